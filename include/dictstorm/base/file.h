@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace dictstorm {
+
+namespace fs = std::filesystem;
+
+inline constexpr std::size_t kMiB = std::size_t{1} << 20;
+
+class FileDescriptor {
+ public:
+  explicit FileDescriptor(int fd = -1) : fd_(fd) {}
+  FileDescriptor(FileDescriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~FileDescriptor();
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_;
+};
+
+/// Reads a file that the user named, or stdin for `-`. Failure, or a size past `limit`, is a usage error.
+std::string read_input(const fs::path& path, std::size_t limit);
+
+/// Reads a file that may be absent or forbidden.
+std::optional<std::string> try_read(const fs::path& path);
+
+/// Returns false, with `errno` set, unless everything was written.
+bool write_all(int fd, std::string_view bytes);
+
+/// Replaces a file in one step, so that a failure keeps its old content. Devices and pipes are written directly.
+void write_file(const fs::path& path, std::string_view bytes);
+
+/// Fails now, with a usage error, rather than after hours of work. An empty path passes.
+void require_writable(const fs::path& path);
+
+/// Makes a new folder under `parent` that only this user can enter.
+fs::path make_private_folder(const fs::path& parent, std::string_view prefix);
+
+/// A private folder under TMPDIR, removed with its content.
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(std::string_view prefix) : path_(make_private_folder(fs::temp_directory_path(), prefix)) {}
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace dictstorm

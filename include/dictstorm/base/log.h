@@ -1,0 +1,30 @@
+#pragma once
+
+#include <fmt/format.h>
+#include <string_view>
+#include <utility>
+
+namespace dictstorm {
+
+/// One line on stderr. Safe from any thread, and does not disturb the progress bar.
+void log_line(std::string_view line);
+
+/// Redraws the terminal's last line; an empty text removes it.
+void show_progress_bar(std::string_view text);
+
+bool stderr_is_terminal();
+
+/// Writes results and summaries to stdout.
+void print_output(std::string_view text);
+
+template <typename... Args>
+void log_info(fmt::format_string<Args...> format, Args&&... args) {
+  log_line(fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+void log_warning(fmt::format_string<Args...> format, Args&&... args) {
+  log_line("warning: " + fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace dictstorm

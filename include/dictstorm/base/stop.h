@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <thread>
+#include <utility>
+
+namespace dictstorm {
+
+/// Turns SIGINT, SIGTERM and SIGHUP into a stop request; a signal a second or more later ends the process at once.
+/// Call it before any thread starts.
+std::stop_token stop_on_signals();
+
+/// A stop source that also stops when its parent does.
+class ChildStop {
+ public:
+  explicit ChildStop(const std::stop_token& parent) : link_(parent, [this] { request(); }) {}
+  std::stop_token token() const { return source_.get_token(); }
+  void request() { source_.request_stop(); }
+
+ private:
+  std::stop_source source_;
+  std::stop_callback<std::function<void()>> link_;
+};
+
+/// Starts a thread under the name that perf and top show (15 characters at most).
+std::jthread named_thread(std::string name, std::function<void(const std::stop_token&)> body);
+
+/// Runs a function when the scope ends. The function must not throw.
+class ScopeExit {
+ public:
+  explicit ScopeExit(std::function<void()> action) : action_(std::move(action)) {}
+  ScopeExit(const ScopeExit&) = delete;
+  ScopeExit& operator=(const ScopeExit&) = delete;
+  ~ScopeExit() { action_(); }
+
+ private:
+  std::function<void()> action_;
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dictstorm {
+
+std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
+bool equals_ignoring_case(std::string_view left, std::string_view right);
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices);
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+std::string_view trim(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+/// What follows the first `marker`, if there is one.
+std::optional<std::string_view> text_after(std::string_view text, std::string_view marker);
+
+/// Replaces control characters, so that another party's text cannot steer a terminal.
+std::string printable(std::string_view text);
+
+/// One word of a POSIX shell command.
+std::string shell_quote(std::string_view word);
+
+/// `name` in backticks.
+std::string quote_identifier(std::string_view name);
+
+/// A string literal, for a session without NO_BACKSLASH_ESCAPES.
+std::string quote_string(std::string_view text);
+
+/// FNV-1a: tells versions of a text apart, and is the same in every release.
+std::uint64_t fingerprint(std::string_view text);
+
+/// The number that `text` starts with.
+template <typename Number>
+std::optional<Number> leading_number(std::string_view text) {
+  Number value{};
+  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) return std::nullopt;
+  return value;
+}
+
+/// The number that is the whole of `text`.
+template <typename Number>
+std::optional<Number> whole_number(std::string_view text) {
+  Number value{};
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (failure != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+/// The number after the first `marker`, spaces skipped.
+template <typename Number>
+std::optional<Number> number_after(std::string_view text, std::string_view marker) {
+  const auto rest = text_after(text, marker);
+  return rest ? leading_number<Number>(trim(*rest)) : std::nullopt;
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dictstorm/plan/blueprint.h"
+
+namespace dictstorm {
+
+struct Token {
+  enum class Kind : std::uint8_t { word, quoted_name, string, symbol };
+
+  Kind kind = Kind::symbol;
+  std::string text;  ///< As written, quotes included.
+  std::uint64_t line = 0;
+  bool space_before = false;
+
+  /// Whether this is the given keyword or symbol, in any letter case.
+  bool is(std::string_view keyword) const;
+  bool is_any(std::initializer_list<std::string_view> keywords) const;
+  bool is_name() const { return kind == Kind::word || kind == Kind::quoted_name; }
+
+  /// The text without its quotes.
+  std::string value() const;
+};
+
+using Tokens = std::vector<Token>;
+
+/// The parts of sql_mode that change where a token ends.
+struct Quoting {
+  bool ansi_quotes = false;
+  bool backslash_escapes = true;
+};
+
+/// A usage error at a line of a script.
+Error script_error(std::uint64_t line, std::string_view message);
+
+/// The token at `index`, or an empty symbol past either end.
+const Token& token_at(const Tokens& tokens, std::size_t index);
+
+/// In a CREATE statement, the index of the word that says what is made, past OR REPLACE, DEFINER and the like.
+std::size_t created_kind_at(const Tokens& tokens);
+
+/// One line of SQL that the server splits into these same tokens.
+std::string join_tokens(const Tokens& tokens);
+
+/// Splits a script as the `mysql` client does. Comments are dropped and version comments resolved, so that the
+/// server is never sent anything that was not looked at.
+class ScriptReader {
+ public:
+  ScriptReader(std::string_view text, Dialect dialect) : text_(text), dialect_(dialect) {}
+
+  /// The next statement, or a client command such as `source` as its first word alone.
+  std::optional<Tokens> next(Quoting quoting);
+
+ private:
+  bool at(std::string_view prefix) const { return text_.starts_with(prefix); }
+  std::string_view take(std::size_t length);
+  std::string_view take_line();
+  bool skip_space_and_comments();
+  bool enter_version_comment();
+  bool take_terminator(const Tokens& statement);
+  Token take_token(Quoting quoting);
+  std::size_t quoted_length(bool backslash_escapes) const;
+  void change_delimiter(std::uint64_t line);
+
+  std::string_view text_;
+  Dialect dialect_;
+  std::string delimiter_ = ";";
+  std::uint64_t line_ = 1;
+  std::uint64_t version_comment_line_ = 0;  ///< 0 outside one.
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "dictstorm/plan/blueprint.h"
+#include "dictstorm/plan/sql_script.h"
+
+namespace dictstorm {
+
+/// What is known of a template's names once all of it has been read.
+struct TemplateNames {
+  std::set<std::string> own_schemas;  ///< Lower case: what the file calls the schema that it builds.
+  std::vector<SchemaObject> objects;
+
+  /// The table or view of this name, in this letter case if there is one and otherwise in any.
+  const SchemaObject* find_relation(std::string_view name) const;
+};
+
+/// Points the names in a statement at the tenant's schema. A name in another schema is refused, except in the body
+/// of a trigger or routine, which creating does not run.
+void retarget_names(Tokens& tokens, const TemplateNames& names, bool is_program);
+
+}  // namespace dictstorm

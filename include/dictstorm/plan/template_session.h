@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "dictstorm/base/encoding.h"
+#include "dictstorm/plan/sql_script.h"
+
+namespace dictstorm {
+
+/// Follows a script's SET statements without running them, and keeps the connection-local settings that DDL relies
+/// on. Only values that passed through here are ever sent.
+class TemplateSession {
+ public:
+  explicit TemplateSession(Dialect dialect, bool transcoded = false);
+
+  /// Applies a SET statement, and returns the names of what it ignored.
+  std::vector<std::string> apply(const Tokens& statement);
+
+  /// For a file that quotes names with " and does not say so.
+  void assume_ansi_quotes() { assumed_ansi_quotes_ = true; }
+
+  Quoting quoting() const;
+
+  /// One SET statement that puts a connection into the current state.
+  std::string sql() const;
+
+ private:
+  using Values = std::map<std::string, std::string>;
+
+  void assign(const Tokens& assignment, std::vector<std::string>& ignored);
+  void set(const std::string& name, const std::string& value, std::uint64_t line);
+  std::optional<std::string> evaluate(const Tokens& tokens, std::size_t from) const;
+  std::vector<std::string> modes() const;
+
+  Dialect dialect_;
+  bool transcoded_;
+  bool assumed_ansi_quotes_ = false;
+  Values settings_;
+  Values user_variables_;
+};
+
+}  // namespace dictstorm

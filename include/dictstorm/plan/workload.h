@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "dictstorm/plan/mix.h"
+#include "dictstorm/plan/picker.h"
+#include "dictstorm/plan/shape.h"
+
+namespace dictstorm {
+
+enum class Skew : std::uint8_t { tables, tenants };
+constexpr auto names_of(Skew) { return EnumNames<Skew, 2>{{"tables", "tenants"}}; }
+
+struct WorkloadSpec {
+  AccessPattern pattern;
+  Skew skew = Skew::tables;
+  Mix mix;                       ///< Empty for reads, or for the user's statements if there are any.
+  std::vector<std::string> sql;  ///< The user's statements, with {schema}, {table} and {id}.
+  bool write_triggers = false;
+};
+
+/// Turns an operation's number into its SQL. Immutable, so threads share one.
+class Workload {
+ public:
+  /// Churn makes tables whose names start with `churn_prefix`. Throws a usage error if the dataset cannot take the mix.
+  Workload(Shape shape, WorkloadSpec spec, std::string churn_prefix = {});
+
+  const Shape& shape() const { return shape_; }
+  const Mix& mix() const { return spec_.mix; }
+  bool includes(bool (*test)(Kind)) const;
+
+  /// An index into `mix()`, by weight.
+  std::size_t choose(std::uint64_t operation) const;
+
+  /// Replaces `sql` with the operation's statements, and returns the index of the table that it is about.
+  std::uint64_t render(std::size_t part, std::uint64_t operation, fmt::memory_buffer& sql) const;
+
+ private:
+  void render_write(Kind kind, TableId id, std::uint64_t row, Random& random, fmt::memory_buffer& sql) const;
+  void render_metadata(Kind kind, TableId id, fmt::memory_buffer& sql) const;
+  void render_churn(TableId id, std::uint64_t operation, fmt::memory_buffer& sql) const;
+  void render_user_sql(std::string_view text, TableId id, std::uint64_t row, fmt::memory_buffer& sql) const;
+
+  Shape shape_;
+  WorkloadSpec spec_;
+  Picker picker_;
+  std::vector<std::uint64_t> writable_;  ///< Of a template's tables.
+  std::string churn_prefix_;
+  Step churn_table_;
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "dictstorm/base/clock.h"
+#include "dictstorm/result/result.h"
+
+struct hdr_histogram;
+
+namespace dictstorm {
+
+/// Latencies from 100 ns to a day, to three significant digits. Takes about 250 KB from its first record on.
+class Histogram {
+ public:
+  void record(Duration latency);
+  void add(const Histogram& other);
+  void add(const std::vector<Bucket>& buckets);
+  void reset();
+
+  std::uint64_t count() const;
+  std::optional<Latency> summary() const;
+
+  /// The buckets that are not empty. Adding them to an empty histogram gives this one.
+  std::vector<Bucket> buckets() const;
+
+ private:
+  struct Close {
+    void operator()(hdr_histogram* histogram) const;
+  };
+
+  hdr_histogram* storage();
+
+  std::unique_ptr<hdr_histogram, Close> histogram_;
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "dictstorm/base/file.h"
+#include "dictstorm/result/json.h"
+
+namespace dictstorm {
+
+/// Keeps a result file valid JSON while it grows, so that a killed command leaves its intervals so far. Each
+/// append is one write over the closing brackets.
+class Journal {
+ public:
+  /// Does nothing for an empty path, a device or a pipe.
+  Journal(const fs::path& path, const Result& header);
+
+  /// Gives up quietly if the disk fills: the final write reports that.
+  void append(const JournalEntry& entry);
+
+ private:
+  FileDescriptor file_;
+  off_t end_ = 0;
+  bool first_ = true;
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dictstorm/base/file.h"
+#include "dictstorm/result/result.h"
+
+namespace dictstorm {
+
+/// One top-level key a line, and one item a line in each list, with `intervals` last.
+std::string result_to_json(const Result& result);
+
+/// Throws a usage error that says whether the text is cut short, of a newer format, or no result at all.
+Result result_from_json(std::string_view text);
+
+Result load_result(const fs::path& path);
+
+/// What arrived during one interval.
+struct JournalEntry {
+  Interval interval;
+  std::vector<Sample> samples;
+  std::vector<Reading> readings;
+  std::vector<Stall> stalls;
+};
+
+/// An item for `intervals` that carries the rest along; `result_from_json` sorts it back out.
+std::string journal_entry_to_json(const JournalEntry& entry);
+
+/// A snapshot as `explain` found it in a file.
+struct SavedSnapshot : Snapshot {
+  std::uint64_t line = 0;
+  std::optional<std::string> time;
+  bool complete = false;
+};
+
+std::string snapshots_to_json(const std::vector<SavedSnapshot>& snapshots);
+
+}  // namespace dictstorm

@@ -1,0 +1,248 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dictstorm/base/names.h"
+
+// The record of one command. Times are seconds from the start of measurement, and an empty optional means unknown.
+// docs/results.md describes each key.
+
+namespace dictstorm {
+
+inline constexpr int kResultFormat = 1;
+
+using Numbers = std::map<std::string, double>;
+using Texts = std::map<std::string, std::string>;
+
+/// In milliseconds.
+struct Latency {
+  double p50 = 0;
+  double p99 = 0;
+  double p999 = 0;
+  double max = 0;
+};
+
+struct Bucket {
+  double ms = 0;  ///< The upper bound.
+  std::uint64_t count = 0;
+};
+
+struct ErrorCount {
+  unsigned code = 0;
+  std::uint64_t count = 0;
+  std::string message;  ///< Of the first.
+};
+
+struct KindTotals {
+  std::uint64_t operations = 0;
+  std::uint64_t errors = 0;
+  std::uint64_t rows_changed = 0;
+  std::optional<Latency> latency_ms;
+  std::vector<Bucket> histogram;
+};
+
+struct Totals {
+  std::uint64_t operations = 0;
+  std::uint64_t errors = 0;
+  double seconds = 0;
+  std::optional<double> per_second;
+  std::optional<std::uint64_t> distinct_tables;
+  std::optional<Latency> latency_ms;
+  std::optional<Latency> service_ms;        ///< At a fixed rate: from the send, without the wait for a connection.
+  std::optional<std::uint64_t> backlog;     ///< At a fixed rate: due, and never sent.
+  std::optional<std::uint64_t> unfinished;  ///< Sent, and not answered by the end.
+};
+
+struct Interval {
+  double start_s = 0;
+  double seconds = 0;
+  std::uint64_t operations = 0;
+  std::uint64_t errors = 0;
+  std::optional<Latency> latency_ms;
+  double stalled_s = 0;
+  std::optional<std::uint64_t> tables;  ///< In the dataset at the interval's end, while creating or dropping.
+  std::vector<Bucket> histogram;        ///< Only while several hosts' intervals wait to be merged.
+
+  double per_second() const { return seconds > 0 ? static_cast<double>(operations) / seconds : 0; }
+};
+
+/// What became of a question to the server.
+enum class Reply : std::uint8_t { answered, refused, unreachable, pending };
+constexpr auto names_of(Reply) { return EnumNames<Reply, 4>{{"answered", "refused", "unreachable", "pending"}}; }
+
+/// What one text of SHOW ENGINE INNODB STATUS says.
+struct Snapshot {
+  std::optional<std::uint64_t> waits;
+  std::optional<std::uint64_t> dict_sys_waiters;
+  std::optional<std::uint64_t> dict_operation_lock_waiters;
+  std::optional<bool> eviction;
+  std::optional<double> longest_wait_s;
+  std::optional<std::string> holder;       ///< The id of the thread that holds the dictionary's latch.
+  std::optional<std::string> other_latch;  ///< The most waited-for latch outside the dictionary.
+  std::optional<std::string> main_thread_state;
+  std::optional<std::uint64_t> dictionary_bytes;
+
+  std::uint64_t dictionary_waiters() const {
+    return dict_sys_waiters.value_or(0) + dict_operation_lock_waiters.value_or(0);
+  }
+};
+
+struct Sample : Snapshot {
+  double at_s = 0;  ///< When it was asked for.
+  double took_s = 0;
+  Reply reply = Reply::answered;
+};
+
+/// One reading of a probe other than the status poll.
+struct Reading {
+  double at_s = 0;
+  double took_s = 0;
+  std::string probe;
+  Numbers values;
+};
+
+enum class ProbeState : std::uint8_t { ok, off, forbidden, absent, unreachable };
+constexpr auto names_of(ProbeState) {
+  return EnumNames<ProbeState, 5>{{"ok", "off", "forbidden", "absent", "unreachable"}};
+}
+
+struct ProbeReport {
+  ProbeState state = ProbeState::unreachable;
+  std::string detail;
+  std::uint64_t calls = 0;
+  double seconds = 0;  ///< Spent waiting for its answers.
+};
+
+enum class Cause : std::uint8_t {
+  dictionary_eviction,
+  dictionary_latch,
+  metadata_lock,
+  other_latch,
+  server_down,
+  server_frozen,
+  client_pause,
+  unexplained
+};
+constexpr auto names_of(Cause) {
+  return EnumNames<Cause, 8>{{"dictionary-eviction", "dictionary-latch", "metadata-lock", "other-latch", "server-down",
+                              "server-frozen", "client-pause", "unexplained"}};
+}
+
+struct Stack {
+  std::string frames;  ///< Folded: the thread's name, then each function from the outermost, joined by `;`.
+  std::uint64_t samples = 0;
+};
+
+struct Stall {
+  double start_s = 0;
+  double duration_s = 0;
+  Cause cause = Cause::unexplained;
+  std::vector<std::string> evidence;
+  std::optional<std::uint64_t> dict_sys_waiters;  ///< The most in one sample.
+  bool ended = true;
+  bool estimated = false;  ///< Timed from samples, because there was no load to time it by.
+  double monotonic_start_s = 0;
+  double monotonic_end_s = 0;
+  std::optional<std::string> status_text;
+  std::vector<Stack> stacks;
+
+  double end_s() const { return start_s + duration_s; }
+};
+
+struct Slowdown {
+  double start_s = 0;
+  double duration_s = 0;
+  double per_second = 0;
+  double usual_per_second = 0;
+};
+
+struct Cure {
+  std::uint64_t working_set = 0;
+  std::optional<std::uint64_t> table_definition_cache;  ///< Empty when the working set is past the maximum.
+  double estimated_memory_bytes = 0;
+};
+
+struct Warning {
+  std::string id;
+  std::string message;
+};
+
+struct GateOutcome {
+  std::string condition;
+  std::optional<double> value;
+  bool failed = false;
+};
+
+struct Server {
+  std::optional<std::string> version;
+  Texts variables;
+  Numbers counters;  ///< How far each advanced during measurement.
+};
+
+struct DatasetSummary {
+  std::string name;
+  std::uint64_t schemas = 0;
+  std::uint64_t tables = 0;  ///< In all.
+  std::string layout;
+  std::string definition;
+  std::uint64_t rows = 0;
+  bool foreign_keys = false;
+};
+
+struct Client {
+  std::string version;
+  std::uint64_t hosts = 1;
+  std::optional<double> clock_uncertainty_s;
+  std::optional<double> cpu_s;
+  std::optional<double> peak_memory_bytes;
+  std::optional<double> busiest_loop_share;
+  std::optional<double> blocked_s;
+};
+
+struct Result {
+  int format = kResultFormat;
+  std::string command;
+  bool complete = false;
+  std::string started_at;
+  std::optional<double> monotonic_origin_s;
+  std::string command_line;
+  Texts settings;
+  Server server;
+  std::optional<DatasetSummary> dataset;
+  Client client;
+  Totals totals;
+  std::map<std::string, KindTotals> kinds;
+  std::vector<ErrorCount> errors;
+  Numbers measures;  ///< What a step measures that is not a rate: bytes, start-up time.
+  bool stalls_known = false;
+  std::vector<Stall> stalls;
+  std::uint64_t stalls_omitted = 0;
+  std::optional<double> stall_period_s;
+  std::vector<Slowdown> slowdowns;
+  std::optional<Cure> cure;
+  std::vector<Warning> warnings;
+  std::vector<GateOutcome> gates;
+  std::map<std::string, ProbeReport> probes;
+  std::vector<Sample> samples;
+  std::vector<Reading> readings;
+  std::vector<Interval> intervals;
+};
+
+template <typename Value>
+std::optional<Value> lookup(const std::map<std::string, Value>& map, const std::string& key) {
+  const auto found = map.find(key);
+  return found != map.end() ? std::optional(found->second) : std::nullopt;
+}
+
+inline std::optional<double> number_in(const Texts& texts, const std::string& key) {
+  return whole_number<double>(lookup(texts, key).value_or(""));
+}
+
+/// Adds to the entry with the same code, or makes one.
+void add_errors(std::vector<ErrorCount>& errors, const ErrorCount& more);
+
+}  // namespace dictstorm

@@ -1,0 +1,19 @@
+#include "dictstorm/base/clock.h"
+
+#include <fmt/chrono.h>
+#include <condition_variable>
+#include <ctime>
+#include <mutex>
+
+namespace dictstorm {
+
+bool sleep_for(Duration duration, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
+  return !stop.stop_requested();
+}
+
+std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
+
+}  // namespace dictstorm

@@ -1,0 +1,100 @@
+#include "dictstorm/base/units.h"
+
+#include <cmath>
+#include <span>
+
+#include "dictstorm/base/error.h"
+#include "dictstorm/base/text.h"
+
+namespace dictstorm {
+
+namespace {
+
+struct Suffix {
+  std::string_view name;
+  double factor;
+};
+
+constexpr Suffix kCountSuffixes[] = {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"b", 1e9}};
+constexpr Suffix kDurationSuffixes[] = {{"", 1},   {"us", 1e-6}, {"ms", 1e-3}, {"s", 1},
+                                        {"m", 60}, {"min", 60},  {"h", 3600},  {"d", 86400}};
+
+std::optional<double> scaled(std::string_view text, std::span<const Suffix> suffixes) {
+  text = trim(text);
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const auto value = whole_number<double>(text.substr(0, digits));
+  for (const Suffix& suffix : suffixes) {
+    if (value && equals_ignoring_case(trim(text.substr(digits)), suffix.name)) return *value * suffix.factor;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::uint64_t parse_count(std::string_view text) {
+  if (const auto exact = whole_number<std::uint64_t>(trim(text))) return *exact;
+  const auto value = scaled(text, kCountSuffixes);
+  if (!value || std::abs(*value - std::round(*value)) > 1e-4) {
+    throw usage_error("'{}' is not a count; write a whole number such as 500, 40k or 2M", text);
+  }
+  if (*value > 1e18) throw usage_error("'{}' is too large", text);
+  return static_cast<std::uint64_t>(std::llround(*value));
+}
+
+Duration parse_duration(std::string_view text) {
+  const auto seconds = scaled(text, kDurationSuffixes);
+  if (!seconds) throw usage_error("'{}' is not a duration; write one such as 250ms, 90s, 5m or 1h", text);
+  if (*seconds > 3650.0 * 86400) throw usage_error("'{}' is longer than the limit of ten years", text);
+  return from_seconds(*seconds);
+}
+
+double parse_number(std::string_view text) {
+  const auto value = scaled(text, kCountSuffixes);
+  if (!value || !std::isfinite(*value)) throw usage_error("'{}' is not a number such as 0.2, 500 or 2.5k", text);
+  return *value;
+}
+
+std::string format_count(std::uint64_t count) {
+  std::string text = std::to_string(count);
+  for (std::size_t at = text.size(); at > 3; at -= 3) text.insert(at - 3, ",");
+  return text;
+}
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+}
+
+std::string format_number(std::optional<double> value) {
+  if (!value || !std::isfinite(*value)) return std::string(kUnknown);
+  const double size = std::abs(*value);
+  if (size < 99.95 || size > 1e18) return fmt::format("{:.3g}", *value);
+  return (*value < 0 ? "-" : "") + format_count(static_cast<std::uint64_t>(std::llround(size)));
+}
+
+std::string format_bytes(std::optional<double> bytes) {
+  if (!bytes) return std::string(kUnknown);
+  double value = *bytes;
+  for (const std::string_view unit : {"B", "KB", "MB", "GB", "TB"}) {
+    if (std::abs(value) < 999.5) return fmt::format("{} {}", format_number(value), unit);
+    value /= 1000;
+  }
+  return format_number(value) + " PB";
+}
+
+std::string format_seconds(std::optional<double> seconds) {
+  if (!seconds || !std::isfinite(*seconds)) return std::string(kUnknown);
+  if (*seconds == 0) return "0 s";
+  if (*seconds < 0.9995e-3) return format_number(*seconds * 1e6) + " us";
+  if (*seconds < 0.9995) return format_number(*seconds * 1e3) + " ms";
+  if (*seconds < 120) return format_number(*seconds) + " s";
+  const long long whole = std::llround(*seconds);
+  if (whole < 3600) return fmt::format("{}m {:02}s", whole / 60, whole % 60);
+  if (whole < 2LL * 86400) return fmt::format("{}h {:02}m", whole / 3600, whole / 60 % 60);
+  return format_number(*seconds / 86400) + " days";
+}
+
+std::string format_share(std::optional<double> share) {
+  return share ? format_number(*share * 100) + "%" : std::string(kUnknown);
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,205 @@
+#include "dictstorm/plan/sql_script.h"
+
+#include <algorithm>
+
+namespace dictstorm {
+
+namespace {
+
+bool is_word_character(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' ||
+         static_cast<unsigned char>(c) >= 0x80;
+}
+
+bool has_body(const Tokens& statement) {
+  if (token_at(statement, 0).is("ALTER")) return token_at(statement, created_kind_at(statement)).is("EVENT");
+  return token_at(statement, 0).is("CREATE") &&
+         token_at(statement, created_kind_at(statement)).is_any({"TRIGGER", "PROCEDURE", "FUNCTION", "EVENT"});
+}
+
+}  // namespace
+
+bool Token::is(std::string_view keyword) const {
+  return (kind == Kind::word || kind == Kind::symbol) && equals_ignoring_case(text, keyword);
+}
+
+bool Token::is_any(std::initializer_list<std::string_view> keywords) const {
+  return std::ranges::any_of(keywords, [&](std::string_view keyword) { return is(keyword); });
+}
+
+std::string Token::value() const {
+  if (kind == Kind::word || kind == Kind::symbol) return text;
+  const std::string quote(1, text.front());
+  return replace_all(std::string_view(text).substr(1, text.size() - 2), quote + quote, quote);
+}
+
+Error script_error(std::uint64_t line, std::string_view message) { return usage_error("line {}: {}", line, message); }
+
+const Token& token_at(const Tokens& tokens, std::size_t index) {
+  static const Token kNothing;
+  return index < tokens.size() ? tokens[index] : kNothing;
+}
+
+std::size_t created_kind_at(const Tokens& tokens) {
+  std::size_t index = 1;
+  const auto next = [&](std::size_t ahead = 0) -> const Token& { return token_at(tokens, index + ahead); };
+  while (true) {
+    if (next().is("OR")) {
+      index += 2;
+    } else if (next().is_any({"ALGORITHM", "SQL"})) {
+      index += 3;
+    } else if (next().is_any({"UNIQUE", "FULLTEXT", "SPATIAL", "AGGREGATE", "IGNORE", "ONLINE"})) {
+      ++index;
+    } else if (next().is("DEFINER")) {
+      index += 3;
+      if (next().is("(")) index += 2;
+      if (next().is("@")) ++index;
+      // An unquoted host can be several tokens: 10.0.%
+      while (index < tokens.size() && (tokens[index - 1].is("@") || !next().space_before)) ++index;
+    } else {
+      return index;
+    }
+  }
+}
+
+std::string join_tokens(const Tokens& tokens) {
+  std::string sql;
+  for (const Token& token : tokens) {
+    const bool would_open_comment = (sql.ends_with('-') && token.is("-")) || (sql.ends_with('/') && token.is("*"));
+    if (!sql.empty() && (token.space_before || would_open_comment)) sql += ' ';
+    sql += token.text;
+  }
+  return sql;
+}
+
+std::string_view ScriptReader::take(std::size_t length) {
+  const std::string_view taken = text_.substr(0, length);
+  line_ += static_cast<std::uint64_t>(std::ranges::count(taken, '\n'));
+  text_.remove_prefix(taken.size());
+  return taken;
+}
+
+std::string_view ScriptReader::take_line() { return take(text_.find('\n')); }
+
+bool ScriptReader::enter_version_comment() {
+  const bool mariadb_only = at("/*M!");
+  if (!at("/*!") && !(mariadb_only && dialect_.mariadb)) return false;
+  const std::size_t opener = mariadb_only ? 4 : 3;
+  const std::string_view rest = text_.substr(opener, 6);
+  const std::size_t run = std::min(rest.find_first_not_of("0123456789"), rest.size());
+  const std::size_t digits = run >= 5 ? run : 0;
+  const unsigned version = whole_number<unsigned>(rest.substr(0, digits)).value_or(0);
+  const bool mysql_only = !mariadb_only && version >= 50700 && version <= 99999;
+  if (version > dialect_.version || (mysql_only && dialect_.mariadb)) return false;
+  if (version_comment_line_ != 0) throw script_error(line_, "a version comment opens inside another");
+  version_comment_line_ = line_;
+  take(opener + digits);
+  return true;
+}
+
+bool ScriptReader::skip_space_and_comments() {
+  const std::size_t before = text_.size();
+  while (!text_.empty() && !at(delimiter_)) {
+    if (is_space(text_.front())) {
+      take(1);
+    } else if (at("#") || (at("--") && (text_.size() == 2 || is_space(text_[2])))) {
+      take_line();
+    } else if (version_comment_line_ != 0 && at("*/")) {
+      version_comment_line_ = 0;
+      take(2);
+    } else if (!at("/*")) {
+      break;
+    } else if (!enter_version_comment()) {
+      const std::size_t end = text_.find("*/", 2);
+      if (end == text_.npos) throw script_error(line_, "this comment is never closed");
+      take(end + 2);
+    }
+  }
+  return text_.size() != before;
+}
+
+bool ScriptReader::take_terminator(const Tokens& statement) {
+  const std::size_t length = at(delimiter_)                    ? delimiter_.size()
+                             : at("\\g") || at("\\G")          ? 2
+                             : at(";") && !has_body(statement) ? 1
+                                                               : 0;
+  take(length);
+  return length > 0;
+}
+
+std::size_t ScriptReader::quoted_length(bool backslash_escapes) const {
+  const char quote = text_.front();
+  for (std::size_t index = 1; index < text_.size(); ++index) {
+    const bool doubled = text_[index] == quote && index + 1 < text_.size() && text_[index + 1] == quote;
+    if (doubled || (backslash_escapes && text_[index] == '\\')) {
+      ++index;
+    } else if (text_[index] == quote) {
+      return index + 1;
+    }
+  }
+  throw script_error(line_, fmt::format("the {} quote that opens here is never closed", quote));
+}
+
+Token ScriptReader::take_token(Quoting quoting) {
+  Token token{.line = line_};
+  const char first = text_.front();
+  std::size_t length = 1;
+  if (first == '`' || (first == '"' && quoting.ansi_quotes)) {
+    token.kind = Token::Kind::quoted_name;
+    length = quoted_length(false);
+  } else if (first == '\'' || first == '"') {
+    token.kind = Token::Kind::string;
+    length = quoted_length(quoting.backslash_escapes);
+  } else if (is_word_character(first)) {
+    token.kind = Token::Kind::word;
+    while (length < text_.size() && is_word_character(text_[length]) && !text_.substr(length).starts_with(delimiter_)) {
+      ++length;
+    }
+  }
+  token.text = take(length);
+  return token;
+}
+
+void ScriptReader::change_delimiter(std::uint64_t line) {
+  std::string_view wanted = trim(take_line());
+  wanted = wanted.substr(0, wanted.find_first_of(" \t"));
+  if (wanted.size() > 2 && contains("'\"`", wanted.substr(0, 1)) && wanted.back() == wanted.front()) {
+    wanted = wanted.substr(1, wanted.size() - 2);
+  }
+  if (wanted.empty() || contains(wanted, "\\"))
+    throw script_error(line, "DELIMITER needs a delimiter without a backslash");
+  delimiter_ = wanted;
+}
+
+std::optional<Tokens> ScriptReader::next(Quoting quoting) {
+  Tokens statement;
+  while (true) {
+    const bool spaced = skip_space_and_comments();
+    const bool use_has_ended = statement.size() > 1 && statement[0].is("USE") && line_ > statement.back().line;
+    if (text_.empty() && version_comment_line_ != 0)
+      throw script_error(version_comment_line_, "this comment is never closed");
+    if (text_.empty()) return statement.empty() ? std::nullopt : std::optional(std::move(statement));
+    if (use_has_ended || take_terminator(statement)) {
+      if (!statement.empty()) return statement;
+      continue;
+    }
+    if (statement.empty() && at("--")) {  // the client takes this for a comment even without a space
+      take_line();
+      continue;
+    }
+    Token token = take_token(quoting);
+    token.space_before = spaced;
+    if (statement.empty() && token.is("DELIMITER")) {
+      change_delimiter(token.line);
+    } else if (statement.empty() &&
+               token.is_any({"\\", "source", "system", "tee", "notee", "pager", "prompt", "charset", "connect",
+                             "warnings", "nowarning", "status", "exit", "quit"})) {
+      take_line();
+      return Tokens{token};
+    } else {
+      statement.push_back(std::move(token));
+    }
+  }
+}
+
+}  // namespace dictstorm

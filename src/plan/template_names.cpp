@@ -1,0 +1,87 @@
+#include "dictstorm/plan/template_names.h"
+
+#include <algorithm>
+
+namespace dictstorm {
+
+namespace {
+
+bool starts_qualified_name(const Tokens& tokens, std::size_t index) {
+  const Token& token = tokens[index];
+  const bool is_number = token.kind == Token::Kind::word && std::ranges::all_of(token.text, is_digit);
+  return token.is_name() && !is_number && token_at(tokens, index + 1).is(".") &&
+         token_at(tokens, index + 2).is_name() && !token_at(tokens, index - 1).is_any({".", "@"}) &&
+         !(token.kind == Token::Kind::word && tokens[index + 1].space_before && is_digit(tokens[index + 2].text[0]));
+}
+
+/// An alias stands alone somewhere, where it is declared; a schema's name never does.
+bool stands_alone(const Tokens& tokens, const std::string& name) {
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    if (tokens[index].is_name() && equals_ignoring_case(tokens[index].value(), name) &&
+        !token_at(tokens, index + 1).is(".") && !token_at(tokens, index - 1).is(".")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Whether a table must stand here, not a column.
+bool in_table_position(const Tokens& tokens, std::size_t index) {
+  if (token_at(tokens, index - 1).is_any({"REFERENCES", "LIKE"}))
+    return token_at(tokens, 1).is_any({"TABLE", "IGNORE"});
+  std::size_t before = index - 1;
+  while (token_at(tokens, before).is("(")) --before;
+  // EXTRACT(YEAR FROM t.c) and TRIM('x' FROM t.c) take a column.
+  const bool in_function = token_at(tokens, before - 2).is_any({"(", "BOTH", "LEADING", "TRAILING"});
+  return token_at(tokens, before).is("JOIN") || (token_at(tokens, before).is("FROM") && !in_function);
+}
+
+/// Scripts written on Windows can spell one table in several letter cases.
+void respell(Token& token, const TemplateNames& names) {
+  const SchemaObject* object = token.is_name() ? names.find_relation(token.value()) : nullptr;
+  if (object == nullptr || object->name == token.value()) return;
+  token.kind = Token::Kind::quoted_name;
+  token.text = quote_identifier(object->name);
+}
+
+}  // namespace
+
+const SchemaObject* TemplateNames::find_relation(std::string_view name) const {
+  const SchemaObject* similar = nullptr;
+  for (const SchemaObject& object : objects) {
+    if (object.kind != ObjectKind::table && object.kind != ObjectKind::view) continue;
+    if (object.name == name) return &object;
+    if (equals_ignoring_case(object.name, name)) similar = &object;
+  }
+  return similar;
+}
+
+void retarget_names(Tokens& tokens, const TemplateNames& names, bool is_program) {
+  for (std::size_t index = 1; index < tokens.size(); ++index) {
+    if (!starts_qualified_name(tokens, index)) {
+      if (tokens[index - 1].is("REFERENCES")) respell(tokens[index], names);
+      continue;
+    }
+    const std::string first = tokens[index].value();
+    const std::string second = tokens[index + 2].value();
+    const bool names_object = std::ranges::any_of(
+        names.objects, [&](const SchemaObject& object) { return equals_ignoring_case(object.name, second); });
+    const bool may_be_column =
+        is_one_of(first, {"NEW", "OLD"}) || names.find_relation(first) != nullptr || stands_alone(tokens, first);
+    const bool is_schema =
+        token_at(tokens, index + 3).is_any({".", "("}) || in_table_position(tokens, index) || !may_be_column;
+    if (!is_schema) continue;
+    // A dump without its header never says which schema it came from; its own tables' names give it away.
+    if (names.own_schemas.contains(to_lower(first)) || (names.own_schemas.empty() && names_object)) {
+      tokens[index].text = kSchemaHole;
+      tokens[index].kind = Token::Kind::symbol;
+      if (tokens[index - 1].is("REFERENCES")) respell(tokens[index + 2], names);
+      tokens[index].space_before = true;
+    } else if (!is_program) {
+      throw script_error(tokens[index].line,
+                         fmt::format("{}.{} is outside the template's schema, so it is refused", first, second));
+    }
+  }
+}
+
+}  // namespace dictstorm

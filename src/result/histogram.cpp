@@ -1,0 +1,66 @@
+#include "dictstorm/result/histogram.h"
+
+#include <hdr/hdr_histogram.h>
+#include <algorithm>
+#include <cmath>
+#include <new>
+
+namespace dictstorm {
+
+namespace {
+
+constexpr std::int64_t kLongestNs = Duration(24h).count();
+
+double to_ms(std::int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e6; }
+
+}  // namespace
+
+void Histogram::Close::operator()(hdr_histogram* histogram) const { hdr_close(histogram); }
+
+hdr_histogram* Histogram::storage() {
+  if (!histogram_) {
+    hdr_histogram* made = nullptr;
+    if (hdr_init(100, kLongestNs, 3, &made) != 0) throw std::bad_alloc();
+    histogram_.reset(made);
+  }
+  return histogram_.get();
+}
+
+void Histogram::record(Duration latency) {
+  hdr_record_value(storage(), std::clamp<std::int64_t>(latency.count(), 1, kLongestNs));
+}
+
+void Histogram::add(const Histogram& other) {
+  if (other.count() > 0) hdr_add(storage(), other.histogram_.get());
+}
+
+void Histogram::add(const std::vector<Bucket>& buckets) {
+  for (const Bucket& bucket : buckets) {
+    const double nanoseconds = std::clamp(bucket.ms * 1e6, 1.0, static_cast<double>(kLongestNs));
+    hdr_record_values(storage(), std::llround(nanoseconds), static_cast<std::int64_t>(bucket.count));
+  }
+}
+
+void Histogram::reset() {
+  if (count() > 0) hdr_reset(histogram_.get());
+}
+
+std::uint64_t Histogram::count() const { return histogram_ ? static_cast<std::uint64_t>(histogram_->total_count) : 0; }
+
+std::optional<Latency> Histogram::summary() const {
+  if (count() == 0) return std::nullopt;
+  const auto at = [&](double percentile) { return to_ms(hdr_value_at_percentile(histogram_.get(), percentile)); };
+  return Latency{.p50 = at(50), .p99 = at(99), .p999 = at(99.9), .max = to_ms(hdr_max(histogram_.get()))};
+}
+
+std::vector<Bucket> Histogram::buckets() const {
+  std::vector<Bucket> buckets;
+  if (count() == 0) return buckets;
+  hdr_iter step{};
+  hdr_iter_recorded_init(&step, histogram_.get());
+  while (hdr_iter_next(&step))
+    buckets.push_back({to_ms(step.highest_equivalent_value), static_cast<std::uint64_t>(step.count)});
+  return buckets;
+}
+
+}  // namespace dictstorm

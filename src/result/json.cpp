@@ -1,0 +1,148 @@
+#include "dictstorm/result/json.h"
+
+#include "dictstorm/base/encoding.h"
+#include "dictstorm/base/json_fields.h"
+
+namespace dictstorm {
+
+FIELDS(Latency, KEY(p50), KEY(p99), KEY(p999), KEY(max));
+FIELDS(Bucket, KEY(ms), KEY(count));
+FIELDS(ErrorCount, KEY(code), KEY(count), KEY(message));
+FIELDS(KindTotals, KEY(operations), KEY(errors), KEY(rows_changed), KEY(latency_ms), KEY(histogram));
+FIELDS(Totals, KEY(operations), KEY(errors), KEY(seconds), KEY(per_second), KEY(distinct_tables), KEY(latency_ms),
+       KEY(service_ms), KEY(backlog), KEY(unfinished));
+FIELDS(Snapshot, KEY(waits), KEY(dict_sys_waiters), KEY(dict_operation_lock_waiters), KEY(eviction),
+       KEY(longest_wait_s), KEY(holder), KEY(other_latch), KEY(main_thread_state), KEY(dictionary_bytes));
+FIELDS(Sample, KEY(at_s), KEY(took_s), KEY(reply), Fields<Snapshot>::visit(it, field));
+FIELDS(SavedSnapshot, KEY(line), KEY(time), KEY(complete), Fields<Snapshot>::visit(it, field));
+FIELDS(Reading, KEY(at_s), KEY(took_s), KEY(probe), KEY(values));
+FIELDS(ProbeReport, KEY(state), KEY(detail), KEY(calls), KEY(seconds));
+FIELDS(Stack, KEY(frames), KEY(samples));
+FIELDS(Stall, KEY(start_s), KEY(duration_s), KEY(cause), KEY(evidence), KEY(dict_sys_waiters), KEY(ended),
+       KEY(estimated), KEY(monotonic_start_s), KEY(monotonic_end_s), KEY(status_text), KEY(stacks));
+FIELDS(Slowdown, KEY(start_s), KEY(duration_s), KEY(per_second), KEY(usual_per_second));
+FIELDS(Cure, KEY(working_set), KEY(table_definition_cache), KEY(estimated_memory_bytes));
+FIELDS(Warning, KEY(id), KEY(message));
+FIELDS(GateOutcome, KEY(condition), KEY(value), KEY(failed));
+FIELDS(Server, KEY(version), KEY(variables), KEY(counters));
+FIELDS(DatasetSummary, KEY(name), KEY(schemas), KEY(tables), KEY(layout), KEY(definition), KEY(rows),
+       KEY(foreign_keys));
+FIELDS(Client, KEY(version), KEY(hosts), KEY(clock_uncertainty_s), KEY(cpu_s), KEY(peak_memory_bytes),
+       KEY(busiest_loop_share), KEY(blocked_s));
+FIELDS(Result, KEY(format), KEY(command), KEY(complete), KEY(started_at), KEY(monotonic_origin_s), KEY(command_line),
+       KEY(settings), KEY(server), KEY(dataset), KEY(client), KEY(totals), KEY(kinds), KEY(errors), KEY(measures),
+       KEY(stalls_known), KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s), KEY(slowdowns), KEY(cure),
+       KEY(warnings), KEY(gates), KEY(probes), KEY(samples), KEY(readings), KEY(intervals));
+FIELDS(JournalEntry, KEY(samples), KEY(readings), KEY(stalls));
+
+template <>
+struct Fields<Interval> {
+  static void visit(auto& it, auto&& field) {
+    KEY(start_s), KEY(seconds), KEY(operations), KEY(errors), KEY(latency_ms), KEY(stalled_s);
+    constexpr bool kReading = !std::is_const_v<std::remove_reference_t<decltype(it)>>;
+    if (kReading || it.tables) KEY(tables);
+    if (kReading || !it.histogram.empty()) KEY(histogram);
+  }
+};
+
+namespace {
+
+Json parse(std::string_view text) {
+  constexpr int kDeepest = 32;
+  try {
+    return Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
+      if (depth > kDeepest) throw usage_error("it is not a dictstorm result: it nests too deeply");
+      return true;
+    });
+  } catch (const Json::parse_error& error) {
+    if (trim(text).empty()) throw usage_error("it is empty");
+    if (error.byte > text.size()) throw usage_error("it is cut short: the JSON ends in the middle");
+    throw usage_error("it is not valid JSON: {:.200}", text_after(error.what(), "] ").value_or(""));
+  } catch (const Json::exception& error) {
+    throw usage_error("it is not valid JSON: {:.200}", error.what());
+  }
+}
+
+/// A killed command leaves its findings inside the intervals, and no totals.
+void absorb_journal(const Json& intervals, Result& result) {
+  for (std::size_t index = 0; index < intervals.size(); ++index) {
+    if (!intervals[index].contains("journal")) continue;
+    JournalEntry entry;
+    decode(intervals[index]["journal"], entry);
+    result.samples.insert(result.samples.end(), entry.samples.begin(), entry.samples.end());
+    result.readings.insert(result.readings.end(), entry.readings.begin(), entry.readings.end());
+    result.stalls.insert(result.stalls.end(), entry.stalls.begin(), entry.stalls.end());
+    const Interval& interval = result.intervals[index];
+    result.totals.operations += interval.operations;
+    result.totals.errors += interval.errors;
+    result.totals.seconds = interval.start_s + interval.seconds;
+    if (result.command != "watch")
+      result.totals.per_second = static_cast<double>(result.totals.operations) / result.totals.seconds;
+  }
+}
+
+}  // namespace
+
+std::string result_to_json(const Result& result) {
+  std::string text;
+  // Item by item: a tree of a day's samples would take many times the memory of its text.
+  Fields<Result>::visit(result, [&]<typename Value>(const char* key, const Value& value) {
+    text += fmt::format("{}\n\"{}\": ", text.empty() ? "{" : ",", key);
+    if constexpr (kIsA<Value, std::vector>) {
+      text += '[';
+      for (const auto& item : value) text += (&item == value.data() ? "\n" : ",\n") + dump(encode(item));
+      text += ']';
+    } else {
+      text += dump(encode(value));
+    }
+  });
+  return text + "}\n";
+}
+
+Result result_from_json(std::string_view text) {
+  const Json json = parse(text);
+  for (const char* key : {"format", "command", "totals"}) {
+    if (!json.is_object() || !json.contains(key))
+      throw usage_error("it is not a dictstorm result: it has no \"{}\"", key);
+  }
+  if (json["format"].is_number() && json["format"].get<double>() > kResultFormat) {
+    throw usage_error("it has format {}, and this dictstorm reads up to {}; use a newer dictstorm",
+                      dump(json["format"]), kResultFormat);
+  }
+  Result result;
+  result.stalls_known = json.contains("stalls");
+  try {
+    decode(json, result);
+    if (json.contains("intervals")) absorb_journal(json["intervals"], result);
+  } catch (const std::exception& error) {
+    throw usage_error("it is not a valid result: {}", error.what());
+  }
+  for (std::size_t index = 0; index < result.intervals.size(); ++index) {
+    Interval& interval = result.intervals[index];
+    const double end =
+        index + 1 < result.intervals.size() ? result.intervals[index + 1].start_s : result.totals.seconds;
+    if (interval.seconds <= 0) interval.seconds = end - interval.start_s;
+  }
+  return result;
+}
+
+Result load_result(const fs::path& path) {
+  const std::string text = decode_text(read_input(path, 1024 * kMiB)).utf8;
+  try {
+    return result_from_json(text);
+  } catch (const Error& error) {
+    throw usage_error("cannot read {}: {}", path.string(), error.what());
+  }
+}
+
+std::string journal_entry_to_json(const JournalEntry& entry) {
+  Json json = encode(entry.interval);
+  json["journal"] = encode(entry);
+  return dump(json);
+}
+
+std::string snapshots_to_json(const std::vector<SavedSnapshot>& snapshots) {
+  return dump(Json{{"snapshots", encode(snapshots)}}, 2) + "\n";
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,16 @@
+#include "dictstorm/result/result.h"
+
+#include <algorithm>
+
+namespace dictstorm {
+
+void add_errors(std::vector<ErrorCount>& errors, const ErrorCount& more) {
+  const auto same = std::ranges::find(errors, more.code, &ErrorCount::code);
+  if (same == errors.end()) {
+    errors.push_back(more);
+  } else {
+    same->count += more.count;
+  }
+}
+
+}  // namespace dictstorm
