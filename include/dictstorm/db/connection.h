@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dictstorm/db/sql_error.h"
+#include "dictstorm/db/target.h"
+
+namespace dictstorm {
+
+/// NULL reads as empty.
+using Row = std::vector<std::string>;
+using Rows = std::vector<Row>;
+
+/// What became of a statement, without the cost of an exception.
+struct Outcome {
+  unsigned error = 0;
+  std::uint64_t rows_changed = 0;
+};
+
+/// One session. A stop request shuts its socket down, which ends any call at once, even inside a stall. Calls throw
+/// SqlError, or `interrupted()` after a stop request.
+class Connection {
+ public:
+  Connection(const Target& target, const std::stop_token& stop);
+  Connection(Connection&&) noexcept;
+  Connection& operator=(Connection&&) noexcept;
+  ~Connection();
+
+  /// Runs each statement of `sql` and discards any rows. `after_each` is called as each is answered.
+  void execute(std::string_view sql, const std::function<void()>& after_each = {});
+  void for_each_row(std::string_view sql, const std::function<void(const Row&)>& visit);
+  Rows query(std::string_view sql);
+
+  /// The first column of the first row, or empty.
+  std::string value(std::string_view sql);
+
+  /// Off at first, so that a user's text can never be more than one statement.
+  void allow_multiple_statements(bool allow);
+
+  // The event loop's half: send, wait until `socket()` is readable, receive. Neither throws.
+  Outcome send(std::string_view sql);
+  Outcome receive();
+  int socket() const;
+  std::string last_error() const;
+
+  /// The server's process, when it is reached through a Unix socket in our PID namespace.
+  std::optional<int> peer_process() const;
+
+ private:
+  struct State;
+
+  [[noreturn]] void fail() const;
+  Outcome read_results(const std::function<void(const Row&)>& visit, const std::function<void()>& after_each);
+
+  std::unique_ptr<State> state_;
+};
+
+/// Raises the limit on open files for `count` connections, or says why it cannot.
+void require_open_files(std::size_t count);
+
+/// Opens `count` connections, several at a time.
+std::vector<Connection> open_pool(const Target& target, std::size_t count, const std::stop_token& stop);
+
+std::string client_library_version();
+
+}  // namespace dictstorm

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dictstorm/db/connection.h"
+
+namespace dictstorm {
+
+/// A session's privileges on whole schemas, from SHOW GRANTS. Errs towards "no".
+class Grants {
+ public:
+  /// With partial revokes on, the server takes `_` and `%` in a schema's name literally.
+  Grants(const std::vector<std::string>& lines, bool partial_revokes);
+
+  bool allows(std::string_view privilege, std::string_view schema) const;
+
+ private:
+  struct Line {
+    bool revoke = false;
+    bool global = false;
+    std::string pattern;
+    std::vector<std::string> privileges;
+  };
+
+  std::vector<Line> lines_;
+  bool partial_revokes_;
+};
+
+Grants read_grants(Connection& connection, bool partial_revokes);
+
+}  // namespace dictstorm

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "dictstorm/base/file.h"
+#include "dictstorm/db/connection.h"
+
+namespace dictstorm {
+
+/// What the server says of itself.
+struct ServerInfo {
+  std::string version;
+  unsigned version_number = 0;  ///< 80402 for 8.4.2.
+  bool mariadb = false;
+  std::map<std::string, std::string> variables;  ///< Those that bear on many tables.
+
+  // Known on the database host only.
+  std::optional<fs::path> data_folder;
+  std::optional<int> process;
+
+  std::string variable(const std::string& name) const;
+  bool is_on(const std::string& name) const { return variable(name) == "ON"; }
+  std::optional<std::uint64_t> number(const std::string& name) const {
+    return whole_number<std::uint64_t>(variable(name));
+  }
+};
+
+ServerInfo read_server_info(Connection& connection);
+
+/// Makes a session independent of the server's defaults for quoting, autocommit and row limits.
+void prepare_session(Connection& connection);
+
+}  // namespace dictstorm

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "dictstorm/base/error.h"
+
+namespace dictstorm {
+
+enum class ErrorClass : std::uint8_t {
+  retry,       ///< A deadlock, a lock wait, or a killed statement.
+  connection,  ///< The server is gone, and the last statement may have committed.
+  crowded,     ///< No connection is free.
+  exists,
+  missing,
+  forbidden,
+  orphan_directory,  ///< A crash left a schema's directory, which SQL cannot remove.
+  storage,
+  other,
+};
+
+ErrorClass classify(unsigned code);
+
+/// An error from the server or the client library.
+class SqlError : public Error {
+ public:
+  SqlError(unsigned code, const std::string& message) : Error(ExitCode::environment, message), code_(code) {}
+  unsigned code() const { return code_; }
+  ErrorClass error_class() const { return classify(code_); }
+  bool is(ErrorClass wanted) const { return error_class() == wanted; }
+
+ private:
+  unsigned code_;
+};
+
+}  // namespace dictstorm

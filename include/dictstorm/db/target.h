@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "dictstorm/base/names.h"
+
+namespace dictstorm {
+
+enum class Protocol : std::uint8_t { tcp, socket };
+constexpr auto names_of(Protocol) { return EnumNames<Protocol, 2>{{"tcp", "socket"}}; }
+
+enum class SslMode : std::uint8_t { disabled, preferred, required, verify_ca, verify_identity };
+constexpr auto names_of(SslMode) {
+  return EnumNames<SslMode, 5>{{"disabled", "preferred", "required", "verify-ca", "verify-identity"}};
+}
+
+/// Which server to reach, and how.
+struct Target {
+  Protocol protocol = Protocol::socket;
+  std::string host = "localhost";
+  unsigned port = 3306;
+  std::string socket;
+  std::string user = "root";
+  std::string password;
+  SslMode ssl_mode = SslMode::preferred;
+  std::map<std::string, std::string> paths;  ///< ssl-ca, ssl-cert, plugin-dir and the like, by option name.
+  bool get_server_public_key = false;
+  bool cleartext_plugin = false;
+  unsigned connect_timeout_s = 10;
+
+  /// The socket's path, or host:port.
+  std::string address() const { return protocol == Protocol::socket ? socket : fmt::format("{}:{}", host, port); }
+};
+
+}  // namespace dictstorm

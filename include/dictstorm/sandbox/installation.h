@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "dictstorm/base/file.h"
+
+namespace dictstorm {
+
+/// A server program on this machine.
+struct Installation {
+  fs::path mysqld;
+  fs::path base_folder;
+  std::string version;
+  bool mariadb = false;
+};
+
+/// Inspects `mysqld`, or if that is empty the first server on PATH or in the usual places.
+Installation find_installation(const fs::path& mysqld);
+
+/// Looks for a shared library, given as a path or as a name such as `eatmydata`, beside the server and in the
+/// system's folders.
+std::optional<fs::path> find_library(const Installation& installation, const std::string& name);
+
+}  // namespace dictstorm

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dictstorm/base/names.h"
+#include "dictstorm/sandbox/installation.h"
+
+namespace dictstorm {
+
+enum class Profile : std::uint8_t { stock, bulk };
+constexpr auto names_of(Profile) { return EnumNames<Profile, 2>{{"stock", "bulk"}}; }
+
+/// Server options by name, with `_` between words. An empty value gives the bare option.
+using ServerSettings = std::map<std::string, std::string>;
+
+/// Adds `NAME=VALUE` or `NAME`. Refuses the options that would move the server out of its folder.
+void add_setting(ServerSettings& settings, std::string_view assignment);
+
+struct SandboxSpec {
+  Profile profile = Profile::stock;
+  fs::path mysqld;
+  ServerSettings settings;
+  std::vector<std::string> preload;
+  bool outlives_us = false;
+};
+
+/// The profile's options, then the user's.
+std::vector<std::string> server_options(const SandboxSpec& spec, const Installation& installation);
+
+/// The settings that a data folder is made with and cannot be opened without.
+ServerSettings permanent_settings(const ServerSettings& settings);
+
+/// The libraries for LD_PRELOAD: those asked for, and for `bulk` the helpful ones that this machine has.
+std::vector<fs::path> preloaded_libraries(const SandboxSpec& spec, const Installation& installation);
+
+}  // namespace dictstorm

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+
+#include "dictstorm/base/file.h"
+#include "dictstorm/db/target.h"
+#include "dictstorm/sandbox/marker.h"
+#include "dictstorm/sandbox/profile.h"
+
+namespace dictstorm {
+
+/// A throw-away mysqld in a folder of its own. The folder holds all the state, so any process can pick it up.
+class Sandbox {
+ public:
+  explicit Sandbox(const fs::path& folder);
+
+  /// Makes the data folder if need be, starts the server, and waits until it answers. Unless `spec.outlives_us`, the
+  /// server dies with the calling thread.
+  void start(const SandboxSpec& spec, const std::stop_token& stop = {}) const;
+
+  /// Shuts the server down cleanly. Returns false if none was running.
+  bool stop(const std::stop_token& stop = {}) const;
+
+  /// Ends the server as a crash would.
+  void kill() const;
+
+  /// Kills the server and deletes the folder.
+  void remove() const;
+
+  /// Copies a stopped sandbox.
+  void copy_to(const Sandbox& other) const;
+
+  /// The server's process, checked to be this sandbox's.
+  std::optional<int> process() const;
+
+  Target target() const { return {.socket = marker().socket}; }
+  const fs::path& folder() const { return folder_; }
+  bool exists() const { return read_marker(folder_).has_value(); }
+
+ private:
+  Marker marker() const;
+  Marker claim_folder() const;
+  void end_server(int signal, const std::stop_token& stop) const;
+
+  fs::path folder_;
+};
+
+/// A sandbox under TMPDIR that is removed on destruction.
+class TemporarySandbox : public Sandbox {
+ public:
+  explicit TemporarySandbox(const fs::path& parent = fs::temp_directory_path())
+      : Sandbox(make_private_folder(parent, "dictstorm-sandbox")) {}
+  TemporarySandbox(const TemporarySandbox&) = delete;
+  TemporarySandbox& operator=(const TemporarySandbox&) = delete;
+  ~TemporarySandbox();
+};
+
+}  // namespace dictstorm

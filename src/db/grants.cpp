@@ -1,0 +1,63 @@
+#include "dictstorm/db/grants.h"
+
+#include <algorithm>
+
+namespace dictstorm {
+
+namespace {
+
+bool like(std::string_view text, std::string_view pattern) {
+  if (pattern.empty()) return text.empty();
+  if (pattern.front() == '%') return like(text, pattern.substr(1)) || (!text.empty() && like(text.substr(1), pattern));
+  const bool escaped = pattern.front() == '\\' && pattern.size() > 1;
+  if (text.empty() || (pattern.front() != '_' && text.front() != pattern[escaped ? 1 : 0])) return false;
+  return like(text.substr(1), pattern.substr(escaped ? 2 : 1));
+}
+
+}  // namespace
+
+Grants::Grants(const std::vector<std::string>& lines, bool partial_revokes) : partial_revokes_(partial_revokes) {
+  for (const std::string_view text : lines) {
+    const std::size_t list = text.find(' ');
+    const std::size_t on = text.find(" ON ");
+    if (on == text.npos || list >= on) continue;
+    const std::string_view scope = text.substr(on + 4);
+    Line line{.revoke = text.starts_with("REVOKE"), .global = scope.starts_with("*.* ")};
+    if (!line.global) {
+      const std::size_t end = scope.find('`', 1);
+      if (!scope.starts_with('`') || end == scope.npos || !scope.substr(end).starts_with("`.* ")) continue;
+      line.pattern = scope.substr(1, end - 1);
+    }
+    for (const std::string_view name : split(text.substr(list, on - list), ','))
+      line.privileges.emplace_back(trim(name));
+    lines_.push_back(std::move(line));
+  }
+}
+
+bool Grants::allows(std::string_view privilege, std::string_view schema) const {
+  bool globally = false;
+  bool revoked = false;
+  std::vector<bool> by_schema;
+  for (const Line& line : lines_) {
+    if (!line.global && !(partial_revokes_ ? line.pattern == schema : like(schema, line.pattern))) continue;
+    const bool named = std::ranges::any_of(
+        line.privileges, [&](std::string_view name) { return name == privilege || name == "ALL PRIVILEGES"; });
+    if (line.revoke) {
+      revoked = revoked || named;
+    } else if (line.global) {
+      globally = globally || named;
+    } else {
+      by_schema.push_back(named);
+    }
+  }
+  // Of several patterns that match, the server uses one, so all must agree.
+  return (globally && !revoked) || (!by_schema.empty() && std::ranges::count(by_schema, false) == 0);
+}
+
+Grants read_grants(Connection& connection, bool partial_revokes) {
+  std::vector<std::string> lines;
+  connection.for_each_row("SHOW GRANTS", [&](const Row& row) { lines.push_back(row.front()); });
+  return {lines, partial_revokes};
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,79 @@
+#include "dictstorm/sandbox/profile.h"
+
+#include <algorithm>
+
+namespace dictstorm {
+
+namespace {
+
+ServerSettings bulk_settings(const Installation& installation) {
+  ServerSettings settings{{"skip_log_bin", ""},
+                          {"performance_schema", "OFF"},
+                          {"innodb_flush_method", "nosync"},
+                          {"innodb_flush_log_at_trx_commit", "0"},
+                          {"innodb_doublewrite", "0"},
+                          {"innodb_stats_persistent", "OFF"},
+                          {"innodb_buffer_pool_size", "1G"}};
+  if (installation.mariadb) return settings;
+  // Not every 8.0 has these.
+  settings.insert({{"loose_innodb_extend_and_initialize", "OFF"},
+                   {"loose_innodb_log_writer_threads", "OFF"},
+                   {"loose_innodb_redo_log_capacity", "256M"}});
+  return settings;
+}
+
+void append_options(std::vector<std::string>& options, const ServerSettings& settings) {
+  for (const auto& [name, value] : settings)
+    options.push_back("--" + replace_all(name, "_", "-") + (value.empty() ? "" : "=" + value));
+}
+
+}  // namespace
+
+void add_setting(ServerSettings& settings, std::string_view assignment) {
+  std::string name = replace_all(to_lower(trim(assignment.substr(0, assignment.find('=')))), "-", "_");
+  if (name.starts_with("__")) name.erase(0, 2);
+  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") != name.npos) {
+    throw usage_error("'{}' is not NAME=VALUE", assignment);
+  }
+  if (is_one_of(
+          text_after(name, "loose_").value_or(name),
+          {"datadir", "socket", "pid_file", "log_error", "user", "daemonize", "defaults_file", "defaults_extra_file",
+           "innodb_data_home_dir", "innodb_undo_directory", "innodb_log_group_home_dir", "innodb_directories"})) {
+    throw usage_error("{} cannot be set: a sandbox keeps its server inside its own folder", name);
+  }
+  settings[name] = trim(text_after(assignment, "=").value_or(""));
+}
+
+std::vector<std::string> server_options(const SandboxSpec& spec, const Installation& installation) {
+  std::vector<std::string> options{"--bind-address=127.0.0.1"};
+  if (!spec.settings.contains("port")) options.emplace_back("--skip-networking");
+  if (!installation.mariadb) options.emplace_back("--loose-mysqlx=OFF");
+  if (spec.profile == Profile::bulk) append_options(options, bulk_settings(installation));
+  append_options(options, spec.settings);
+  return options;
+}
+
+ServerSettings permanent_settings(const ServerSettings& settings) {
+  ServerSettings permanent = settings;
+  std::erase_if(permanent, [](const auto& setting) {
+    return !is_one_of(setting.first, {"innodb_page_size", "lower_case_table_names", "innodb_data_file_path"});
+  });
+  return permanent;
+}
+
+std::vector<fs::path> preloaded_libraries(const SandboxSpec& spec, const Installation& installation) {
+  std::vector<fs::path> libraries;
+  for (const std::string& name : spec.preload) {
+    const auto found = find_library(installation, name);
+    if (!found) throw environment_error("cannot find the library {} to preload; install it, or give its path", name);
+    libraries.push_back(*found);
+  }
+  if (spec.profile != Profile::bulk) return libraries;
+  for (const char* name : {"jemalloc", "eatmydata"}) {
+    const auto found = find_library(installation, name);
+    if (found && std::ranges::count(libraries, *found) == 0) libraries.push_back(*found);
+  }
+  return libraries;
+}
+
+}  // namespace dictstorm

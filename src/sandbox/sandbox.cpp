@@ -1,0 +1,276 @@
+#include "dictstorm/sandbox/sandbox.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <csignal>
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/process.h"
+#include "dictstorm/db/connection.h"
+
+namespace dictstorm {
+
+namespace {
+
+constexpr std::string_view kRuntimePrefix = "dictstorm-socket";
+constexpr std::string_view kLogName = "mysqld.log";
+
+/// On the server's command line, this tells it from any other process. `loose` makes the server ignore it.
+std::string identity_option(const fs::path& folder) {
+  return fmt::format("--loose-dictstorm-sandbox={:016x}", fingerprint(folder.native()));
+}
+
+bool runs_with(int pid, const std::string& option) {
+  return contains(try_read(fmt::format("/proc/{}/cmdline", pid)).value_or(""), '\0' + option + '\0');
+}
+
+/// A socket's path is limited to 107 bytes, and scripts and LD_PRELOAD split paths at spaces.
+bool is_awkward(const fs::path& path) {
+  return path.native().size() > 80 || shell_quote(path.native()) != path.native();
+}
+
+void remove_runtime_folder(const Marker& marker, const fs::path& folder) {
+  const fs::path runtime = fs::path(marker.socket).parent_path();
+  std::error_code ignored;
+  if (runtime != folder && runtime.filename().native().starts_with(kRuntimePrefix) &&
+      fs::read_symlink(runtime / "sandbox", ignored) == folder) {
+    fs::remove_all(runtime, ignored);
+  }
+}
+
+/// The server's own account of why it stopped.
+std::string reason_from_log(const fs::path& log, std::size_t from) {
+  constexpr std::size_t kMostLines = 8;
+  const std::string text = try_read(log).value_or("");
+  std::vector<std::string_view> lines = split(trim(std::string_view(text).substr(std::min(from, text.size()))), '\n');
+  if (std::ranges::any_of(lines, [](std::string_view line) { return contains(line, "ERROR"); })) {
+    std::erase_if(lines, [](std::string_view line) { return !contains(line, "ERROR"); });
+    lines.resize(std::min(lines.size(), kMostLines));
+  }
+  lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), kMostLines)));
+  return fmt::format("  {}\n  The whole log is {}", fmt::join(lines, "\n  "), log.string());
+}
+
+/// One start of a server: the paths that it is given, and the programs that it takes.
+class Startup {
+ public:
+  Startup(const fs::path& folder, const SandboxSpec& spec, Installation installation, const std::stop_token& stop)
+      : folder_(folder), spec_(spec), installation_(std::move(installation)), stop_(stop) {
+    const std::vector<fs::path> libraries = preloaded_libraries(spec, installation_);
+    if (is_awkward(folder) || std::ranges::any_of(libraries, is_awkward)) {
+      runtime_ = make_private_folder("/tmp", kRuntimePrefix);
+      alias_ = runtime_ / "sandbox";
+      fs::create_directory_symlink(folder, alias_);
+    }
+    std::vector<std::string> preload;
+    for (const fs::path& library : libraries) {
+      preload.push_back(is_awkward(library) ? runtime_ / library.filename() : library);
+      if (is_awkward(library)) fs::create_symlink(library, preload.back());
+    }
+    if (!preload.empty()) environment_["LD_PRELOAD"] = fmt::to_string(fmt::join(preload, ":"));
+    std::error_code ignored;
+    log_start_ = fs::exists(folder / kLogName) ? fs::file_size(folder / kLogName, ignored) : 0;
+  }
+
+  fs::path socket() const { return runtime_ / "mysql.sock"; }
+
+  void initialise() const {
+    fs::remove_all(folder_ / "data");
+    Launch launch = base_launch();
+    if (installation_.mariadb) {
+      launch.arguments[0] = installation_.base_folder / "bin/mariadb-install-db";
+      if (!fs::exists(launch.arguments[0]))
+        launch.arguments[0] = installation_.base_folder / "scripts/mariadb-install-db";
+      launch.arguments.insert(launch.arguments.end(),
+                              {"--auth-root-authentication-method=normal", "--skip-test-db", "--force"});
+    } else {
+      launch.arguments.insert(launch.arguments.end(),
+                              {"--initialize-insecure", "--innodb-flush-method=nosync", "--innodb-doublewrite=0"});
+    }
+    for (const auto& [name, value] : permanent_settings(spec_.settings))
+      launch.arguments.push_back(fmt::format("--{}={}", name, value));
+    if (Process(launch).wait(stop_) != 0) throw failure("could not make its data folder");
+  }
+
+  void run() const {
+    Launch launch = base_launch();
+    launch.outlives_us = spec_.outlives_us;
+    launch.arguments.insert(launch.arguments.end(), {identity_option(folder_), "--socket=" + socket().string(),
+                                                     "--pid-file=" + (alias_ / "mysqld.pid").string()});
+    for (std::string& option : server_options(spec_, installation_)) launch.arguments.push_back(std::move(option));
+    for (const char* stale : {"mysql.sock", "mysql.sock.lock"}) fs::remove(runtime_ / stale);
+    Process server(launch);
+    // mysqld writes this file late; until then, `stop` could not find a server that is still recovering.
+    write_file(folder_ / "mysqld.pid", fmt::format("{}\n", server.pid()));
+    Connection connection = wait_until_it_answers(server);
+    configure(connection);
+    server.release();
+  }
+
+ private:
+  Launch base_launch() const {
+    Launch launch{
+        .arguments = {installation_.mysqld, "--no-defaults", "--basedir=" + installation_.base_folder.string(),
+                      "--datadir=" + (alias_ / "data").string()},
+        .environment = environment_,
+        .output = folder_ / kLogName,
+        .folder = folder_};
+    if (geteuid() == 0) launch.arguments.emplace_back("--user=root");
+    return launch;
+  }
+
+  Error failure(std::string_view what) const {
+    return environment_error("the server {}\n{}", what, reason_from_log(folder_ / kLogName, log_start_));
+  }
+
+  Connection wait_until_it_answers(Process& server) const {
+    while (!server.poll()) {
+      try {
+        return {Target{.socket = socket()}, stop_};
+      } catch (const SqlError& error) {
+        if (!error.is(ErrorClass::connection)) throw;
+      }
+      sleep_for(20ms, stop_);
+    }
+    throw failure("failed to start");
+  }
+
+  void configure(Connection& connection) const {
+    // The client's default user is the login name, and `-S SOCKET` alone should be enough.
+    if (const std::string user = user_name(); user != "root") {
+      connection.execute(fmt::format("CREATE USER IF NOT EXISTS {}@localhost", quote_string(user)));
+      connection.execute(fmt::format("GRANT ALL ON *.* TO {}@localhost WITH GRANT OPTION", quote_string(user)));
+    }
+    // The state of the redo log survives a restart, and servers before 8.0.21 cannot change it.
+    const Rows redo = connection.query("SHOW GLOBAL STATUS LIKE 'Innodb_redo_log_enabled'");
+    const bool wanted = spec_.profile != Profile::bulk;
+    if (!redo.empty() && (redo[0].at(1) == "ON") != wanted) {
+      connection.execute(fmt::format("ALTER INSTANCE {} INNODB REDO_LOG", wanted ? "ENABLE" : "DISABLE"));
+    }
+  }
+
+  fs::path folder_;
+  fs::path runtime_ = folder_;
+  fs::path alias_ = folder_;
+  const SandboxSpec& spec_;
+  Installation installation_;
+  std::stop_token stop_;
+  std::map<std::string, std::string> environment_;
+  std::size_t log_start_ = 0;
+};
+
+}  // namespace
+
+Sandbox::Sandbox(const fs::path& folder) {
+  if (folder.empty()) throw usage_error("the sandbox's folder has an empty name");
+  folder_ = fs::weakly_canonical(fs::absolute(folder));
+  if (!folder_.has_filename()) folder_ = folder_.parent_path();
+}
+
+Marker Sandbox::marker() const {
+  if (auto found = read_marker(folder_)) return std::move(*found);
+  throw environment_error("{} is not a dictstorm sandbox: it has no {}\n  Nothing was changed.", folder_.string(),
+                          kMarkerName);
+}
+
+Marker Sandbox::claim_folder() const {
+  if (auto found = read_marker(folder_)) return std::move(*found);
+  if (fs::exists(folder_) && !(fs::is_directory(folder_) && fs::is_empty(folder_))) {
+    throw environment_error(
+        "{} is not empty, and is not a dictstorm sandbox\n  Nothing was changed. Name a new or empty folder.",
+        folder_.string());
+  }
+  fs::create_directories(folder_);
+  fs::permissions(folder_, fs::perms::owner_all);
+  write_marker(folder_, {});
+  return {};
+}
+
+void Sandbox::start(const SandboxSpec& spec, const std::stop_token& stop) const {
+  const fs::path remembered = read_marker(folder_).value_or(Marker{}).mysqld;
+  const Installation installation =
+      find_installation(spec.mysqld.empty() && fs::exists(remembered) ? remembered : spec.mysqld);
+  Marker current = claim_folder();
+  const FileDescriptor lock(open(folder_.c_str(), O_RDONLY | O_CLOEXEC));
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 || process()) {
+    throw environment_error("the sandbox in {} is already running, on {}\n  Stop it first to change its settings.",
+                            folder_.string(), current.socket);
+  }
+  SandboxSpec full = spec;
+  if (current.initialised) full.settings.insert(current.permanent_settings.begin(), current.permanent_settings.end());
+
+  remove_runtime_folder(current, folder_);
+  const Startup startup(folder_, full, installation, stop);
+  current.socket = startup.socket();
+  write_marker(folder_, current);
+  if (!current.initialised) {
+    startup.initialise();
+    current.initialised = true;
+    current.permanent_settings = permanent_settings(full.settings);
+  }
+  current.mysqld = installation.mysqld;
+  write_marker(folder_, current);
+  startup.run();
+}
+
+std::optional<int> Sandbox::process() const {
+  const auto pid = leading_number<int>(try_read(folder_ / "mysqld.pid").value_or(""));
+  return pid && *pid > 1 && runs_with(*pid, identity_option(folder_)) ? pid : std::nullopt;
+}
+
+void Sandbox::end_server(int signal, const std::stop_token& stop) const {
+  const Marker current = marker();
+  if (const auto pid = process()) {
+    if (::kill(*pid, signal) != 0)
+      throw environment_error("cannot signal the server (process {}): {}", *pid, last_system_error());
+    ::kill(*pid, SIGCONT);
+    // Its files stay locked until its last thread has gone, which is after its command line has.
+    const auto gone = [&] {
+      const std::string status = try_read(fmt::format("/proc/{}/status", *pid)).value_or("");
+      return status.empty() || (contains(status, "(zombie)") && number_after<int>(status, "Threads:") == 1);
+    };
+    while (!gone()) {
+      if (!sleep_for(10ms, stop)) throw interrupted();
+    }
+    waitpid(*pid, nullptr, WNOHANG);
+  }
+  remove_runtime_folder(current, folder_);
+}
+
+bool Sandbox::stop(const std::stop_token& stop) const {
+  const bool running = process().has_value();
+  end_server(SIGTERM, stop);
+  return running;
+}
+
+void Sandbox::kill() const { end_server(SIGKILL, {}); }
+
+void Sandbox::remove() const {
+  kill();
+  // The marker goes last, so that a removal that is cut short can be repeated.
+  for (const auto& entry : fs::directory_iterator(folder_)) {
+    if (entry.path().filename() != kMarkerName) fs::remove_all(entry.path());
+  }
+  fs::remove(folder_ / kMarkerName);
+  std::error_code mount_point;
+  fs::remove(folder_, mount_point);
+}
+
+void Sandbox::copy_to(const Sandbox& other) const {
+  const Marker current = marker();
+  other.claim_folder();
+  fs::copy(folder_ / "data", other.folder_ / "data", fs::copy_options::recursive);
+  write_marker(other.folder_, current);
+}
+
+TemporarySandbox::~TemporarySandbox() {
+  try {
+    exists() ? remove() : static_cast<void>(fs::remove(folder()));
+  } catch (const std::exception& error) {
+    log_line(error.what());
+  }
+}
+
+}  // namespace dictstorm
