@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "dictstorm/result/result.h"
+
+namespace dictstorm {
+
+struct Span {
+  double from_s = 0;
+  double to_s = 0;
+
+  double overlap(const Span& other) const {
+    return std::max(0.0, std::min(to_s, other.to_s) - std::max(from_s, other.from_s));
+  }
+};
+
+inline Span span_of(const Stall& stall) { return {stall.start_s, stall.end_s()}; }
+inline Span span_of(const Interval& interval) { return {interval.start_s, interval.start_s + interval.seconds}; }
+
+/// What was observed around a stall.
+struct Evidence {
+  std::span<const Sample> samples;
+  std::span<const Reading> readings;
+  std::span<const Span> client_pauses;
+};
+
+/// Fills in the cause, the evidence and the waiters. Waiters also appear in passing, so eviction is blamed only when
+/// it holds the latch, and any other latch only when most samples agree.
+void explain_stall(Stall& stall, const Evidence& evidence);
+
+/// Finds stalls from samples alone, for when there is no load to time them by.
+class EpisodeFinder {
+ public:
+  /// Returns an episode when this sample ends one.
+  std::optional<Span> add(const Sample& sample);
+
+  /// The episode that has not ended, if it already counts as a stall.
+  std::optional<Span> open() const;
+
+  bool suspicious() const { return signs_ > 0; }
+
+ private:
+  Span span_;
+  double last_clear_s_ = 0;
+  int signs_ = 0;
+  bool certain_ = false;
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dictstorm/analysis/metrics.h"
+#include "dictstorm/analysis/statistics.h"
+
+namespace dictstorm {
+
+enum class Verdict : std::uint8_t { better, worse, no_change, inconclusive };
+constexpr auto names_of(Verdict) { return EnumNames<Verdict, 4>{{"better", "worse", "no change", "inconclusive"}}; }
+
+struct MetricChange {
+  std::string name;
+  Unit unit = Unit::count;
+  std::optional<double> base;
+  std::optional<double> next;
+  bool relative = false;  ///< Whether `change` and `interval` are fractions of the base, or differences.
+  std::optional<double> change;
+  std::optional<Range> interval;  ///< 95%
+  Verdict verdict = Verdict::inconclusive;
+};
+
+struct Difference {
+  std::string name;
+  std::string base;
+  std::string next;
+};
+
+struct Comparison {
+  Verdict verdict = Verdict::inconclusive;
+  std::vector<MetricChange> metrics;
+  std::vector<Difference> variables;
+  std::vector<Difference> workload;  ///< If there are any, the sides did different work.
+  bool incomplete = false;
+};
+
+/// A change counts when its interval excludes 0 and it is past `tolerance`, a fraction of the throughput.
+Comparison compare_results(std::span<const Result> base, std::span<const Result> next, double tolerance = 0.1);
+
+}  // namespace dictstorm

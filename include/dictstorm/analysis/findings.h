@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "dictstorm/result/result.h"
+
+namespace dictstorm {
+
+/// A busy InnoDB trims its dictionary cache this often.
+inline constexpr double kEvictionPeriod = 47;
+inline constexpr std::uint64_t kLargestDefinitionCache = 524'288;
+inline constexpr double kMemoryPerCachedTable = 25'000;
+
+std::vector<Slowdown> find_slowdowns(const std::vector<Interval>& intervals);
+
+/// The spacing of the stalls of the cause that took the most time, if they recur evenly.
+std::optional<double> find_period(const std::vector<Stall>& stalls);
+
+/// The table_definition_cache that holds `working_set` tables beside the server's own.
+Cure cure_for(std::uint64_t working_set);
+
+/// Adds slowdowns, the period, the cure and warnings to a measured result.
+void add_findings(Result& result);
+
+}  // namespace dictstorm

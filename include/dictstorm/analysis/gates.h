@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dictstorm/analysis/metrics.h"
+
+namespace dictstorm {
+
+/// A condition under which a command fails, such as `stall_max>1s`.
+struct Gate {
+  std::string text;
+  const Metric* metric = nullptr;
+  std::string comparison;
+  double limit = 0;
+};
+
+/// Parses conditions separated by commas.
+std::vector<Gate> parse_gates(std::string_view text);
+
+/// A condition that cannot be evaluated fails.
+GateOutcome check_gate(const Gate& gate, const Result& result);
+
+/// `stall_max>1s: stall_max was 1.52 s`
+std::string describe(const GateOutcome& outcome);
+
+}  // namespace dictstorm

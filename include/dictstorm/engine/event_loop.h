@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "dictstorm/db/connection.h"
+#include "dictstorm/engine/recorder.h"
+#include "dictstorm/engine/touched_tables.h"
+#include "dictstorm/plan/workload.h"
+
+namespace dictstorm {
+
+struct LoopPlan {
+  const Workload* workload = nullptr;
+  std::optional<double> rate;  ///< Of all streams together. Empty for a closed loop.
+  std::uint64_t stream = 0;    ///< This loop sends the operations whose number is `stream` modulo `streams`.
+  std::uint64_t streams = 1;
+  TimePoint start;
+  TimePoint origin;  ///< What completes before this is warm-up.
+  TimePoint end;
+  std::function<Connection(const std::stop_token&)> reconnect;
+};
+
+struct LoopTotals {
+  std::uint64_t backlog = 0;
+  std::uint64_t unfinished = 0;
+  double busy_share = 0;
+  Duration blocked{};
+};
+
+/// Drives many connections from the calling thread until `plan.end` and the replies still due. The connections and
+/// `stop` must share one stop source, which cuts the wait for those replies short.
+LoopTotals run_event_loop(const LoopPlan& plan, std::vector<Connection> connections, Recorder& recorder,
+                          TouchedTables& touched, const std::stop_token& stop);
+
+}  // namespace dictstorm

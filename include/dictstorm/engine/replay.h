@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "dictstorm/base/stop.h"
+#include "dictstorm/base/team.h"
+#include "dictstorm/engine/collector.h"
+#include "dictstorm/engine/event_loop.h"
+
+namespace dictstorm {
+
+struct ReplaySpec {
+  std::size_t connections = 8;  ///< Of the whole team, like the rate.
+  std::size_t loops = 0;        ///< On each host; 0 chooses by connections and cores.
+  std::optional<double> rate;
+  Duration warmup{};
+  Duration time = 5min;
+};
+
+/// A pool of connections, and the event loops that replay a workload over it.
+class Replay {
+ public:
+  /// Opens this host's share of the connections.
+  Replay(const Target& target, const Workload& workload, const ReplaySpec& spec, Team& team,
+         const std::stop_token& stop);
+
+  /// Runs to the end or to a stop request. Only the team's leader gets the whole result.
+  Result run(Collector& collector);
+
+ private:
+  void prepare(Connection& connection) const;
+
+  Target target_;
+  const Workload& workload_;
+  ReplaySpec spec_;
+  Team& team_;
+  std::stop_token stop_;
+  ChildStop cut_off_;
+  std::vector<Connection> connections_;
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "dictstorm/db/server_info.h"
+#include "dictstorm/result/result.h"
+
+namespace dictstorm {
+
+/// Thrown by a probe that has nothing to read.
+struct ProbeUnavailable : std::runtime_error {
+  ProbeUnavailable(ProbeState why, const std::string& detail) : std::runtime_error(detail), state(why) {}
+  ProbeState state;
+};
+
+/// A question about the server, other than the status poll. `in_stall` allows a dearer answer.
+struct Probe {
+  std::string name;
+  std::function<Numbers(Connection&, bool in_stall)> read;
+};
+
+inline constexpr std::string_view kEvictionMetrics = "'innodb_dict_lru_usec','innodb_dict_lru_count'";
+inline constexpr std::string_view kDictSysInstrument = "'wait/synch/mutex/innodb/dict_sys_mutex'";
+
+/// Probes that answer inside a dictionary stall: INNODB_METRICS and thread states.
+std::vector<Probe> unblockable_probes();
+
+/// Probes that can wait on a table-cache miss: status counters and performance_schema.
+std::vector<Probe> blockable_probes();
+
+/// mysqld's CPU time and memory, from /proc.
+Numbers read_host(std::optional<int> process);
+
+/// Whether a value only ever grows, so that its difference over a run means something.
+bool is_cumulative(const std::string& probe, const std::string& name);
+
+}  // namespace dictstorm

@@ -1,0 +1,80 @@
+#include "dictstorm/analysis/findings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "dictstorm/analysis/metrics.h"
+#include "dictstorm/analysis/statistics.h"
+#include "dictstorm/analysis/warnings.h"
+
+namespace dictstorm {
+
+std::vector<Slowdown> find_slowdowns(const std::vector<Interval>& intervals) {
+  constexpr double kCollapse = 0.25;
+  constexpr double kLeastUsualRate = 20;  // below this, a thin second is chance
+  std::vector<double> rates;
+  for (const Interval& interval : intervals) {
+    if (interval.stalled_s == 0) rates.push_back(interval.per_second());
+  }
+  // The upper quartile, so that a collapse lasting most of the run does not become the norm.
+  const double usual = quantile(rates, 0.75).value_or(0);
+  std::vector<Slowdown> slowdowns;
+  bool continues = false;
+  for (const Interval& interval : intervals) {
+    const bool slow = usual >= kLeastUsualRate && interval.operations > 0 && interval.seconds >= 0.5 &&
+                      interval.stalled_s == 0 && interval.per_second() < usual * kCollapse;
+    if (slow && !continues) slowdowns.push_back({.start_s = interval.start_s, .usual_per_second = usual});
+    continues = slow;
+    if (!slow) continue;
+    Slowdown& slowdown = slowdowns.back();
+    const double operations = slowdown.per_second * slowdown.duration_s + static_cast<double>(interval.operations);
+    slowdown.duration_s += interval.seconds;
+    slowdown.per_second = operations / slowdown.duration_s;
+  }
+  return slowdowns;
+}
+
+std::optional<double> find_period(const std::vector<Stall>& stalls) {
+  std::map<Cause, double> time;
+  for (const Stall& stall : stalls) time[stall.cause] += stall.duration_s;
+  if (time.empty()) return std::nullopt;
+  const Cause cause = std::ranges::max_element(time, {}, [](const auto& entry) { return entry.second; })->first;
+  std::vector<double> spacings;
+  const Stall* previous = nullptr;
+  for (const Stall& stall : stalls) {
+    if (stall.cause != cause) continue;
+    if (previous != nullptr) spacings.push_back(stall.start_s - previous->start_s);
+    previous = &stall;
+  }
+  // Two stalls show a period only where one is expected.
+  if (spacings.size() < (cause == Cause::dictionary_eviction ? 1U : 2U)) return std::nullopt;
+  const double period = quantile(spacings, 0.5).value_or(0);
+  const auto regular =
+      std::ranges::count_if(spacings, [&](double spacing) { return std::abs(spacing - period) <= 0.1 * period; });
+  return static_cast<std::size_t>(regular) * 3 > spacings.size() * 2 ? std::optional(period) : std::nullopt;
+}
+
+Cure cure_for(std::uint64_t working_set) {
+  constexpr std::uint64_t kServersOwn = 1000;
+  Cure cure{.working_set = working_set,
+            .estimated_memory_bytes = static_cast<double>(working_set) * kMemoryPerCachedTable};
+  if (working_set + kServersOwn <= kLargestDefinitionCache) {
+    const std::uint64_t with_room = working_set + working_set / 20 + kServersOwn;
+    cure.table_definition_cache = std::min((with_room + 999) / 1000 * 1000, kLargestDefinitionCache);
+  }
+  return cure;
+}
+
+void add_findings(Result& result) {
+  result.stall_period_s = find_period(result.stalls);
+  // DDL comes in bursts by nature.
+  if (result.command == "run") result.slowdowns = find_slowdowns(result.intervals);
+  // Any table of the dataset can be picked in the end, so a cache that holds only those seen so far just delays the
+  // stalls.
+  if (result.dataset && result.command != "drop" && metric_value(result, "eviction_stalls") > 0.0)
+    result.cure = cure_for(result.dataset->tables);
+  result.warnings = find_warnings(result);
+}
+
+}  // namespace dictstorm

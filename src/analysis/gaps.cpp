@@ -1,0 +1,26 @@
+#include "dictstorm/analysis/gaps.h"
+
+namespace dictstorm {
+
+std::vector<Gap> common_gaps(const std::vector<Gap>& left, const std::vector<Gap>& right) {
+  std::vector<Gap> common;
+  for (auto a = left.begin(), b = right.begin(); a != left.end() && b != right.end(); ++(a->end_s < b->end_s ? a : b)) {
+    const Gap both{std::max(a->silent_from_s, b->silent_from_s), std::min(a->busy_from_s, b->busy_from_s),
+                   std::min(a->end_s, b->end_s), a->ended || b->ended};
+    if (both.silent_from_s < both.end_s) common.push_back(both);
+  }
+  return common;
+}
+
+void mark_stalled_time(std::vector<Interval>& intervals, const std::vector<Stall>& stalls) {
+  auto first = stalls.begin();
+  for (Interval& interval : intervals) {
+    const Span span = span_of(interval);
+    while (first != stalls.end() && first->end_s() <= span.from_s) ++first;
+    interval.stalled_s = 0;
+    for (auto stall = first; stall != stalls.end() && stall->start_s < span.to_s; ++stall)
+      interval.stalled_s += span.overlap(span_of(*stall));
+  }
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,83 @@
+#include "dictstorm/analysis/statistics.h"
+
+#include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+#include <numeric>
+
+namespace dictstorm {
+
+namespace {
+
+double mean_of(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) /
+         static_cast<double>(std::max<std::size_t>(values.size(), 1));
+}
+
+}  // namespace
+
+std::optional<double> quantile(std::vector<double> values, double share) {
+  if (values.empty()) return std::nullopt;
+  const auto rank = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, rank);
+  return *rank;
+}
+
+Estimate estimate_mean(std::span<const double> values) {
+  Estimate estimate{.mean = mean_of(values)};
+  if (values.size() < 2) return estimate;
+  const auto count = static_cast<double>(values.size());
+  for (const double value : values) estimate.variance += std::pow(value - estimate.mean, 2) / (count - 1) / count;
+  estimate.freedom = count - 1;
+  return estimate;
+}
+
+Estimate estimate_series_mean(std::span<const double> series) {
+  constexpr std::size_t kBatches = 5;
+  if (series.size() < 3) return {.mean = mean_of(series)};
+  const std::size_t batches = std::min(kBatches, series.size());
+  std::vector<double> means;
+  for (std::size_t batch = 0; batch < batches; ++batch) {
+    const std::size_t from = batch * series.size() / batches;
+    means.push_back(mean_of(series.subspan(from, (batch + 1) * series.size() / batches - from)));
+  }
+  Estimate estimate = estimate_mean(means);
+  estimate.mean = mean_of(series);
+  return estimate;
+}
+
+std::optional<Range> difference_interval(const Estimate& left, const Estimate& right) {
+  if (left.freedom < 1 || right.freedom < 1) return std::nullopt;
+  const double difference = right.mean - left.mean;
+  const double variance = left.variance + right.variance;
+  if (!std::isfinite(variance)) return std::nullopt;
+  if (variance <= 0) return Range{difference, difference};
+  const double freedom = 1 / (std::pow(left.variance / variance, 2) / left.freedom +
+                              std::pow(right.variance / variance, 2) / right.freedom);
+  const double margin = boost::math::quantile(boost::math::students_t(freedom), 0.975) * std::sqrt(variance);
+  return Range{difference - margin, difference + margin};
+}
+
+double PowerLaw::operator()(double x) const { return factor * std::pow(x, exponent); }
+
+std::optional<PowerLaw> fit_power_law(std::span<const double> x, std::span<const double> y) {
+  std::vector<double> log_x;
+  std::vector<double> log_y;
+  for (std::size_t index = 0; index < x.size(); ++index) {
+    if (x[index] <= 0 || y[index] <= 0) return std::nullopt;
+    log_x.push_back(std::log(x[index]));
+    log_y.push_back(std::log(y[index]));
+  }
+  const double centre_x = mean_of(log_x);
+  const double centre_y = mean_of(log_y);
+  double spread = 0;
+  double together = 0;
+  for (std::size_t index = 0; index < x.size(); ++index) {
+    spread += std::pow(log_x[index] - centre_x, 2);
+    together += (log_x[index] - centre_x) * (log_y[index] - centre_y);
+  }
+  if (spread < 1e-12) return std::nullopt;
+  return PowerLaw{std::exp(centre_y - together / spread * centre_x), together / spread};
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,119 @@
+#include "dictstorm/analysis/warnings.h"
+
+#include <algorithm>
+
+#include "dictstorm/analysis/findings.h"
+#include "dictstorm/analysis/metrics.h"
+#include "dictstorm/base/units.h"
+
+namespace dictstorm {
+
+namespace {
+
+class Warnings {
+ public:
+  explicit Warnings(const Result& result) : result_(result) {}
+  std::vector<Warning> take() { return std::move(warnings_); }
+
+  void check_errors() {
+    if (result_.totals.errors == 0) return;
+    const auto most = std::ranges::max_element(result_.errors, {}, &ErrorCount::count);
+    warn("errors", "{} failed, and count as neither throughput nor latency.{}",
+         count_of(result_.totals.errors, "operation"),
+         most == result_.errors.end() ? "" : fmt::format(" The commonest: {} ({}).", most->message, most->code));
+  }
+
+  void check_sight() {
+    const auto status = lookup(result_.probes, "status");
+    if (can_see_waits(result_) || !status) return;
+    const std::string why = status->state == ProbeState::ok          ? "this server does not list its semaphore waits"
+                            : status->state == ProbeState::forbidden ? "the account lacks the PROCESS privilege"
+                                                                     : status->detail;
+    warn("waiters-unknown", "DICT_SYS waiters are unknown, so no stall can be blamed on the dictionary: {}.", why);
+  }
+
+  void check_reach() {
+    if (result_.totals.seconds < 2 * kEvictionPeriod) {
+      warn("short-run",
+           "The run is shorter than two eviction periods ({} s), so it can miss the stall. Use --time 100s or more.",
+           2 * kEvictionPeriod);
+    }
+    const auto cache = number_in(result_.server.variables, "table_definition_cache");
+    const auto touched = result_.totals.distinct_tables;
+    if (cache && touched && static_cast<double>(*touched) <= *cache &&
+        metric_value(result_, "eviction_stalls") == 0.0) {
+      warn("fits-cache", "The {} touched fit in table_definition_cache ({}), so they give eviction nothing to do.",
+           count_of(*touched, "table"), format_number(cache));
+    }
+    if (result_.dataset && result_.dataset->foreign_keys) {
+      warn("foreign-keys",
+           "InnoDB never evicts tables that have foreign keys: watch the server's memory instead of stalls.");
+    }
+  }
+
+  void check_load() {
+    if (result_.client.busiest_loop_share > 0.9) {
+      warn("client-saturated",
+           "An event loop was busy {} of the time, so dictstorm may have set the pace. Raise --loops, or add hosts.",
+           format_share(result_.client.busiest_loop_share));
+    }
+    const auto wanted = number_in(result_.settings, "rate");
+    if (wanted && static_cast<double>(result_.totals.backlog.value_or(0)) >
+                      std::max(1.0, 0.01 * *wanted * result_.totals.seconds)) {
+      warn("rate-not-reached",
+           "The rate reached was {} of the {} a second asked for, and {} were never sent. Latency includes the queue.",
+           format_number(result_.totals.per_second), format_number(wanted),
+           count_of(result_.totals.backlog.value_or(0), "operation"));
+    }
+    if (result_.totals.unfinished > 0U && result_.complete) {
+      warn("unfinished", "{} had no answer by the end, so the latency figures leave them out.",
+           count_of(result_.totals.unfinished.value_or(0), "operation"));
+    }
+    for (const auto& [name, kind] : result_.kinds) {
+      if (is_one_of(name, {"write", "update", "delete"}) && kind.rows_changed * 2 < kind.operations) {
+        warn("empty-writes", "Most of the {} operations found no row to change. Create the dataset with --rows.", name);
+      }
+    }
+  }
+
+  /// Compares peaks, because eviction makes memory rise and fall.
+  void check_memory() {
+    const double last_part = result_.totals.seconds * 0.75;
+    double earlier = 0;
+    double later = 0;
+    for (const Sample& sample : result_.samples) {
+      double& peak = sample.at_s < last_part ? earlier : later;
+      peak = std::max(peak, static_cast<double>(sample.dictionary_bytes.value_or(0)));
+    }
+    if (earlier > 0 && later > earlier * 1.05 && later - earlier > 1e6) {
+      warn("memory-growing",
+           "The dictionary's memory was still growing at the end ({} to {} in the last quarter). Run for longer.",
+           format_bytes(earlier), format_bytes(later));
+    }
+  }
+
+ private:
+  template <typename... Args>
+  void warn(const char* id, fmt::format_string<Args...> format, Args&&... args) {
+    warnings_.push_back({id, fmt::format(format, std::forward<Args>(args)...)});
+  }
+
+  const Result& result_;
+  std::vector<Warning> warnings_;
+};
+
+}  // namespace
+
+std::vector<Warning> find_warnings(const Result& result) {
+  Warnings warnings(result);
+  warnings.check_errors();
+  warnings.check_sight();
+  if (result.command == "run") {
+    warnings.check_reach();
+    warnings.check_load();
+    warnings.check_memory();
+  }
+  return warnings.take();
+}
+
+}  // namespace dictstorm

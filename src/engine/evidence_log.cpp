@@ -1,0 +1,86 @@
+#include "dictstorm/engine/evidence_log.h"
+
+#include <algorithm>
+
+namespace dictstorm {
+
+namespace {
+
+constexpr std::size_t kReadingsPerProbe = 2048;
+constexpr std::size_t kMostRecent = 8192;
+constexpr std::size_t kMostRecentTexts = 32;
+constexpr std::size_t kMostTextBytes = 4 * kMiB;
+
+auto rank(const Sample& sample) {
+  return std::tuple(sample.eviction == true, sample.dictionary_waiters(), sample.waits);
+}
+
+/// Through a stall of hours, the start says most about its cause.
+template <typename Item>
+void push_bounded(std::vector<Item>& items, Item item, std::size_t most) {
+  if (items.size() == most) items.erase(items.begin() + static_cast<std::ptrdiff_t>(most / 2));
+  items.push_back(std::move(item));
+}
+
+}  // namespace
+
+std::vector<Sample> EvidenceLog::add(Findings findings, TimePoint origin, JournalEntry& entry) {
+  const double origin_s = to_seconds(origin.time_since_epoch());
+  std::vector<Sample> added;
+  for (Poll& poll : findings.polls) {
+    Sample& sample = poll.sample;
+    sample.at_s -= origin_s;
+    if (sample.at_s + sample.took_s < 0) continue;
+    sample.at_s = std::max(sample.at_s, 0.0);
+    added.push_back(sample);
+    push_bounded(recent_samples_, sample, kMostRecent);
+    if (sample.reply != Reply::pending && samples_.offer(sample)) entry.samples.push_back(sample);
+    if (!poll.text.empty()) push_bounded(recent_texts_, std::move(poll), kMostRecentTexts);
+  }
+  for (Reading& reading : findings.readings) {
+    reading.at_s -= origin_s;
+    if (reading.at_s < 0) continue;
+    auto& series =
+        readings_.try_emplace(reading.probe, kReadingsPerProbe, [](const Reading&) { return 0.0; }).first->second;
+    if (series.offer(reading)) entry.readings.push_back(reading);
+    push_bounded(recent_readings_, std::move(reading), kMostRecent);
+  }
+  return added;
+}
+
+void EvidenceLog::explain(Stall& stall) {
+  explain_stall(stall, {recent_samples_, recent_readings_, pauses_});
+  const Poll* best = nullptr;
+  for (const Poll& poll : recent_texts_) {
+    const bool inside = poll.sample.at_s >= stall.start_s && poll.sample.at_s + poll.sample.took_s <= stall.end_s();
+    if (inside && (best == nullptr || rank(poll.sample) >= rank(best->sample))) best = &poll;
+  }
+  if (best == nullptr || text_bytes_kept_ + best->text.size() > kMostTextBytes) return;
+  text_bytes_kept_ += best->text.size();
+  stall.status_text = best->text;
+}
+
+std::optional<Sample> EvidenceLog::busiest_sample(const Span& span) const {
+  std::optional<Sample> best;
+  for (const Sample& sample : recent_samples_) {
+    if (sample.at_s >= span.from_s && sample.at_s < span.to_s && (!best || rank(sample) >= rank(*best))) best = sample;
+  }
+  return best;
+}
+
+void EvidenceLog::forget_before(double time_s) {
+  const auto is_old = [&](const auto& seen) { return seen.at_s + seen.took_s < time_s; };
+  std::erase_if(recent_samples_, is_old);
+  std::erase_if(recent_readings_, is_old);
+  std::erase_if(recent_texts_, [&](const Poll& poll) { return is_old(poll.sample); });
+  std::erase_if(pauses_, [&](const Span& pause) { return pause.to_s < time_s; });
+}
+
+void EvidenceLog::write_to(Result& result) const {
+  result.samples = samples_.items();
+  for (const auto& [probe, series] : readings_)
+    result.readings.insert(result.readings.end(), series.items().begin(), series.items().end());
+  std::ranges::stable_sort(result.readings, {}, &Reading::at_s);
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,132 @@
+#include "dictstorm/engine/merge.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace dictstorm {
+
+namespace {
+
+template <typename Number>
+void add_known(std::optional<Number>& sum, const std::optional<Number>& more) {
+  sum = sum && more ? std::optional(*sum + *more) : std::nullopt;
+}
+
+void merge_intervals(Result& merged, const std::vector<HostResult>& hosts) {
+  Histogram latency;
+  std::size_t longest = 0;
+  for (const HostResult& host : hosts) longest = std::max(longest, host.result.intervals.size());
+  merged.intervals.clear();
+  for (std::size_t index = 0; index < longest; ++index) {
+    Interval& sum = merged.intervals.emplace_back();
+    for (const HostResult& host : hosts) {
+      if (index >= host.result.intervals.size()) continue;
+      const Interval& interval = host.result.intervals[index];
+      sum.start_s = interval.start_s;
+      sum.seconds = std::max(sum.seconds, interval.seconds);
+      sum.operations += interval.operations;
+      sum.errors += interval.errors;
+      sum.tables = std::max(sum.tables, interval.tables);
+      latency.add(interval.histogram);
+    }
+    sum.latency_ms = latency.summary();
+    latency.reset();
+  }
+}
+
+void merge_totals(Result& merged, const std::vector<HostResult>& hosts) {
+  Totals& totals = merged.totals;
+  for (const HostResult& host : std::span(hosts).subspan(1)) {
+    totals.operations += host.result.totals.operations;
+    totals.errors += host.result.totals.errors;
+    totals.seconds = std::max(totals.seconds, host.result.totals.seconds);
+    add_known(totals.backlog, host.result.totals.backlog);
+    add_known(totals.unfinished, host.result.totals.unfinished);
+    add_known(merged.client.cpu_s, host.result.client.cpu_s);
+    add_known(merged.client.blocked_s, host.result.client.blocked_s);
+    merged.client.busiest_loop_share =
+        std::max(merged.client.busiest_loop_share, host.result.client.busiest_loop_share);
+    merged.client.clock_uncertainty_s =
+        std::max(merged.client.clock_uncertainty_s, host.result.client.clock_uncertainty_s);
+    merged.complete = merged.complete && host.result.complete;
+    for (const ErrorCount& error : host.result.errors) add_errors(merged.errors, error);
+  }
+  if (totals.seconds > 0) totals.per_second = static_cast<double>(totals.operations) / totals.seconds;
+  totals.service_ms.reset();  // its histogram stays on each host
+
+  Histogram all;
+  for (auto& [name, sum] : merged.kinds) {
+    Histogram latency;
+    sum = {};
+    for (const HostResult& host : hosts) {
+      const KindTotals& kind = host.result.kinds.at(name);
+      sum.operations += kind.operations;
+      sum.errors += kind.errors;
+      sum.rows_changed += kind.rows_changed;
+      latency.add(kind.histogram);
+    }
+    sum.latency_ms = latency.summary();
+    sum.histogram = latency.buckets();
+    all.add(latency);
+  }
+  totals.latency_ms = all.summary();
+}
+
+void merge_stalls(Result& merged, const std::vector<HostResult>& hosts, double threshold_s) {
+  std::vector<Gap> gaps = hosts.front().gaps;
+  for (const HostResult& host : std::span(hosts).subspan(1)) gaps = common_gaps(gaps, host.gaps);
+  const std::vector<Stall> explained = std::exchange(merged.stalls, {});
+  for (const Gap& gap : gaps) {
+    const Span span = gap.stalled();
+    if (span.to_s - span.from_s < threshold_s) continue;
+    const auto same =
+        std::ranges::find_if(explained, [&](const Stall& stall) { return span_of(stall).overlap(span) > 0; });
+    // Among DDL, only the gaps that the first host took for stalls are.
+    if (same == explained.end() && merged.command != "run") continue;
+    Stall stall = same != explained.end() ? *same : Stall{.evidence = {"The sampling host had nothing in flight."}};
+    stall.start_s = span.from_s;
+    stall.duration_s = span.to_s - span.from_s;
+    stall.ended = gap.ended;
+    stall.monotonic_start_s = merged.monotonic_origin_s.value_or(0) + span.from_s;
+    stall.monotonic_end_s = stall.monotonic_start_s + stall.duration_s;
+    merged.stalls.push_back(std::move(stall));
+  }
+  mark_stalled_time(merged.intervals, merged.stalls);
+}
+
+}  // namespace
+
+StartingLine start_together(Team& team) {
+  // The instant when the last host enters the second exchange lies within each host's stay in it.
+  team.exchange({});
+  const TimePoint entered = Clock::now();
+  team.exchange({});
+  const TimePoint left = Clock::now();
+  return {left, left - entered};
+}
+
+Result merge_hosts(const std::vector<HostResult>& hosts, double stall_threshold_s) {
+  Result merged = hosts.front().result;
+  merged.client.hosts = hosts.size();
+  merge_totals(merged, hosts);
+  merge_intervals(merged, hosts);
+  merge_stalls(merged, hosts, stall_threshold_s);
+  return merged;
+}
+
+void merge_across(Team& team, Result& result, const Collector& collector, const StartingLine& line) {
+  result.client.clock_uncertainty_s = to_seconds(line.uncertainty);
+  const std::vector<Gap>& gaps = collector.gaps_for_merging();
+  const std::vector<std::string> results = team.exchange(result_to_json(result));
+  const std::vector<std::string> their_gaps =
+      team.exchange({reinterpret_cast<const char*>(gaps.data()), gaps.size() * sizeof(Gap)});
+  std::vector<HostResult> hosts;
+  for (std::size_t rank = 0; rank < team.size(); ++rank) {
+    HostResult& host =
+        hosts.emplace_back(result_from_json(results[rank]), std::vector<Gap>(their_gaps[rank].size() / sizeof(Gap)));
+    if (!host.gaps.empty()) std::memcpy(host.gaps.data(), their_gaps[rank].data(), their_gaps[rank].size());
+  }
+  result = merge_hosts(hosts, to_seconds(collector.stall_threshold()));
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,71 @@
+#include "dictstorm/probe/instrumentation.h"
+
+#include "dictstorm/base/clock.h"
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/stop.h"
+#include "dictstorm/probe/probes.h"
+
+namespace dictstorm {
+
+Instrumentation::Instrumentation(Target target, const std::stop_token& stop) : target_(std::move(target)) {
+  try {
+    enable(stop);
+  } catch (...) {
+    restore();
+    throw;
+  }
+}
+
+void Instrumentation::change(Connection& connection, const std::string& sql, std::string undo) {
+  undo_.push_back(std::move(undo));  // first: an interrupted statement may still take effect
+  try {
+    connection.execute(sql);
+  } catch (const SqlError& error) {
+    if (!error.is(ErrorClass::connection)) undo_.pop_back();
+    throw;
+  }
+}
+
+void Instrumentation::enable(const std::stop_token& stop) {
+  Connection connection(target_, stop);
+  connection.execute("SET autocommit=1");
+  try {
+    for (const Row& row :
+         connection.query(fmt::format("SELECT name FROM information_schema.innodb_metrics WHERE name IN ({}) AND "
+                                      "(time_enabled IS NULL OR time_disabled IS NOT NULL)",
+                                      kEvictionMetrics))) {
+      change(connection, "SET GLOBAL innodb_monitor_enable = " + quote_string(row[0]),
+             "SET GLOBAL innodb_monitor_disable = " + quote_string(row[0]));
+    }
+    const auto update = [](std::string_view enabled, std::string_view timed) {
+      return fmt::format("UPDATE performance_schema.setup_instruments SET enabled = {}, timed = {} WHERE name = {}",
+                         quote_string(enabled), quote_string(timed), kDictSysInstrument);
+    };
+    for (const Row& row : connection.query(fmt::format(
+             "SELECT enabled, timed FROM performance_schema.setup_instruments WHERE name = {}", kDictSysInstrument))) {
+      if (row[0] != "YES" || row[1] != "YES") change(connection, update("YES", "YES"), update(row[0], row[1]));
+    }
+  } catch (const SqlError& error) {
+    throw environment_error(
+        "--instrument cannot turn the server's counters on: {}\n  It needs PROCESS, SYSTEM_VARIABLES_ADMIN, "
+        "and SELECT and UPDATE on performance_schema. Grant those, or leave the flag out.",
+        error.what());
+  }
+}
+
+void Instrumentation::restore() noexcept {
+  if (undo_.empty()) return;
+  try {
+    const std::stop_source give_up;
+    const std::jthread timer = named_thread("restore-timer", [&](const std::stop_token& done) {
+      if (sleep_for(900ms, done)) give_up.request_stop();
+    });
+    Connection connection(target_, give_up.get_token());
+    for (; !undo_.empty(); undo_.pop_back()) connection.execute(undo_.back());
+  } catch (const std::exception&) {
+    log_warning("the server did not answer, so its counters may still be on. To restore them, run:\n  {};",
+                fmt::join(undo_, ";\n  "));
+  }
+}
+
+}  // namespace dictstorm

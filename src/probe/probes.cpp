@@ -1,0 +1,88 @@
+#include "dictstorm/probe/probes.h"
+
+#include "dictstorm/base/process.h"
+
+namespace dictstorm {
+
+namespace {
+
+Numbers read_pairs(Connection& connection, std::string_view sql) {
+  Numbers values;
+  connection.for_each_row(sql, [&](const Row& row) {
+    if (const auto number = whole_number<double>(row.at(1))) values[row.at(0)] = *number;
+  });
+  return values;
+}
+
+Numbers read_counters(Connection& connection, bool /*in_stall*/) {
+  return read_pairs(
+      connection,
+      "SHOW GLOBAL STATUS WHERE Variable_name IN ('Uptime','Questions','Opened_tables','Open_tables',"
+      "'Opened_table_definitions','Open_table_definitions','Table_open_cache_hits','Table_open_cache_misses',"
+      "'Innodb_data_fsyncs')");
+}
+
+Numbers read_metrics(Connection& connection, bool /*in_stall*/) {
+  // The column that says whether a counter is on differs by server, but one that is on has a TIME_ENABLED.
+  const Numbers values = read_pairs(
+      connection,
+      fmt::format("SELECT name, count FROM information_schema.innodb_metrics WHERE name IN ({}) AND time_enabled "
+                  "IS NOT NULL AND time_disabled IS NULL",
+                  kEvictionMetrics));
+  if (values.empty())
+    throw ProbeUnavailable(ProbeState::off, "the eviction counters are off or absent; --instrument turns them on");
+  return values;
+}
+
+Numbers read_threads(Connection& connection, bool /*in_stall*/) {
+  constexpr std::size_t kCommand = 4;
+  constexpr std::size_t kState = 6;
+  Numbers states;
+  connection.for_each_row("SHOW PROCESSLIST", [&](const Row& row) {
+    if (row.at(kCommand) == "Query" && row.at(kState + 1) != "SHOW PROCESSLIST") ++states[row.at(kState).substr(0, 64)];
+  });
+  return states;
+}
+
+Numbers read_performance_schema(Connection& connection, bool in_stall) {
+  const Rows rows = connection.query(fmt::format(
+      "SELECT i.enabled, w.count_star, w.sum_timer_wait / 1e12 FROM performance_schema.setup_instruments i JOIN "
+      "performance_schema.events_waits_summary_global_by_event_name w ON w.event_name = {0} WHERE i.name = {0}",
+      kDictSysInstrument));
+  if (rows.empty())
+    throw ProbeUnavailable(ProbeState::absent, "performance_schema is off, or has no DICT_SYS instrument");
+  if (rows[0].at(0) != "YES")
+    throw ProbeUnavailable(ProbeState::off, "the DICT_SYS instrument is off; --instrument turns it on");
+  Numbers values{{"dict_sys_waits", whole_number<double>(rows[0].at(1)).value_or(0)},
+                 {"dict_sys_wait_s", whole_number<double>(rows[0].at(2)).value_or(0)}};
+  // This walks every mutex, and there are several for each cached table.
+  if (in_stall) {
+    values.merge(read_pairs(connection,
+                            fmt::format("SELECT CONCAT('holder:', t.name), 1 FROM performance_schema.mutex_instances m "
+                                        "JOIN performance_schema.threads t ON t.thread_id = m.locked_by_thread_id "
+                                        "WHERE m.name = {}",
+                                        kDictSysInstrument)));
+  }
+  return values;
+}
+
+}  // namespace
+
+std::vector<Probe> unblockable_probes() { return {{"threads", read_threads}, {"metrics", read_metrics}}; }
+
+std::vector<Probe> blockable_probes() {
+  return {{"counters", read_counters}, {"performance_schema", read_performance_schema}};
+}
+
+Numbers read_host(std::optional<int> process) {
+  const auto usage = process ? process_usage(*process) : std::nullopt;
+  if (!usage) throw ProbeUnavailable(ProbeState::absent, "mysqld's process is not visible from here");
+  return {{"mysqld_cpu_s", usage->cpu_seconds}, {"mysqld_memory_bytes", usage->resident_bytes}};
+}
+
+bool is_cumulative(const std::string& probe, const std::string& name) {
+  return probe != "threads" && !name.starts_with("Open_") && !name.starts_with("holder:") &&
+         name != "mysqld_memory_bytes";
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,214 @@
+#include "dictstorm/probe/status_parser.h"
+
+#include <algorithm>
+#include <map>
+
+namespace dictstorm {
+
+namespace {
+
+constexpr std::string_view kHeader = "INNODB MONITOR OUTPUT";
+
+/// Read-write latches carry no name. In dict0dict the dictionary operation lock is made in dict_init(), above this
+/// line in every release, and index locks below it.
+constexpr unsigned kLastLineOfDictInit = 1350;
+
+std::string word_at(std::string_view text) {
+  text = trim(text);
+  return std::string(text.substr(0, text.find_first_of(" ,)\t\"")));
+}
+
+/// `dict0dict.cc:1019`, from either way of writing where a latch was created.
+std::optional<std::pair<std::string, unsigned>> origin_of(std::string_view line) {
+  auto rest = text_after(line, " created ");
+  if (!rest) return std::nullopt;
+  rest = text_after(*rest, "file ").value_or(*rest);
+  const std::string path = word_at(rest->substr(0, rest->find(':')));
+  const auto number =
+      contains(*rest, " line ") ? number_after<unsigned>(*rest, " line ") : number_after<unsigned>(*rest, ":");
+  return std::pair(path.substr(path.find_last_of("/\\") + 1), number.value_or(0));
+}
+
+/// Lines are matched by what they contain, never by how they start, so that log prefixes do not matter.
+class StatusReader {
+ public:
+  explicit StatusReader(std::uint64_t line) { snapshot_.line = line; }
+
+  bool is_past_waits() const { return past_waits_; }
+
+  void read_header(std::string_view line) {
+    // The time is the last date and clock before the title; a log's own come earlier.
+    std::vector<std::string_view> words = split(line.substr(0, line.find(kHeader)), ' ');
+    std::erase(words, "");
+    for (std::size_t index = 1; index < words.size(); ++index) {
+      if (words[index].size() <= 8 && std::ranges::count(words[index], ':') == 2 && is_digit(words[index - 1].back())) {
+        snapshot_.time = fmt::format("{} {}", words[index - 1], words[index]);
+      }
+    }
+  }
+
+  void read(std::string_view line) {
+    if (contains(line, "Main thread ")) read_main_thread(line);
+    if (const auto bytes = number_after<std::uint64_t>(line, "Dictionary memory allocated"))
+      snapshot_.dictionary_bytes = bytes;
+    // Later sections quote clients' SQL, which can say anything.
+    if (past_waits_) return;
+    if (contains(line, "OS WAIT ARRAY INFO")) lists_waits_ = true;
+    if (contains(line, "--Thread ") && contains(line, " has waited at ")) {
+      lists_waits_ = expects_latch_ = true;
+      holder_follows_ = false;
+      ++waits_;
+      longest_ = std::max(longest_, number_after<double>(*text_after(line, " has waited at "), " for ").value_or(0));
+    } else if (expects_latch_ && (contains(line, "Mutex at ") || contains(line, "RW-latch at "))) {
+      read_latch(line);
+    } else if (const auto writer = text_after(line, "a writer (thread id "); writer && holder_follows_) {
+      note_holder(word_at(*writer), lock_holder_);
+    } else if (contains(line, "Spin rounds per wait") || contains(line, "RW-shared spins") ||
+               contains(line, "Trx id counter") || contains(line, "LATEST DETECTED DEADLOCK") ||
+               contains(line, "LATEST FOREIGN KEY ERROR")) {
+      past_waits_ = true;
+    }
+  }
+
+  SavedSnapshot finish(bool ended) {
+    snapshot_.complete = ended;
+    // MariaDB leaves the section empty whatever is waiting, and a text cut before the list's end proves no absence.
+    if (!lists_waits_ || (waits_ == 0 && !past_waits_)) return snapshot_;
+    snapshot_.waits = waits_;
+    snapshot_.dict_sys_waiters = dict_sys_;
+    snapshot_.dict_operation_lock_waiters = operation_lock_;
+    if (waits_ > 0) snapshot_.longest_wait_s = longest_;
+    snapshot_.holder = dict_sys_ > 0 ? mutex_holder_ : lock_holder_;
+    if (!other_latches_.empty()) {
+      snapshot_.other_latch =
+          std::ranges::max_element(other_latches_, {}, [](const auto& entry) { return entry.second; })->first;
+    }
+    if (snapshot_.dictionary_waiters() == 0) {
+      if (past_waits_) snapshot_.eviction = false;
+    } else if (snapshot_.main_thread_state) {
+      // The state alone proves nothing: it must also be the main thread that holds the latch, where that is told.
+      snapshot_.eviction = snapshot_.main_thread_state->starts_with("enforcing dict cache limit") &&
+                           (snapshot_.holder ? snapshot_.holder == main_thread_ : !unheld_);
+    }
+    return snapshot_;
+  }
+
+ private:
+  void note_holder(const std::string& id, std::optional<std::string>& holder) {
+    if (id == "nobody") {
+      unheld_ = true;
+    } else if (!id.empty()) {
+      holder = id;
+    }
+  }
+
+  void read_latch(std::string_view line) {
+    expects_latch_ = false;
+    const bool is_mutex = contains(line, "Mutex at ");
+    const auto origin = origin_of(line);
+    std::string name = word_at(text_after(line, ", Mutex ").value_or(""));
+    if (const auto quoted = text_after(line, " '")) name = split(*quoted, '\'').front();
+    const bool in_dict_init = origin && origin->first.starts_with("dict0dict.") && origin->second > 0 &&
+                              origin->second <= kLastLineOfDictInit;
+
+    if (is_mutex && (name == "DICT_SYS" || contains(name, "dict_sys") || (name.empty() && in_dict_init))) {
+      ++dict_sys_;
+      if (const auto holder = text_after(line, "locked by ")) note_holder(word_at(*holder), mutex_holder_);
+    } else if (!is_mutex && (contains(name, "dict_operation_lock") || (name.empty() && in_dict_init))) {
+      ++operation_lock_;
+      holder_follows_ = true;
+    } else {
+      if (name.empty() && origin)
+        name = fmt::format("{} from {}:{}", is_mutex ? "mutex" : "latch", origin->first, origin->second);
+      ++other_latches_[name.empty() ? "an unnamed latch" : name.substr(0, 100)];
+    }
+  }
+
+  void read_main_thread(std::string_view line) {
+    const std::string_view rest = *text_after(line, "Main thread ");
+    const auto state = contains(rest, "state=") ? text_after(rest, "state=") : text_after(rest, "state: ");
+    if (!state) return;
+    snapshot_.main_thread_state = trim(state->substr(0, std::min<std::size_t>(state->find('"'), 100)));
+    main_thread_ = word_at(text_after(rest, "ID=").value_or(text_after(rest, "id ").value_or("")));
+  }
+
+  SavedSnapshot snapshot_;
+  std::uint64_t waits_ = 0;
+  std::uint64_t dict_sys_ = 0;
+  std::uint64_t operation_lock_ = 0;
+  double longest_ = 0;
+  std::map<std::string, std::uint64_t> other_latches_;
+  std::optional<std::string> mutex_holder_;
+  std::optional<std::string> lock_holder_;
+  std::string main_thread_;
+  bool lists_waits_ = false;
+  bool past_waits_ = false;
+  bool expects_latch_ = false;
+  bool holder_follows_ = false;
+  bool unheld_ = false;
+};
+
+bool is_footer(std::string_view line) { return contains(line, "END OF INNODB MONITOR OUTPUT"); }
+
+class SnapshotFinder {
+ public:
+  void read(std::string_view line, std::uint64_t number) {
+    if (is_footer(line)) {
+      close(true);
+      return;
+    }
+    const bool is_header = trim(line).ends_with(kHeader) || contains(line, "INNODB MONITOR OUTPUT\\");
+    // An excerpt pasted without its header, or a long wait that the server logged by itself.
+    const bool is_excerpt = contains(line, "OS WAIT ARRAY INFO: reservation") || contains(line, " has waited at ");
+    if (is_header || (is_excerpt && !reader_)) {
+      close(false);
+      reader_.emplace(number);
+      if (is_header) reader_->read_header(line);
+    }
+    if (reader_) reader_->read(line);
+  }
+
+  std::vector<SavedSnapshot> finish() {
+    close(false);
+    return std::move(snapshots_);
+  }
+
+ private:
+  void close(bool ended) {
+    if (reader_) snapshots_.push_back(reader_->finish(ended));
+    reader_.reset();
+  }
+
+  std::optional<StatusReader> reader_;
+  std::vector<SavedSnapshot> snapshots_;
+};
+
+}  // namespace
+
+SavedSnapshot parse_status(std::string_view text) {
+  StatusReader reader(1);
+  bool ended = false;
+  for (const std::string_view line : split(text, '\n')) {
+    reader.read(line);
+    ended = ended || is_footer(line);
+  }
+  return reader.finish(ended);
+}
+
+std::vector<SavedSnapshot> parse_saved_status(std::string_view text) {
+  SnapshotFinder finder;
+  std::uint64_t number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
+    // Batch output and JSON logs escape their newlines.
+    if (!contains(line, "\\n") || !(contains(line, kHeader) || contains(line, "\\n\""))) {
+      finder.read(line, number);
+      continue;
+    }
+    const std::string unescaped = replace_all(line, "\\n", "\n");
+    for (const std::string_view part : split(unescaped, '\n')) finder.read(part, number);
+  }
+  return finder.finish();
+}
+
+}  // namespace dictstorm
