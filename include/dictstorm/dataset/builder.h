@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "dictstorm/dataset/ddl_session.h"
+#include "dictstorm/db/server_info.h"
+#include "dictstorm/engine/recorder.h"
+#include "dictstorm/plan/batches.h"
+
+namespace dictstorm {
+
+/// Makes a dataset's batches, on any number of threads. Making a batch again changes nothing.
+class Builder {
+ public:
+  /// A batch whose tables start below `maybe_made` may be there in part.
+  Builder(const Shape& shape, const ServerInfo& server, std::uint64_t maybe_made, Recorder& recorder)
+      : shape_(shape), server_(server), maybe_made_(maybe_made), recorder_(recorder) {}
+
+  void build(DdlSession& session, const Batch& batch, const std::stop_token& give_up);
+
+  /// Lets go of what it remembers of the schemas that are finished.
+  void forget_schemas_below(std::uint64_t schema);
+
+  /// Tables that were made or found since construction.
+  std::uint64_t tables_passed() const { return tables_passed_; }
+
+ private:
+  /// Runs something once for each number, while the other threads that need it wait.
+  class OnceEach {
+   public:
+    void run(std::uint64_t number, const std::function<void()>& action);
+    void forget_below(std::uint64_t number);
+
+   private:
+    struct Entry {
+      std::mutex mutex;
+      bool done = false;
+    };
+    std::mutex mutex_;
+    std::map<std::uint64_t, std::shared_ptr<Entry>> entries_;
+  };
+
+  void make_containers(Connection& connection, std::uint64_t schema);
+  void make_repeated(DdlSession& session, Connection& connection, const Batch& batch, bool again,
+                     std::uint64_t& passed);
+  void make_from_template(DdlSession& session, Connection& connection, const Batch& batch, bool again,
+                          std::uint64_t& passed);
+  void fill(DdlSession& session, Connection& connection, const Batch& batch, bool again);
+  void count_table(TimePoint& since, std::uint64_t& passed);
+
+  const Shape& shape_;
+  const ServerInfo& server_;
+  std::uint64_t maybe_made_;
+  Recorder& recorder_;
+  OnceEach schemas_;
+  OnceEach tablespaces_;
+  std::atomic<std::uint64_t> tables_passed_ = 0;
+};
+
+/// The error of one statement of the blueprint.
+class StepError : public SqlError {
+ public:
+  StepError(const SqlError& error, const std::string& place)
+      : SqlError(error.code(), fmt::format("{} while creating {}", error.what(), place)) {}
+};
+
+}  // namespace dictstorm

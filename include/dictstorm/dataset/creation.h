@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "dictstorm/base/team.h"
+#include "dictstorm/dataset/builder.h"
+#include "dictstorm/dataset/disk_guard.h"
+#include "dictstorm/dataset/manifest.h"
+
+namespace dictstorm {
+
+struct CreationSpec {
+  std::size_t connections = 8;  ///< Of the whole team.
+  std::uint64_t batch = 50;
+  bool force = false;
+  std::optional<std::uint64_t> keep_free;
+};
+
+/// Runs the batches from table `from` to the dataset's end, and returns when all are made. `checkpoint` gets counts
+/// of tables: all below the first exist, and none from the second on is started before it returns.
+void build_tables(const Shape& shape, std::uint64_t from, const CreationSpec& spec, Builder& builder,
+                  std::vector<DdlSession>& sessions, Team& team, const std::stop_token& stop,
+                  const std::function<void(std::uint64_t, std::uint64_t)>& checkpoint);
+
+/// One `create`: makes, continues or grows a dataset. The team's leader keeps the manifest.
+class Creation {
+ public:
+  /// Locks the dataset and checks that `wanted` can be made, changing nothing.
+  Creation(DdlAccess access, const ServerInfo& server, const Shape& wanted, const CreationSpec& spec, Team& team);
+
+  const Manifest& manifest() const { return manifest_; }
+
+  /// Records the dataset, and proves a new blueprint on its first table or schema.
+  void prepare();
+
+  void run(Recorder& recorder);
+
+  /// For any thread.
+  std::uint64_t tables_existing() const { return existing_from_ + (builder_started_ ? builder_passed() : 0); }
+
+  /// The error to show for a failure of `run`: the cause, the dataset's state, and the way on.
+  Error explain(const Error& failure) const;
+
+ private:
+  void adopt(const Manifest& existing, const Shape& wanted);
+  void check_names_are_free(Connection& connection) const;
+  void check_room() const;
+  void claim(std::uint64_t created, std::uint64_t claimed);
+  void prove();
+  void report_empty_tables(Connection& connection) const;
+  double bytes_to_go() const;
+  std::uint64_t builder_passed() const;
+
+  DdlAccess access_;
+  const ServerInfo& server_;
+  CreationSpec spec_;
+  Team& team_;
+  DiskGuard disk_;
+  std::optional<DdlSession> leader_;
+  std::vector<DdlSession> workers_;
+  Manifest manifest_;
+  bool recorded_ = false;
+  bool grown_ = false;
+  std::optional<Builder> builder_;
+  std::atomic<bool> builder_started_ = false;
+  std::atomic<std::uint64_t> existing_from_ = 0;
+  std::atomic<std::uint64_t> recorded_tables_ = 0;
+};
+
+}  // namespace dictstorm

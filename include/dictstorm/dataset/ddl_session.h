@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "dictstorm/base/clock.h"
+#include "dictstorm/db/connection.h"
+
+namespace dictstorm {
+
+/// How to reach the server for work that changes a dataset.
+struct DdlAccess {
+  Target target;
+  std::stop_token stop;
+  Duration reconnect_timeout = 5min;
+};
+
+/// A connection that holds a named lock for as long as its statements can run, and that survives a server restart.
+/// A killed client's DDL still runs; the lock is how its successor knows when that is over.
+class DdlSession {
+ public:
+  /// Throws `refusal` if another session keeps the lock for `wait`. An empty name takes no lock.
+  DdlSession(DdlAccess access, std::string lock_name, Duration wait, std::string refusal);
+
+  /// Runs `work` until it gets through, reconnecting as needed. `again` says that an earlier try may have done some
+  /// of it. `give_up` ends the retrying.
+  void run(const std::function<void(Connection&, bool again)>& work, const std::stop_token& give_up = {});
+
+  void execute(std::string_view sql);
+  Rows query(std::string_view sql);
+
+  /// Sends a SET statement unless it was the last one sent. An empty one restores dictstorm's own settings.
+  void use_settings(const std::string& settings);
+
+  /// Called with each error that is ridden out.
+  std::function<void(const SqlError&)> on_error;
+
+ private:
+  Connection& connected();
+
+  DdlAccess access_;
+  std::string lock_name_;
+  Duration wait_;
+  std::string refusal_;
+  std::optional<Connection> connection_;
+  std::string settings_;
+};
+
+inline constexpr std::size_t kMostConnections = 2000;
+
+/// The session that owns a dataset for one `create` or `drop`. Returns once no predecessor's DDL can still run.
+DdlSession lock_dataset(const DdlAccess& access, const std::string& dataset);
+
+/// Worker sessions numbered `first`, `first + step`, ...
+std::vector<DdlSession> open_workers(const DdlAccess& access, const std::string& dataset, std::size_t count,
+                                     std::size_t first = 0, std::size_t step = 1);
+
+bool is_dataset_in_use(Connection& connection, const std::string& dataset);
+
+}  // namespace dictstorm

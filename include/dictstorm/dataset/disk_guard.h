@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "dictstorm/db/server_info.h"
+
+namespace dictstorm {
+
+/// Watches the free space of the server's data folder. Does nothing away from the database host.
+class DiskGuard {
+ public:
+  /// Without `keep_free`: a twentieth of the file system, from 32 MB to 2 GB.
+  DiskGuard(const ServerInfo& server, std::optional<std::uint64_t> keep_free);
+
+  /// The free space above the reserve.
+  std::optional<double> room() const;
+
+  /// Whether to stop now, given how fast the space went between the last calls.
+  bool nearly_full();
+
+  double reserve() const { return reserve_; }
+
+ private:
+  std::optional<fs::path> folder_;
+  double reserve_ = 0;
+  std::optional<double> last_room_;
+};
+
+}  // namespace dictstorm

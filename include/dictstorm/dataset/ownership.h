@@ -1,0 +1,46 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "dictstorm/dataset/manifest.h"
+#include "dictstorm/db/server_info.h"
+
+namespace dictstorm {
+
+/// Tells the objects in a dataset's schemas that dictstorm made from those that it did not.
+class Ownership {
+ public:
+  Ownership(const Manifest& manifest, const ServerInfo& server);
+
+  /// The table's index in its schema, if it has one of the blueprint's names and the manifest has claimed it.
+  std::optional<std::uint64_t> claimed_table(std::uint64_t schema, const SchemaObject& object) const;
+
+  /// A view, trigger or routine of the template.
+  bool is_template_object(const SchemaObject& object) const;
+
+  /// A table that an interrupted run left.
+  bool is_churn(const SchemaObject& object) const;
+
+  bool owns(std::uint64_t schema, const SchemaObject& object) const {
+    return claimed_table(schema, object) || is_template_object(object) || is_churn(object);
+  }
+
+ private:
+  std::string folded(const std::string& name) const { return ignores_case_ ? to_lower(name) : name; }
+
+  bool ignores_case_;
+  bool repeated_;
+  std::uint64_t tables_per_schema_;
+  std::uint64_t claimed_;
+  std::string churn_prefix_;
+  std::map<std::string, std::uint64_t> tables_;
+  std::set<std::pair<ObjectKind, std::string>> others_;
+};
+
+/// `table storm_3.invoices`
+std::string describe(const std::string& schema, const SchemaObject& object);
+
+std::string drop_object_sql(const std::string& schema, const SchemaObject& object);
+
+}  // namespace dictstorm

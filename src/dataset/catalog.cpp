@@ -1,0 +1,207 @@
+#include "dictstorm/dataset/catalog.h"
+
+#include <unistd.h>
+#include <algorithm>
+#include <set>
+
+#include "dictstorm/base/log.h"
+
+namespace dictstorm {
+
+namespace {
+
+std::vector<std::uint64_t> numbered(Connection& connection, std::string_view select, const std::string& prefix) {
+  std::vector<std::uint64_t> indexes;
+  connection.for_each_row(fmt::format("{} LIKE {}", select, quote_string(replace_all(prefix, "_", "\\_") + "%")),
+                          [&](const Row& row) {
+                            if (const auto index = index_in_name(row[0], prefix)) indexes.push_back(*index);
+                          });
+  std::ranges::sort(indexes);
+  return indexes;
+}
+
+/// From a row of name, type, length, precision, scale.
+std::optional<Column> fillable_column(const Row& row) {
+  Column column{.name = quote_identifier(row[0])};
+  const std::string& type = row[1];
+  const auto number = [&](std::size_t index) { return whole_number<std::uint64_t>(row[index]).value_or(0); };
+  const std::map<std::string, std::uint64_t> integers{{"tinyint", 127},
+                                                      {"smallint", 32'767},
+                                                      {"mediumint", 8'388'607},
+                                                      {"int", 2'147'483'647},
+                                                      {"bigint", 2'147'483'647}};
+  const std::map<std::string, ColumnType> others{
+      {"date", ColumnType::date},  {"datetime", ColumnType::date}, {"timestamp", ColumnType::date},
+      {"time", ColumnType::time},  {"year", ColumnType::year},     {"enum", ColumnType::choice},
+      {"set", ColumnType::choice}, {"json", ColumnType::json},     {"bit", ColumnType::bit}};
+  if (integers.contains(type)) {
+    column.size = integers.at(type);
+  } else if (is_one_of(type, {"decimal", "float", "double"})) {
+    for (std::uint64_t digit = number(4); digit < std::min(number(3), number(4) + 9); ++digit)
+      column.size = column.size * 10 + 9;
+  } else if (type.ends_with("char") || type.ends_with("text") || type.ends_with("binary") || type.ends_with("blob")) {
+    column.type = ColumnType::text;
+    column.size = number(2);
+  } else if (others.contains(type)) {
+    column.type = others.at(type);
+  } else {
+    return std::nullopt;
+  }
+  return column;
+}
+
+/// The primary key, or else a unique key, or else none.
+std::set<std::string> key_columns(Connection& connection, const std::string& where) {
+  const Rows rows = connection.query("SELECT index_name, column_name FROM information_schema.statistics" + where +
+                                     " AND non_unique = 0 ORDER BY index_name <> 'PRIMARY', index_name");
+  std::set<std::string> columns;
+  for (const Row& row : rows) {
+    if (row[0] == rows[0][0]) columns.insert(row[1]);
+  }
+  return columns;
+}
+
+void learn_table(Connection& connection, const std::string& where, TableModel& model) {
+  const std::set<std::string> key = key_columns(connection, where);
+  model.columns.clear();
+  model.fillable = true;
+  std::size_t key_columns_found = 0;
+  for (const Row& row : connection.query(
+           "SELECT column_name, data_type, character_maximum_length, numeric_precision, numeric_scale, extra, "
+           "is_nullable = 'NO' AND column_default IS NULL FROM information_schema.columns" +
+           where + " ORDER BY ordinal_position")) {
+    if (contains(row[5], "VIRTUAL") || contains(row[5], "STORED")) continue;
+    auto column = fillable_column(row);
+    if (!column) {
+      model.fillable = model.fillable && row[6] != "1";
+      continue;
+    }
+    column->in_key = key.contains(row[0]);
+    column->auto_increment = contains(row[5], "auto_increment");
+    key_columns_found += static_cast<std::size_t>(column->in_key);
+    model.columns.push_back(*column);
+  }
+  if (key_columns_found < key.size()) {
+    for (Column& column : model.columns) column.in_key = false;
+  }
+  model.fillable = model.fillable && !model.columns.empty();
+}
+
+}  // namespace
+
+std::map<std::string, std::string> triggers_in(Connection& connection, const std::string& schema) {
+  std::map<std::string, std::string> triggers;
+  connection.for_each_row(
+      "SELECT trigger_name, event_object_table FROM information_schema.triggers WHERE event_object_schema = " +
+          quote_string(schema),
+      [&](const Row& row) { triggers[row[0]] = row[1]; });
+  return triggers;
+}
+
+void for_each_object(Connection& connection, const std::string& schema,
+                     const std::function<void(const SchemaObject&)>& visit) {
+  const std::string name = quote_string(schema);
+  connection.for_each_row(
+      "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = " + name,
+      [&](const Row& row) { visit({row[1] == "VIEW" ? ObjectKind::view : ObjectKind::table, row[0]}); });
+  for (const auto& trigger : triggers_in(connection, schema)) visit({ObjectKind::trigger, trigger.first});
+  connection.for_each_row(
+      "SELECT routine_name, routine_type FROM information_schema.routines WHERE routine_schema = " + name,
+      [&](const Row& row) { visit({row[1] == "FUNCTION" ? ObjectKind::function : ObjectKind::procedure, row[0]}); });
+  connection.for_each_row("SELECT event_name FROM information_schema.events WHERE event_schema = " + name,
+                          [&](const Row& row) { visit({ObjectKind::event, row[0]}); });
+}
+
+std::vector<std::uint64_t> existing_tables(Connection& connection, const Shape& shape, const Batch& batch) {
+  const std::string schema = quote_string(shape.schema_name(batch.schema));
+  std::set<std::string> found;
+  const auto note = [&](const Row& row) { found.insert(row[0]); };
+  if (batch.count == shape.tables) {
+    connection.for_each_row(
+        "SELECT table_name FROM information_schema.tables WHERE table_type <> 'VIEW' AND table_schema = " + schema,
+        note);
+  }
+  // With IN, the server would read the whole schema for each batch; a join looks each name up.
+  constexpr std::uint64_t kNamesAtOnce = 500;
+  for (std::uint64_t from = 0; batch.count < shape.tables && from < batch.count; from += kNamesAtOnce) {
+    std::vector<std::string> names;
+    for (std::uint64_t offset = from; offset < std::min(from + kNamesAtOnce, batch.count); ++offset) {
+      names.push_back(quote_string(shape.table_name(batch.first_table + offset)));
+    }
+    connection.for_each_row(fmt::format("SELECT t.table_name FROM (SELECT {} AS name UNION ALL SELECT {}) wanted "
+                                        "STRAIGHT_JOIN information_schema.tables t "
+                                        "ON t.table_name = CONVERT(wanted.name USING utf8) COLLATE utf8_bin AND "
+                                        "t.table_schema = {} AND t.table_type <> 'VIEW'",
+                                        names.front(), fmt::join(names, " UNION ALL SELECT "), schema),
+                            note);
+  }
+  std::vector<std::uint64_t> tables;
+  for (std::uint64_t table = batch.first_table; table < batch.first_table + batch.count; ++table) {
+    // A server with lower_case_table_names answers in lower case.
+    if (found.contains(shape.table_name(table)) || found.contains(to_lower(shape.table_name(table))))
+      tables.push_back(table);
+  }
+  return tables;
+}
+
+std::vector<std::uint64_t> existing_schemas(Connection& connection, const Shape& shape) {
+  return numbered(connection, "SELECT schema_name FROM information_schema.schemata WHERE schema_name",
+                  shape.name + "_");
+}
+
+std::vector<std::uint64_t> existing_tablespaces(Connection& connection, const Shape& shape) {
+  if (shape.layout != Layout::general) return {};
+  return numbered(connection, "SELECT tablespace_name FROM information_schema.files WHERE tablespace_name",
+                  shape.name + "_ts");
+}
+
+bool schema_exists(Connection& connection, const std::string& schema) {
+  return !connection.query("SELECT 1 FROM information_schema.schemata WHERE schema_name = " + quote_string(schema))
+              .empty();
+}
+
+bool tablespace_exists(Connection& connection, const std::string& tablespace) {
+  return !connection.query("SELECT 1 FROM information_schema.files WHERE tablespace_name = " + quote_string(tablespace))
+              .empty();
+}
+
+std::vector<std::string> tables_in_tablespace(Connection& connection, const std::string& tablespace) {
+  std::vector<std::string> names;
+  connection.for_each_row(
+      fmt::format("SELECT name FROM information_schema.innodb_tables WHERE space = (SELECT file_id FROM "
+                  "information_schema.files WHERE tablespace_name = {}) LIMIT 10",
+                  quote_string(tablespace)),
+      [&](const Row& row) { names.push_back(row[0]); });
+  return names;
+}
+
+void change_schema(Connection& connection, const ServerInfo& server, const std::string& schema,
+                   const std::string& sql) {
+  try {
+    connection.execute(sql);
+    return;
+  } catch (const SqlError& error) {
+    if (!error.is(ErrorClass::orphan_directory)) throw;
+  }
+  const fs::path folder = server.data_folder.value_or(connection.value("SELECT @@datadir")) / schema;
+  // rmdir removes nothing but an empty directory.
+  if (!server.data_folder || (rmdir(folder.c_str()) != 0 && errno != ENOENT)) {
+    throw environment_error(
+        "a crash left the directory of {} behind, and SQL cannot remove it{}\n  On the database host, run: rmdir {}",
+        schema, server.data_folder ? " (" + last_system_error() + ")" : "", shell_quote(folder.string()));
+  }
+  log_info("removed the empty directory {}, which a crash left behind", folder.string());
+  connection.execute(sql);
+}
+
+void learn_columns(Connection& connection, Shape& shape) {
+  for (std::uint64_t table = 0; table < shape.blueprint.tables.size(); ++table) {
+    learn_table(connection,
+                fmt::format(" WHERE table_schema = {} AND table_name = {}", quote_string(shape.schema_name(0)),
+                            quote_string(shape.table_name(table))),
+                shape.blueprint.tables[table]);
+  }
+  shape.blueprint.columns_known = true;
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,287 @@
+#include "dictstorm/dataset/creation.h"
+
+#include <algorithm>
+#include <random>
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/units.h"
+#include "dictstorm/dataset/catalog.h"
+#include "dictstorm/dataset/manifest_store.h"
+#include "dictstorm/dataset/removal.h"
+#include "dictstorm/engine/ordered_pass.h"
+#include "dictstorm/plan/ddl.h"
+#include "dictstorm/plan/forecast.h"
+
+namespace dictstorm {
+
+namespace {
+
+Error name_taken(std::string_view what, bool unchanged) {
+  return environment_error(
+      "the {} already exists, and this dataset's manifest does not have it\n  {}Remove or rename it, or choose "
+      "another name with --dataset.",
+      what, unchanged ? "Nothing was changed. " : "");
+}
+
+void check_layout(const ServerInfo& server, const Shape& shape) {
+  if (!server.mariadb) return;
+  // MariaDB takes a TABLESPACE clause and silently ignores it.
+  const Layout its_own = server.is_on("innodb_file_per_table") ? Layout::file_per_table : Layout::system;
+  if (shape.layout == its_own) return;
+  throw environment_error("{}\n  Use --layout {}.",
+                          shape.layout == Layout::general
+                              ? "MariaDB has no general tablespaces"
+                              : "on MariaDB, innodb_file_per_table alone decides the layout",
+                          names_of(its_own)[its_own]);
+}
+
+/// Names can be taken during a day-long create, so each range is checked again just before it is claimed.
+void check_range_is_free(Connection& connection, const Shape& shape, std::uint64_t from, std::uint64_t to,
+                         bool unchanged) {
+  const std::uint64_t first_schema = shape.schemas_holding(from);
+  const std::uint64_t end_schema = shape.schemas_holding(to);
+  for (std::uint64_t schema = first_schema; schema < end_schema; ++schema) {
+    if (schema_exists(connection, shape.schema_name(schema)))
+      throw name_taken("schema " + shape.schema_name(schema), unchanged);
+  }
+  for (std::uint64_t space = shape.tablespaces_holding(first_schema); space < shape.tablespaces_holding(end_schema);
+       ++space) {
+    if (tablespace_exists(connection, shape.tablespace_name(space)))
+      throw name_taken("tablespace " + shape.tablespace_name(space), unchanged);
+  }
+  const TableId next = shape.table_at(from);
+  if (next.table == 0 || to <= from) return;
+  const auto taken =
+      existing_tables(connection, shape, {next.schema, next.table, std::min(to - from, shape.tables - next.table)});
+  if (!taken.empty()) throw name_taken("table " + shape.qualified_name({next.schema, taken.front()}), unchanged);
+}
+
+}  // namespace
+
+void build_tables(const Shape& shape, std::uint64_t from, const CreationSpec& spec, Builder& builder,
+                  std::vector<DdlSession>& sessions, Team& team, const std::stop_token& stop,
+                  const std::function<void(std::uint64_t, std::uint64_t)>& checkpoint) {
+  constexpr std::uint64_t kBatchesAheadPerConnection = 4;
+  const Batches batches(shape, spec.batch);
+  run_pass(
+      {.first = batches.holding(from),
+       .end = batches.covering(shape.total_tables()),
+       .workers = sessions.size(),
+       .window = kBatchesAheadPerConnection * spec.connections,
+       .work =
+           [&](std::size_t worker, std::uint64_t batch, const std::stop_token& give_up) {
+             builder.build(sessions[worker], batches.at(batch), give_up);
+             if (batch % 1024 < team.size())
+               builder.forget_schemas_below(
+                   batches.at(batch - std::min<std::uint64_t>(batch, kBatchesAheadPerConnection * spec.connections))
+                       .schema);
+           },
+       .checkpoint =
+           [&](std::uint64_t done, std::uint64_t allowed) {
+             checkpoint(batches.tables_before(done), batches.tables_before(allowed));
+           }},
+      team, stop);
+}
+
+Creation::Creation(DdlAccess access, const ServerInfo& server, const Shape& wanted, const CreationSpec& spec,
+                   Team& team)
+    : access_(std::move(access)),
+      server_(server),
+      spec_(spec),
+      team_(team),
+      disk_(server, spec.keep_free),
+      manifest_{.shape = wanted} {
+  check_layout(server, wanted);
+  if (!team.leads()) return;
+  DdlSession& leader = leader_.emplace(lock_dataset(access_, wanted.name));
+  leader.on_error = [](const SqlError& error) {
+    if (error.is(ErrorClass::connection)) log_warning("lost the server; waiting for it to come back");
+  };
+  std::optional<Manifest> existing;
+  leader.run([&](Connection& connection, bool) { existing = load_manifest(connection, wanted.name); });
+  if (existing) {
+    adopt(*existing, wanted);
+  } else {
+    std::random_device entropy;
+    manifest_.token = fmt::format("{:08x}{:08x}", entropy(), entropy());
+  }
+  existing_from_ = recorded_tables_ = manifest_.progress.created;
+  if (manifest_.complete()) return;
+  leader.run([&](Connection& connection, bool) { check_names_are_free(connection); });
+  check_room();
+}
+
+void Creation::adopt(const Manifest& existing, const Shape& wanted) {
+  if (existing.progress.dropping) {
+    throw environment_error("the dataset '{0}' is partly dropped\n  Finish that first: dictstorm drop --dataset {0}",
+                            wanted.name);
+  }
+  std::vector<std::string> differences = shape_differences(existing.shape, wanted);
+  if (wanted.schemas < existing.shape.schemas) {
+    differences.push_back(
+        fmt::format("--schemas: it has {}, and you asked for {}", existing.shape.schemas, wanted.schemas));
+  }
+  if (!differences.empty()) {
+    throw environment_error(
+        "the dataset '{}' exists with another shape\n  {}\n  Nothing was changed. Only a larger --schemas can "
+        "change a dataset: drop it, or choose another name with --dataset.",
+        wanted.name, fmt::join(differences, "\n  "));
+  }
+  manifest_ = existing;
+  recorded_ = true;
+  grown_ = wanted.schemas > existing.shape.schemas;
+  manifest_.shape.schemas = wanted.schemas;
+}
+
+void Creation::check_names_are_free(Connection& connection) const {
+  const Shape& shape = manifest_.shape;
+  for (const std::uint64_t schema : existing_schemas(connection, shape)) {
+    if (schema >= manifest_.claimed_schemas() && schema < shape.schemas)
+      throw name_taken("schema " + shape.schema_name(schema), true);
+  }
+  for (const std::uint64_t space : existing_tablespaces(connection, shape)) {
+    if (space >= shape.tablespaces_holding(manifest_.claimed_schemas()) &&
+        space < shape.tablespaces_holding(shape.schemas)) {
+      throw name_taken("tablespace " + shape.tablespace_name(space), true);
+    }
+  }
+}
+
+double Creation::bytes_to_go() const {
+  const Forecast whole = forecast(manifest_.shape, server_.number("innodb_page_size").value_or(16384));
+  const double share_left =
+      1 - static_cast<double>(manifest_.progress.created) / static_cast<double>(manifest_.shape.total_tables());
+  return (whole.bytes + (server_.is_on("log_bin") ? whole.binary_log_bytes : 0)) * share_left;
+}
+
+void Creation::check_room() const {
+  const auto room = disk_.room();
+  if (!room || spec_.force || bytes_to_go() <= *room) return;
+  throw environment_error(
+      "the tables to create need an estimated {}, and the server's disk has {} free beyond a reserve of {}\n"
+      "  Nothing was changed. Free some space, see `dictstorm plan` for a smaller layout, or pass --force if the "
+      "file system compresses.",
+      format_bytes(bytes_to_go()), format_bytes(std::max(*room, 0.0)), format_bytes(disk_.reserve()));
+}
+
+void Creation::claim(std::uint64_t created, std::uint64_t claimed) {
+  Progress& progress = manifest_.progress;
+  const bool full = created < manifest_.shape.total_tables() && disk_.nearly_full();
+  Manifest next{.shape = {.name = manifest_.shape.name}, .progress = progress};
+  next.progress.created = std::max(progress.created, created);
+  if (!full) next.progress.claimed = std::max(progress.claimed, claimed);
+  leader_->run(
+      [&](Connection& connection, bool) {  // NOLINT(bugprone-unchecked-optional-access): only the leader claims
+        check_range_is_free(connection, manifest_.shape, progress.claimed, next.progress.claimed, false);
+        save_progress(connection, next);
+      });
+  progress = next.progress;
+  recorded_tables_ = progress.created;
+  if (full)
+    throw SqlError(1114, fmt::format("stopped with less than {} left, before the server could run out",
+                                     format_bytes(3 * disk_.reserve())));
+}
+
+void Creation::prove() {
+  Shape bare = manifest_.shape;
+  bare.rows = 0;
+  GapDetector gaps(24h);
+  Recorder unheard(1, gaps);
+  const Batch first = Batches(bare, 1).at(0);
+  claim(0, first.count);
+  try {
+    Builder(bare, server_, first.count, unheard).build(workers_.front(), first, {});
+  } catch (const StepError& error) {
+    if (!error.is(ErrorClass::other) && !error.is(ErrorClass::missing) && !error.is(ErrorClass::exists)) throw;
+    // Nothing else exists yet, so take it all back: the corrected command is a different shape.
+    Removal(*leader_, server_, manifest_)
+        .run(workers_, 1, unheard, access_.stop);  // NOLINT(bugprone-unchecked-optional-access)
+    throw usage_error("the server refused the definition: {}\n  Nothing was left on the server.", error.what());
+  }
+  workers_.front().run([&](Connection& connection, bool) {
+    workers_.front().use_settings("");
+    if (!manifest_.shape.blueprint.columns_known) learn_columns(connection, manifest_.shape);
+    save_shape(connection, manifest_.shape);
+    // The run makes it again, so that its counts and timings cover every table.
+    if (bare.blueprint.repeated) connection.execute(drop_tables_sql(bare, 0, {0}));
+  });
+  manifest_.progress.proven = true;
+}
+
+void Creation::prepare() {
+  const std::string& name = manifest_.shape.name;
+  const auto connect = [&] {
+    workers_ = open_workers(access_, name, team_.share_of(spec_.connections), team_.rank(), team_.size());
+  };
+  if (leader_ && !manifest_.complete()) {
+    connect();
+    leader_->run([&](Connection& connection, bool again) {
+      if (!recorded_ && !(again && load_manifest(connection, name))) create_manifest(connection, server_, manifest_);
+      if (grown_) save_shape(connection, manifest_.shape);
+    });
+    recorded_ = true;
+    if (!manifest_.progress.proven) prove();
+  }
+  const std::string shape = team_.from_leader(to_json(manifest_.shape));
+  manifest_ =
+      manifest_from_json(shape, team_.from_leader(to_json(manifest_.progress)), team_.from_leader(manifest_.token));
+  if (!leader_ && !manifest_.complete()) connect();
+}
+
+std::uint64_t Creation::builder_passed() const {
+  // The other hosts' tables are known from the checkpoints.
+  if (team_.size() > 1) return recorded_tables_ - existing_from_;
+  return builder_ ? builder_->tables_passed() : 0;
+}
+
+void Creation::run(Recorder& recorder) {
+  if (manifest_.complete()) return;
+  const Shape& shape = manifest_.shape;
+  const Batches batches(shape, spec_.batch);
+  existing_from_ = batches.tables_before(batches.holding(manifest_.progress.created));
+  Builder& builder = builder_.emplace(shape, server_, manifest_.progress.claimed, recorder);
+  builder_started_ = true;
+  for (DdlSession& worker : workers_) {
+    worker.on_error = [&recorder](const SqlError& error) { recorder.record_error(0, error.code(), error.what()); };
+  }
+  recorder.set_busy(Clock::now());
+  build_tables(shape, manifest_.progress.created, spec_, builder, workers_, team_, access_.stop,
+               [this](std::uint64_t created, std::uint64_t claimed) { claim(created, claimed); });
+  manifest_.progress.created = manifest_.progress.claimed = shape.total_tables();
+  if (leader_ && shape.rows > 0)
+    leader_->run([this](Connection& connection, bool) { report_empty_tables(connection); });
+}
+
+void Creation::report_empty_tables(Connection& connection) const {
+  const Shape& shape = manifest_.shape;
+  for (std::uint64_t table = 0; table < shape.blueprint.tables.size(); ++table) {
+    const TableModel& model = shape.model(table);
+    const std::string name = shape.table_name(table);
+    if (!gets_rows(shape, model)) {
+      log_info("--rows left {} empty: {}", name,
+               model.fillable ? "it has triggers (--write-triggers would fill it)"
+                              : "a required column has a type that dictstorm cannot fill");
+    } else if (const std::string rows = connection.value("SELECT COUNT(*) FROM " + shape.qualified_name({0, table}));
+               whole_number<std::uint64_t>(rows) < shape.rows) {
+      log_info("--rows put only {} rows in {}: its keys or checks refused the other made-up values", rows, name);
+    }
+  }
+}
+
+Error Creation::explain(const Error& failure) const {
+  const auto* sql = dynamic_cast<const SqlError*>(&failure);
+  if (failure.exit_code() == ExitCode::usage || (!recorded_ && sql == nullptr)) return failure;
+  const bool storage = sql != nullptr && sql->is(ErrorClass::storage);
+  std::string remedy = "Run the same command to continue.";
+  if (storage)
+    remedy = fmt::format("Free about {}, then run the same command to continue.",
+                         format_bytes(bytes_to_go() + disk_.reserve()));
+  if (sql != nullptr && sql->is(ErrorClass::forbidden))
+    remedy = "Grant what is missing (see docs/connecting.md), then run the same command to continue.";
+  return {failure.exit_code(),
+          fmt::format("{}{}\n  {} of {} exist and are recorded.\n  {}", storage ? "the server's disk is full: " : "",
+                      failure.what(), format_count(manifest_.progress.created),
+                      count_of(manifest_.shape.total_tables(), "table"), remedy)};
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,127 @@
+#include "dictstorm/dataset/ddl_session.h"
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/units.h"
+#include "dictstorm/db/server_info.h"
+
+namespace dictstorm {
+
+namespace {
+
+constexpr Duration kWaitForPredecessor = 60s;
+
+std::string dataset_lock(const std::string& dataset) { return "dictstorm:" + dataset; }
+std::string worker_lock(const std::string& dataset, std::size_t number) {
+  return fmt::format("dictstorm:{}:{}", dataset, number);
+}
+
+}  // namespace
+
+DdlSession::DdlSession(DdlAccess access, std::string lock_name, Duration wait, std::string refusal)
+    : access_(std::move(access)), lock_name_(std::move(lock_name)), wait_(wait), refusal_(std::move(refusal)) {
+  connected();
+}
+
+Connection& DdlSession::connected() {
+  if (connection_) return *connection_;
+  Connection connection(access_.target, access_.stop);
+  prepare_session(connection);
+  // The default would wait a year for a metadata lock, in silence.
+  connection.execute("SET lock_wait_timeout=30, wait_timeout=28800");
+  if (!lock_name_.empty() &&
+      connection.value(fmt::format("SELECT GET_LOCK({}, {})", quote_string(lock_name_), to_seconds(wait_))) != "1") {
+    throw Error(ExitCode::environment, refusal_);
+  }
+  settings_.clear();
+  return connection_.emplace(std::move(connection));
+}
+
+void DdlSession::run(const std::function<void(Connection&, bool again)>& work, const std::stop_token& give_up) {
+  constexpr int kMostRetries = 10;
+  std::optional<TimePoint> lost_at;
+  int retries = 0;
+  for (bool again = false;; again = true) {
+    try {
+      Connection& connection = connected();
+      lost_at.reset();
+      work(connection, again);
+      return;
+    } catch (const SqlError& error) {
+      const bool lost = error.is(ErrorClass::connection) || (!connection_ && error.is(ErrorClass::crowded));
+      if (!lost && !error.is(ErrorClass::retry)) throw;
+      if (connection_) {
+        // A statement that crashes the server must not be tried for ever.
+        if (++retries > (lost ? 10 * kMostRetries : kMostRetries)) throw;
+        if (on_error) on_error(error);
+        if (!lost) log_warning("{}; trying again", error.what());
+      }
+      if (lost) connection_.reset();
+      if (lost && !lost_at) lost_at = Clock::now();
+      if (lost_at && Clock::now() - *lost_at >= access_.reconnect_timeout) {
+        throw SqlError(error.code(), fmt::format("the server was lost, and did not come back within {}",
+                                                 format_seconds(to_seconds(access_.reconnect_timeout))));
+      }
+    }
+    if (!sleep_for(200ms, access_.stop) || give_up.stop_requested()) throw interrupted();
+  }
+}
+
+void DdlSession::execute(std::string_view sql) {
+  run([&](Connection& connection, bool) { connection.execute(sql); });
+}
+
+Rows DdlSession::query(std::string_view sql) {
+  Rows rows;
+  run([&](Connection& connection, bool) { rows = connection.query(sql); });
+  return rows;
+}
+
+void DdlSession::use_settings(const std::string& settings) {
+  if (settings == settings_) return;
+  settings.empty() ? prepare_session(connected()) : connected().execute(settings);
+  settings_ = settings;
+}
+
+DdlSession lock_dataset(const DdlAccess& access, const std::string& dataset) {
+  DdlSession session(
+      access, dataset_lock(dataset), 2s,
+      fmt::format("the dataset '{}' is in use by another create or drop\n  Let that one finish, or stop it, "
+                  "then run this again.",
+                  dataset));
+  std::string any_worker = "SELECT COALESCE(NULL";
+  for (std::size_t number = 0; number < kMostConnections; ++number)
+    any_worker += fmt::format(",IS_USED_LOCK({})", quote_string(worker_lock(dataset, number)));
+  any_worker += ")";
+  const TimePoint start = Clock::now();
+  for (bool told = false;; told = true) {
+    const std::string holder = session.query(any_worker).at(0).at(0);
+    if (holder.empty()) return session;
+    if (Clock::now() - start > kWaitForPredecessor) {
+      throw environment_error(
+          "DDL from an earlier dictstorm on '{0}' is still running, in connection {1}\n  Nothing was changed. "
+          "Wait for it, or KILL {1}, then run this again.",
+          dataset, holder);
+    }
+    if (!told) log_info("waiting for an earlier dictstorm's last statements to finish (connection {})", holder);
+    if (!sleep_for(200ms, access.stop)) throw interrupted();
+  }
+}
+
+std::vector<DdlSession> open_workers(const DdlAccess& access, const std::string& dataset, std::size_t count,
+                                     std::size_t first, std::size_t step) {
+  require_open_files(count);
+  std::vector<DdlSession> sessions;
+  sessions.reserve(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    sessions.emplace_back(
+        access, worker_lock(dataset, first + index * step), kWaitForPredecessor,
+        "a statement from a lost connection is still running on the server\n  Wait for it, then run this again.");
+  }
+  return sessions;
+}
+
+bool is_dataset_in_use(Connection& connection, const std::string& dataset) {
+  return !connection.value(fmt::format("SELECT IS_USED_LOCK({})", quote_string(dataset_lock(dataset)))).empty();
+}
+
+}  // namespace dictstorm

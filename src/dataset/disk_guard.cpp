@@ -1,0 +1,28 @@
+#include "dictstorm/dataset/disk_guard.h"
+
+#include <algorithm>
+
+namespace dictstorm {
+
+DiskGuard::DiskGuard(const ServerInfo& server, std::optional<std::uint64_t> keep_free) : folder_(server.data_folder) {
+  std::error_code failed;
+  const double capacity = folder_ ? static_cast<double>(fs::space(*folder_, failed).capacity) : 0;
+  if (failed) folder_.reset();
+  reserve_ = keep_free ? static_cast<double>(*keep_free) : std::clamp(capacity / 20, 32e6, 2e9);
+}
+
+std::optional<double> DiskGuard::room() const {
+  if (!folder_) return std::nullopt;
+  std::error_code failed;
+  const fs::space_info space = fs::space(*folder_, failed);
+  return failed ? std::nullopt : std::optional(static_cast<double>(space.available) - reserve_);
+}
+
+bool DiskGuard::nearly_full() {
+  const auto now = room();
+  if (!now || reserve_ == 0) return false;
+  const double used = std::max(std::exchange(last_room_, now).value_or(0) - *now, 0.0);
+  return *now < 2 * std::min(used, reserve_);
+}
+
+}  // namespace dictstorm

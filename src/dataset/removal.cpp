@@ -1,0 +1,253 @@
+#include "dictstorm/dataset/removal.h"
+
+#include <algorithm>
+
+#include "dictstorm/base/team.h"
+#include "dictstorm/dataset/catalog.h"
+#include "dictstorm/dataset/manifest_store.h"
+#include "dictstorm/db/grants.h"
+#include "dictstorm/engine/ordered_pass.h"
+#include "dictstorm/plan/ddl.h"
+
+namespace dictstorm {
+
+namespace {
+
+constexpr std::size_t kMostObstacles = 100;
+
+bool is_still_referenced(const SqlError& error) {
+  return error.code() == 3730 || error.code() == 1451 || error.code() == 1217;
+}
+
+}  // namespace
+
+Removal::Removal(DdlSession& leader, const ServerInfo& server, Manifest manifest)
+    : leader_(leader),
+      server_(server),
+      manifest_(std::move(manifest)),
+      ownership_(manifest_, server),
+      tables_left_(manifest_.progress.claimed - manifest_.progress.tables.done +
+                   manifest_.progress.tables.kept.size()) {}
+
+void Removal::require_privileges() {
+  leader_.run([&](Connection& connection, bool) {
+    const Grants grants = read_grants(connection, server_.is_on("partial_revokes"));
+    const auto require = [&](const std::string& schema) {
+      std::vector<std::string_view> missing;
+      for (const std::string_view privilege : {"SELECT", "DROP", "EVENT", "TRIGGER", "ALTER ROUTINE"}) {
+        if (!grants.allows(privilege, schema)) missing.push_back(privilege);
+      }
+      if (missing.empty()) return;
+      throw environment_error(
+          "without {0} on {1}, dictstorm cannot prove that it holds nothing of anyone else's, such as a routine or an "
+          "event\n"
+          "  Nothing was changed. GRANT {0} ON `{2}\\_%`.* to this account, then run this again.",
+          fmt::join(missing, ", "), schema, replace_all(manifest_.shape.name, "_", "\\_"));
+    };
+    for (std::uint64_t schema = 0; schema < manifest_.claimed_schemas(); ++schema)
+      require(manifest_.shape.schema_name(schema));
+    require(manifest_schema(manifest_.shape.name));
+  });
+}
+
+void Removal::add_obstacle(std::string description) {
+  const std::scoped_lock lock(mutex_);
+  if (obstacles_.size() < kMostObstacles) obstacles_.insert(std::move(description));
+}
+
+void Removal::save() {
+  leader_.run([&](Connection& connection, bool) { save_progress(connection, manifest_); });
+}
+
+/// `work` returns the indexes of what it had to keep. With `batches`, an item is a batch and `pass` counts tables.
+/// Only what was kept is ever revisited: a name that has been dropped may be someone else's by now.
+void Removal::run_resumable(DropPass& pass, std::uint64_t end, const Batches* batches, const Work& work) {
+  std::set<std::uint64_t> kept(pass.kept.begin(), pass.kept.end());
+  const auto index_of = [&](std::uint64_t item) {
+    return batches != nullptr ? std::min(batches->tables_before(item), end) : item;
+  };
+  Team alone;
+  run_pass({.first = batches != nullptr ? batches->holding(pass.done) : pass.done,
+            .end = pass.done == end     ? 0
+                   : batches != nullptr ? batches->covering(end)
+                                        : end,
+            .workers = workers_->size(),
+            .window = 4 * workers_->size(),
+            .work =
+                [&](std::size_t worker, std::uint64_t item, const std::stop_token& give_up) {
+                  (*workers_)[worker].run(
+                      [&](Connection& connection, bool) {
+                        const std::vector<std::uint64_t> stayed = work(connection, item);
+                        recorder_->answered(Clock::now());
+                        const std::scoped_lock lock(mutex_);
+                        kept.insert(stayed.begin(), stayed.end());
+                      },
+                      give_up);
+                },
+            .checkpoint =
+                [&](std::uint64_t done, std::uint64_t) {
+                  std::unique_lock lock(mutex_);
+                  pass.done = std::max(pass.done, index_of(done));
+                  pass.kept.assign(kept.begin(), kept.lower_bound(pass.done));
+                  lock.unlock();
+                  save();
+                }},
+           alone, stop_);
+}
+
+std::vector<std::uint64_t> Removal::drop_one_by_one(Connection& connection, std::uint64_t schema,
+                                                    std::vector<std::uint64_t> tables) {
+  std::map<std::uint64_t, std::string> reasons;
+  // A parent can go once its children have.
+  for (std::size_t before = 0; before != tables.size();) {
+    before = tables.size();
+    std::erase_if(tables, [&](std::uint64_t table) {
+      try {
+        connection.execute(drop_tables_sql(manifest_.shape, schema, {table}));
+        return true;
+      } catch (const SqlError& error) {
+        if (!is_still_referenced(error)) throw;
+        reasons[table] = error.what();
+        return false;
+      }
+    });
+  }
+  for (const std::uint64_t table : tables)
+    add_obstacle(
+        fmt::format("a foreign key to {}: {}", manifest_.shape.qualified_name({schema, table}), reasons[table]));
+  return tables;
+}
+
+/// Returns those that had to stay, as indexes in the dataset.
+std::vector<std::uint64_t> Removal::drop_tables(Connection& connection, std::uint64_t schema,
+                                                std::vector<std::uint64_t> tables) {
+  const Shape& shape = manifest_.shape;
+  const std::string name = shape.schema_name(schema);
+  std::vector<std::uint64_t> kept;
+  for (const auto& [trigger, table_name] : tables.empty() ? Texts{} : triggers_in(connection, name)) {
+    // A trigger would go with its table.
+    const auto table = ownership_.claimed_table(schema, {ObjectKind::table, table_name});
+    if (!table || ownership_.is_template_object({ObjectKind::trigger, trigger}) || std::erase(tables, *table) == 0)
+      continue;
+    kept.push_back(*table);
+    add_obstacle(describe(name, {ObjectKind::trigger, trigger}));
+  }
+  if (!tables.empty()) {
+    const TimePoint start = Clock::now();
+    std::vector<std::uint64_t> referenced;
+    try {
+      // MySQL sorts out the foreign keys within one statement; MariaDB has to be told to ignore them.
+      if (server_.mariadb && shape.blueprint.has_foreign_keys) connection.execute("SET foreign_key_checks=0");
+      connection.execute(drop_tables_sql(shape, schema, tables));
+    } catch (const SqlError& error) {
+      if (!is_still_referenced(error)) throw;
+      referenced = drop_one_by_one(connection, schema, tables);
+    }
+    recorder_->record({.latency = Clock::now() - start, .operations = tables.size() - referenced.size()});
+    kept.insert(kept.end(), referenced.begin(), referenced.end());
+  }
+  for (std::uint64_t& table : kept) table += schema * shape.tables;
+  return kept;
+}
+
+bool Removal::drop_schema(Connection& connection, std::uint64_t schema) {
+  const std::string name = manifest_.shape.schema_name(schema);
+  std::vector<SchemaObject> ours;
+  bool empty = true;
+  for_each_object(connection, name, [&](const SchemaObject& object) {
+    const bool is_extra = ownership_.is_template_object(object) || ownership_.is_churn(object);
+    if (is_extra && object.kind != ObjectKind::trigger) ours.push_back(object);
+    if (is_extra) return;
+    empty = false;
+    const auto table = ownership_.claimed_table(schema, object);
+    if (!table || !std::ranges::binary_search(manifest_.progress.tables.kept, schema * manifest_.shape.tables + *table))
+      add_obstacle(describe(name, object));
+  });
+  for (const SchemaObject& object : ours) connection.execute(drop_object_sql(name, object));
+  if (empty) change_schema(connection, server_, name, "DROP DATABASE IF EXISTS " + name);
+  return empty;
+}
+
+bool Removal::drop_tablespace(Connection& connection, std::uint64_t tablespace) {
+  constexpr unsigned kNotEmpty = 3120;
+  const std::string name = manifest_.shape.tablespace_name(tablespace);
+  try {
+    connection.execute("DROP TABLESPACE " + name);
+  } catch (const SqlError& error) {
+    if (error.is(ErrorClass::missing)) return true;
+    if (error.code() != kNotEmpty) throw;
+    std::vector<std::string> tables = tables_in_tablespace(connection, name);
+    for (std::string& table : tables) table = replace_all(table, "/", ".");
+    add_obstacle(fmt::format("in the tablespace {}: {}", name, fmt::join(tables, ", ")));
+    return false;
+  }
+  return true;
+}
+
+void Removal::remove_manifest(Connection& connection) {
+  const std::string schema = manifest_schema(manifest_.shape.name);
+  for_each_object(connection, schema, [&](const SchemaObject& object) {
+    if (object.kind != ObjectKind::table || object.name != kManifestTable) add_obstacle(describe(schema, object));
+  });
+  if (obstacles_.empty()) drop_manifest(connection, server_, manifest_.shape.name);
+}
+
+/// A schema's go together, because their foreign keys may form a cycle.
+void Removal::revisit_kept_tables() {
+  std::vector<std::uint64_t>& kept = manifest_.progress.tables.kept;
+  std::map<std::uint64_t, std::vector<std::uint64_t>> by_schema;
+  for (const std::uint64_t index : kept)
+    by_schema[manifest_.shape.table_at(index).schema].push_back(manifest_.shape.table_at(index).table);
+  std::set<std::uint64_t> still;
+  for (const auto& entry : by_schema) {
+    leader_.run([&](Connection& connection, bool) {
+      for (const std::uint64_t index : drop_tables(connection, entry.first, entry.second)) still.insert(index);
+    });
+  }
+  tables_left_ -= kept.size() - still.size();
+  kept.assign(still.begin(), still.end());
+  save();
+}
+
+void Removal::run(std::vector<DdlSession>& workers, std::uint64_t batch, Recorder& recorder,
+                  const std::stop_token& stop) {
+  workers_ = &workers;
+  recorder_ = &recorder;
+  stop_ = stop;
+  recorder.set_busy(Clock::now());
+  for (DdlSession& worker : workers) worker.run([&](Connection&, bool) { worker.use_settings(""); });
+  const Shape& shape = manifest_.shape;
+  Progress& progress = manifest_.progress;
+  progress.dropping = true;
+
+  const auto whole_pass = [&](DropPass& pass, std::uint64_t end, bool (Removal::*drop)(Connection&, std::uint64_t)) {
+    std::erase_if(pass.kept, [&](std::uint64_t index) {
+      bool gone = false;
+      leader_.run([&](Connection& connection, bool) { gone = (this->*drop)(connection, index); });
+      return gone;
+    });
+    save();
+    run_resumable(pass, end, nullptr, [&](Connection& connection, std::uint64_t item) {
+      return (this->*drop)(connection, item) ? std::vector<std::uint64_t>{} : std::vector{item};
+    });
+  };
+
+  revisit_kept_tables();
+  const Batches batches(shape, batch);
+  const std::uint64_t resumed_at = progress.tables.done;
+  run_resumable(progress.tables, progress.claimed, &batches, [&](Connection& connection, std::uint64_t item) {
+    const std::uint64_t from = std::max(batches.tables_before(item), resumed_at);
+    const std::uint64_t to = std::min(batches.tables_before(item + 1), progress.claimed);
+    const Batch part{from / shape.tables, from % shape.tables, to - from};
+    std::vector<std::uint64_t> kept = drop_tables(connection, part.schema, existing_tables(connection, shape, part));
+    tables_left_ -= part.count - kept.size();
+    return kept;
+  });
+  whole_pass(progress.schemas, manifest_.claimed_schemas(), &Removal::drop_schema);
+  whole_pass(progress.tablespaces, shape.tablespaces_holding(manifest_.claimed_schemas()), &Removal::drop_tablespace);
+  const bool all_gone =
+      progress.tables.kept.empty() && progress.schemas.kept.empty() && progress.tablespaces.kept.empty();
+  if (all_gone) leader_.run([&](Connection& connection, bool) { remove_manifest(connection); });
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,57 @@
+#include "dictstorm/dataset/verification.h"
+
+#include <algorithm>
+
+#include "dictstorm/dataset/catalog.h"
+
+namespace dictstorm {
+
+namespace {
+
+void note(std::vector<std::string>& names, std::uint64_t& count, std::string description) {
+  constexpr std::size_t kMostNamed = 20;
+  if (++count <= kMostNamed) names.push_back(std::move(description));
+}
+
+}  // namespace
+
+Verification verify(Connection& connection, const ServerInfo& server, const Manifest& manifest) {
+  const Shape& shape = manifest.shape;
+  const Ownership ownership(manifest, server);
+  // Once a drop has begun, nothing is promised to exist.
+  const std::uint64_t promised = manifest.progress.dropping ? 0 : manifest.progress.created;
+  Verification found;
+  const auto missing = [&](std::string what) { note(found.missing, found.missing_count, std::move(what)); };
+
+  for (std::uint64_t schema = 0; schema < manifest.claimed_schemas(); ++schema) {
+    const std::string name = shape.schema_name(schema);
+    const std::uint64_t expected = std::min(shape.tables, promised - std::min(promised, schema * shape.tables));
+    std::vector<bool> present(expected);
+    std::set<std::pair<ObjectKind, std::string>> others;
+    for_each_object(connection, name, [&](const SchemaObject& object) {
+      if (const auto table = ownership.claimed_table(schema, object)) {
+        ++found.tables_found;
+        if (*table < expected) present[*table] = true;
+      } else if (ownership.is_template_object(object)) {
+        others.emplace(object.kind, to_lower(object.name));
+      } else if (ownership.is_churn(object)) {
+        ++found.churn_tables;
+      } else {
+        note(found.foreign, found.foreign_count, describe(name, object));
+      }
+    });
+    for (std::uint64_t table = 0; table < expected; ++table) {
+      if (!present[table]) missing(describe(name, {ObjectKind::table, shape.table_name(table)}));
+    }
+    for (const SchemaObject& object : shape.blueprint.others) {
+      if (expected > 0 && !others.contains({object.kind, to_lower(object.name)})) missing(describe(name, object));
+    }
+  }
+  const std::vector<std::uint64_t> tablespaces = existing_tablespaces(connection, shape);
+  for (std::uint64_t space = 0; space < shape.tablespaces_holding(shape.schemas_holding(promised)); ++space) {
+    if (!std::ranges::binary_search(tablespaces, space)) missing("tablespace " + shape.tablespace_name(space));
+  }
+  return found;
+}
+
+}  // namespace dictstorm
