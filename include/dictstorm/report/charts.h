@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "dictstorm/result/result.h"
+
+namespace dictstorm {
+
+/// The charts' data as JSON that is safe inside a <script> element. Long series are cut to a few thousand points,
+/// each the worst of those it stands for; every stall is kept.
+std::string chart_data(const Result& result);
+
+}  // namespace dictstorm

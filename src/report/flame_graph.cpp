@@ -1,0 +1,52 @@
+#include "dictstorm/report/flame_graph.h"
+
+#include <algorithm>
+
+#include "dictstorm/base/units.h"
+#include "dictstorm/report/document.h"
+
+namespace dictstorm {
+
+namespace {
+
+struct Frame {
+  std::string_view name;
+  double samples = 0;
+  std::vector<Frame> callees;
+};
+
+void render(const Frame& frame, double caller_samples, double all_samples, std::string& html) {
+  constexpr double kNarrowest = 0.005;
+  const std::string name = escape_markup(frame.name.substr(0, 120));
+  html += fmt::format(R"html(<div style="width:{:.2f}%"><span class="heat{}" title="{} ({})">{}</span>)html",
+                      100 * frame.samples / caller_samples, fingerprint(frame.name) % 4, name,
+                      format_share(frame.samples / all_samples), name);
+  for (const Frame& callee : frame.callees) {
+    if (callee.samples / all_samples >= kNarrowest) render(callee, frame.samples, all_samples, html);
+  }
+  html += "</div>";
+}
+
+}  // namespace
+
+std::string flame_graph(const std::vector<Stack>& stacks) {
+  constexpr std::size_t kDeepest = 64;
+  Frame root{"mysqld's CPU samples"};
+  for (const Stack& stack : stacks) {
+    Frame* frame = &root;
+    root.samples += static_cast<double>(stack.samples);
+    std::vector<std::string_view> names = split(stack.frames, ';');
+    names.resize(std::min(names.size(), kDeepest));
+    for (const std::string_view name : names) {
+      const auto known = std::ranges::find(frame->callees, name, &Frame::name);
+      frame = known != frame->callees.end() ? &*known : &frame->callees.emplace_back(name);
+      frame->samples += static_cast<double>(stack.samples);
+    }
+  }
+  if (root.samples == 0) return "";
+  std::string html = "<div class=\"flame\">";
+  render(root, root.samples, root.samples, html);
+  return html + "</div>\n";
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,32 @@
+#include "dictstorm/report/junit.h"
+
+#include <algorithm>
+
+#include "dictstorm/analysis/gates.h"
+#include "dictstorm/report/summary.h"
+
+namespace dictstorm {
+
+std::string to_junit(const std::vector<NamedResult>& results) {
+  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"dictstorm\">\n";
+  for (const NamedResult& named : results) {
+    const Result& result = *named.result;
+    const std::string suite = escape_markup(named.name);
+    const auto add_case = [&](std::string_view name, bool failed, std::string_view why) {
+      xml += fmt::format(R"(    <testcase classname="{}" name="{}">{}</testcase>)"
+                         "\n",
+                         suite, escape_markup(name),
+                         failed ? fmt::format(R"(<failure message="{}"/>)", escape_markup(why)) : "");
+    };
+    const auto failures = std::ranges::count(result.gates, true, &GateOutcome::failed) + (result.complete ? 0 : 1);
+    xml += fmt::format(R"(  <testsuite name="{}" tests="{}" failures="{}" errors="0" time="{:.3f}">)"
+                       "\n",
+                       suite, result.gates.size() + 1, failures, result.totals.seconds);
+    add_case("completes", !result.complete, "it did not run to its end");
+    for (const GateOutcome& gate : result.gates) add_case("fail if " + gate.condition, gate.failed, describe(gate));
+    xml += fmt::format("    <system-out>{}</system-out>\n  </testsuite>\n", escape_markup(to_text(summary(result))));
+  }
+  return xml + "</testsuites>\n";
+}
+
+}  // namespace dictstorm

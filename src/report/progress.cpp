@@ -1,0 +1,73 @@
+#include "dictstorm/report/progress.h"
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/units.h"
+
+namespace dictstorm {
+
+namespace {
+
+std::string waiters_of(const std::optional<Sample>& sample) {
+  return sample && sample->dict_sys_waiters ? std::to_string(*sample->dict_sys_waiters) : std::string(kUnknown);
+}
+
+std::string time_of(const Interval& interval) {
+  return fmt::format("[{:4.0f}s]", std::ceil(interval.start_s + std::min(interval.seconds, 1.0)));
+}
+
+std::string_view marker_of(const Interval& interval) { return interval.stalled_s > 0 ? "  STALL" : ""; }
+
+}  // namespace
+
+std::string run_line(const Interval& interval, const std::optional<Sample>& sample) {
+  const auto ms = [&](double Latency::* member) {
+    return interval.latency_ms ? fmt::format("{:.2f}", (*interval.latency_ms).*member) : "-";
+  };
+  return fmt::format("{} {:>7}/s  ms p50 {:>6} p99 {:>7} max {:>8}  errors {}  DICT_SYS waiters {}{}",
+                     time_of(interval), format_number(interval.per_second()), ms(&Latency::p50), ms(&Latency::p99),
+                     ms(&Latency::max), interval.errors, waiters_of(sample), marker_of(interval));
+}
+
+std::string watch_line(const Interval& interval, const std::optional<Sample>& sample) {
+  if (!sample || sample->reply != Reply::answered) {
+    return fmt::format("{} {}{}", time_of(interval),
+                       sample && sample->reply != Reply::pending ? names_of(sample->reply)[sample->reply] : "no answer",
+                       marker_of(interval));
+  }
+  return fmt::format("{} DICT_SYS waiters {}  dictionary {}  main thread {}{}", time_of(interval), waiters_of(sample),
+                     format_bytes(sample->dictionary_bytes), sample->main_thread_state.value_or(std::string(kUnknown)),
+                     marker_of(interval));
+}
+
+std::string stall_line(const Stall& stall) {
+  return fmt::format("        stall at {:.2f} s for {}: {}", stall.start_s, format_seconds(stall.duration_s),
+                     names_of(stall.cause)[stall.cause]);
+}
+
+TableProgress::~TableProgress() { show_progress_bar(""); }
+
+void TableProgress::update(const Interval& interval, std::uint64_t done) {
+  constexpr std::size_t kSecondsInRate = 60;  // longer than the eviction period
+  constexpr std::size_t kBarWidth = 20;
+  const double now = interval.start_s + interval.seconds;
+  if (recent_.empty()) recent_.emplace_back(interval.start_s, done - std::min(done, interval.operations));
+  recent_.emplace_back(now, done);
+  if (recent_.size() > kSecondsInRate) recent_.pop_front();
+  const double rate = (static_cast<double>(done) - static_cast<double>(recent_.front().second)) /
+                      std::max(now - recent_.front().first, 1e-3);
+  const double share = total_ > 0 ? std::min(static_cast<double>(done) / static_cast<double>(total_), 1.0) : 1;
+  const auto left =
+      rate > 0 ? std::optional(std::ceil(static_cast<double>(total_ - std::min(done, total_)) / rate)) : std::nullopt;
+  const std::string state =
+      fmt::format("{:3.0f}%  {}/{}  {}/s  {} left{}", std::floor(share * 100), format_count(done), format_count(total_),
+                  format_number(std::max(rate, 0.0)), format_seconds(left), marker_of(interval));
+  if (stderr_is_terminal()) {
+    const auto filled = static_cast<std::size_t>(share * kBarWidth);
+    show_progress_bar(fmt::format("[{}{}] {}", std::string(filled, '#'), std::string(kBarWidth - filled, '.'), state));
+  } else if (now >= next_line_s_ || done >= total_) {
+    log_info("{} {} {}", time_of(interval), verb_, state);
+    next_line_s_ = interval.start_s + (now < 60 ? 5 : 30) + 1 - 1e-3;
+  }
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,164 @@
+#include "dictstorm/report/summary.h"
+
+#include <algorithm>
+
+#include "dictstorm/analysis/gates.h"
+#include "dictstorm/base/units.h"
+#include "dictstorm/report/verdict.h"
+
+namespace dictstorm {
+
+namespace {
+
+constexpr std::size_t kStallsInSummary = 20;
+
+std::string format_ms(const std::optional<Latency>& latency, double Latency::* member) {
+  return format_seconds(latency ? std::optional((*latency).*member / 1000) : std::nullopt);
+}
+
+std::string latency_text(const std::optional<Latency>& latency) {
+  if (!latency) return std::string(kUnknown);
+  return fmt::format("p50 {}, p99 {}, p99.9 {}, max {}", format_ms(latency, &Latency::p50),
+                     format_ms(latency, &Latency::p99), format_ms(latency, &Latency::p999),
+                     format_ms(latency, &Latency::max));
+}
+
+void add_client_rows(const Result& result, Table& table) {
+  const Client& client = result.client;
+  if (client.cpu_s && result.totals.operations > 0) {
+    table.rows.push_back(
+        {"client", fmt::format("{} of CPU an operation, {} of memory{}",
+                               format_seconds(*client.cpu_s / static_cast<double>(result.totals.operations)),
+                               format_bytes(client.peak_memory_bytes),
+                               client.blocked_s > 0.0 ? ", blocked for " + format_seconds(client.blocked_s) : "")});
+  }
+  if (client.hosts > 1) {
+    table.rows.push_back({"hosts", fmt::format("{}, their clocks aligned to within {}", client.hosts,
+                                               format_seconds(client.clock_uncertainty_s))});
+  }
+}
+
+Section evidence_section(const Result& result) {
+  Section section{.title = "Evidence"};
+  const bool profiled = std::ranges::any_of(result.stalls, [](const Stall& stall) { return !stall.stacks.empty(); });
+  for (const Stall* stall : longest_stalls(result, profiled ? kStallsInSummary : 3)) {
+    std::vector<std::string> sentences = stall->evidence;
+    if (const auto path = hottest_path(*stall)) sentences.push_back(*path + ".");
+    section.paragraphs.push_back(fmt::format("At {:.2f} s: {}", stall->start_s, fmt::join(sentences, " ")));
+  }
+  return section;
+}
+
+}  // namespace
+
+std::string title_of(const Result& result) {
+  const std::string version = result.server.version.value_or("of unknown version");
+  const std::string server =
+      contains(version, "MariaDB") ? "MariaDB " + version.substr(0, version.find('-')) : "MySQL " + version;
+  if (!result.dataset) return fmt::format("{}: {}", result.command, server);
+  const DatasetSummary& dataset = *result.dataset;
+  return fmt::format("{}: '{}', {} in {}, layout {}, {}", result.command, dataset.name,
+                     count_of(dataset.tables, "table"), count_of(dataset.schemas, "schema"), dataset.layout, server);
+}
+
+Section totals_section(const Result& result) {
+  const Totals& totals = result.totals;
+  Section section{.title = title_of(result)};
+  auto& rows = section.table.rows;
+  if (totals.per_second) {
+    const char* what = result.command == "create" ? "tables created"
+                       : result.command == "drop" ? "tables dropped"
+                                                  : "operations";
+    rows.push_back({what, fmt::format("{} in {}, {} a second", format_count(totals.operations),
+                                      format_seconds(totals.seconds), format_number(totals.per_second))});
+    rows.push_back({"errors", format_count(totals.errors)});
+    rows.push_back({result.command == "run" ? "latency" : "each statement", latency_text(totals.latency_ms)});
+  } else if (result.command == "watch") {
+    rows.push_back(
+        {"watched",
+         fmt::format(
+             "{}, {}", format_seconds(totals.seconds),
+             count_of(lookup(result.probes, "status").value_or(ProbeReport{.calls = result.samples.size()}).calls,
+                      "sample"))});
+  }
+  if (totals.service_ms) rows.push_back({"without the queue", latency_text(totals.service_ms)});
+  if (totals.distinct_tables) {
+    rows.push_back({"tables touched", fmt::format("{}; table opens a query: {}", format_count(*totals.distinct_tables),
+                                                  format_number(metric_value(result, "table_opens_per_query")))});
+  }
+  for (const auto& [name, value] : result.measures) rows.push_back({name, format_number(value)});
+  if (result.command == "run") add_client_rows(result, section.table);
+  return section;
+}
+
+Section kinds_section(const Result& result) {
+  Section section{.title = "By kind", .table = {.header = {"kind", "operations", "errors", "p50", "p99", "max"}}};
+  if (result.kinds.size() < 2) return section;
+  for (const auto& [name, kind] : result.kinds) {
+    section.table.rows.push_back({name, format_count(kind.operations), format_count(kind.errors),
+                                  format_ms(kind.latency_ms, &Latency::p50), format_ms(kind.latency_ms, &Latency::p99),
+                                  format_ms(kind.latency_ms, &Latency::max)});
+  }
+  return section;
+}
+
+std::vector<const Stall*> longest_stalls(const Result& result, std::size_t most) {
+  std::vector<const Stall*> stalls;
+  stalls.reserve(result.stalls.size());
+  for (const Stall& stall : result.stalls) stalls.push_back(&stall);
+  std::ranges::stable_sort(stalls, std::greater(), &Stall::duration_s);
+  stalls.resize(std::min(stalls.size(), most));
+  std::ranges::sort(stalls, {}, &Stall::start_s);
+  return stalls;
+}
+
+Section stalls_section(const Result& result, std::size_t most) {
+  Section section{.title = "Stalls", .table = {.header = {"at", "length", "cause", "DICT_SYS waiters"}}};
+  for (const Stall* stall : longest_stalls(result, most)) {
+    section.table.rows.push_back(
+        {fmt::format("{:.2f} s", stall->start_s),
+         (!stall->ended      ? "at least "
+          : stall->estimated ? "about "
+                             : "") +
+             format_seconds(stall->duration_s),
+         std::string(names_of(stall->cause)[stall->cause]),
+         stall->dict_sys_waiters ? format_count(*stall->dict_sys_waiters) : std::string(kUnknown)});
+  }
+  if (result.stalls.size() > most)
+    section.paragraphs.push_back(
+        fmt::format("These are the longest {} of {}.", most, format_count(result.stalls.size())));
+  return section;
+}
+
+Section warnings_section(const Result& result) {
+  Section section{.title = "Warnings"};
+  for (const Warning& warning : result.warnings) section.paragraphs.push_back(warning.message);
+  return section;
+}
+
+Section gates_section(const Result& result) {
+  Section section{.title = "Gates"};
+  for (const GateOutcome& gate : result.gates)
+    section.table.rows.push_back({gate.failed ? "FAILED" : "passed", describe(gate)});
+  return section;
+}
+
+Document without_empty(Document document) {
+  std::erase_if(document,
+                [](const Section& section) { return section.table.rows.empty() && section.paragraphs.empty(); });
+  return document;
+}
+
+Document summary(const Result& result) {
+  const bool about_stalls =
+      result.command == "run" || result.command == "watch" || !result.stalls.empty() || !result.complete;
+  return without_empty({totals_section(result),
+                        kinds_section(result),
+                        stalls_section(result, kStallsInSummary),
+                        evidence_section(result),
+                        {.title = "Verdict", .paragraphs = about_stalls ? verdict(result) : std::vector<std::string>{}},
+                        warnings_section(result),
+                        gates_section(result)});
+}
+
+}  // namespace dictstorm

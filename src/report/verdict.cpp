@@ -1,0 +1,125 @@
+#include "dictstorm/report/verdict.h"
+
+#include <algorithm>
+#include <map>
+
+#include "dictstorm/analysis/findings.h"
+#include "dictstorm/analysis/metrics.h"
+#include "dictstorm/base/units.h"
+
+namespace dictstorm {
+
+namespace {
+
+std::string_view meaning(Cause cause) {
+  switch (cause) {
+    case Cause::dictionary_eviction:
+      return "InnoDB was evicting tables from its dictionary cache. It holds the DICT_SYS mutex for the whole pass, "
+             "and every "
+             "table open needs that mutex (MySQL bug 92133).";
+    case Cause::dictionary_latch:
+      return "A thread other than the evictor held the dictionary's latch. Look for DDL, or queries on "
+             "information_schema.INNODB_TABLES and its kin.";
+    case Cause::metadata_lock:
+      return "Queries waited for a metadata lock. Look for LOCK TABLES, a backup, or DDL behind an open transaction.";
+    case Cause::other_latch:
+      return "Threads waited on an InnoDB latch outside the dictionary; the evidence names it.";
+    case Cause::server_down:
+      return "The server could not be reached. Its error log should say why.";
+    case Cause::server_frozen:
+      return "The whole server stood still, probes included. Look at the host: swapping, a paused VM, a CPU quota, "
+             "SIGSTOP.";
+    case Cause::client_pause:
+      return "dictstorm itself was not running, so this says nothing about the server.";
+    case Cause::unexplained:
+      break;
+  }
+  return "The evidence names no cause. --instrument and --profile-server collect more.";
+}
+
+std::string headline(const Result& result) {
+  const std::string span = format_seconds(result.totals.seconds);
+  if (!result.stalls_known) return "Whether the server stalled is unknown.";
+  if (result.command == "run" && result.totals.operations == 0 && result.stalls.empty())
+    return "No operation succeeded, so this run says nothing about stalls.";
+  if (result.stalls.empty()) return fmt::format("No stall in {}.", span);
+  const bool only_client =
+      std::ranges::all_of(result.stalls, [](const Stall& stall) { return stall.cause == Cause::client_pause; });
+  const std::size_t count = result.stalls.size() + result.stalls_omitted;
+  return fmt::format("{} stalled {} in {}: {}{} in all{}{}.", only_client ? "The client" : "The server",
+                     count == 1 ? "once" : count_of(count, "time"), span,
+                     result.stalls.front().estimated ? "an estimated " : "",
+                     format_seconds(metric_value(result, "stall_total")),
+                     count == 1 ? "" : ", " + format_seconds(metric_value(result, "stall_max")) + " at the longest",
+                     result.stall_period_s ? ", every " + format_seconds(result.stall_period_s) : "");
+}
+
+std::string cure_sentence(const Result& result) {
+  const std::string now = format_number(number_in(result.server.variables, "table_definition_cache"));
+  if (!result.cure) {
+    return fmt::format(
+        "Cure: raise table_definition_cache (now {}) above the number of tables in use. Its maximum is {}, and each "
+        "cached table costs an estimated {}.",
+        now, format_count(kLargestDefinitionCache), format_bytes(kMemoryPerCachedTable));
+  }
+  const Cure& cure = *result.cure;
+  if (!cure.table_definition_cache) {
+    return fmt::format(
+        "No setting cures it: the working set of {} is past the maximum of table_definition_cache, {}. A larger cache "
+        "(now {}) only starts the stalls later, and makes them longer. Put fewer tables on each server.",
+        count_of(cure.working_set, "table"), format_count(kLargestDefinitionCache), now);
+  }
+  return fmt::format(
+      "Cure: SET GLOBAL table_definition_cache={}; (it is {} now). That holds the working set of {}, for an estimated "
+      "{} "
+      "of memory. A value below the working set only delays the stalls.",
+      *cure.table_definition_cache, now, count_of(cure.working_set, "table"),
+      format_bytes(cure.estimated_memory_bytes));
+}
+
+}  // namespace
+
+std::vector<std::string> verdict(const Result& result) {
+  std::vector<std::string> sentences{headline(result)};
+  if (!result.complete) sentences.emplace_back("This result is incomplete: the command did not run to its end.");
+  std::map<Cause, std::uint64_t> causes;
+  for (const Stall& stall : result.stalls) ++causes[stall.cause];
+  for (const auto& [cause, count] : causes) {
+    sentences.push_back(fmt::format("{} ({}): {}", names_of(cause)[cause], count_of(count, "stall"), meaning(cause)));
+    if (cause != Cause::dictionary_eviction) continue;
+    if (const auto spent = lookup(result.server.counters, "innodb_dict_lru_usec")) {
+      // The counter advances when a pass ends.
+      const Stall& last = result.stalls.back();
+      const bool open = !last.ended && last.cause == cause;
+      sentences.push_back(
+          fmt::format("{} add up to {}, and the server's own counter puts its eviction time at {}.",
+                      open ? "Those that ended" : "These stalls",
+                      format_seconds(metric_value(result, "eviction_total").value_or(0) - (open ? last.duration_s : 0)),
+                      format_seconds(*spent / 1e6)));
+    }
+    // While creating, eviction is the price of not keeping every new table in memory.
+    if (result.command != "create" && result.command != "drop") sentences.push_back(cure_sentence(result));
+  }
+  if (!result.slowdowns.empty()) {
+    const Slowdown& worst = *std::ranges::min_element(result.slowdowns, {}, &Slowdown::per_second);
+    sentences.push_back(
+        fmt::format("Throughput collapsed without stopping {}; at worst to {} a second from the usual {}, at {:.0f} s.",
+                    count_of(result.slowdowns.size(), "time"), format_number(worst.per_second),
+                    format_number(worst.usual_per_second), worst.start_s));
+  }
+  return sentences;
+}
+
+std::optional<std::string> hottest_path(const Stall& stall) {
+  constexpr std::size_t kFramesShown = 8;
+  if (stall.stacks.empty()) return std::nullopt;
+  double total = 0;
+  for (const Stack& stack : stall.stacks) total += static_cast<double>(stack.samples);
+  std::vector<std::string_view> frames = split(stall.stacks.front().frames, ';');
+  std::ranges::reverse(frames);
+  frames.resize(std::min(frames.size(), kFramesShown));
+  return fmt::format("{} of mysqld's CPU samples in {}",
+                     format_share(static_cast<double>(stall.stacks.front().samples) / total), fmt::join(frames, " < "));
+}
+
+}  // namespace dictstorm
