@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dictstorm/commands/create.h"
+#include "dictstorm/commands/drop.h"
+#include "dictstorm/commands/run.h"
+#include "dictstorm/sandbox/profile.h"
+
+namespace dictstorm {
+
+inline constexpr int kStudyFormat = 1;
+
+enum class Action : std::uint8_t { create, run, restart, footprint, drop };
+constexpr auto names_of(Action) { return EnumNames<Action, 5>{{"create", "run", "restart", "footprint", "drop"}}; }
+
+/// One step as one variant takes it. Only the spec of its action is used.
+struct StudyStep {
+  Action action = Action::run;
+  std::string name;
+  CreateSpec create;
+  RunSpec run;
+  DropSpec drop;
+  fs::path restart_with;  ///< Another mysqld, to time an upgrade.
+};
+
+struct Variant {
+  std::string name;
+  SandboxSpec server;
+  fs::path data_folder;  ///< Where its sandbox goes; empty for the study's own folder.
+  CreateSpec dataset;
+  std::vector<StudyStep> steps;  ///< Without a `create`, the dataset is built beforehand and copied.
+};
+
+/// A power law of a metric against the variants' table counts.
+struct Fit {
+  std::string metric;
+  std::string held_out;  ///< The variant that checks the fit, and takes no part in it.
+};
+
+struct Study {
+  std::string name;
+  std::string title;
+  std::string question;
+  std::uint64_t repeats = 1;
+  std::vector<Variant> variants;
+  std::vector<const Metric*> metrics;  ///< Empty for each step's usual ones.
+  std::vector<Gate> gates;
+  std::optional<Fit> fit;
+  std::string identity;  ///< Differs if the file or an override does.
+};
+
+/// What the command line changes in a study.
+struct StudyOverrides {
+  double scale = 1;
+  std::uint64_t repeats = 0;
+  fs::path mysqld;
+  ServerSettings settings;
+};
+
+/// Whether the steps with this action are the ones that a metric describes, in a study with these steps.
+bool step_gives(Action action, const Metric& metric, const std::vector<StudyStep>& steps);
+
+}  // namespace dictstorm

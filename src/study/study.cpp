@@ -1,0 +1,17 @@
+#include "dictstorm/study/study.h"
+
+#include <algorithm>
+
+namespace dictstorm {
+
+bool step_gives(Action action, const Metric& metric, const std::vector<StudyStep>& steps) {
+  if (is_one_of(metric.name, {"shutdown", "first_query", "peak_memory"})) return action == Action::restart;
+  if (is_one_of(metric.name, {"files", "bytes_per_table"}) || metric.name.ends_with("_ratio"))
+    return action == Action::footprint;
+  if (action == Action::restart || action == Action::footprint) return false;
+  // Stalls among DDL are another matter than stalls under load, so a study that has runs is judged by those.
+  return action == Action::run || metric.name.starts_with("error") || metric.name == "seconds" ||
+         std::ranges::count(steps, Action::run, &StudyStep::action) == 0;
+}
+
+}  // namespace dictstorm
