@@ -11,3 +11,10 @@ include(Dependencies)
 include(Embed)
 
 add_subdirectory(src)
+include(Package)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(test)
+  add_subdirectory(bench)
+endif()

@@ -3,7 +3,6 @@ find_package(fmt CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
-find_package(tomlplusplus CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 
 # find_imported(TARGET HEADER LIBRARY...) for packages that ship no usable CMake files. The first name found wins.
@@ -20,12 +19,20 @@ function(find_imported target header)
 endfunction()
 
 find_imported(boost_math boost/math/distributions/students_t.hpp)
+find_imported(tomlplusplus toml++/toml.h)
 find_imported(hdr_histogram hdr/hdr_histogram.h hdr_histogram)
 find_imported(zlib zlib.h libz.a z)
 find_imported(zstd zstd.h libzstd.a zstd)
 find_imported(lz4 lz4.h lz4)
 find_imported(mysqlclient mysql/mysql.h libmysqlclient.a mysqlclient)
 target_link_libraries(mysqlclient INTERFACE OpenSSL::SSL OpenSSL::Crypto zstd zlib resolv rt ${CMAKE_DL_LIBS})
+
+find_library(mpi_LIBRARY NAMES mpi mpich)
+find_path(mpi_INCLUDE_DIR mpi.h PATH_SUFFIXES mpich mpi)
+if(mpi_LIBRARY AND mpi_INCLUDE_DIR)
+  find_imported(mpi mpi.h mpi)
+  target_compile_definitions(mpi INTERFACE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
+endif()
 
 set(uplot_version 1.6.32)
 set(DICTSTORM_UPLOT_DIR "${PROJECT_BINARY_DIR}/uplot/package" CACHE PATH "The unpacked npm package of uPlot")

@@ -17,5 +17,6 @@ return files;
 }
 }\n")
   file(COPY_FILE "${source}.new" "${source}" ONLY_IF_DIFFERENT)
+  set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
   target_sources(${target} PRIVATE "${source}")
 endfunction()

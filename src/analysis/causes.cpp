@@ -33,12 +33,12 @@ class Inquiry {
     if (client_paused()) return Cause::client_pause;
     if (server_down()) return Cause::server_down;
     // A frozen server wakes up into whatever it was doing, so what it says then is no evidence.
-    const bool frozen = server_silent();
-    if (eviction(frozen)) return Cause::dictionary_eviction;
-    if (frozen) {
+    if (server_silent()) {
+      stall_.dict_sys_waiters.reset();
       note("The server answered no probe either, and its connections stayed open.");
       return Cause::server_frozen;
     }
+    if (eviction()) return Cause::dictionary_eviction;
     if (metadata_lock()) return Cause::metadata_lock;
     if (dictionary_latch()) return Cause::dictionary_latch;
     if (other_latch()) return Cause::other_latch;
@@ -119,9 +119,9 @@ class Inquiry {
     });
   }
 
-  bool eviction(bool frozen) {
+  bool eviction() {
     const std::size_t showing = count_samples([](const Sample& sample) { return sample.eviction == true; });
-    if (showing == 0 || frozen) return false;
+    if (showing == 0) return false;
     const bool named = count_samples([](const Sample& sample) { return sample.eviction == true && sample.holder; }) > 0;
     note("In {} of {} the main thread was enforcing the dictionary cache's limit{}, with up to {} waiting on DICT_SYS.",
          showing, count_of(inside_.size(), "sample"), named ? " and held the latch" : "",

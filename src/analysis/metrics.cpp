@@ -19,17 +19,20 @@ Value stalled(const Result& result, double (*combine)(double, const Stall&)) {
   return value;
 }
 
-Value stall_total(const Result& result) {
-  return stalled(result, [](double sum, const Stall& stall) { return sum + stall.duration_s; });
-}
+double longest(double most, const Stall& stall) { return std::max(most, stall.duration_s); }
+double summed(double sum, const Stall& stall) { return sum + stall.duration_s; }
+double counted(double count, const Stall& /*stall*/) { return count + 1; }
 
-Value evicting(const Result& result, double (*weigh)(const Stall&)) {
+Value stall_total(const Result& result) { return stalled(result, summed); }
+
+Value evicting(const Result& result, double (*combine)(double, const Stall&)) {
   // Without the waits, an unexplained stall may have been one.
   const bool unexplained = std::ranges::count(result.stalls, Cause::unexplained, &Stall::cause) > 0;
   if (!result.stalls_known || (unexplained && !can_see_waits(result))) return std::nullopt;
-  double sum = 0;
-  for (const Stall& stall : result.stalls) sum += stall.cause == Cause::dictionary_eviction ? weigh(stall) : 0;
-  return sum;
+  double value = 0;
+  for (const Stall& stall : result.stalls)
+    value = stall.cause == Cause::dictionary_eviction ? combine(value, stall) : value;
+  return value;
 }
 
 template <double Latency::* Member>
@@ -46,19 +49,16 @@ Value per_operation(const Result& result, const char* counter) {
 }
 
 constexpr Metric kMetrics[] = {
-    {"stall_max", Unit::seconds,
-     [](const Result& r) {
-       return stalled(r, [](double most, const Stall& s) { return std::max(most, s.duration_s); });
-     }},
+    {"stall_max", Unit::seconds, [](const Result& r) { return stalled(r, longest); }},
     {"stall_total", Unit::seconds, stall_total},
     {"stall_count", Unit::count,
      [](const Result& r) {
        return r.stalls_known ? Value(as_real(r.stalls.size() + r.stalls_omitted)) : std::nullopt;
      }},
     {"stalled_share", Unit::share, [](const Result& r) { return ratio(stall_total(r), r.totals.seconds); }},
-    {"eviction_stalls", Unit::count, [](const Result& r) { return evicting(r, [](const Stall&) { return 1.0; }); }},
-    {"eviction_total", Unit::seconds,
-     [](const Result& r) { return evicting(r, [](const Stall& s) { return s.duration_s; }); }},
+    {"eviction_stalls", Unit::count, [](const Result& r) { return evicting(r, counted); }},
+    {"eviction_total", Unit::seconds, [](const Result& r) { return evicting(r, summed); }},
+    {"eviction_max", Unit::seconds, [](const Result& r) { return evicting(r, longest); }},
     {"slowdowns", Unit::count, [](const Result& r) { return if_loaded(r, as_real(r.slowdowns.size())); }},
     {"p50", Unit::seconds, latency<&Latency::p50>},
     {"p99", Unit::seconds, latency<&Latency::p99>},

@@ -50,6 +50,7 @@ std::vector<Sample> EvidenceLog::add(Findings findings, TimePoint origin, Journa
 
 void EvidenceLog::explain(Stall& stall) {
   explain_stall(stall, {recent_samples_, recent_readings_, pauses_});
+  if (stall.cause == Cause::server_frozen || stall.cause == Cause::client_pause) return;
   const Poll* best = nullptr;
   for (const Poll& poll : recent_texts_) {
     const bool inside = poll.sample.at_s >= stall.start_s && poll.sample.at_s + poll.sample.took_s <= stall.end_s();

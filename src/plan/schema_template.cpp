@@ -314,10 +314,12 @@ class TemplateBuilder {
 /// Tokens of SQL given in a flag, vetted as the options or columns of a table.
 Tokens flag_tokens(std::string_view flag, std::string_view text, Dialect dialect) {
   try {
-    ScriptReader reader(text, dialect);
-    Tokens tokens = reader.next({}).value_or(Tokens{});
+    // Behind a word, so that it cannot start a statement or a client command of its own.
+    const std::string anchored = fmt::format("t {}", text);
+    ScriptReader reader(anchored, dialect);
+    Tokens tokens = reader.next({}).value_or(Tokens(1));
+    tokens.erase(tokens.begin());
     if (reader.next({})) throw script_error(1, "it holds more than one statement");
-    if (!tokens.empty()) tokens.front().space_before = true;
     Tokens trial(2);
     trial.insert(trial.end(), tokens.begin(), tokens.end());
     TableModel unused;
@@ -360,7 +362,8 @@ Blueprint repeated_table(std::string_view columns, std::string_view table_option
   std::string& sql = blueprint.steps.front().sql;
   sql = fmt::format("CREATE TABLE IF NOT EXISTS {}.{}{}", kSchemaHole, kTableHole, text_after(sql, "`t`").value_or(""));
   blueprint.repeated = true;
-  blueprint.source = trim(fmt::format("{} {}", columns.empty() ? "sysbench's table" : list, trim(table_options)));
+  blueprint.source = trim(fmt::format(
+      "{} {}", columns.empty() ? "sysbench's table" : fmt::format("({})", trim(columns)), trim(table_options)));
   TableModel& model = blueprint.tables.front();
   model.name.clear();
   if (columns.empty()) {

@@ -8,6 +8,7 @@ namespace dictstorm {
 namespace {
 
 constexpr std::string_view kHeader = "INNODB MONITOR OUTPUT";
+constexpr std::string_view kEvicting = "enforcing dict cache limit";
 
 /// Read-write latches carry no name. In dict0dict the dictionary operation lock is made in dict_init(), above this
 /// line in every release, and index locks below it.
@@ -87,7 +88,7 @@ class StatusReader {
       if (past_waits_) snapshot_.eviction = false;
     } else if (snapshot_.main_thread_state) {
       // The state alone proves nothing: it must also be the main thread that holds the latch, where that is told.
-      snapshot_.eviction = snapshot_.main_thread_state->starts_with("enforcing dict cache limit") &&
+      snapshot_.eviction = snapshot_.main_thread_state->starts_with(kEvicting) &&
                            (snapshot_.holder ? snapshot_.holder == main_thread_ : !unheld_);
     }
     return snapshot_;
@@ -127,7 +128,8 @@ class StatusReader {
   void read_main_thread(std::string_view line) {
     const std::string_view rest = *text_after(line, "Main thread ");
     const auto state = contains(rest, "state=") ? text_after(rest, "state=") : text_after(rest, "state: ");
-    if (!state) return;
+    const bool cut_short = state && state->size() < kEvicting.size() && kEvicting.starts_with(*state);
+    if (!state || cut_short) return;
     snapshot_.main_thread_state = trim(state->substr(0, std::min<std::size_t>(state->find('"'), 100)));
     main_thread_ = word_at(text_after(rest, "ID=").value_or(text_after(rest, "id ").value_or("")));
   }

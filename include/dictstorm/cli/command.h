@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "dictstorm/base/team.h"
+#include "dictstorm/commands/option.h"
+
+namespace dictstorm {
+
+/// One call of the program.
+struct Invocation {
+  std::stop_token stop;
+  Team& team;
+  std::string command_line;  ///< Without any password.
+  std::vector<std::string> operands;
+  bool password_given = false;
+  std::optional<std::string> password;  ///< Empty when it is to be asked for.
+};
+
+/// A subcommand. Its options and its action share the spec that they fill and read.
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::string operands;  ///< As the usage line shows them; empty for none.
+  Options options;
+  std::function<ExitCode(const Invocation&)> action;
+};
+
+Command demo_command();
+Command plan_command();
+Command create_command();
+Command run_command();
+Command status_command();
+Command drop_command();
+Command watch_command();
+Command explain_command();
+Command report_command();
+Command compare_command();
+Command study_command();
+Command sandbox_command();
+
+/// Prints the man page and shell completion of the given commands.
+Command generate_command(std::vector<Command> (*commands)());
+
+std::vector<Command> all_commands();
+
+/// Throws a usage error unless there are from `least` to `most` operands.
+void require_operands(const Invocation& invocation, std::size_t least, std::size_t most, std::string_view usage);
+
+}  // namespace dictstorm

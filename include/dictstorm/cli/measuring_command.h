@@ -1,0 +1,29 @@
+#pragma once
+
+#include "dictstorm/cli/connection_flags.h"
+#include "dictstorm/commands/delivery.h"
+
+namespace dictstorm {
+
+/// The flags of a command that measures a server.
+template <typename Spec>
+struct MeasuringFlags {
+  Spec spec;
+  Delivery delivery;
+  ConnectionFlags connection;
+
+  Options options(const Options& own) {
+    return own + Options{out_option(delivery)} + report_options(delivery) + connection.options();
+  }
+
+  /// In a team, only the leader reports.
+  ExitCode run(const Invocation& invocation, const std::function<Measured(const Context&)>& measure) const {
+    if (invocation.team.leads()) delivery.check_paths();
+    Measured measured = measure(connection.context(invocation));
+    if (invocation.team.leads()) return deliver(std::move(measured), delivery);
+    if (measured.failure && measured.failure->exit_code() != ExitCode::interrupted) throw Error(*measured.failure);
+    return ExitCode::done;
+  }
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+
+#include "dictstorm/base/team.h"
+#include "dictstorm/commands/option.h"
+#include "dictstorm/db/server_info.h"
+
+namespace dictstorm {
+
+/// What every command that talks to a server is given.
+struct Context {
+  Target target;
+  std::stop_token stop;
+  Team& team;
+  std::string command_line;  ///< Without any password.
+  bool quiet = false;        ///< No line for each second.
+};
+
+Option dataset_option(std::string& name);
+
+/// A session for dictstorm's own questions, and what it says of the server.
+struct Contact {
+  explicit Contact(const Context& context);
+
+  Connection connection;
+  ServerInfo server;
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "dictstorm/commands/measurement.h"
+#include "dictstorm/commands/shape_spec.h"
+#include "dictstorm/dataset/creation.h"
+
+namespace dictstorm {
+
+struct CreateSpec {
+  ShapeSpec shape;
+  CreationSpec creation;
+  Duration reconnect_timeout = 5min;
+  SamplingSpec sampling;
+};
+
+Options create_options(CreateSpec& spec);
+Option reconnect_option(Duration& timeout);
+
+/// `journal` gets the result as it grows.
+Measured create_dataset(const Context& context, const CreateSpec& spec, const ShapeRequest& request,
+                        const fs::path& journal);
+
+}  // namespace dictstorm

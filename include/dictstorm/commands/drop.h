@@ -1,0 +1,25 @@
+#pragma once
+
+#include "dictstorm/commands/measurement.h"
+#include "dictstorm/report/document.h"
+
+namespace dictstorm {
+
+struct DropSpec {
+  std::string dataset = "storm";
+  std::uint64_t connections = 8;
+  std::uint64_t batch = 50;
+  Duration reconnect_timeout = 5min;
+  SamplingSpec sampling;
+};
+
+Options drop_options(DropSpec& spec);
+
+/// What a drop would remove, and what it would leave.
+Document preview_drop(const Context& context, const DropSpec& spec);
+
+/// `confirm` is asked, with a description of the dataset, once the drop is known to be possible; it throws to refuse.
+Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::path& journal,
+                      const std::function<void(const std::string&)>& confirm = {});
+
+}  // namespace dictstorm

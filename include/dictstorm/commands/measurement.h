@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+
+#include "dictstorm/commands/context.h"
+#include "dictstorm/commands/delivery.h"
+#include "dictstorm/engine/collector.h"
+#include "dictstorm/probe/instrumentation.h"
+
+namespace dictstorm {
+
+struct SamplingSpec {
+  Duration stall_threshold = 100ms;
+  Duration sample_interval = 1s;  ///< 0 turns the sampler off.
+  bool instrument = false;
+};
+
+Options sampling_options(SamplingSpec& spec);
+
+/// The start of a result.
+Result result_header(std::string command, const Context& context, const ServerInfo& server);
+
+/// The sampler and the collector around one command's work. In a team, the leader alone samples.
+class Measurement {
+ public:
+  Measurement(const Context& context, const ServerInfo& server, const SamplingSpec& sampling, CollectorSpec spec,
+              Result header);
+
+  Collector& collector() { return *collector_; }
+
+  /// Times blocking DDL that records into one recorder. A failure of `work` still gives the result so far.
+  Measured time_ddl(const std::function<void(Recorder&)>& work);
+
+ private:
+  Team& team_;
+  std::optional<Instrumentation> instrumentation_;
+  std::unique_ptr<Sampler> sampler_;
+  std::unique_ptr<Collector> collector_;
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "dictstorm/base/file.h"
+#include "dictstorm/base/names.h"
+#include "dictstorm/base/units.h"
+
+namespace dictstorm {
+
+/// One setting of a command. The command line, study files, the man page and completion all use these.
+struct Option {
+  std::string name;   ///< Without dashes.
+  std::string value;  ///< What its value is called; empty for a switch. `a|b` lists the choices.
+  std::string help;
+  std::function<void(std::string_view)> set;
+  char letter = 0;
+  bool repeats = false;
+  bool takes_list = false;
+  bool about_connection = false;
+
+  /// Sets it, and puts its name in front of any complaint.
+  void apply(std::string_view text) const;
+};
+
+using Options = std::vector<Option>;
+
+Options operator+(Options left, const Options& right);
+
+Option switch_option(std::string name, std::string help, bool& target);
+Option text_option(std::string name, std::string value, std::string help, std::string& target);
+Option path_option(std::string name, std::string value, std::string help, fs::path& target);
+
+/// These two add the default to the help, unless it is 0.
+Option count_option(std::string name, std::string help, std::uint64_t& target, std::uint64_t least, std::uint64_t most);
+Option duration_option(std::string name, std::string help, Duration& target, Duration least);
+
+template <typename Enum>
+Option choice_option(std::string name, std::string_view help, Enum& target) {
+  return {std::move(name), fmt::to_string(fmt::join(names_of(target).names, "|")),
+          fmt::format("{} (default {})", help, names_of(target)[target]),
+          [&target](std::string_view text) { target = names_of(target).parse(text); }};
+}
+
+inline Option repeating(Option option) {
+  option.repeats = true;
+  return option;
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "dictstorm/db/server_info.h"
+#include "dictstorm/plan/shape.h"
+#include "dictstorm/report/document.h"
+
+namespace dictstorm {
+
+/// Estimates and advice for a shape. Without a server, they are for MySQL 8.4's defaults.
+Document plan_document(const Shape& shape, const std::optional<ServerInfo>& server);
+
+/// The short form, before `create` starts.
+void log_preflight(const Shape& shape, const ServerInfo& server);
+
+/// Streams the statements to stdout.
+void print_script(const Shape& shape, const std::stop_token& stop);
+
+}  // namespace dictstorm

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "dictstorm/commands/measurement.h"
+#include "dictstorm/engine/replay.h"
+
+namespace dictstorm {
+
+struct RunSpec {
+  std::string dataset = "storm";
+  WorkloadSpec workload;
+  std::optional<std::uint64_t> seed;
+  ReplaySpec replay;
+  SamplingSpec sampling;
+  bool profile_server = false;
+  fs::path profile_folder;
+
+  /// Throws a usage error where options contradict each other.
+  void check() const;
+};
+
+Options run_options(RunSpec& spec);
+
+/// `journal` gets the result as it grows.
+Measured run_workload(const Context& context, const RunSpec& spec, const fs::path& journal);
+
+}  // namespace dictstorm

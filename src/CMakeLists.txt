@@ -1,0 +1,50 @@
+# A module is a folder here and under include/dictstorm/. It may use only the modules that it names, which are
+# declared above it; test/layering.sh holds the #include lines to the same order.
+function(add_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS "${name}/*.cpp")
+  add_library(dictstorm_${name} STATIC ${sources})
+  list(TRANSFORM arg_USES PREPEND dictstorm_)
+  target_link_libraries(dictstorm_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
+  if(TARGET dictstorm_result)
+    target_precompile_headers(dictstorm_${name} REUSE_FROM dictstorm_plan)
+  endif()
+endfunction()
+
+add_module(base LIBRARIES spdlog::spdlog)
+target_include_directories(dictstorm_base PUBLIC "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(dictstorm_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+set(version_source "${CMAKE_CURRENT_BINARY_DIR}/version.cpp")
+add_custom_target(version BYPRODUCTS "${version_source}" VERBATIM
+                  COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DVERSION=${PROJECT_VERSION}"
+                          "-DOUTPUT=${version_source}" -P "${PROJECT_SOURCE_DIR}/cmake/Version.cmake")
+target_sources(dictstorm_base PRIVATE "${version_source}")
+
+add_module(plan USES base)
+target_precompile_headers(dictstorm_plan PRIVATE <algorithm> <chrono> <condition_variable> <filesystem> <functional>
+                          <map> <mutex> <optional> <set> <thread> <vector> <fmt/format.h> <fmt/ranges.h>)
+add_module(result USES base LIBRARIES hdr_histogram)
+add_module(db USES base LIBRARIES mysqlclient)
+add_module(probe USES db result)
+add_module(analysis USES result LIBRARIES boost_math)
+add_module(engine USES plan probe analysis)
+add_module(dataset USES engine LIBRARIES zlib zstd lz4)
+add_module(sandbox USES db)
+add_module(report USES analysis)
+embed_files(dictstorm_report report_assets report/report.css report/report.js "${DICTSTORM_UPLOT_DIR}/LICENSE"
+            "${DICTSTORM_UPLOT_DIR}/dist/uPlot.iife.min.js" "${DICTSTORM_UPLOT_DIR}/dist/uPlot.min.css")
+add_module(commands USES dataset sandbox report)
+add_module(study USES commands LIBRARIES tomlplusplus)
+file(GLOB studies CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/bench/studies/*.toml")
+embed_files(dictstorm_study built_in_studies ${studies})
+add_module(cli USES study LIBRARIES CLI11::CLI11)
+
+add_executable(dictstorm main.cpp)
+target_link_libraries(dictstorm PRIVATE dictstorm_cli)
+set_target_properties(dictstorm PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+if(TARGET mpi)
+  add_executable(dictstorm-mpi mpi_main.cpp)
+  target_link_libraries(dictstorm-mpi PRIVATE dictstorm_cli mpi)
+  set_target_properties(dictstorm-mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+endif()

@@ -1,0 +1,67 @@
+#include "dictstorm/base/log.h"
+#include "dictstorm/cli/command.h"
+#include "dictstorm/report/comparison_report.h"
+#include "dictstorm/result/json.h"
+
+namespace dictstorm {
+
+namespace {
+
+struct CompareFlags {
+  std::vector<std::string> base;
+  std::vector<std::string> next;
+  double tolerance = 0.1;
+  fs::path markdown;
+};
+
+Option files_option(std::string name, std::string help, std::vector<std::string>& files) {
+  return {.name = std::move(name),
+          .value = "FILE",
+          .help = std::move(help),
+          .set = [&files](std::string_view text) { files.emplace_back(text); },
+          .takes_list = true};
+}
+
+std::vector<Result> load_side(const std::vector<std::string>& files) {
+  std::vector<Result> results;
+  for (const std::string& file : files) {
+    if (!results.emplace_back(load_result(file)).totals.per_second)
+      throw usage_error("{} has no throughput to compare: it is the result of {}", file, results.back().command);
+  }
+  return results;
+}
+
+}  // namespace
+
+Command compare_command() {
+  const auto flags = std::make_shared<CompareFlags>();
+  return {
+      "compare",
+      "Say whether new results are better or worse than base results; exit 1 if worse",
+      "compare base.json new.json",
+      "[BASE.json NEW.json]",
+      {files_option("base", "Several results for the base side", flags->base),
+       files_option("new", "Several results for the new side", flags->next),
+       {"tolerance", "PERCENT",
+        "The smallest change in throughput that counts; the other metrics scale with it (default 10)",
+        [&tolerance = flags->tolerance](std::string_view text) {
+          tolerance = parse_number(text.substr(0, text.find('%'))) / 100;
+        }},
+       path_option("markdown", "FILE", "Write the comparison as Markdown", flags->markdown)},
+      [flags](const Invocation& invocation) {
+        if (invocation.operands.size() == 2 && flags->base.empty() && flags->next.empty()) {
+          flags->base = {invocation.operands[0]};
+          flags->next = {invocation.operands[1]};
+        } else if (!invocation.operands.empty() || flags->base.empty() || flags->next.empty()) {
+          throw usage_error("expected: dictstorm compare BASE.json NEW.json, or compare --base FILE... --new FILE...");
+        }
+        require_writable(flags->markdown);
+        const std::vector<Result> base = load_side(flags->base);
+        const Comparison comparison = compare_results(base, load_side(flags->next), flags->tolerance);
+        if (!flags->markdown.empty()) write_file(flags->markdown, to_markdown(describe(comparison)));
+        print_output(to_text(describe(comparison)));
+        return comparison.verdict == Verdict::worse ? ExitCode::gate_failed : ExitCode::done;
+      }};
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,184 @@
+#include "dictstorm/cli/manual.h"
+
+#include <algorithm>
+
+#include "dictstorm/base/version.h"
+#include "dictstorm/cli/connection_flags.h"
+#include "dictstorm/report/document.h"
+
+namespace dictstorm {
+
+namespace {
+
+constexpr std::string_view kPurpose = "load generator for MySQL servers with very many tables";
+constexpr std::string_view kExitCodes =
+    "0 done; 1 a gate or comparison failed; 2 bad usage or input; 3 the server or the environment failed, or the "
+    "command "
+    "refused for safety; 130 interrupted.";
+
+std::string spelling(const Option& option) {
+  return fmt::format("{}--{}{}{}{}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "", option.name,
+                     option.value.empty() ? "" : " ", option.value, option.takes_list ? "..." : "");
+}
+
+std::string help_of(const Option& option) { return option.help + (option.repeats ? "; can be repeated" : ""); }
+
+std::string usage_of(std::string_view program, const Command& command) {
+  return fmt::format("{} {}{}{}{}", program, command.name, command.operands.empty() ? "" : " ", command.operands,
+                     command.options.empty() ? "" : " [OPTIONS]");
+}
+
+Options own_options(const Command& command) {
+  Options options = command.options;
+  std::erase_if(options, [](const Option& option) { return option.about_connection; });
+  return options;
+}
+
+bool connects(const Command& command) { return std::ranges::any_of(command.options, &Option::about_connection); }
+
+std::string option_lines(const Options& options) {
+  constexpr std::size_t kColumn = 30;
+  constexpr std::size_t kWidth = 100;
+  std::string text;
+  for (const Option& option : options) {
+    std::string line = "  " + spelling(option);
+    if (line.size() + 2 > kColumn) text += std::exchange(line, "") + "\n";
+    line.resize(kColumn - 1, ' ');
+    const std::string help = help_of(option);
+    for (const std::string_view word : split(help, ' ')) {
+      if (line.size() + 1 + word.size() > kWidth) text += std::exchange(line, std::string(kColumn - 1, ' ')) + "\n";
+      line.append(" ").append(word);
+    }
+    text += line + "\n";
+  }
+  return text;
+}
+
+std::string roff(std::string_view text) {
+  return "\\&" + replace_all(replace_all(replace_all(text, "\\", "\\e"), "-", "\\-"), "'", "\\(aq");
+}
+
+std::string roff_options(const Options& options) {
+  std::string text;
+  for (const Option& option : options)
+    text += fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(spelling(option)), roff(help_of(option)));
+  return text;
+}
+
+std::string markdown_options(const Options& options) {
+  std::string text = options.empty() ? "" : "\n| Option | Meaning |\n|---|---|\n";
+  for (const Option& option : options)
+    text += fmt::format("| `{}` | {} |\n", replace_all(spelling(option), "|", "\\|"), help_of(option));
+  return text;
+}
+
+/// The words of `a|b|c`, or nothing if the text lists no choices.
+std::string choices_in(std::string_view text) {
+  const std::string_view first = split(text, ' ').front();
+  return contains(first, "|") && first == to_lower(first) ? replace_all(first, "|", " ") : "";
+}
+
+}  // namespace
+
+std::string overview(std::string_view program, const std::vector<Command>& commands) {
+  Section list{.title = fmt::format("{0}: a {1}\n\nusage: {0} COMMAND [OPTIONS]\n", program, kPurpose)};
+  for (const Command& command : commands) list.table.rows.push_back({command.name, command.summary});
+  return fmt::format("{}\n`{} COMMAND --help` gives a command's options and an example.", to_text({list}), program);
+}
+
+std::string command_help(std::string_view program, const Command& command) {
+  std::string text = fmt::format("{}.\n\nusage: {}\n\nExample:\n  {} {}\n", command.summary, usage_of(program, command),
+                                 program, command.example);
+  if (!own_options(command).empty()) text += "\nOptions:\n" + option_lines(own_options(command));
+  if (connects(command))
+    text += "\nConnection options, as in the mysql client:\n" + option_lines(ConnectionFlags().options());
+  return text;
+}
+
+std::string man_page(const std::vector<Command>& commands) {
+  std::string text = fmt::format(
+      ".TH DICTSTORM 1 \"\" \"dictstorm {}\"\n.SH NAME\ndictstorm \\- {}\n.SH SYNOPSIS\n.B dictstorm\nCOMMAND "
+      "[OPTIONS]\n.SH COMMANDS\n",
+      program_version(), kPurpose);
+  for (const Command& command : commands) {
+    text += fmt::format(".SS {}\n{}.{}\n.PP\nExample: {}\n{}", roff(usage_of("dictstorm", command)),
+                        roff(command.summary), connects(command) ? " Takes the connection options." : "",
+                        roff("dictstorm " + command.example), roff_options(own_options(command)));
+  }
+  return text + fmt::format(
+                    ".SH CONNECTION OPTIONS\nAs in the mysql client. Option files are read for the groups [client] and "
+                    "[dictstorm].\n{}.SH EXIT STATUS\n{}\n",
+                    roff_options(ConnectionFlags().options()), kExitCodes);
+}
+
+std::string options_reference(const std::vector<Command>& commands) {
+  std::string text =
+      "# Options\n\nMade from the program by `dictstorm generate markdown`. [commands.md](commands.md) says what the "
+      "commands do.\n";
+  for (const Command& command : commands) {
+    text += fmt::format("\n## {}\n\n`{}`\n\n{}.{}\n{}", command.name, usage_of("dictstorm", command), command.summary,
+                        connects(command) ? " Takes the [connection options](#connection-options)." : "",
+                        markdown_options(own_options(command)));
+  }
+  return text + "\n## Connection options\n" + markdown_options(ConnectionFlags().options());
+}
+
+std::string bash_completion(const std::vector<Command>& commands) {
+  std::string names;
+  std::string values;
+  std::string flags;
+  for (const Command& command : commands) {
+    names += command.name + " ";
+    std::string words = "--help";
+    for (const Option& option : command.options) {
+      words += " --" + option.name;
+      if (const std::string choices = choices_in(option.value); !choices.empty())
+        values += fmt::format("    {}:--{}) words='{}' ;;\n", command.name, option.name, choices);
+    }
+    if (const std::string choices = choices_in(command.operands); !choices.empty())
+      values += fmt::format("    {0}:{0}) words='{1}' ;;\n", command.name, choices);
+    flags += fmt::format("      {}) words='{}' ;;\n", command.name, words);
+  }
+  return fmt::format(R"(# shellcheck shell=bash
+_dictstorm() {{
+  local current=${{COMP_WORDS[COMP_CWORD]}} words=
+  case ${{COMP_WORDS[1]}}:${{COMP_WORDS[COMP_CWORD - 1]}} in
+{}  esac
+  if ((COMP_CWORD == 1)); then
+    words='{}--help --version'
+  elif [[ $current == -* ]]; then
+    case ${{COMP_WORDS[1]}} in
+{}    esac
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+}}
+complete -o default -F _dictstorm dictstorm
+)",
+                     values, names, flags);
+}
+
+std::string zsh_completion(const std::vector<Command>& commands) {
+  const auto action = [](std::string_view value) {
+    return choices_in(value).empty() ? "_files" : "(" + choices_in(value) + ")";
+  };
+  std::string names;
+  std::string cases;
+  for (const Command& command : commands) {
+    names += "\n    " + shell_quote(command.name + ":" + command.summary);
+    cases += fmt::format("  {}) _arguments", command.name);
+    for (const Option& option : command.options) {
+      const std::string help = replace_all(replace_all(option.help, "[", "\\["), "]", "\\]");
+      cases += " \\\n    " + shell_quote(fmt::format("{}--{}{}[{}]{}", option.repeats ? "*" : "", option.name,
+                                                     option.value.empty() ? "" : "=", help,
+                                                     option.value.empty() ? "" : ":value:" + action(option.value)));
+    }
+    cases += fmt::format(" \\\n    {} '*:file:_files' ;;\n", shell_quote("1:argument:" + action(command.operands)));
+  }
+  return fmt::format(
+      "#compdef dictstorm\nif ((CURRENT == 2)); then\n  local -a subcommands=({})\n  _describe command subcommands\n  "
+      "return\nfi\n"
+      "shift words\n((CURRENT--))\ncase $words[1] in\n{}esac\n",
+      names, cases);
+}
+
+}  // namespace dictstorm

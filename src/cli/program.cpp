@@ -1,0 +1,120 @@
+#include "dictstorm/cli/program.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/version.h"
+#include "dictstorm/cli/connection_flags.h"
+#include "dictstorm/cli/manual.h"
+
+namespace dictstorm {
+
+namespace {
+
+/// CLI11 splits the words; each Option parses its own value, so that study files get the same checks.
+void parse_arguments(const Command& command, std::vector<std::string> arguments, Invocation& invocation) {
+  CLI::App app;
+  app.set_help_flag();
+  app.allow_extras();
+  std::vector<std::pair<CLI::Option*, const Option*>> bound;
+  for (const Option& option : command.options) {
+    const std::string names =
+        option.letter != 0 ? fmt::format("-{},--{}", option.letter, option.name) : "--" + option.name;
+    CLI::Option* parsed = option.value.empty()
+                              ? app.add_flag(names)
+                              : app.add_option(names)->expected(1)->allow_extra_args(option.takes_list);
+    bound.emplace_back(parsed->multi_option_policy(CLI::MultiOptionPolicy::TakeAll), &option);
+  }
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    throw usage_error("{}\n  See `dictstorm {} --help`.", error.what(), command.name);
+  }
+  bool only_operands = false;
+  for (const std::string& extra : app.remaining()) {
+    if (extra == "--" && !std::exchange(only_operands, true)) continue;
+    const bool is_flag = !only_operands && extra.size() > 1 && extra.starts_with('-');
+    if (is_flag || command.operands.empty()) {
+      throw usage_error("{} has no {} {}\n  See `dictstorm {} --help`.", command.name, is_flag ? "option" : "use for",
+                        split(extra, '=').front(), command.name);
+    }
+    invocation.operands.push_back(extra);
+  }
+  for (const auto& [parsed, option] : bound) {
+    for (const std::string& value : parsed->results()) option->apply(value);
+  }
+}
+
+ExitCode dispatch(std::string_view name, const std::vector<Command>& commands, std::span<char*> argv,
+                  Invocation& invocation) {
+  std::vector<std::string> arguments = take_password(argv.subspan(1), invocation);
+  if (arguments.size() == 2 && arguments[0] == "help") arguments = {arguments[1], "--help"};
+  if (arguments.empty()) throw usage_error("no command given\n\n{}", overview(name, commands));
+  const std::string first = arguments.front();
+  if (is_one_of(first, {"--help", "-h", "-?", "help", "--version", "-V"})) {
+    print_output(is_one_of(first, {"--version", "-V"})
+                     ? fmt::format("{} {}, libmysqlclient {}\n", name, program_version(), client_library_version())
+                     : overview(name, commands) + "\n");
+    return ExitCode::done;
+  }
+  const auto command = std::ranges::find(commands, first, &Command::name);
+  if (command == commands.end()) {
+    throw usage_error("'{}' is not a command{}\n\n{}", split(first, '=').front(),
+                      first.starts_with('-') ? "; options follow the command" : "", overview(name, commands));
+  }
+  // -h is the host, as in the mysql client, so it asks for help only where no host follows.
+  if (std::ranges::count(arguments, "--help") + std::ranges::count(arguments, "-?") > 0 || arguments.back() == "-h") {
+    print_output(command_help(name, *command));
+    return ExitCode::done;
+  }
+  invocation.command_line = name;
+  for (const std::string& argument : arguments) invocation.command_line += " " + shell_quote(argument);
+  if (invocation.password_given) invocation.command_line += " -p";
+  if (invocation.password_given && std::ranges::count(command->options, "password", &Option::name) == 0)
+    throw usage_error("{} has no option -p", first);
+  parse_arguments(*command, {arguments.begin() + 1, arguments.end()}, invocation);
+  return command->action(invocation);
+}
+
+}  // namespace
+
+void require_operands(const Invocation& invocation, std::size_t least, std::size_t most, std::string_view usage) {
+  if (invocation.operands.size() < least || invocation.operands.size() > most)
+    throw usage_error("expected: dictstorm {}", usage);
+}
+
+std::vector<Command> all_commands() {
+  return {demo_command(),
+          plan_command(),
+          create_command(),
+          run_command(),
+          status_command(),
+          drop_command(),
+          watch_command(),
+          explain_command(),
+          report_command(),
+          compare_command(),
+          study_command(),
+          sandbox_command(),
+          generate_command(all_commands)};
+}
+
+int run_program_with(std::string_view name, const std::vector<Command>& commands, std::span<char*> argv, Team& team,
+                     const std::stop_token& stop) {
+  Invocation invocation{.stop = stop, .team = team};
+  const std::string who = team.size() > 1 ? fmt::format("rank {}: ", team.rank()) : "";
+  try {
+    return static_cast<int>(dispatch(name, commands, argv, invocation));
+  } catch (const Error& error) {
+    const bool is_error = error.exit_code() != ExitCode::interrupted;
+    if (error.exit_code() != ExitCode::done) log_info("{}{}{}", is_error ? "error: " : "", who, error.what());
+    return static_cast<int>(error.exit_code());
+  } catch (const std::exception& error) {
+    log_info("error: {}{}", who, error.what());
+    return static_cast<int>(ExitCode::environment);
+  }
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,55 @@
+#include "dictstorm/base/log.h"
+#include "dictstorm/cli/command.h"
+#include "dictstorm/sandbox/sandbox.h"
+
+namespace dictstorm {
+
+namespace {
+
+constexpr std::string_view kUsage = "sandbox start|stop|remove DIR";
+
+void start(const Sandbox& sandbox, const SandboxSpec& spec, const std::stop_token& stop) {
+  sandbox.start(spec, stop);
+  if (spec.profile == Profile::bulk)
+    log_warning("the bulk profile is unsafe for real data: a crash loses everything in this sandbox");
+  if (spec.settings.contains("port"))
+    log_warning("any user of this machine can reach port {}, and root has no password", spec.settings.at("port"));
+  print_output(sandbox.target().socket + "\n");
+}
+
+}  // namespace
+
+Command sandbox_command() {
+  const auto spec = std::make_shared<SandboxSpec>(SandboxSpec{.outlives_us = true});
+  return {
+      "sandbox",
+      "Start, stop or remove a throw-away mysqld; start prints its socket",
+      "sandbox start /tmp/box --profile bulk",
+      "start|stop|remove DIR",
+      {choice_option("profile", "The server's defaults, or the fastest settings for throw-away tables", spec->profile),
+       path_option("mysqld", "FILE",
+                   "The server program (default: as last time, or the first on PATH or in the usual places)",
+                   spec->mysqld),
+       repeating({"set", "NAME=VALUE", "A server option; port=N also listens on 127.0.0.1",
+                  [&settings = spec->settings](std::string_view text) { add_setting(settings, text); }}),
+       repeating({"preload", "LIBRARY", "A library for the server's LD_PRELOAD, by name or path",
+                  [&preload = spec->preload](std::string_view text) { preload.emplace_back(text); }})},
+      [spec](const Invocation& invocation) {
+        require_operands(invocation, 2, 2, kUsage);
+        const std::string& action = invocation.operands[0];
+        const Sandbox sandbox(invocation.operands[1]);
+        if (action == "start") {
+          start(sandbox, *spec, invocation.stop);
+        } else if (action == "stop") {
+          log_line(sandbox.stop(invocation.stop) ? "stopped" : "it was not running");
+        } else if (action == "remove") {
+          sandbox.remove();
+          log_info("removed {}", sandbox.folder().string());
+        } else {
+          throw usage_error("'{}' is not an action; expected: dictstorm {}", action, kUsage);
+        }
+        return ExitCode::done;
+      }};
+}
+
+}  // namespace dictstorm

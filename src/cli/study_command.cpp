@@ -1,0 +1,123 @@
+#include <algorithm>
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/cli/command.h"
+#include "dictstorm/report/html.h"
+#include "dictstorm/study/study_file.h"
+#include "dictstorm/study/study_report.h"
+
+namespace dictstorm {
+
+namespace {
+
+struct StudyFlags {
+  StudyOverrides overrides;
+  fs::path folder;
+  std::uint64_t forecast_tables = 200'000;
+  bool show = false;
+  Delivery delivery;
+};
+
+Options study_options(StudyFlags& flags) {
+  StudyOverrides& overrides = flags.overrides;
+  return Options{{"scale", "N", "Multiply the dataset's size (default 1)",
+                  [&overrides](std::string_view text) {
+                    overrides.scale = parse_number(text);
+                    if (overrides.scale == 0) throw usage_error("it must be above 0");
+                  }},
+                 count_option("repeats", "How many times to run each variant (default: as the study says)",
+                              overrides.repeats, 1, 1000),
+                 path_option("mysqld", "FILE", "The server program, for the variants that name none", overrides.mysqld),
+                 repeating({"set", "NAME=VALUE", "A server option, for the variants that do not set it",
+                            [&overrides](std::string_view text) { add_setting(overrides.settings, text); }}),
+                 path_option("dir", "DIR", "Where the sandboxes, results and report go (default dictstorm-study-NAME)",
+                             flags.folder),
+                 count_option("forecast", "For a study with a fit, the number of tables to forecast for",
+                              flags.forecast_tables, 1, kMostTables),
+                 switch_option("show", "Check the study and print its file, without running it", flags.show)} +
+         report_options(flags.delivery);
+}
+
+void list_studies() {
+  Section list{.title = "Built-in studies"};
+  for (const EmbeddedFile& file : built_in_studies()) {
+    const Study study = parse_study(find_study(fs::path(file.name).stem()), {});
+    list.table.rows.push_back({study.name, study.title});
+  }
+  print_output(to_text({list}));
+}
+
+std::vector<Gate> gates_for(const Study& study, Action action) {
+  std::vector<Gate> gates = study.gates;
+  std::erase_if(gates,
+                [&](const Gate& gate) { return !step_gives(action, *gate.metric, study.variants.front().steps); });
+  return gates;
+}
+
+ExitCode run_and_report(const Study& study, const StudyFlags& flags, const Invocation& invocation) {
+  const fs::path folder = flags.folder.empty() ? default_study_folder(study) : flags.folder;
+  StudyResults results = run_study(study, folder, invocation.stop);
+  std::vector<NamedResult> all;
+  std::vector<NamedResult> first_repeats;
+  for (std::size_t variant = 0; variant < results.size(); ++variant) {
+    for (std::size_t index = 0; index < results[variant].size(); ++index) {
+      const StudyStep& step = study.variants[variant].steps[index];
+      const std::string name = fmt::format("{}, {}", study.variants[variant].name, step.name);
+      first_repeats.push_back({name, &results[variant][index].front()});
+      int repeat = 0;
+      for (Result& result : results[variant][index]) {
+        result.command_line = invocation.command_line;
+        apply_gates(gates_for(study, step.action), result);
+        all.push_back({study.repeats > 1 ? fmt::format("{}, repeat {}", name, ++repeat) : name, &result});
+      }
+    }
+  }
+  Document document = describe(study, results, flags.forecast_tables);
+  const Delivery& delivery = flags.delivery;
+  const fs::path html = delivery.html.empty() ? folder / "report.html" : delivery.html;
+  write_file(html, html_report(first_repeats, document, study.title));
+  document.front().title = study.title;
+  if (!delivery.junit.empty()) write_file(delivery.junit, to_junit(all));
+  if (!delivery.markdown.empty()) write_file(delivery.markdown, to_markdown(document));
+  print_output(fmt::format("{}\nThe results are in {}, and the report is {}.\n", to_text(document), folder.string(),
+                           html.string()));
+  bool failed = false;
+  for (const NamedResult& named : all) failed = log_failed_gates(*named.result, named.name + ": ") || failed;
+  return failed ? ExitCode::gate_failed : ExitCode::done;
+}
+
+}  // namespace
+
+Command study_command() {
+  const auto flags = std::make_shared<StudyFlags>();
+  return {"study",
+          "Run variants of an experiment on sandboxes and compare them; alone, list the built-in ones",
+          "study smoke --fail-if 'eviction_stalls>0' --junit smoke.xml",
+          "[NAME|FILE.toml]",
+          study_options(*flags),
+          [flags](const Invocation& invocation) {
+            require_operands(invocation, 0, 1, "study NAME|FILE.toml");
+            if (invocation.operands.empty()) {
+              list_studies();
+              return ExitCode::done;
+            }
+            const StudySource source = find_study(invocation.operands.front());
+            Study study = parse_study(source, flags->overrides);
+            study.gates.insert(study.gates.end(), flags->delivery.gates.begin(), flags->delivery.gates.end());
+            const std::vector<StudyStep>& steps = study.variants.front().steps;
+            for (const Gate& gate : study.gates) {
+              if (std::ranges::none_of(
+                      steps, [&](const StudyStep& step) { return step_gives(step.action, *gate.metric, steps); })) {
+                throw usage_error("{}: no step of this study measures {}", gate.text, gate.metric->name);
+              }
+            }
+            if (flags->show) {
+              print_output(source.text);
+              return ExitCode::done;
+            }
+            flags->delivery.check_paths();
+            return run_and_report(study, *flags, invocation);
+          }};
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,76 @@
+#include "dictstorm/commands/create.h"
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/commands/plan.h"
+#include "dictstorm/report/progress.h"
+
+namespace dictstorm {
+
+Option reconnect_option(Duration& timeout) {
+  return duration_option("reconnect-timeout", "How long to wait for a lost server to come back", timeout, 0s);
+}
+
+Options create_options(CreateSpec& spec) {
+  CreationSpec& creation = spec.creation;
+  return shape_options(spec.shape) +
+         Options{count_option("connections", "How many connections create at once", creation.connections, 1,
+                              kMostConnections),
+                 count_option("batch", "How many CREATE TABLE statements to send together", creation.batch, 1, 10'000),
+                 switch_option("force", "Go ahead although the forecast says that it will not fit", creation.force),
+                 {"keep-free", "BYTES",
+                  "Stop when the server's disk is down to this, such as 10G; 0 for never (default 5%, from 32M to 2G)",
+                  [&creation](std::string_view text) { creation.keep_free = parse_count(text); }},
+                 reconnect_option(spec.reconnect_timeout)} +
+         sampling_options(spec.sampling);
+}
+
+Measured create_dataset(const Context& context, const CreateSpec& spec, const ShapeRequest& request,
+                        const fs::path& journal) {
+  if (spec.creation.connections < context.team.size())
+    throw usage_error("--connections is less than the number of ranks");
+  const ServerInfo server = Contact(context).server;
+  const Shape shape = request.resolve({server.version_number, server.mariadb}, context.team.leads());
+  Creation creation({context.target, context.stop, spec.reconnect_timeout}, server, shape, spec.creation, context.team);
+
+  Result header = result_header("create", context, server);
+  header.dataset = summarise(shape);
+  header.settings = {{"connections", std::to_string(spec.creation.connections)},
+                     {"batch", std::to_string(spec.creation.batch)}};
+  if (context.team.leads() && creation.manifest().complete()) {
+    log_info("all {} of '{}' exist already", count_of(shape.total_tables(), "table"), shape.name);
+  } else if (context.team.leads()) {
+    if (!context.quiet) log_preflight(shape, server);
+    if (creation.tables_existing() > 0) log_info("continuing from {}", count_of(creation.tables_existing(), "table"));
+  }
+  try {
+    creation.prepare();
+  } catch (const Error& error) {
+    throw creation.explain(error);
+  }
+  if (creation.manifest().complete()) {
+    header.complete = true;
+    return {header};
+  }
+
+  TableProgress progress("created", shape.total_tables());
+  Measurement measurement(context, server, spec.sampling,
+                          {.kinds = {"create"},
+                           .load = Load::long_operations,
+                           .journal = journal,
+                           .on_interval =
+                               [&](Interval& interval, const std::optional<Sample>&) {
+                                 if (!context.team.leads()) return;
+                                 interval.tables = creation.tables_existing();
+                                 progress.update(interval, creation.tables_existing());
+                               }},
+                          std::move(header));
+  return measurement.time_ddl([&](Recorder& recorder) {
+    try {
+      creation.run(recorder);
+    } catch (const Error& error) {
+      throw creation.explain(error);
+    }
+  });
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,104 @@
+#include "dictstorm/commands/drop.h"
+
+#include "dictstorm/commands/create.h"
+#include "dictstorm/dataset/manifest_store.h"
+#include "dictstorm/dataset/removal.h"
+#include "dictstorm/dataset/verification.h"
+#include "dictstorm/report/progress.h"
+#include "dictstorm/report/summary.h"
+
+namespace dictstorm {
+
+namespace {
+
+std::string name_range(std::uint64_t count, const std::function<std::string(std::uint64_t)>& name) {
+  if (count < 2) return count == 0 ? "none" : name(0);
+  return fmt::format("{}: {} to {}", format_count(count), name(0), name(count - 1));
+}
+
+}  // namespace
+
+Options drop_options(DropSpec& spec) {
+  return Options{
+             dataset_option(spec.dataset),
+             count_option("connections", "How many connections drop at once", spec.connections, 1, kMostConnections),
+             count_option("batch", "How many tables each DROP TABLE names", spec.batch, 1, 10'000),
+             reconnect_option(spec.reconnect_timeout)} +
+         sampling_options(spec.sampling);
+}
+
+Document preview_drop(const Context& context, const DropSpec& spec) {
+  Contact contact(context);
+  const Manifest manifest = require_manifest(contact.connection, spec.dataset);
+  const Shape& shape = manifest.shape;
+  const Verification found = verify(contact.connection, contact.server, manifest);
+  Section going{.title = fmt::format("Dropping '{}' would remove", shape.name),
+                .paragraphs = {"This is a dry run: nothing was changed."}};
+  going.table.rows = {{"tables", format_count(found.tables_found + found.churn_tables)},
+                      {"schemas", name_range(manifest.claimed_schemas(),
+                                             [&](std::uint64_t index) { return shape.schema_name(index); })},
+                      {"tablespaces", name_range(shape.tablespaces_holding(manifest.claimed_schemas()),
+                                                 [&](std::uint64_t index) { return shape.tablespace_name(index); })},
+                      {"manifest", manifest_schema(shape.name)}};
+  return without_empty(
+      {going,
+       {.title = "These are not dictstorm's, and would stay with whatever holds them", .paragraphs = found.foreign}});
+}
+
+Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::path& journal,
+                      const std::function<void(const std::string&)>& confirm) {
+  const ServerInfo server = Contact(context).server;
+  const DdlAccess access{context.target, context.stop, spec.reconnect_timeout};
+  DdlSession leader = lock_dataset(access, spec.dataset);
+  Result header = result_header("drop", context, server);
+  std::optional<Manifest> manifest;
+  leader.run([&](Connection& connection, bool) {
+    if (load_manifest(connection, spec.dataset) || !has_manifest_remnant(connection, spec.dataset)) {
+      manifest = require_manifest(connection, spec.dataset);
+    } else {
+      drop_manifest(connection, server, spec.dataset);
+    }
+  });
+  if (!manifest) {
+    header.complete = true;
+    return {header};
+  }
+  Removal removal(leader, server, *manifest);
+  removal.require_privileges();
+  if (confirm) {
+    confirm(fmt::format("the dataset '{}' on {}: {} in {}", spec.dataset, context.target.address(),
+                        count_of(removal.tables_left(), "table"), count_of(manifest->claimed_schemas(), "schema")));
+  }
+  std::vector<DdlSession> workers = open_workers(access, spec.dataset, spec.connections);
+
+  header.dataset = summarise(manifest->shape);
+  header.settings = {{"connections", std::to_string(spec.connections)}, {"batch", std::to_string(spec.batch)}};
+  const std::uint64_t total = manifest->progress.claimed;
+  TableProgress progress("dropped", total);
+  Measurement measurement(context, server, spec.sampling,
+                          {.kinds = {"drop"},
+                           .load = Load::long_operations,
+                           .journal = journal,
+                           .on_interval =
+                               [&](Interval& interval, const std::optional<Sample>&) {
+                                 interval.tables = removal.tables_left();
+                                 progress.update(interval, total - removal.tables_left());
+                               }},
+                          std::move(header));
+  return measurement.time_ddl([&](Recorder& recorder) {
+    try {
+      removal.run(workers, spec.batch, recorder, context.stop);
+    } catch (const Error& error) {
+      throw Error(error.exit_code(),
+                  fmt::format("{}\n  About {} of '{}' are left.\n  Run the same command to continue.", error.what(),
+                              count_of(removal.tables_left(), "table"), spec.dataset));
+    }
+    if (removal.obstacles().empty()) return;
+    throw environment_error(
+        "these are not dictstorm's, so they stay, and so do the schemas and tablespaces that hold them:\n    {}\n"
+        "  The rest of '{}' is gone. Move or drop them, then run the same command to finish.",
+        fmt::join(removal.obstacles(), "\n    "), spec.dataset);
+  });
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,67 @@
+#include "dictstorm/commands/measurement.h"
+
+#include "dictstorm/analysis/findings.h"
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/version.h"
+#include "dictstorm/engine/merge.h"
+#include "dictstorm/report/progress.h"
+
+namespace dictstorm {
+
+Options sampling_options(SamplingSpec& spec) {
+  return {duration_option("stall-threshold", "The shortest gap that is a stall", spec.stall_threshold, 10ms),
+          duration_option("sample-interval", "How often to sample the server outside stalls; 0 for never",
+                          spec.sample_interval, 0s),
+          switch_option("instrument",
+                        "Turn on the server's eviction counters and DICT_SYS instrument, and restore them after",
+                        spec.instrument)};
+}
+
+Result result_header(std::string command, const Context& context, const ServerInfo& server) {
+  return {.command = std::move(command),
+          .started_at = utc_now(),
+          .command_line = context.command_line,
+          .server = {.version = server.version, .variables = server.variables},
+          .client = {.version = program_version()}};
+}
+
+Measurement::Measurement(const Context& context, const ServerInfo& server, const SamplingSpec& sampling,
+                         CollectorSpec spec, Result header)
+    : team_(context.team) {
+  constexpr Duration kQuickestSampling = 10ms;
+  if (team_.leads() && sampling.instrument) instrumentation_.emplace(context.target, context.stop);
+  if (team_.leads() && sampling.sample_interval > 0s) {
+    sampler_ = std::make_unique<Sampler>(context.target, server.process,
+                                         std::max(sampling.sample_interval, kQuickestSampling), context.stop);
+    if (const auto status = lookup(sampler_->probes(), "status"); status && status->state != ProbeState::ok) {
+      log_warning("DICT_SYS waiters will be unknown: {}", status->detail);
+    }
+  }
+  spec.stall_threshold = sampling.stall_threshold;
+  spec.for_merging = team_.size() > 1;
+  if (team_.leads()) spec.on_stall = [](const Stall& stall) { log_line(stall_line(stall)); };
+  if (!team_.leads()) spec.journal.clear();
+  header.settings["stall-threshold"] = format_seconds(to_seconds(sampling.stall_threshold));
+  header.settings["sample-interval"] = format_seconds(to_seconds(sampling.sample_interval));
+  collector_ = std::make_unique<Collector>(std::move(spec), std::move(header), sampler_.get());
+}
+
+Measured Measurement::time_ddl(const std::function<void(Recorder&)>& work) {
+  Recorder& recorder = collector_->add_recorder();
+  const StartingLine line = start_together(team_);
+  collector_->start(line.time);
+  Measured measured;
+  try {
+    work(recorder);
+  } catch (const Error& error) {
+    measured.failure = error;
+  }
+  measured.result = collector_->finish(Clock::now());
+  measured.result.complete = !measured.failure;
+  // After a failure the other hosts are not at this point, and never will be.
+  if (team_.size() > 1 && !measured.failure) merge_across(team_, measured.result, *collector_, line);
+  add_findings(measured.result);
+  return measured;
+}
+
+}  // namespace dictstorm

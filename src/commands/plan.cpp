@@ -1,0 +1,149 @@
+#include "dictstorm/commands/plan.h"
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/units.h"
+#include "dictstorm/dataset/disk_guard.h"
+#include "dictstorm/dataset/manifest.h"
+#include "dictstorm/plan/ddl.h"
+#include "dictstorm/plan/forecast.h"
+#include "dictstorm/report/summary.h"
+
+namespace dictstorm {
+
+namespace {
+
+/// Tables a second on two cores; docs/performance.md has the measurements.
+constexpr double kStockRate = 200;
+constexpr double kBulkRate = 800;
+
+struct SlowSetting {
+  std::string_view name;
+  std::string_view fast_value;
+  std::string_view change;
+  std::string_view risk;
+};
+
+constexpr SlowSetting kSlowSettings[] = {
+    {"innodb_stats_persistent", "OFF", "--table-options STATS_PERSISTENT=0",
+     "none to other data; first opens behave unlike production's"},
+    {"log_bin", "OFF", "skip-log-bin", "no replicas, no point-in-time recovery"},
+    {"innodb_flush_method", "nosync", "innodb_flush_method=nosync", "a power cut can corrupt all data"},
+    {"innodb_doublewrite", "OFF", "innodb_doublewrite=0", "a crash can leave torn pages"},
+    {"innodb_extend_and_initialize", "OFF", "innodb_extend_and_initialize=OFF",
+     "unsafe on file systems without atomic fallocate"},
+};
+
+ServerInfo stock_server() {
+  return {.variables = {{"innodb_stats_persistent", "ON"},
+                        {"log_bin", "ON"},
+                        {"innodb_flush_method", "O_DIRECT"},
+                        {"innodb_doublewrite", "ON"},
+                        {"innodb_extend_and_initialize", "ON"},
+                        {"innodb_open_files", "4000"},
+                        {"table_definition_cache", "2000"}}};
+}
+
+Forecast forecast_on(const Shape& shape, const ServerInfo& server) {
+  return forecast(shape, server.number("innodb_page_size").value_or(16384));
+}
+
+double per_table(const Shape& shape, double bytes) { return bytes / static_cast<double>(shape.total_tables()); }
+
+std::optional<std::string> waste_advice(const Shape& shape, const ServerInfo& server) {
+  constexpr std::uint64_t kGoodFill = 1000;
+  Shape better = shape;
+  better.layout = Layout::general;
+  better.schemas_per_tablespace = std::min(shape.schemas, (kGoodFill + shape.tables - 1) / shape.tables);
+  const double now = forecast_on(shape, server).bytes;
+  const double then = forecast_on(better, server).bytes;
+  if (server.mariadb || now < 1.25 * then || now - then < 1e8) return std::nullopt;
+  return fmt::format(
+      "This layout costs an estimated {} a table. {}--schemas-per-tablespace {} would cost {}, and save {}.",
+      format_bytes(per_table(shape, now)), shape.layout == Layout::general ? "" : "--layout general ",
+      better.schemas_per_tablespace, format_bytes(per_table(shape, then)), format_bytes(now - then));
+}
+
+std::vector<std::string> advice(const Shape& shape, const ServerInfo& server) {
+  const Forecast whole = forecast_on(shape, server);
+  std::vector<std::string> lines;
+  if (const auto waste = waste_advice(shape, server)) lines.push_back(*waste);
+  if (server.is_on("log_bin")) {
+    lines.push_back(
+        fmt::format("The binary log is on: it grows by an estimated {}, and any replicas will create every table too, "
+                    "on their own disks.",
+                    format_bytes(whole.binary_log_bytes)));
+  }
+  if (const auto open_files = server.number("innodb_open_files"); open_files && whole.files > *open_files) {
+    lines.push_back(
+        fmt::format("{} are more than innodb_open_files ({}), so the server will keep closing and reopening them. "
+                    "Raising it needs a "
+                    "higher open_files_limit too.",
+                    count_of(whole.files, "file"), format_count(*open_files)));
+  }
+  if (shape.layout == Layout::system)
+    lines.emplace_back("The system tablespace never shrinks: dropping the dataset will not give its disk space back.");
+  return lines;
+}
+
+Section estimates(const Shape& shape, const ServerInfo& server) {
+  const Forecast whole = forecast_on(shape, server);
+  const auto statements =
+      static_cast<double>(shape.schemas * (shape.blueprint.repeated ? shape.tables : shape.blueprint.steps.size()));
+  Section section{.title = "Estimates"};
+  section.table.rows = {
+      {"disk", fmt::format("{} ({} a table), and up to {} of undo and redo", format_bytes(whole.bytes),
+                           format_bytes(per_table(shape, whole.bytes)), "a few hundred MB")},
+      {"files", fmt::format("{}, and {} of schemas", format_count(whole.files), count_of(shape.schemas, "folder"))},
+      {"open files", fmt::format("{} to keep all open; innodb_open_files is {}", format_count(whole.files),
+                                 format_number(server.number("innodb_open_files")))},
+      {"time", fmt::format("{} on a stock server, {} on a bulk sandbox (at {} and {} tables a second, as on two cores)",
+                           format_seconds(statements / kStockRate), format_seconds(statements / kBulkRate), kStockRate,
+                           kBulkRate)}};
+  if (const auto room = DiskGuard(server, std::nullopt).room()) {
+    section.table.rows.push_back(
+        {"free now", fmt::format("{} beyond the reserve: {}", format_bytes(std::max(*room, 0.0)),
+                                 whole.bytes <= *room ? "it fits" : "it does NOT fit")});
+  }
+  return section;
+}
+
+}  // namespace
+
+Document plan_document(const Shape& shape, const std::optional<ServerInfo>& known) {
+  const ServerInfo server = known.value_or(stock_server());
+  Section about{.title =
+                    fmt::format("plan: '{}', {} in {}, layout {}", shape.name, count_of(shape.total_tables(), "table"),
+                                count_of(shape.schemas, "schema"), names_of(shape.layout)[shape.layout])};
+  about.table.rows = {{"definition", summarise(shape).definition},
+                      {"tablespaces", format_count(shape.tablespaces_holding(shape.schemas))},
+                      {"server", known ? server.version : "none named, so MySQL 8.4's defaults are assumed"}};
+  Section slow{.title = "Settings that slow creation", .table = {.header = {"now", "faster", "risk"}}};
+  for (const SlowSetting& setting : kSlowSettings) {
+    const std::string value = server.variable(std::string(setting.name));
+    if (value.empty() || equals_ignoring_case(value, setting.fast_value)) continue;
+    slow.table.rows.push_back(
+        {fmt::format("{}={}", setting.name, value), std::string(setting.change), std::string(setting.risk)});
+  }
+  return without_empty(
+      {about, estimates(shape, server), {.title = "Advice", .paragraphs = advice(shape, server)}, slow});
+}
+
+void log_preflight(const Shape& shape, const ServerInfo& server) {
+  log_info("creating '{}': {} in {}, an estimated {}", shape.name, count_of(shape.total_tables(), "table"),
+           count_of(shape.schemas, "schema"), format_bytes(forecast_on(shape, server).bytes));
+  for (const std::string& line : advice(shape, server)) log_info("note: {}", line);
+}
+
+void print_script(const Shape& shape, const std::stop_token& stop) {
+  constexpr std::size_t kChunk = std::size_t{64} * 1024;
+  std::string pending;
+  emit_script(shape, [&](std::string_view text) {
+    pending += text;
+    if (pending.size() < kChunk) return;
+    if (stop.stop_requested()) throw interrupted();
+    print_output(std::exchange(pending, {}));
+  });
+  print_output(pending);
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,171 @@
+#include "dictstorm/commands/run.h"
+
+#include <algorithm>
+#include <random>
+
+#include "dictstorm/analysis/findings.h"
+#include "dictstorm/base/log.h"
+#include "dictstorm/dataset/ddl_session.h"
+#include "dictstorm/dataset/manifest_store.h"
+#include "dictstorm/probe/profiler.h"
+#include "dictstorm/report/progress.h"
+
+namespace dictstorm {
+
+namespace {
+
+Option number_option(std::string name, std::string help, double above, double below,
+                     const std::function<void(double)>& set) {
+  return {std::move(name), "N", std::move(help), [=](std::string_view text) {
+            const double value = parse_number(text);
+            if (value <= above || value >= below)
+              throw usage_error("'{}' is not above {} and below {}", text, above, below);
+            set(value);
+          }};
+}
+
+Texts settings_of(const RunSpec& spec, const WorkloadSpec& workload) {
+  const AccessPattern& pattern = workload.pattern;
+  Texts settings{{"distribution", std::string(names_of(pattern.distribution)[pattern.distribution])},
+                 {"skew", std::string(names_of(workload.skew)[workload.skew])},
+                 {"seed", std::to_string(pattern.seed)},
+                 {"connections", std::to_string(spec.replay.connections)},
+                 {"time", format_seconds(to_seconds(spec.replay.time))},
+                 {"warmup", format_seconds(to_seconds(spec.replay.warmup))}};
+  if (pattern.distribution == Distribution::pareto) settings["pareto-h"] = fmt::to_string(pattern.pareto_h);
+  if (pattern.distribution == Distribution::zipfian) settings["zipf-exponent"] = fmt::to_string(pattern.zipf_exponent);
+  if (spec.replay.rate) settings["rate"] = fmt::to_string(*spec.replay.rate);
+  if (!workload.sql.empty()) settings["sql"] = fmt::to_string(fmt::join(workload.sql, "; "));
+  return settings;
+}
+
+Manifest usable_manifest(Connection& connection, const std::string& dataset) {
+  Manifest manifest = require_manifest(connection, dataset);
+  if (manifest.complete()) return manifest;
+  if (manifest.progress.dropping)
+    throw environment_error("the dataset '{}' is partly dropped\n  Finish with `dictstorm drop`, and create it again.",
+                            dataset);
+  throw environment_error(
+      "the dataset '{}' is unfinished: {} of {} exist\n  Run the same `dictstorm create` again to finish it.", dataset,
+      format_count(manifest.progress.created), count_of(manifest.shape.total_tables(), "table"));
+}
+
+std::optional<Error> failure_of(const Result& result) {
+  if (!result.complete) return interrupted();
+  if (!result.stalls.empty() && !result.stalls.back().ended && result.stalls.back().cause == Cause::server_down) {
+    return environment_error("the server went down {:.1f} s into the run, and had not come back by its end",
+                             result.stalls.back().start_s);
+  }
+  if (result.totals.operations == 0 && !result.errors.empty()) {
+    return environment_error("every operation failed: {} ({})", result.errors.front().message,
+                             result.errors.front().code);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void RunSpec::check() const {
+  if (workload.mix.empty()) return;
+  const bool named = std::ranges::count(workload.mix, Kind::sql, &Share::kind) > 0;
+  if (named && workload.sql.empty()) throw usage_error("--mix has sql, but there is no --sql statement");
+  if (!named && !workload.sql.empty()) throw usage_error("--sql needs a share of --mix, as in --mix read=90,sql=10");
+}
+
+Options run_options(RunSpec& spec) {
+  WorkloadSpec& workload = spec.workload;
+  ReplaySpec& replay = spec.replay;
+  return Options{
+             dataset_option(spec.dataset),
+             duration_option("time", "How long to measure", replay.time, 10ms),
+             duration_option("warmup", "How long to run first without measuring", replay.warmup, 0s),
+             count_option("connections", "How many connections", replay.connections, 1, kMostConnections),
+             number_option("rate", "Operations a second, on a fixed schedule (default: as fast as answers come)", 0,
+                           1e9, [&replay](double rate) { replay.rate = rate; }),
+             choice_option("distribution", "How tables are picked", workload.pattern.distribution),
+             number_option(
+                 "pareto-h",
+                 "With pareto, this fraction of the tables gets all but that fraction of the accesses (default 0.2)", 0,
+                 1, [&workload](double h) { workload.pattern.pareto_h = h; }),
+             number_option("zipf-exponent", "With zipfian, the exponent (default 0.8)", 0, 10,
+                           [&workload](double s) { workload.pattern.zipf_exponent = s; }),
+             choice_option("skew", "What the distribution picks: tables, or a schema and then any of its tables",
+                           workload.skew),
+             {"seed", "N", "Repeat an earlier run's operations (default: random, and recorded)",
+              [&spec](std::string_view text) { spec.seed = parse_count(text); }},
+             {"mix", "KIND=WEIGHT,...",
+              fmt::format("Kinds of operation: {} (default read)", fmt::join(names_of(Kind{}).names, ", ")),
+              [&workload](std::string_view text) { workload.mix = parse_mix(text); }},
+             repeating({"sql", "SQL", "A statement of your own, with {schema}, {table} and {id}",
+                        [&workload](std::string_view text) {
+                          if (trim(text).empty()) throw usage_error("the statement is empty");
+                          workload.sql.emplace_back(text);
+                        }}),
+             switch_option("write-triggers", "Let writes go to tables that have triggers, which then run",
+                           workload.write_triggers),
+             count_option("loops", "How many event loops (default: one for every four cores)", replay.loops, 1, 256),
+             switch_option("profile-server", "Record the local mysqld with perf, and show each stall's hottest stacks",
+                           spec.profile_server),
+             path_option("profile-dir", "DIR",
+                         "Where perf.data and the folded stacks go (default: beside --out, or dictstorm-profile)",
+                         spec.profile_folder)} +
+         sampling_options(spec.sampling);
+}
+
+Measured run_workload(const Context& context, const RunSpec& spec, const fs::path& journal) {
+  Team& team = context.team;
+  if (spec.replay.connections < team.size()) throw usage_error("--connections is less than the number of ranks");
+  std::optional<Contact> contact(context);
+  const ServerInfo server = contact->server;
+  const Manifest manifest = usable_manifest(contact->connection, spec.dataset);
+  contact.reset();
+
+  std::random_device entropy;
+  WorkloadSpec workload_spec = spec.workload;
+  workload_spec.pattern.seed = std::stoull(team.from_leader(std::to_string(spec.seed.value_or(entropy()))));
+  const Workload workload(manifest.shape, workload_spec, fmt::format("{}{:08x}_", manifest.churn_prefix(), entropy()));
+  Replay replay(context.target, workload, spec.replay, team, context.stop);
+
+  const fs::path profile_folder = !spec.profile_folder.empty() ? spec.profile_folder
+                                  : journal.empty()            ? "dictstorm-profile"
+                                                               : fs::path(journal).replace_extension(".profile");
+  std::optional<Profiler> profiler;
+  if (spec.profile_server && team.leads()) profiler.emplace(server.process, profile_folder, context.stop);
+
+  Result header = result_header("run", context, server);
+  if (!spec.seed && !header.command_line.empty())
+    header.command_line += fmt::format(" --seed {}", workload_spec.pattern.seed);
+  header.dataset = summarise(manifest.shape);
+  header.settings = settings_of(spec, workload_spec);
+  header.settings["mix"] = describe(workload.mix());
+  CollectorSpec collecting{.load = workload.includes(is_short) ? Load::short_operations : Load::long_operations,
+                           .planned = spec.replay.time,
+                           .journal = journal};
+  for (const Share& part : workload.mix()) collecting.kinds.emplace_back(names_of(part.kind)[part.kind]);
+  if (team.leads() && !context.quiet) {
+    log_info("running over {} for {}{}{}", count_of(manifest.shape.total_tables(), "table"), header.settings["time"],
+             spec.replay.warmup > 0s ? ", after a warm-up of " + header.settings["warmup"] : "",
+             team.size() > 1 ? "; the lines show rank 0's share" : "");
+    collecting.on_interval = [](Interval& interval, const std::optional<Sample>& sample) {
+      if (interval.seconds > 0) log_line(run_line(interval, sample));
+    };
+  }
+
+  Result result;
+  {
+    Measurement measurement(context, server, spec.sampling, std::move(collecting), std::move(header));
+    result = replay.run(measurement.collector());
+  }
+  add_findings(result);
+  Measured measured{.failure = failure_of(result)};
+  try {
+    if (profiler) profiler->finish(result.stalls, context.stop);
+    if (profiler) log_info("the profile is in {}", profile_folder.string());
+  } catch (const Error& error) {
+    measured.failure = error;
+  }
+  measured.result = std::move(result);
+  return measured;
+}
+
+}  // namespace dictstorm

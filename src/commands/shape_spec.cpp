@@ -1,0 +1,82 @@
+#include "dictstorm/commands/shape_spec.h"
+
+#include <map>
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/commands/context.h"
+#include "dictstorm/plan/schema_template.h"
+
+namespace dictstorm {
+
+namespace {
+
+void log_skipped(const fs::path& file, const std::vector<SkippedStatement>& skipped) {
+  std::map<std::string, std::vector<std::uint64_t>> lines;
+  for (const SkippedStatement& statement : skipped) lines[statement.what].push_back(statement.line);
+  for (const auto& [what, at] : lines)
+    log_info("{}: skipped {}, line{} {}", file.filename().string(), what, at.size() == 1 ? "" : "s",
+             fmt::join(at, ", "));
+}
+
+}  // namespace
+
+Options shape_options(ShapeSpec& spec) {
+  Shape& shape = spec.shape;
+  return {dataset_option(shape.name),
+          count_option("schemas", "How many schemas; a larger count grows a dataset", shape.schemas, 1, 1'000'000'000),
+          count_option("tables", "How many tables in each schema", shape.tables, 1, 1'000'000'000),
+          choice_option("layout", "Where tables live", shape.layout),
+          count_option("schemas-per-tablespace", "How many schemas share a general tablespace",
+                       shape.schemas_per_tablespace, 1, 1'000'000'000),
+          path_option("template", "FILE", "Give every schema this dump's or script's objects, instead of --tables",
+                      spec.template_file),
+          text_option("columns", "SQL", "The columns and keys of each table, such as 'i INT' (default sysbench's)",
+                      spec.columns),
+          text_option("table-options", "SQL", "Append to each CREATE TABLE, such as STATS_PERSISTENT=0",
+                      spec.table_options),
+          count_option("rows", "Put this many made-up rows in each table", shape.rows, 0, 1'000'000'000),
+          switch_option("write-triggers", "Let --rows fill tables that have triggers, which then run",
+                        shape.fill_tables_with_triggers)};
+}
+
+ShapeRequest::ShapeRequest(ShapeSpec spec) : spec_(std::move(spec)) {
+  const Shape& shape = spec_.shape;
+  const bool templated = !spec_.template_file.empty();
+  if (shape.schemas == 0) throw usage_error("--schemas is required, as in --schemas 30 --tables 1000");
+  if (!templated && shape.tables == 0)
+    throw usage_error("--tables or --template is required, as in --schemas 30 --tables 1000");
+  if (templated && (shape.tables > 0 || !spec_.columns.empty())) {
+    throw usage_error("--template brings its own tables; leave out {}", shape.tables > 0 ? "--tables" : "--columns");
+  }
+  if (shape.layout != Layout::general && shape.schemas_per_tablespace != 1)
+    throw usage_error("--schemas-per-tablespace needs --layout general");
+  if (templated) template_bytes_ = read_input(spec_.template_file, kLargestTemplate);
+  resolve({}, false);
+}
+
+Shape ShapeRequest::resolve(Dialect dialect, bool log_notes) const {
+  Shape shape = spec_.shape;
+  if (spec_.template_file.empty()) {
+    shape.blueprint = repeated_table(spec_.columns, spec_.table_options, dialect);
+  } else {
+    try {
+      ParsedTemplate parsed = parse_template(template_bytes_, spec_.table_options, dialect);
+      if (log_notes) log_skipped(spec_.template_file, parsed.skipped);
+      shape.blueprint = std::move(parsed.blueprint);
+    } catch (const Error& error) {
+      throw usage_error("{}: {}", spec_.template_file.string(), error.what());
+    }
+    shape.blueprint.source = spec_.template_file.filename();
+    shape.tables = shape.blueprint.tables.size();
+  }
+  if (shape.schemas > kMostTables / shape.tables)
+    throw usage_error("--schemas times --tables is past the limit of {} tables", format_count(kMostTables));
+  for (const TableModel& table : shape.blueprint.tables) {
+    if (!log_notes || table.fallback.empty() || shape.layout == Layout::file_per_table) continue;
+    log_info("{} cannot share a tablespace ({}), so it gets files of its own",
+             table.name.empty() ? "the table" : table.name, table.fallback);
+  }
+  return shape;
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,125 @@
+#include "dictstorm/commands/status.h"
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/commands/measurement.h"
+#include "dictstorm/dataset/ddl_session.h"
+#include "dictstorm/dataset/footprint.h"
+#include "dictstorm/dataset/manifest_store.h"
+#include "dictstorm/dataset/verification.h"
+#include "dictstorm/report/summary.h"
+
+namespace dictstorm {
+
+namespace {
+
+std::string state_of(const Manifest& manifest, bool in_use) {
+  if (manifest.complete()) return "complete";
+  if (manifest.progress.dropping) return in_use ? "being dropped" : "partly dropped";
+  return fmt::format("{}, {}", in_use ? "being created" : "unfinished",
+                     format_share(static_cast<double>(manifest.progress.created) /
+                                  static_cast<double>(manifest.shape.total_tables())));
+}
+
+Section verification_section(const Manifest& manifest, const Verification& found) {
+  Section section{.title = fmt::format("'{}' {} its manifest", manifest.shape.name,
+                                       found.missing_count == 0 ? "matches" : "does NOT match")};
+  auto& rows = section.table.rows;
+  rows = {{"tables found", format_count(found.tables_found)}, {"objects missing", format_count(found.missing_count)}};
+  for (const std::string& name : found.missing) rows.push_back({"  missing", name});
+  if (found.foreign_count > 0) rows.push_back({"objects not ours", format_count(found.foreign_count)});
+  for (const std::string& name : found.foreign) rows.push_back({"  not ours", name});
+  if (found.churn_tables > 0)
+    rows.push_back({"left by churn", count_of(found.churn_tables, "table") + ", which drop removes"});
+  return section;
+}
+
+bool has_unwritten_pages(Connection& connection) {
+  constexpr std::uint64_t kAlwaysDirty = 100;
+  const Rows rows = connection.query("SHOW GLOBAL STATUS LIKE 'Innodb_buffer_pool_pages_dirty'");
+  return !rows.empty() && whole_number<std::uint64_t>(rows[0].at(1)) > kAlwaysDirty;
+}
+
+Section footprint_section(const Shape& shape, const Numbers& measures, bool unwritten_pages) {
+  const auto bytes = [&](const char* all, const char* each) {
+    return fmt::format("{} ({} a table)", format_bytes(lookup(measures, all)), format_bytes(lookup(measures, each)));
+  };
+  const auto ratio = [&](const std::string& key) {
+    return measures.contains(key) ? format_number(measures.at(key)) + "x" : std::string(kUnknown);
+  };
+  Section section{.title = fmt::format("Footprint of '{}'", shape.name)};
+  section.table.rows = {{"files", format_number(lookup(measures, "files"))},
+                        {"apparent", bytes("apparent_bytes", "apparent_bytes_per_table")},
+                        {"allocated", bytes("allocated_bytes", "bytes_per_table")},
+                        {"compression", ratio("compression_ratio")},
+                        {"mysql.ibd, shared", format_bytes(lookup(measures, "dictionary_bytes"))}};
+  for (const char* codec : {"gzip", "lz4", "zstd"}) {
+    const std::string key = fmt::format("estimated_{}_ratio", codec);
+    section.table.rows.push_back(
+        {fmt::format("on ZFS with {}", codec),
+         fmt::format("an estimated {} (ashift=12), {} (ashift=9)", ratio(key), ratio(key + "_512"))});
+  }
+  if (unwritten_pages) {
+    section.paragraphs.emplace_back(
+        "The server has pages that it has not written yet. They read as zeros, so the ratios may be far too high: "
+        "measure again after a restart, or once it is idle.");
+  }
+  if (shape.layout == Layout::system)
+    section.paragraphs.emplace_back("These figures take in all of ibdata1, which the dataset shares with the server.");
+  return section;
+}
+
+}  // namespace
+
+Options status_options(StatusSpec& spec) {
+  Option dataset = dataset_option(spec.dataset);
+  dataset.help = "Only this dataset (default: all)";
+  return {
+      dataset,
+      switch_option("verify", "Check the server against the manifest, and exit 1 if anything is missing", spec.verify),
+      switch_option("footprint", "Measure the files, and estimate what ZFS compression would give", spec.footprint)};
+}
+
+Status dataset_status(const Context& context, const StatusSpec& spec) {
+  Contact contact(context);
+  Connection& connection = contact.connection;
+  Status status{.result = result_header("status", context, contact.server)};
+  status.result.complete = true;
+  Section list{.title = "Datasets",
+               .table = {.header = {"dataset", "state", "schemas", "tables", "layout", "rows", "definition"}}};
+  for (const std::string& name : spec.dataset.empty() ? list_datasets(connection) : std::vector{spec.dataset}) {
+    std::optional<Manifest> found;
+    try {
+      found = spec.dataset.empty() ? load_manifest(connection, name) : require_manifest(connection, name);
+    } catch (const Error& error) {
+      if (!spec.dataset.empty() || spec.verify || context.stop.stop_requested()) throw;
+      log_warning("{}", error.what());
+    }
+    if (!found) continue;
+    const Manifest& manifest = *found;
+    const DatasetSummary dataset = summarise(manifest.shape);
+    const Progress& progress = manifest.progress;
+    const std::uint64_t tables = progress.created - std::min(progress.created, progress.tables.done);
+    list.table.rows.push_back(
+        {name, state_of(manifest, is_dataset_in_use(connection, name)), format_count(dataset.schemas),
+         (manifest.complete() ? "" : format_count(tables) + " of ") + format_count(dataset.tables), dataset.layout,
+         format_count(dataset.rows), dataset.definition});
+    status.result.dataset = dataset;
+    Numbers& measures = status.result.measures =
+        spec.footprint ? measure_footprint(contact.server, manifest, context.stop) : Numbers{};
+    if (spec.footprint)
+      status.document.push_back(footprint_section(manifest.shape, measures, has_unwritten_pages(connection)));
+    measures["tables_recorded"] = static_cast<double>(tables);
+    if (!spec.verify) continue;
+    const Verification verified = verify(connection, contact.server, manifest);
+    status.document.push_back(verification_section(manifest, verified));
+    status.intact = status.intact && verified.missing_count == 0;
+    measures.insert({{"tables_found", static_cast<double>(verified.tables_found)},
+                     {"objects_missing", static_cast<double>(verified.missing_count)}});
+  }
+  if (list.table.rows.empty())
+    list.paragraphs.emplace_back("There is no dataset on this server. `dictstorm create` makes one.");
+  status.document.insert(status.document.begin(), list);
+  return status;
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,12 @@
+#include <unistd.h>
+
+#include "dictstorm/base/stop.h"
+#include "dictstorm/cli/program.h"
+
+int main(int argc, char** argv) {
+  using namespace dictstorm;
+  const std::stop_token stop = stop_on_signals();
+  Team alone;
+  // No exit handlers: after Ctrl-C, an abandoned connect can still be inside OpenSSL.
+  _exit(run_program_with("dictstorm", all_commands(), {argv, static_cast<std::size_t>(argc)}, alone, stop));
+}

@@ -1,0 +1,81 @@
+#include <mpi.h>
+#include <climits>
+#include <numeric>
+#include <thread>
+
+#include "dictstorm/base/stop.h"
+#include "dictstorm/cli/program.h"
+
+namespace dictstorm {
+namespace {
+
+/// MPI's blocking calls spin, and would take a core from the load or from the server.
+void wait_without_spinning(MPI_Request& request) {
+  Duration pause = 50us;
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0;) {
+    std::this_thread::sleep_for(pause);
+    pause = std::min<Duration>(pause * 9 / 8, 5ms);
+  }
+}
+
+class MpiTeam : public Team {
+ public:
+  MpiTeam() {
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+    MPI_Comm_size(MPI_COMM_WORLD, &size_);
+  }
+
+  std::size_t rank() const override { return static_cast<std::size_t>(rank_); }
+  std::size_t size() const override { return static_cast<std::size_t>(size_); }
+
+  std::vector<std::string> exchange(const std::string& mine) override {
+    if (mine.size() > INT_MAX / size())
+      throw environment_error("this result is too large to merge across {} ranks", size_);
+    const int length = static_cast<int>(mine.size());
+    std::vector<int> lengths(size());
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, MPI_COMM_WORLD, &request);
+    wait_without_spinning(request);
+
+    std::vector<int> offsets(size());
+    std::exclusive_scan(lengths.begin(), lengths.end(), offsets.begin(), 0);
+    std::string all(static_cast<std::size_t>(offsets.back()) + static_cast<std::size_t>(lengths.back()), '\0');
+    if (!all.empty()) {
+      MPI_Iallgatherv(mine.data(), length, MPI_BYTE, all.data(), lengths.data(), offsets.data(), MPI_BYTE,
+                      MPI_COMM_WORLD, &request);
+      wait_without_spinning(request);
+    }
+    std::vector<std::string> parts;
+    parts.reserve(size());
+    for (std::size_t member = 0; member < size(); ++member)
+      parts.push_back(all.substr(offsets[member], lengths[member]));
+    return parts;
+  }
+
+ private:
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+int run_as_rank(int argc, char** argv) {
+  const std::stop_token stop = stop_on_signals();
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+  MpiTeam team;
+  const int code = run_program_with("dictstorm-mpi", {create_command(), run_command()},
+                                    {argv, static_cast<std::size_t>(argc)}, team, stop);
+  // The other ranks may be waiting for this one, and only an abort ends that.
+  if (code != static_cast<int>(ExitCode::done) && code != static_cast<int>(ExitCode::gate_failed)) {
+    std::this_thread::sleep_for(300ms);  // lets the launcher pass the message on
+    MPI_Abort(MPI_COMM_WORLD, code);
+  }
+  team.exchange({});
+  MPI_Finalize();
+  return code;
+}
+
+}  // namespace
+
+}  // namespace dictstorm
+
+int main(int argc, char** argv) { return dictstorm::run_as_rank(argc, argv); }
