@@ -1,0 +1,56 @@
+#include <algorithm>
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/stop.h"
+#include "rig.h"
+
+namespace dictstorm {
+namespace {
+
+struct Case {
+  std::string_view name;
+  void (*run)(Rig&);
+  bool is_long = false;
+};
+
+constexpr Case kCases[] = {{"replay", replay_cases},        {"latency", latency_cases},    {"ddl", ddl_cases},
+                           {"simulation", simulation_case}, {"memory", memory_case, true}, {"scale", scale_case, true}};
+
+void run_cases(Words arguments, const std::stop_token& stop) {
+  Rig rig{.full = std::erase(arguments, "--full") > 0, .stop = stop};
+  for (const std::string& name : arguments) {
+    if (std::ranges::count(kCases, name, &Case::name) == 0)
+      throw usage_error("usage: ./dev bench [--full] [replay|latency|ddl|simulation|memory|scale]...");
+  }
+  for (const Case& each : kCases) {
+    if (arguments.empty() ? rig.full || !each.is_long : std::ranges::count(arguments, each.name) > 0) each.run(rig);
+  }
+  print_output(to_markdown({{.table = rig.scores.table()}}));
+}
+
+void dispatch(const Words& arguments) {
+  const std::stop_token stop = stop_on_signals();
+  if (arguments.size() == 4 && arguments[0] == "floor") {
+    run_floor(arguments[1], std::stoul(arguments[2]), std::stoul(arguments[3]));
+  } else if (arguments.size() == 2 && arguments[0] == "stand-in") {
+    run_stand_in(arguments[1]);
+  } else if (arguments.size() == 2 && arguments[0] == "simulate") {
+    run_simulation(arguments[1], stop);
+  } else {
+    run_cases(arguments, stop);
+  }
+}
+
+}  // namespace
+
+}  // namespace dictstorm
+
+int main(int argc, char** argv) {
+  try {
+    dictstorm::dispatch({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    dictstorm::log_line(error.what());
+    return static_cast<int>(dictstorm::ExitCode::environment);
+  }
+  return 0;
+}

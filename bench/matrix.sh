@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# usage: matrix.sh DICTSTORM MYSQLD...
+# Runs the demo on each server, and on MariaDB if it is installed. Fails unless each MySQL shows the eviction stall.
+set -euo pipefail
+program=$1
+shift
+servers=("$@")
+if mariadb=$(PATH=$PATH:/usr/sbin command -v mariadbd); then servers+=("$mariadb"); fi
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+
+status=0
+echo '| Server | Eviction stalls | DICT_SYS waiters | Their sum | The server'"'"'s counter | Other stalls |'
+echo '|---|---|---|---|---|---|'
+for mysqld in "${servers[@]}"; do
+  "$program" demo --mysqld "$mysqld" --out "$folder/result.json" --html /dev/null >"$folder/log" 2>&1 ||
+    { cat "$folder/log" >&2; exit 3; }
+  node - "$folder/result.json" <<'JS' || status=1
+const result = require(process.argv[2]);
+const seconds = (value) => `${value.toFixed(2)} s`;
+const evictions = result.stalls.filter((stall) => stall.cause === "dictionary-eviction");
+const others = result.stalls.filter((stall) => stall.cause !== "dictionary-eviction");
+const known = result.samples.some((sample) => sample.dict_sys_waiters !== null);
+const counter = result.server.counters.innodb_dict_lru_usec;
+const cells = [
+  result.server.version.split("-").slice(0, 2).join(" "),
+  known ? evictions.map((stall) => seconds(stall.duration_s)).join(", ") || "none" : "unknown",
+  known ? Math.max(0, ...evictions.map((stall) => stall.dict_sys_waiters)) : "unknown",
+  known ? seconds(evictions.reduce((sum, stall) => sum + stall.duration_s, 0)) : "unknown",
+  counter === undefined ? "unknown" : seconds(counter / 1e6),
+  others.map((stall) => `${seconds(stall.duration_s)} ${stall.cause}`).join(", ") || "none",
+];
+console.log(`| ${cells.join(" | ")} |`);
+const isMariaDb = result.server.version.includes("MariaDB");
+process.exit(result.totals.errors === 0 && (isMariaDb ? !known : evictions.length > 0) ? 0 : 1);
+JS
+done
+exit $status

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dictstorm/base/process.h"
+#include "dictstorm/db/connection.h"
+#include "dictstorm/report/document.h"
+#include "dictstorm/result/result.h"
+#include "dictstorm/sandbox/sandbox.h"
+
+namespace dictstorm {
+
+using Words = std::vector<std::string>;
+using Series = std::vector<double>;
+
+/// Collects the rows of the table that the benchmark prints.
+class Scoreboard {
+ public:
+  enum class Goal : std::uint8_t { at_most, at_least };
+
+  /// The median decides; the range is shown beside it.
+  void add(std::string measure, Goal goal, double target, const Series& values, std::string_view unit,
+           std::string detail);
+  const Table& table() const { return table_; }
+
+ private:
+  Table table_{.header = {"Measure", "Target", "Median (range)", "Met", "Detail"}};
+};
+
+struct Rig {
+  bool full = false;
+  int rounds = 3;
+  std::stop_token stop;
+  Scoreboard scores;
+};
+
+double median(const Series& values);
+
+/// Round by round, so that the machine's drift cancels.
+Series ratios(const Series& above, const Series& below);
+
+/// Throws, naming the Debian package, if a peer is not installed.
+std::string peer(const char* name);
+
+Words dictstorm_command(const Sandbox& server, std::string_view arguments);
+Result measure(const Rig& rig, const Sandbox& server, std::string_view arguments);
+
+/// Runs a program that must succeed, and returns how long it took.
+double time_program(const Rig& rig, const Words& arguments);
+
+void replay_cases(Rig& rig);
+void latency_cases(Rig& rig);
+void memory_case(Rig& rig);
+void ddl_cases(Rig& rig);
+void scale_case(Rig& rig);
+void simulation_case(Rig& rig);
+
+// These run as processes of their own.
+void run_floor(const std::string& socket, std::size_t connections, std::uint64_t tables);
+void run_stand_in(const std::string& socket);
+void run_simulation(const std::string& socket, const std::stop_token& stop);
+
+}  // namespace dictstorm

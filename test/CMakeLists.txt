@@ -1,0 +1,36 @@
+find_package(GTest CONFIG REQUIRED)
+find_imported(rapidcheck rapidcheck.h rapidcheck)
+add_compile_options(-O0 -g0)
+
+add_library(test_support STATIC support/support.cpp support/test_server.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC dictstorm_sandbox dictstorm_result GTest::gtest GTest::gmock)
+target_compile_definitions(test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+target_precompile_headers(test_support PRIVATE <filesystem> <thread> <fmt/format.h> <fmt/ranges.h> <gmock/gmock.h>)
+
+# One process a suite, so that its tests share a server.
+function(add_suite name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LIBRARIES")
+  list(TRANSFORM arg_FOLDERS APPEND "/*_test.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE test_support GTest::gtest_main ${arg_LIBRARIES})
+  target_precompile_headers(${name}_tests REUSE_FROM test_support)
+  add_test(NAME ${name} COMMAND ${name}_tests)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+add_suite(unit FOLDERS base plan result probe analysis report LIBRARIES dictstorm_study rapidcheck)
+add_suite(engine FOLDERS engine LIBRARIES dictstorm_commands)
+add_suite(program FOLDERS db dataset sandbox commands study cli LIBRARIES dictstorm_study)
+add_dependencies(program_tests dictstorm)
+if(TARGET dictstorm-mpi)
+  add_dependencies(program_tests dictstorm-mpi)
+endif()
+
+add_test(NAME layering COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/layering.sh")
+add_test(NAME docs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/docs.sh" "${PROJECT_BINARY_DIR}")
+
+# Compiled here so that they stay valid and linted; fuzz/run.sh links them with libFuzzer.
+add_library(fuzz_targets OBJECT fuzz/status_fuzzer.cpp fuzz/template_fuzzer.cpp)
+target_link_libraries(fuzz_targets PRIVATE dictstorm_base)

@@ -1,0 +1,71 @@
+#include <cmath>
+#include <random>
+
+#include "dictstorm/analysis/comparison.h"
+#include "support/support.h"
+
+namespace dictstorm {
+
+namespace {
+
+/// A simulated run whose seconds drift together, and whose level differs from other runs'.
+Result simulated(std::mt19937& random, double speed) {
+  std::normal_distribution<double> noise;
+  Result result{.command = "run", .complete = true, .stalls_known = true};
+  const double level = 10'000 * speed * (1 + 0.04 * noise(random));
+  double drift = 0;
+  for (int second = 0; second < 30; ++second) {
+    drift = 0.8 * drift + 0.03 * noise(random);
+    result.intervals.push_back(
+        {static_cast<double>(second), 1, static_cast<std::uint64_t>(level * (1 + drift)), 0, Latency{1, 2, 3, 4}});
+    result.totals.operations += result.intervals.back().operations;
+  }
+  result.totals.seconds = 30;
+  result.totals.per_second = static_cast<double>(result.totals.operations) / 30;
+  result.totals.latency_ms = Latency{1, 2, 3, 4};
+  return result;
+}
+
+std::map<Verdict, int> verdicts(double speed) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::map<Verdict, int> counts;
+  for (int trial = 0; trial < 200; ++trial) {
+    const std::vector base{simulated(random, 1)};
+    ++counts[compare_results(base, std::vector{simulated(random, speed)}).verdict];
+  }
+  return counts;
+}
+
+}  // namespace
+
+TEST(Comparison, AServerIsRarelyBetterOrWorseThanItself) {
+  auto counts = verdicts(1);
+  EXPECT_LE(counts[Verdict::better] + counts[Verdict::worse], 10);
+  EXPECT_GT(counts[Verdict::no_change], 150);
+}
+
+TEST(Comparison, AThirdSlowerIsWorse) {
+  EXPECT_GE(verdicts(0.7)[Verdict::worse], 195);
+  EXPECT_GE(verdicts(1.45)[Verdict::better], 195);
+}
+
+TEST(Comparison, ListsWhatDiffers) {
+  const Result base{.settings = {{"seed", "1"}, {"mix", "read"}}, .server = {.variables = {{"a", "1"}, {"b", "2"}}}};
+  const Result next{.settings = {{"seed", "2"}, {"mix", "write"}}, .server = {.variables = {{"a", "1"}, {"b", "3"}}}};
+  const Comparison comparison = compare_results({&base, 1}, {&next, 1});
+  EXPECT_THAT(comparison.workload, ElementsAre(testing::FieldsAre("mix", "read", "write")));
+  EXPECT_THAT(comparison.variables, ElementsAre(testing::FieldsAre("b", "2", "3")));
+  EXPECT_EQ(comparison.verdict, Verdict::inconclusive);
+}
+
+TEST(Statistics, WelchsIntervalMatchesTheTables) {
+  const Range range =
+      difference_interval(estimate_mean(std::vector{1.0, 2.0, 3.0}), estimate_mean(std::vector{4.0, 5.0, 6.0})).value();
+  EXPECT_NEAR(range.high, 3 + 2.776 * std::sqrt(2.0 / 3), 0.001);
+}
+
+TEST(Statistics, APowerLawIsRecovered) {
+  EXPECT_NEAR(fit_power_law(std::vector{1.0, 2.0, 4.0}, std::vector{3.0, 12.0, 48.0}).value()(10), 300, 1e-6);
+}
+
+}  // namespace dictstorm

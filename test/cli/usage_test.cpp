@@ -1,0 +1,95 @@
+#include "support/test_server.h"
+
+namespace dictstorm {
+
+TEST(Usage, AMistakeExitsTwoAndIsNamed) {
+  for (const auto& [line, named] : {std::pair{"creat", "'creat'"},
+                                    {"run --bogus", "--bogus"},
+                                    {"run extra", "extra"},
+                                    {"run --time", "--time"},
+                                    {"run --time soon", "--time: 'soon'"},
+                                    {"run --connections 2001", "--connections"},
+                                    {"run --rate 0", "--rate"},
+                                    {"run --pareto-h 1", "--pareto-h"},
+                                    {"run --mix reed", "'reed'"},
+                                    {"run --mix sql", "--sql"},
+                                    {"run --fail-if stall>1", "'stall'"},
+                                    {"run --out missing/r.json", "missing/r.json"},
+                                    {"create --tables 1", "--schemas"},
+                                    {"create --schemas -1 --tables 1", "--schemas"},
+                                    {"create --schemas 1G --tables 1G", "limit"},
+                                    {"create --schemas 1 --template none.sql", "none.sql"},
+                                    {"drop --dataset a;b", "'a;b'"},
+                                    {"status --dataset innodb", "reserves"},
+                                    {"status -P many", "--port"},
+                                    {"explain /dev/null", "no InnoDB status"},
+                                    {"explain /dev/zero", "limit"},
+                                    {"compare a.json", "BASE.json"},
+                                    {"study nothing", "smoke"},
+                                    {"sandbox begin x", "'begin'"}}) {
+    EXPECT_THAT(dictstorm(words(line)), Exits(2, named)) << line;
+  }
+}
+
+TEST(Usage, NoServerExitsThreeWithTheRemedy) {
+  EXPECT_THAT(dictstorm({"run", "--no-defaults", "-S", scratch("none.sock")}),
+              Exits(3, "Check that the server is running"));
+}
+
+TEST(Usage, EachCommandsHelpHasAnExample) {
+  for (const std::string& command :
+       words("demo plan create run status drop watch explain report compare study sandbox generate")) {
+    EXPECT_THAT(dictstorm({command, "--help"}), Exits(0, "Example:\n  dictstorm " + command));
+  }
+  EXPECT_THAT(dictstorm({"--version"}), Exits(0, "libmysqlclient 8."));
+}
+
+TEST(Usage, TheOptionReferenceIsCurrent) {
+  EXPECT_EQ(dictstorm(words("generate markdown")).output, try_read(SOURCE_FOLDER "/docs/options.md"));
+}
+
+TEST(Usage, BashCompletesTheRealOptions) {
+  const fs::path script = scratch_file("completion.bash", dictstorm(words("generate bash")).output);
+  const auto completions = [&](const Words& typed) {
+    return run_program(
+               {Words{find_program("bash").value(), "-c",
+                      R"(source "$0"; COMP_WORDS=(dictstorm "$@"); COMP_CWORD=$#; _dictstorm; echo "${COMPREPLY[@]}")",
+                      script} +
+                typed})
+        .output;
+  };
+  EXPECT_EQ(completions({"dr"}), "drop\n");
+  EXPECT_EQ(completions({"run", "--pare"}), "--pareto-h\n");
+  EXPECT_EQ(completions({"create", "--layout", "f"}), "file-per-table\n");
+}
+
+TEST(Explain, PrintsTheFixedKeys) {
+  EXPECT_THAT(dictstorm({"explain", SOURCE_FOLDER "/test/samples/mysql-8.4.2-eviction-stall.txt", "--json"}).output,
+              AllOf(HasSubstr("\"snapshots\": ["), HasSubstr("\"dict_sys_waiters\": 8"),
+                    HasSubstr("\"dict_operation_lock_waiters\": 0"), HasSubstr("\"eviction\": true")));
+}
+
+TEST(Plan, PointsOutWasteAndItsSqlBuildsTheDataset) {
+  EXPECT_THAT(dictstorm(words("plan --schemas 25M --tables 40")),
+              AllOf(Exits(0, "1,000,000,000 tables"), Exits(0, "--schemas-per-tablespace 25")));
+  const TestServer& server = TestServer::shared();
+  server.execute(
+      dictstorm(words("plan --dataset printed --schemas 3 --tables 2 --schemas-per-tablespace 2 --rows 4 --sql"))
+          .output);
+  EXPECT_EQ(server.census("printed"), "3 schemas, 6 tables, 2 tablespaces");
+  EXPECT_EQ(server.number("SELECT COUNT(*) FROM printed_3.t2"), 4U);
+}
+
+TEST(Compare, OnlyWorseExitsOne) {
+  for (const auto& [name, rate] : {std::pair{"fast.json", 1000U}, {"slow.json", 500U}}) {
+    Result result{
+        .command = "run", .complete = true, .totals = {.operations = 10 * rate, .seconds = 10, .per_second = rate}};
+    for (int second = 0; second < 10; ++second) result.intervals.push_back({static_cast<double>(second), 1, rate});
+    write_file(scratch(name), result_to_json(result));
+  }
+  EXPECT_THAT(dictstorm(words("compare fast.json slow.json")), Exits(1, "Verdict: worse"));
+  EXPECT_THAT(dictstorm(words("compare --base slow.json slow.json --new fast.json")), Exits(0, "Verdict: better"));
+  EXPECT_THAT(dictstorm(words("compare fast.json fast.json")), Exits(0, "Verdict: no change"));
+}
+
+}  // namespace dictstorm

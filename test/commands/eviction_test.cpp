@@ -1,0 +1,67 @@
+#include <unistd.h>
+
+#include "dictstorm/analysis/metrics.h"
+#include "support/test_server.h"
+
+namespace dictstorm {
+
+namespace {
+
+/// InnoDB's own period decides how long these take.
+class EvictionTest : public testing::Test {
+ protected:
+  static void SetUpTestSuite() {
+    server =
+        std::make_unique<TestServer>(SandboxSpec{.profile = Profile::bulk, .settings = {{"innodb_page_size", "4k"}}});
+    ASSERT_THAT(server->run("create --schemas 30 --tables 1000 --connections 4",
+                            {"--columns", "id INT AUTO_INCREMENT PRIMARY KEY"}),
+                Succeeds());
+    // A fresh start puts the first pass 47 s in, with every table cached by then.
+    server->sandbox().stop();
+    server->start();
+    profiled = geteuid() == 0 && find_program("perf");
+    stalled = server->measure("run --time 55 --instrument --stall-threshold 50ms",
+                              profiled ? Words{"--profile-server"} : Words{});
+  }
+
+  static void TearDownTestSuite() { server.reset(); }
+
+  inline static std::unique_ptr<TestServer> server;
+  inline static Result stalled;
+  inline static bool profiled = false;
+};
+
+}  // namespace
+
+TEST_F(EvictionTest, IsNamedAndAgreesWithTheServersOwnCounter) {
+  const auto stall = std::ranges::find(stalled.stalls, Cause::dictionary_eviction, &Stall::cause);
+  ASSERT_NE(stall, stalled.stalls.end());
+  EXPECT_GT(stall->dict_sys_waiters, 0U);
+  EXPECT_THAT(stall->status_text.value(), HasSubstr("enforcing dict cache limit"));
+  EXPECT_NEAR(
+      metric_value(stalled, "eviction_total").value() / (stalled.server.counters.at("innodb_dict_lru_usec") / 1e6), 1,
+      0.1);
+}
+
+TEST_F(EvictionTest, TheProfileShowsTheQuadraticScan) {
+  NEEDS(profiled, "perf, as root");
+  const auto stall = std::ranges::find(stalled.stalls, Cause::dictionary_eviction, &Stall::cause);
+  ASSERT_NE(stall, stalled.stalls.end());
+  EXPECT_THAT(stall->stacks,
+              testing::Contains(testing::Field(
+                  &Stack::frames, testing::ContainsRegex("dict_make_room_in_cache.*LatchCounter::single_deregister"))));
+  EXPECT_THAT(try_read(scratch("measured.profile") / fmt::format("stall-{}.folded", stall - stalled.stalls.begin() + 1))
+                  .value(),
+              HasSubstr("single_deregister"));
+}
+
+TEST_F(EvictionTest, ThePrintedCureRemovesIt) {
+  write_file(scratch("stalled.json"), result_to_json(stalled));
+  const Finished report = dictstorm(words("report stalled.json --fail-if eviction_stalls>0"));
+  EXPECT_EQ(report.exit_code, 1);
+  server->execute(split(text_after(report.output, "Cure: ").value(), ';').front());
+  const Result cured = server->measure("run --time 50 --stall-threshold 50ms --fail-if eviction_stalls>0");
+  EXPECT_EQ(cured.totals.distinct_tables, 30'000U);
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,174 @@
+#include <csignal>
+#include <thread>
+
+#include "dictstorm/base/stop.h"
+#include "dictstorm/commands/create.h"
+#include "dictstorm/commands/drop.h"
+#include "dictstorm/commands/run.h"
+#include "support/test_server.h"
+
+// In this process, so that the sanitizers see every thread.
+
+namespace dictstorm {
+
+namespace {
+
+class ReplayTest : public testing::Test {
+ protected:
+  static void SetUpTestSuite() {
+    std::signal(SIGPIPE, SIG_IGN);
+    Team alone;
+    CreateSpec spec{.shape = {.shape = {.schemas = 4, .tables = 25, .rows = 20}}};
+    ASSERT_TRUE(
+        create_dataset({server().sandbox().target(), {}, alone}, spec, ShapeRequest(spec.shape), {}).result.complete);
+  }
+
+  static void TearDownTestSuite() {
+    Team alone;
+    EXPECT_EQ(drop_dataset({server().sandbox().target(), {}, alone}, {}, {}).result.totals.operations, 100U);
+  }
+
+  static TestServer& server() { return TestServer::shared(); }
+
+  /// Calls `meanwhile` once the load has started.
+  Result replay(const RunSpec& spec, const std::function<void()>& meanwhile = {}) {
+    const std::uint64_t before = server().status("Com_select");
+    Result result;
+    std::jthread running([&] {
+      result =
+          run_workload({.target = target_, .stop = stop_.get_token(), .team = alone_, .quiet = true}, spec, {}).result;
+    });
+    if (meanwhile) {
+      EXPECT_TRUE(eventually([&] { return server().status("Com_select") > before + 300; }));
+      meanwhile();
+    }
+    running.join();
+    return result;
+  }
+
+  static Stall longest(const Result& result) {
+    return result.stalls.empty() ? Stall{} : std::ranges::max(result.stalls, {}, &Stall::duration_s);
+  }
+
+  Target target_ = server().sandbox().target();
+  Team alone_;
+  std::stop_source stop_;
+};
+
+}  // namespace
+
+TEST_F(ReplayTest, CountsAgreeWithTheServerOverSocketTcpAndTls) {
+  const std::string selects =
+      "SELECT SUM(count_fetch) FROM performance_schema.table_io_waits_summary_by_table WHERE object_schema REGEXP "
+      "'^storm_[0-9]'";
+  target_.port = static_cast<unsigned>(server().number("SELECT @@port"));
+  for (const auto& [protocol, ssl] : {std::pair{Protocol::socket, SslMode::disabled},
+                                      {Protocol::tcp, SslMode::disabled},
+                                      {Protocol::tcp, SslMode::required}}) {
+    target_.protocol = protocol;
+    target_.ssl_mode = ssl;
+    const std::uint64_t before = server().number(selects);
+    const Result result = replay({.replay = {.connections = 12, .loops = 3, .time = 1s}});
+    EXPECT_EQ(result.totals.operations, server().number(selects) - before);
+    EXPECT_EQ(result.totals.errors, 0U);
+    EXPECT_EQ(result.totals.distinct_tables, 100U);
+  }
+}
+
+TEST_F(ReplayTest, RepliesTooBigForOneReadArriveWhole) {
+  const std::string file = scratch_file("big.sql", "CREATE TABLE big (b LONGBLOB)");
+  const CreateSpec spec{.shape = {.shape = {.name = "big", .schemas = 1}, .template_file = file}};
+  create_dataset({target_, {}, alone_}, spec, ShapeRequest(spec.shape), {});
+  server().execute("INSERT INTO big_1.big VALUES (REPEAT('x', 1000000))");
+  target_.ssl_mode = SslMode::required;
+  const std::uint64_t before = server().status("Bytes_sent");
+  const Result result = replay({.dataset = "big", .replay = {.connections = 4, .time = 1s}});
+  EXPECT_EQ(result.totals.errors, 0U);
+  EXPECT_EQ(result.totals.unfinished, 0U);
+  EXPECT_EQ(result.totals.operations, (server().status("Bytes_sent") - before) / 1'000'000);
+}
+
+TEST_F(ReplayTest, APausedServerIsOneStallAndAtAFixedRateAQueue) {
+  Duration paused{};
+  const Result result =
+      replay({.replay = {.loops = 2, .rate = 500, .time = 4s}, .sampling = {.stall_threshold = 400ms}}, [&] {
+        const TimePoint start = Clock::now();
+        server().pause_for(1500ms);
+        paused = Clock::now() - start;
+      });
+  ASSERT_EQ(result.stalls.size(), 1U);
+  EXPECT_NEAR(result.stalls[0].duration_s, to_seconds(paused), 0.1);
+  EXPECT_EQ(result.stalls[0].cause, Cause::server_frozen);
+  EXPECT_GT(result.totals.latency_ms.value().p99, 1400);
+  EXPECT_LT(result.totals.service_ms.value().p99, 1000);
+  EXPECT_EQ(result.totals.operations + result.totals.backlog.value(), 2000U);
+}
+
+TEST_F(ReplayTest, AHeldMetadataLockIsNamedAndItsSecondsKeepTheirLines) {
+  const Result result = replay({.replay = {.time = 4s}}, [] {
+    Connection holder = server().connect();
+    holder.execute("LOCK TABLES storm_1.t1 WRITE");
+    std::this_thread::sleep_for(2500ms);
+  });
+  EXPECT_EQ(longest(result).cause, Cause::metadata_lock);
+  EXPECT_EQ(result.intervals.at(1).operations, 0U);
+  EXPECT_FALSE(result.intervals.at(1).latency_ms);
+  EXPECT_NEAR(result.intervals.at(1).stalled_s, 1, 1e-6);
+}
+
+TEST_F(ReplayTest, ARestartIsAnOutageAndTheRunGoesOn) {
+  const Result result = replay({.replay = {.time = 10min}}, [&] {
+    server().sandbox().kill();
+    server().start();
+    EXPECT_TRUE(eventually([] { return server().status("Com_select") > 1000; }));
+    stop_.request_stop();
+  });
+  EXPECT_EQ(longest(result).cause, Cause::server_down);
+  EXPECT_TRUE(longest(result).ended);
+  EXPECT_GT(result.totals.errors, 0U);
+  EXPECT_THAT(result.server.counters, IsEmpty());
+}
+
+TEST_F(ReplayTest, ALowRateHasNoStalls) {
+  const Result result =
+      replay({.replay = {.rate = 2, .warmup = 500ms, .time = 2s}, .sampling = {.stall_threshold = 300ms}});
+  EXPECT_THAT(result.stalls, IsEmpty());
+  EXPECT_EQ(result.totals.operations, 4U);
+}
+
+TEST_F(ReplayTest, ASlowKindQueuesBehindItselfAlone) {
+  const Result result = replay({.workload = {.mix = parse_mix("read=9,sql=1"), .sql = {"SELECT SLEEP(0.5)"}},
+                                .replay = {.rate = 200, .time = 3s}});
+  EXPECT_GT(result.kinds.at("sql").latency_ms.value().max, 1000);
+  EXPECT_LT(result.kinds.at("read").latency_ms.value().p50, 250);
+  EXPECT_NEAR(static_cast<double>(result.kinds.at("read").operations), 540, 10);
+  EXPECT_THAT(result.warnings, testing::Contains(testing::Field(&Warning::id, "rate-not-reached")));
+}
+
+TEST_F(ReplayTest, EachKindOfAMixAgreesWithTheServersCounter) {
+  const std::map<std::string, std::string> counters{{"update", "Com_update"},    {"delete", "Com_delete"},
+                                                    {"churn", "Com_drop_table"}, {"show-tables", "Com_show_tables"},
+                                                    {"sql", "Com_do"},           {"insert", "Com_insert"}};
+  std::map<std::string, std::uint64_t> before;
+  for (const auto& [kind, counter] : counters) before[kind] = server().status(counter);
+  const Result result = replay(
+      {.workload =
+           {.mix = parse_mix("read=4,insert,update,delete,churn,show-tables,schema-tables,all-tables,sql"),
+            .sql = {"DO (SELECT k FROM {table} WHERE id={id}), (SELECT '{table}' FROM {schema}.{table} LIMIT 1)"}},
+       .replay = {.loops = 2, .time = 2s}});
+  EXPECT_EQ(result.totals.errors, 0U);
+  before["insert"] += result.kinds.at("churn").operations;
+  for (const auto& [kind, counter] : counters)
+    EXPECT_EQ(result.kinds.at(kind).operations, server().status(counter) - before[kind]) << kind;
+  EXPECT_NEAR(static_cast<double>(result.kinds.at("read").operations) / static_cast<double>(result.totals.operations),
+              1.0 / 3, 0.1);
+}
+
+TEST_F(ReplayTest, ErrorsAreNeverThroughput) {
+  const Result result = replay({.workload = {.sql = {"SELECT nothing FROM {table}"}}, .replay = {.time = 500ms}});
+  EXPECT_EQ(result.totals.operations, 0U);
+  EXPECT_FALSE(result.totals.latency_ms);
+  EXPECT_THAT(result.errors, ElementsAre(testing::FieldsAre(1054, result.totals.errors, HasSubstr("nothing"))));
+}
+
+}  // namespace dictstorm

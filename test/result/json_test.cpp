@@ -1,0 +1,58 @@
+#include "dictstorm/base/json_fields.h"
+#include "dictstorm/result/histogram.h"
+#include "dictstorm/result/journal.h"
+#include "support/support.h"
+
+namespace dictstorm {
+
+TEST(Histogram, BucketsAddUpToTheSamePercentiles) {
+  Histogram original;
+  for (int micros = 1; micros <= 10'000; ++micros) original.record(micros * 1us);
+  Histogram copy;
+  copy.add(original.buckets());
+  EXPECT_EQ(copy.count(), 10'000U);
+  EXPECT_NEAR(original.summary().value().p99, 9.9, 0.01);
+  EXPECT_EQ(copy.summary().value().p99, original.summary().value().p99);
+  EXPECT_FALSE(Histogram().summary());
+}
+
+TEST(ResultJson, AResultOfFormatOneOpensWhole) {
+  const std::string stored = own_sample("result-format-1.json");
+  const Result result = result_from_json(stored);
+  EXPECT_EQ(result.stalls.at(0).cause, Cause::server_frozen);
+  const Json written_again = Json::parse(result_to_json(result)).flatten();
+  const Json original = Json::parse(stored).flatten();
+  for (const auto& item : original.items()) EXPECT_EQ(written_again.at(item.key()), item.value()) << item.key();
+}
+
+TEST(ResultJson, UnknownIsNull) {
+  EXPECT_THAT(result_to_json({.samples = {Sample{}}, .intervals = {Interval{}}}),
+              AllOf(HasSubstr("\"dict_sys_waiters\":null"), HasSubstr("\"latency_ms\":null")));
+}
+
+TEST(ResultJson, BadFilesGetTheirCause) {
+  const std::string good = result_to_json({.command = "run"});
+  const auto complaint = [](const std::string& text) { return error_of([&] { result_from_json(text); }); };
+  for (const std::size_t length : {std::size_t{5}, good.size() / 2, good.size() - 2})
+    EXPECT_THAT(complaint(good.substr(0, length)), HasSubstr("cut short"));
+  EXPECT_THAT(complaint(replace_all(good, "\"format\": 1", "\"format\": 2")), HasSubstr("newer dictstorm"));
+  EXPECT_THAT(complaint(replace_all(good, "\"operations\":0", "\"operations\":\"x\"")),
+              HasSubstr("operations should be a number"));
+  EXPECT_THAT(complaint("{\"name\": 1}"), HasSubstr("not a dictstorm result"));
+  EXPECT_THAT(complaint(std::string(100'000, '[')), HasSubstr("nests"));
+}
+
+TEST(Journal, IsAResultAfterEveryAppend) {
+  const fs::path path = scratch("journal.json");
+  Journal journal(path, {.command = "run"});
+  for (std::uint64_t second = 0; second < 3; ++second) {
+    journal.append(
+        {.interval = {.start_s = static_cast<double>(second), .seconds = 1, .operations = 10}, .stalls = {Stall{}}});
+    const Result result = load_result(path);
+    EXPECT_FALSE(result.complete);
+    EXPECT_EQ(result.totals.operations, 10 * (second + 1));
+    EXPECT_EQ(result.stalls.size(), second + 1);
+  }
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,66 @@
+#include <csignal>
+
+#include "support/test_server.h"
+
+namespace dictstorm {
+
+TEST(SandboxCommand, WorksFromALongPathWithSpaces) {
+  const std::string folder = scratch("with space/" + std::string(120, 'x') + "/it's here/");
+  const Finished started = dictstorm({"sandbox", "start", folder, "--profile", "bulk", "--set", "max-connections=77"});
+  const std::string socket(trim(started.output));
+  EXPECT_THAT(started, Exits(0, "unsafe for real data"));
+  EXPECT_THAT(dictstorm({"status", "--no-defaults", "-S", socket}), Exits(0, "no dataset"));
+  EXPECT_EQ(Connection({.socket = socket}, {}).value("SELECT CONCAT(@@max_connections, ' ', @@skip_networking)"),
+            "77 1");
+  EXPECT_THAT(dictstorm({"sandbox", "start", folder}), Exits(3, "already running"));
+  EXPECT_THAT(dictstorm({"sandbox", "stop", folder}), Exits(0, "stopped"));
+  EXPECT_FALSE(fs::exists(fs::path(socket).parent_path()));
+
+  EXPECT_THAT(dictstorm({"sandbox", "start", folder, "--set", "no_such_option=1"}),
+              Exits(3, "unknown variable 'no-such-option=1'"));
+  EXPECT_THAT(dictstorm({"sandbox", "remove", folder}), Succeeds());
+  EXPECT_FALSE(fs::exists(folder));
+  EXPECT_TRUE(fs::exists(scratch("with space/" + std::string(120, 'x'))));
+}
+
+TEST(SandboxCommand, LeavesAFolderWithoutTheMarkerAlone) {
+  const fs::path file = scratch_file("precious/data.txt", "kept");
+  for (const char* action : {"start", "stop", "remove"})
+    EXPECT_THAT(dictstorm({"sandbox", action, file.parent_path()}), Exits(3, "not a dictstorm sandbox"));
+  EXPECT_EQ(try_read(file), "kept");
+  EXPECT_THAT(dictstorm({"sandbox", "start", scratch("new"), "--set", "datadir=/x"}), Exits(2, "datadir"));
+}
+
+TEST(SandboxCommand, SignalsNoProcessButItsOwn) {
+  const TestServer& other = TestServer::shared();
+  const fs::path folder =
+      scratch_file("stale/mysqld.pid", std::to_string(other.sandbox().process().value())).parent_path();
+  write_marker(folder, {});
+  EXPECT_THAT(dictstorm({"sandbox", "remove", folder}), Succeeds());
+  EXPECT_EQ(other.value("SELECT 1"), "1");
+}
+
+TEST(Demo, LeavesNoServerWhenItIsKilled) {
+  fs::create_directory(scratch("demo"));
+  Launch launch = dictstorm_launch({"demo"});
+  launch.environment["TMPDIR"] = scratch("demo");
+  Background demo(launch);
+  demo.wait_for("2/3");
+  const Sandbox sandbox(fs::directory_iterator(scratch("demo"))->path());
+  EXPECT_TRUE(sandbox.process());
+  demo.signal(SIGKILL);
+  EXPECT_TRUE(eventually([&] { return !sandbox.process(); }));
+  sandbox.remove();
+}
+
+TEST(Demo, KeepsItsResultAndNothingElse) {
+  fs::create_directory(scratch("short-demo"));
+  Launch launch = dictstorm_launch(words("demo --schemas 2 --tables 20 --time 1"));
+  launch.environment["TMPDIR"] = scratch("short-demo");
+  EXPECT_THAT(run_program(launch), Exits(0, "Verdict"));
+  EXPECT_EQ(load_result(scratch("dictstorm-demo.json")).totals.distinct_tables, 40U);
+  EXPECT_TRUE(fs::exists(scratch("dictstorm-demo.html")));
+  EXPECT_TRUE(fs::is_empty(scratch("short-demo")));
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,79 @@
+#include "support/test_server.h"
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <csignal>
+#include <thread>
+
+namespace dictstorm {
+
+TestServer::TestServer(const ServerSettings& extra, const fs::path& parent)
+    : spec_{.settings = extra}, sandbox_(parent) {
+  spec_.settings.insert({{"innodb_flush_method", "nosync"},
+                         {"skip_log_bin", ""},
+                         {"innodb_doublewrite", "0"},
+                         {"innodb_stats_persistent", "OFF"}});
+  start();
+}
+
+TestServer::TestServer(SandboxSpec spec) : spec_(std::move(spec)) { start(); }
+
+TestServer& TestServer::shared() {
+  static TestServer server(ServerSettings{{"port", std::to_string(free_port())}});
+  return server;
+}
+
+void TestServer::signal(int number) const { ASSERT_EQ(kill(sandbox_.process().value(), number), 0); }
+
+void TestServer::pause_for(Duration duration) const {
+  signal(SIGSTOP);
+  std::this_thread::sleep_for(duration);
+  signal(SIGCONT);
+}
+
+void TestServer::execute(std::string_view statements) const {
+  Connection connection = connect();
+  connection.allow_multiple_statements(true);
+  connection.execute(statements);
+}
+
+Words TestServer::column(std::string_view sql) const {
+  Words values;
+  connect().for_each_row(sql, [&](const Row& row) { values.push_back(row[0]); });
+  return values;
+}
+
+std::uint64_t TestServer::status(std::string_view name) const {
+  return std::stoull(connect().query(fmt::format("SHOW GLOBAL STATUS LIKE '{}'", name)).at(0).at(1));
+}
+
+Words TestServer::command(std::string_view line, const Words& more) const {
+  return words(line) + Words{"--no-defaults", "-S", sandbox_.target().socket} + more;
+}
+
+Result TestServer::measure(std::string_view line, const Words& more) const {
+  EXPECT_THAT(run(line, more + Words{"--out", scratch("measured.json")}), Succeeds());
+  return load_result(scratch("measured.json"));
+}
+
+std::string TestServer::census(const std::string& dataset) const {
+  const auto count = [&](std::string_view view, std::string_view name) {
+    return value(
+        fmt::format("SELECT COUNT(*) FROM information_schema.{0} WHERE {1} LIKE '{2}\\_%' AND {1} NOT LIKE "
+                    "'%manifest%' AND {1} NOT LIKE '%/%'",
+                    view, name, dataset));
+  };
+  return fmt::format("{} schemas, {} tables, {} tablespaces", count("schemata", "schema_name"),
+                     count("tables", "table_schema"), count("innodb_tablespaces", "name"));
+}
+
+unsigned free_port() {
+  const FileDescriptor probe(socket(AF_INET, SOCK_STREAM, 0));
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  EXPECT_EQ(bind(probe.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
+  getsockname(probe.get(), reinterpret_cast<sockaddr*>(&address), &size);
+  return ntohs(address.sin_port);
+}
+
+}  // namespace dictstorm

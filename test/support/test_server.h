@@ -1,0 +1,47 @@
+#pragma once
+
+#include "dictstorm/db/connection.h"
+#include "dictstorm/sandbox/sandbox.h"
+#include "support/support.h"
+
+namespace dictstorm {
+
+/// A real mysqld that dies with the test process. By default it skips fsyncs and still recovers from kill -9.
+class TestServer {
+ public:
+  explicit TestServer(const ServerSettings& extra = {}, const fs::path& parent = fs::temp_directory_path());
+  explicit TestServer(SandboxSpec spec);
+
+  /// One for the tests that neither kill it nor fill it.
+  static TestServer& shared();
+
+  const Sandbox& sandbox() const { return sandbox_; }
+  void start() const { sandbox_.start(spec_); }
+  void signal(int number) const;
+  void pause_for(Duration duration) const;
+
+  Connection connect() const { return {sandbox_.target(), {}}; }
+  void execute(std::string_view statements) const;
+  std::string value(std::string_view sql) const { return connect().value(sql); }
+  std::uint64_t number(std::string_view sql) const { return std::stoull(value(sql)); }
+  Words column(std::string_view sql) const;
+  std::uint64_t status(std::string_view name) const;
+
+  /// A command line with this server's socket.
+  Words command(std::string_view line, const Words& more = {}) const;
+  Finished run(std::string_view line, const Words& more = {}) const { return dictstorm(command(line, more)); }
+
+  /// Runs a command that must succeed, and returns its result.
+  Result measure(std::string_view line, const Words& more = {}) const;
+
+  /// Schemas, tables and tablespaces whose names start with `dataset_`, by the server's own account; not the manifest.
+  std::string census(const std::string& dataset) const;
+
+ private:
+  SandboxSpec spec_;
+  TemporarySandbox sandbox_;
+};
+
+unsigned free_port();
+
+}  // namespace dictstorm
