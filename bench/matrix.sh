@@ -13,7 +13,7 @@ status=0
 echo '| Server | Eviction stalls | DICT_SYS waiters | Their sum | The server'"'"'s counter | Other stalls |'
 echo '|---|---|---|---|---|---|'
 for mysqld in "${servers[@]}"; do
-  "$program" demo --mysqld "$mysqld" --out "$folder/result.json" --html /dev/null >"$folder/log" 2>&1 ||
+  "$program" demo --mysqld "$mysqld" --out "$folder/result.json" --html /dev/null --time 60s >"$folder/log" 2>&1 ||
     { cat "$folder/log" >&2; exit 3; }
   node - "$folder/result.json" <<'JS' || status=1
 const result = require(process.argv[2]);

@@ -69,7 +69,7 @@ std::map<std::string, Words> clients(const Sandbox& server, std::size_t connecti
   return {
       {"dictstorm", dictstorm_command(server, fmt::format("run --connections {}", connections))},
       {"sysbench",
-       {peer("sysbench"), BENCH_FOLDER "/point_select.lua", "--mysql-socket=" + socket, "--mysql-user=root",
+       {peer("sysbench"), fs::path(BENCH_FOLDER) / "point_select.lua", "--mysql-socket=" + socket, "--mysql-user=root",
         "--mysql-db=storm_1", "--time=300", "--thread-init-timeout=300", "--db-ps-mode=disable",
         fmt::format("--threads={}", connections), fmt::format("--tables={}", kTables), "run"}},
       {"mysqlslap",

@@ -19,3 +19,9 @@ endif()
 
 # conda-forge's libraries use a newer libstdc++ than its compiler links against; that one is there at run time.
 add_link_options(LINKER:--allow-shlib-undefined)
+
+function(reuse_precompiled_headers target owner)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_precompile_headers(${target} REUSE_FROM ${owner})
+  endif()
+endfunction()

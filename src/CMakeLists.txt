@@ -7,7 +7,7 @@ function(add_module name)
   list(TRANSFORM arg_USES PREPEND dictstorm_)
   target_link_libraries(dictstorm_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
   if(TARGET dictstorm_result)
-    target_precompile_headers(dictstorm_${name} REUSE_FROM dictstorm_plan)
+    reuse_precompiled_headers(dictstorm_${name} dictstorm_plan)
   endif()
 endfunction()
 

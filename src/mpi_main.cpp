@@ -1,5 +1,6 @@
 #include <mpi.h>
 #include <climits>
+#include <cstdio>
 #include <numeric>
 #include <thread>
 
@@ -78,4 +79,11 @@ int run_as_rank(int argc, char** argv) {
 
 }  // namespace dictstorm
 
-int main(int argc, char** argv) { return dictstorm::run_as_rank(argc, argv); }
+int main(int argc, char** argv) {
+  try {
+    return dictstorm::run_as_rank(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return static_cast<int>(dictstorm::ExitCode::environment);
+  }
+}

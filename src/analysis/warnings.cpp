@@ -43,7 +43,7 @@ class Warnings {
     if (cache && touched && static_cast<double>(*touched) <= *cache &&
         metric_value(result_, "eviction_stalls") == 0.0) {
       warn("fits-cache", "The {} touched fit in table_definition_cache ({}), so they give eviction nothing to do.",
-           count_of(*touched, "table"), format_number(cache));
+           count_of(touched.value_or(0), "table"), format_number(cache));
     }
     if (result_.dataset && result_.dataset->foreign_keys) {
       warn("foreign-keys",

@@ -86,7 +86,7 @@ std::string format_seconds(std::optional<double> seconds) {
   if (*seconds == 0) return "0 s";
   if (*seconds < 0.9995e-3) return format_number(*seconds * 1e6) + " us";
   if (*seconds < 0.9995) return format_number(*seconds * 1e3) + " ms";
-  if (*seconds < 120) return format_number(*seconds) + " s";
+  if (*seconds < 120) return format_number(seconds) + " s";
   const long long whole = std::llround(*seconds);
   if (whole < 3600) return fmt::format("{}m {:02}s", whole / 60, whole % 60);
   if (whole < 2LL * 86400) return fmt::format("{}h {:02}m", whole / 3600, whole / 60 % 60);

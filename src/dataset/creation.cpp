@@ -93,7 +93,8 @@ Creation::Creation(DdlAccess access, const ServerInfo& server, const Shape& want
       manifest_{.shape = wanted} {
   check_layout(server, wanted);
   if (!team.leads()) return;
-  DdlSession& leader = leader_.emplace(lock_dataset(access_, wanted.name));
+  leader_ = std::make_unique<DdlSession>(lock_dataset(access_, wanted.name));
+  DdlSession& leader = *leader_;
   leader.on_error = [](const SqlError& error) {
     if (error.is(ErrorClass::connection)) log_warning("lost the server; waiting for it to come back");
   };
@@ -170,11 +171,10 @@ void Creation::claim(std::uint64_t created, std::uint64_t claimed) {
   Manifest next{.shape = {.name = manifest_.shape.name}, .progress = progress};
   next.progress.created = std::max(progress.created, created);
   if (!full) next.progress.claimed = std::max(progress.claimed, claimed);
-  leader_->run(
-      [&](Connection& connection, bool) {  // NOLINT(bugprone-unchecked-optional-access): only the leader claims
-        check_range_is_free(connection, manifest_.shape, progress.claimed, next.progress.claimed, false);
-        save_progress(connection, next);
-      });
+  leader_->run([&](Connection& connection, bool) {
+    check_range_is_free(connection, manifest_.shape, progress.claimed, next.progress.claimed, false);
+    save_progress(connection, next);
+  });
   progress = next.progress;
   recorded_tables_ = progress.created;
   if (full)
@@ -194,8 +194,7 @@ void Creation::prove() {
   } catch (const StepError& error) {
     if (!error.is(ErrorClass::other) && !error.is(ErrorClass::missing) && !error.is(ErrorClass::exists)) throw;
     // Nothing else exists yet, so take it all back: the corrected command is a different shape.
-    Removal(*leader_, server_, manifest_)
-        .run(workers_, 1, unheard, access_.stop);  // NOLINT(bugprone-unchecked-optional-access)
+    Removal(*leader_, server_, manifest_).run(workers_, 1, unheard, access_.stop);
     throw usage_error("the server refused the definition: {}\n  Nothing was left on the server.", error.what());
   }
   workers_.front().run([&](Connection& connection, bool) {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 #include <algorithm>
+#include <functional>
 
 #include "dictstorm/base/process.h"
 

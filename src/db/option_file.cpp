@@ -82,7 +82,8 @@ class OptionReader {
       } else if (groups_.contains(*group)) {
         const auto value = text_after(line, "=");
         const std::string_view name = trim(line.substr(0, line.find('=')));
-        if (name.find_first_of(" \t:") != name.npos) throw usage_error("{}: write the option as name = value", origin);
+        const bool plain = std::ranges::all_of(name, [](unsigned char c) { return c > ' ' && c < 0x7f && c != ':'; });
+        if (!plain) throw usage_error("{}: write the option as name = value, with plain spaces", origin);
         options_.push_back({replace_all(to_lower(name), "_", "-"),
                             value ? std::optional(unescape(trim(*value))) : std::nullopt, origin});
       }

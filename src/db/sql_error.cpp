@@ -33,6 +33,8 @@ ErrorClass classify(unsigned code) {
     case 1812:
     case 3510:
       return ErrorClass::missing;
+    case 1130:
+    case 1524:  // what MySQL 8.4 can answer for an unknown user
     case 1044:
     case 1045:
     case 1142:

@@ -59,7 +59,8 @@ class StatusReader {
       lists_waits_ = expects_latch_ = true;
       holder_follows_ = false;
       ++waits_;
-      longest_ = std::max(longest_, number_after<double>(*text_after(line, " has waited at "), " for ").value_or(0));
+      longest_ = std::max(longest_,
+                          number_after<double>(text_after(line, " has waited at ").value_or(""), " for ").value_or(0));
     } else if (expects_latch_ && (contains(line, "Mutex at ") || contains(line, "RW-latch at "))) {
       read_latch(line);
     } else if (const auto writer = text_after(line, "a writer (thread id "); writer && holder_follows_) {
@@ -126,7 +127,7 @@ class StatusReader {
   }
 
   void read_main_thread(std::string_view line) {
-    const std::string_view rest = *text_after(line, "Main thread ");
+    const std::string_view rest = text_after(line, "Main thread ").value_or("");
     const auto state = contains(rest, "state=") ? text_after(rest, "state=") : text_after(rest, "state: ");
     const bool cut_short = state && state->size() < kEvicting.size() && kEvicting.starts_with(*state);
     if (!state || cut_short) return;

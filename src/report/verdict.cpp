@@ -46,12 +46,16 @@ std::string headline(const Result& result) {
   const bool only_client =
       std::ranges::all_of(result.stalls, [](const Stall& stall) { return stall.cause == Cause::client_pause; });
   const std::size_t count = result.stalls.size() + result.stalls_omitted;
-  return fmt::format("{} stalled {} in {}: {}{} in all{}{}.", only_client ? "The client" : "The server",
-                     count == 1 ? "once" : count_of(count, "time"), span,
-                     result.stalls.front().estimated ? "an estimated " : "",
-                     format_seconds(metric_value(result, "stall_total")),
-                     count == 1 ? "" : ", " + format_seconds(metric_value(result, "stall_max")) + " at the longest",
-                     result.stall_period_s ? ", every " + format_seconds(result.stall_period_s) : "");
+  const bool one_cause =
+      std::ranges::count(result.stalls, result.stalls.front().cause, &Stall::cause) == std::ssize(result.stalls);
+  const std::string period = !result.stall_period_s ? ""
+                                                    : (one_cause ? ", every " : ". The main cause recurs every ") +
+                                                          format_seconds(result.stall_period_s);
+  return fmt::format(
+      "{} stalled {} in {}: {}{} in all{}{}.", only_client ? "The client" : "The server",
+      count == 1 ? "once" : count_of(count, "time"), span, result.stalls.front().estimated ? "an estimated " : "",
+      format_seconds(metric_value(result, "stall_total")),
+      count == 1 ? "" : ", " + format_seconds(metric_value(result, "stall_max")) + " at the longest", period);
 }
 
 std::string cure_sentence(const Result& result) {

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <algorithm>
 #include <csignal>
 
 #include "dictstorm/base/log.h"
@@ -14,7 +15,7 @@ namespace dictstorm {
 
 namespace {
 
-constexpr std::string_view kRuntimePrefix = "dictstorm-socket";
+constexpr std::string_view kAnnexPrefix = "dictstorm-annex";
 constexpr std::string_view kLogName = "mysqld.log";
 
 /// On the server's command line, this tells it from any other process. `loose` makes the server ignore it.
@@ -31,12 +32,36 @@ bool is_awkward(const fs::path& path) {
   return path.native().size() > 80 || shell_quote(path.native()) != path.native();
 }
 
-void remove_runtime_folder(const Marker& marker, const fs::path& folder) {
-  const fs::path runtime = fs::path(marker.socket).parent_path();
+/// A private folder elsewhere, with a link back that says whose it is.
+fs::path make_annex(const fs::path& parent, const fs::path& folder) {
+  fs::path annex = make_private_folder(parent, kAnnexPrefix);
+  fs::create_directory_symlink(folder, annex / "sandbox");
+  return annex;
+}
+
+/// Removes the folder that holds `member`, if it is an annex of this sandbox.
+void remove_annex(const fs::path& member, const fs::path& folder) {
+  const fs::path annex = member.parent_path();
   std::error_code ignored;
-  if (runtime != folder && runtime.filename().native().starts_with(kRuntimePrefix) &&
-      fs::read_symlink(runtime / "sandbox", ignored) == folder) {
-    fs::remove_all(runtime, ignored);
+  if (annex.filename().native().starts_with(kAnnexPrefix) && fs::read_symlink(annex / "sandbox", ignored) == folder) {
+    fs::remove_all(annex, ignored);
+  }
+}
+
+void remove_data(const fs::path& folder) {
+  if (fs::is_symlink(folder / "data")) remove_annex(fs::read_symlink(folder / "data"), folder);
+  fs::remove_all(folder / "data");
+}
+
+/// mysqld follows links, and cannot open a file whose whole path is past 512 bytes.
+void make_data_folder(const fs::path& folder) {
+  constexpr std::size_t kLongestFolder = 350;
+  remove_data(folder);
+  if (folder.native().size() > kLongestFolder) {
+    const fs::path data = make_annex("/var/tmp", folder) / "data";
+    log_info("this path is too long for mysqld, so the sandbox keeps its data in {}", data.string());
+    fs::create_directory(data);
+    fs::create_directory_symlink(data, folder / "data");
   }
 }
 
@@ -60,9 +85,8 @@ class Startup {
       : folder_(folder), spec_(spec), installation_(std::move(installation)), stop_(stop) {
     const std::vector<fs::path> libraries = preloaded_libraries(spec, installation_);
     if (is_awkward(folder) || std::ranges::any_of(libraries, is_awkward)) {
-      runtime_ = make_private_folder("/tmp", kRuntimePrefix);
+      runtime_ = make_annex("/tmp", folder);
       alias_ = runtime_ / "sandbox";
-      fs::create_directory_symlink(folder, alias_);
     }
     std::vector<std::string> preload;
     for (const fs::path& library : libraries) {
@@ -77,7 +101,7 @@ class Startup {
   fs::path socket() const { return runtime_ / "mysql.sock"; }
 
   void initialise() const {
-    fs::remove_all(folder_ / "data");
+    make_data_folder(folder_);
     Launch launch = base_launch();
     if (installation_.mariadb) {
       launch.arguments[0] = installation_.base_folder / "bin/mariadb-install-db";
@@ -201,7 +225,7 @@ void Sandbox::start(const SandboxSpec& spec, const std::stop_token& stop) const 
   SandboxSpec full = spec;
   if (current.initialised) full.settings.insert(current.permanent_settings.begin(), current.permanent_settings.end());
 
-  remove_runtime_folder(current, folder_);
+  remove_annex(current.socket, folder_);
   const Startup startup(folder_, full, installation, stop);
   current.socket = startup.socket();
   write_marker(folder_, current);
@@ -236,7 +260,7 @@ void Sandbox::end_server(int signal, const std::stop_token& stop) const {
     }
     waitpid(*pid, nullptr, WNOHANG);
   }
-  remove_runtime_folder(current, folder_);
+  remove_annex(current.socket, folder_);
 }
 
 bool Sandbox::stop(const std::stop_token& stop) const {
@@ -249,6 +273,7 @@ void Sandbox::kill() const { end_server(SIGKILL, {}); }
 
 void Sandbox::remove() const {
   kill();
+  remove_data(folder_);
   // The marker goes last, so that a removal that is cut short can be repeated.
   for (const auto& entry : fs::directory_iterator(folder_)) {
     if (entry.path().filename() != kMarkerName) fs::remove_all(entry.path());
@@ -261,6 +286,7 @@ void Sandbox::remove() const {
 void Sandbox::copy_to(const Sandbox& other) const {
   const Marker current = marker();
   other.claim_folder();
+  make_data_folder(other.folder_);
   fs::copy(folder_ / "data", other.folder_ / "data", fs::copy_options::recursive);
   write_marker(other.folder_, current);
 }

@@ -81,6 +81,7 @@ class Runner {
     const Variant& variant = study_.variants[variant_index];
     const fs::path folder = folder_ / file_name(variant_index, variant.name) / fmt::format("repeat-{}", repeat + 1);
     std::vector<fs::path> files;
+    files.reserve(variant.steps.size());
     for (const StudyStep& step : variant.steps)
       files.push_back(folder / (file_name(files.size(), step.name) + ".json"));
     if (!std::ranges::all_of(files, [](const fs::path& file) { return fs::exists(file); })) {

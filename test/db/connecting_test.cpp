@@ -33,6 +33,7 @@ TEST(OptionFiles, MistakesGetTheirLineAndNeverTheirText) {
                                         {"[client]\nport=many", "bad.cnf:2"},
                                         {"[client]\npassword secret", "bad.cnf:2"},
                                         {"[client]\nssl-mode=verify", "bad.cnf:2"},
+                                        {"[client]\nssl-mode\u00a0= REQUIRED", "plain spaces"},
                                         {"!include bad.cnf", "loop"}}) {
     const fs::path file = scratch_file("bad.cnf", text);
     EXPECT_THAT(error_of([&] { resolve_target({.defaults_file = file}); }),

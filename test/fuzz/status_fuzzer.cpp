@@ -4,8 +4,7 @@
 #include "dictstorm/base/encoding.h"
 #include "dictstorm/probe/status_parser.h"
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace dictstorm;
   for (const SavedSnapshot& found : parse_saved_status(decode_text({reinterpret_cast<const char*>(data), size}).utf8)) {
     if (found.dictionary_waiters() > found.waits.value_or(0) ||

@@ -5,8 +5,7 @@
 #include "dictstorm/plan/schema_template.h"
 
 /// Any input is either refused, or gives only statements that make or alter an object in the tenant's schema.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace dictstorm;
   try {
     const Shape shape{.blueprint = parse_template({reinterpret_cast<const char*>(data), size}, "", {}).blueprint};

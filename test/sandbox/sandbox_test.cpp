@@ -5,7 +5,8 @@
 namespace dictstorm {
 
 TEST(SandboxCommand, WorksFromALongPathWithSpaces) {
-  const std::string folder = scratch("with space/" + std::string(120, 'x') + "/it's here/");
+  const std::string folder = scratch("with space/" + std::string(120, 'x') + "/it's here/") / std::string(250, 'y') /
+                             std::string(250, 'z') / "";
   const Finished started = dictstorm({"sandbox", "start", folder, "--profile", "bulk", "--set", "max-connections=77"});
   const std::string socket(trim(started.output));
   EXPECT_THAT(started, Exits(0, "unsafe for real data"));
@@ -18,8 +19,9 @@ TEST(SandboxCommand, WorksFromALongPathWithSpaces) {
 
   EXPECT_THAT(dictstorm({"sandbox", "start", folder, "--set", "no_such_option=1"}),
               Exits(3, "unknown variable 'no-such-option=1'"));
+  const fs::path data = fs::read_symlink(folder + "data");
   EXPECT_THAT(dictstorm({"sandbox", "remove", folder}), Succeeds());
-  EXPECT_FALSE(fs::exists(folder));
+  EXPECT_FALSE(fs::exists(folder) || fs::exists(data));
   EXPECT_TRUE(fs::exists(scratch("with space/" + std::string(120, 'x'))));
 }
 

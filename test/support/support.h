@@ -69,7 +69,7 @@ class Background {
   Process process_;
 };
 
-inline void PrintTo(const Finished& finished, std::ostream* out) {  // NOLINT(readability-identifier-naming)
+inline void PrintTo(const Finished& finished, std::ostream* out) {
   *out << "exit " << finished.exit_code << "\n" << finished.output << finished.errors;
 }
 

@@ -57,7 +57,7 @@ class Creation {
   CreationSpec spec_;
   Team& team_;
   DiskGuard disk_;
-  std::optional<DdlSession> leader_;
+  std::unique_ptr<DdlSession> leader_;  ///< On the team's leader only.
   std::vector<DdlSession> workers_;
   Manifest manifest_;
   bool recorded_ = false;
