@@ -75,11 +75,18 @@ std::string normalise_text(std::string_view bytes) {
   return replace_all(replace_all(text, "\r\r\n", "\n"), "\r\n", "\n");
 }
 
-DecodedText decode_text(std::string_view bytes) {
-  DecodedText decoded{.utf8 = normalise_text(bytes), .was_utf16 = utf16_order(bytes).has_value()};
-  decoded.was_latin1 = !is_utf8(decoded.utf8);
-  if (decoded.was_latin1) decoded.utf8 = from_windows_1252(decoded.utf8);
-  return decoded;
+bool is_utf16(std::string_view bytes) { return utf16_order(bytes).has_value(); }
+
+bool make_utf8(std::string& text) {
+  if (is_utf8(text)) return false;
+  text = from_windows_1252(text);
+  return true;
+}
+
+std::string decode_text(std::string_view bytes) {
+  std::string text = normalise_text(bytes);
+  make_utf8(text);
+  return text;
 }
 
 }  // namespace dictstorm

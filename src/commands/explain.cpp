@@ -25,7 +25,7 @@ std::string reading_of(const SavedSnapshot& snapshot) {
 }  // namespace
 
 std::vector<SavedSnapshot> read_snapshots(const fs::path& file) {
-  std::vector<SavedSnapshot> snapshots = parse_saved_status(decode_text(read_input(file, 1024 * kMiB)).utf8);
+  std::vector<SavedSnapshot> snapshots = parse_saved_status(decode_text(read_input(file, 1024 * kMiB)));
   if (!snapshots.empty()) return snapshots;
   throw usage_error(
       "there is no InnoDB status in {}\n  Save it with: mysql -e 'SHOW ENGINE INNODB STATUS\\G' > status.txt",

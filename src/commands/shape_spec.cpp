@@ -62,6 +62,10 @@ Shape ShapeRequest::resolve(Dialect dialect, bool log_notes) const {
     try {
       ParsedTemplate parsed = parse_template(template_bytes_, spec_.table_options, dialect);
       if (log_notes) log_skipped(spec_.template_file, parsed.skipped);
+      if (log_notes && !parsed.inferred_schema.empty()) {
+        log_info("{}: it has no USE, so '{}' is taken for the name of its own schema",
+                 spec_.template_file.filename().string(), parsed.inferred_schema);
+      }
       shape.blueprint = std::move(parsed.blueprint);
     } catch (const Error& error) {
       throw usage_error("{}: {}", spec_.template_file.string(), error.what());

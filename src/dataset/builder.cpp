@@ -92,7 +92,12 @@ void Builder::make_from_template(DdlSession& session, Connection& connection, co
     // A template's statements cannot be repeated, so a schema that was begun starts over.
     std::vector<std::uint64_t> tables(shape_.tables);
     std::iota(tables.begin(), tables.end(), 0);
-    session.use_settings("SET NAMES utf8mb4, foreign_key_checks=0");
+    session.use_settings(settings_for_dropping(server_, shape_));
+    if (const auto pinned = pinned_tables(connection, server_, shape_, batch.schema); !pinned.empty()) {
+      throw environment_error(
+          "{} is unfinished and has to be made again, but the {} is not dictstorm's\n  Move or drop that first.",
+          schema, pinned.begin()->second);
+    }
     connection.execute(drop_tables_sql(shape_, batch.schema, tables));
     for (const SchemaObject& object : shape_.blueprint.others) {
       if (object.kind != ObjectKind::trigger) connection.execute(drop_object_sql(schema, object));

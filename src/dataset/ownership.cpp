@@ -1,5 +1,9 @@
 #include "dictstorm/dataset/ownership.h"
 
+#include "dictstorm/dataset/catalog.h"
+
+#include <algorithm>
+
 namespace dictstorm {
 
 Ownership::Ownership(const Manifest& manifest, const ServerInfo& server)
@@ -24,6 +28,34 @@ bool Ownership::is_template_object(const SchemaObject& object) const {
 
 bool Ownership::is_churn(const SchemaObject& object) const {
   return object.kind == ObjectKind::table && object.name.starts_with(churn_prefix_);
+}
+
+std::map<std::string, std::string> pinned_tables(Connection& connection, const ServerInfo& server, const Shape& shape,
+                                                 std::uint64_t schema) {
+  const std::string name = shape.schema_name(schema);
+  std::map<std::string, std::string> pinned;
+  for (const auto& trigger : triggers_in(connection, name)) {
+    const bool ours = std::ranges::any_of(shape.blueprint.others, [&](const SchemaObject& object) {
+      return object.kind == ObjectKind::trigger && object.name == trigger.first;
+    });
+    if (!ours) pinned[trigger.second] = describe(name, {ObjectKind::trigger, trigger.first});
+  }
+  if (!server.mariadb || !shape.blueprint.has_foreign_keys) return pinned;
+  const std::string prefix = name + "/";
+  for (const Row& row : connection.query(fmt::format(
+           "SELECT ref_name, for_name FROM information_schema.innodb_sys_foreign WHERE LEFT(ref_name, {}) = {}",
+           prefix.size(), quote_string(prefix)))) {
+    const bool ours = std::ranges::any_of(shape.blueprint.tables, [&](const TableModel& table) {
+      return equals_ignoring_case(prefix + table.name, row[1]);
+    });
+    if (!ours) pinned[row[0].substr(prefix.size())] = "foreign key from " + replace_all(row[1], "/", ".");
+  }
+  return pinned;
+}
+
+std::string settings_for_dropping(const ServerInfo& server, const Shape& shape) {
+  return fmt::format("SET NAMES utf8mb4, foreign_key_checks={}",
+                     server.mariadb && shape.blueprint.has_foreign_keys ? 0 : 1);
 }
 
 std::string describe(const std::string& schema, const SchemaObject& object) {

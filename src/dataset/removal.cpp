@@ -122,22 +122,19 @@ std::vector<std::uint64_t> Removal::drop_one_by_one(Connection& connection, std:
 std::vector<std::uint64_t> Removal::drop_tables(Connection& connection, std::uint64_t schema,
                                                 std::vector<std::uint64_t> tables) {
   const Shape& shape = manifest_.shape;
-  const std::string name = shape.schema_name(schema);
   std::vector<std::uint64_t> kept;
-  for (const auto& [trigger, table_name] : tables.empty() ? Texts{} : triggers_in(connection, name)) {
-    // A trigger would go with its table.
+  for (const auto& [table_name, obstacle] :
+       tables.empty() ? Texts{} : pinned_tables(connection, server_, shape, schema)) {
     const auto table = ownership_.claimed_table(schema, {ObjectKind::table, table_name});
-    if (!table || ownership_.is_template_object({ObjectKind::trigger, trigger}) || std::erase(tables, *table) == 0)
-      continue;
+    if (!table || std::erase(tables, *table) == 0) continue;
     kept.push_back(*table);
-    add_obstacle(describe(name, {ObjectKind::trigger, trigger}));
+    add_obstacle(obstacle);
   }
   if (!tables.empty()) {
     const TimePoint start = Clock::now();
     std::vector<std::uint64_t> referenced;
     try {
-      // MySQL sorts out the foreign keys within one statement; MariaDB has to be told to ignore them.
-      if (server_.mariadb && shape.blueprint.has_foreign_keys) connection.execute("SET foreign_key_checks=0");
+      connection.execute(settings_for_dropping(server_, shape));
       connection.execute(drop_tables_sql(shape, schema, tables));
     } catch (const SqlError& error) {
       if (!is_still_referenced(error)) throw;

@@ -46,8 +46,10 @@ void Replay::prepare(Connection& connection) const {
 
 Result Replay::run(Collector& collector) {
   const std::size_t fewest = spec_.connections / team_.size();
+  // At a fixed rate each loop shares its connections among the kinds, and needs one for each.
+  const std::size_t most_loops = spec_.rate ? std::max<std::size_t>(fewest / workload_.mix().size(), 1) : fewest;
   const std::size_t loops = std::stoul(
-      team_.from_leader(std::to_string(std::min(spec_.loops == 0 ? default_loops(fewest) : spec_.loops, fewest))));
+      team_.from_leader(std::to_string(std::min(spec_.loops == 0 ? default_loops(fewest) : spec_.loops, most_loops))));
   std::vector<std::vector<Connection>> shares(loops);
   for (std::size_t index = 0; index < connections_.size(); ++index)
     shares[index % loops].push_back(std::move(connections_[index]));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "dictstorm/base/encoding.h"
 #include "dictstorm/plan/table_clauses.h"
 #include "dictstorm/plan/template_names.h"
 #include "dictstorm/plan/template_session.h"
@@ -38,14 +39,19 @@ bool shares_namespace(ObjectKind left, ObjectKind right) {
 
 class TemplateBuilder {
  public:
-  TemplateBuilder(Dialect dialect, bool transcoded, Tokens table_options)
-      : dialect_(dialect), session_(dialect, transcoded), table_options_(std::move(table_options)) {}
+  TemplateBuilder(Dialect dialect, bool was_utf16, Tokens table_options)
+      : dialect_(dialect), was_utf16_(was_utf16), session_(dialect), table_options_(std::move(table_options)) {}
 
   Quoting quoting() const { return session_.quoting(); }
   void note_own_schema(std::string_view name) { names_.own_schemas.insert(to_lower(name)); }
 
   void add(Tokens tokens) {
     const Token first = tokens.front();
+    // Statement by statement, because binary data elsewhere in a dump says nothing of how its DDL is encoded.
+    transcoded_ = was_utf16_;
+    if (first.is_any({"CREATE", "ALTER"})) {
+      for (Token& token : tokens) transcoded_ = make_utf8(token.text) || transcoded_;
+    }
     if (first.is("CREATE")) {
       add_create(std::move(tokens));
     } else if (first.is("ALTER") && token_at(tokens, created_kind_at(tokens)).is("TABLE")) {
@@ -58,6 +64,14 @@ class TemplateBuilder {
     } else if (first.is("USE")) {
       current_schema_ = to_lower(token_at(tokens, 1).value());
       skip(first, "USE");
+    } else if (first.is("DROP") && token_at(tokens, 1).is("INDEX") && tokens.size() == 5 &&
+               models_.contains(tokens[4].value())) {
+      // A later CREATE INDEX of the same name depends on it.
+      const Token word{Token::Kind::word, "ALTER", first.line, true};
+      Tokens alter{word, word, tokens[4], tokens[0], tokens[1], tokens[2]};
+      alter[1].text = "TABLE";
+      alter[3].space_before = true;
+      add_alter(std::move(alter));
     } else if (first.is_any({"DROP", "ALTER"})) {
       skip(first, to_upper(first.text + " " + token_at(tokens, 1).text));
     } else if (first.is_any({"INSERT",    "REPLACE", "UPDATE",  "DELETE",     "LOAD",      "TRUNCATE", "SELECT",
@@ -97,8 +111,9 @@ class TemplateBuilder {
       if (kept.object.kind != ObjectKind::view) add_step(kept);
     }
     add_views_in_dependency_order();
-    std::string all;
-    for (const Step& step : blueprint.steps) all += step.sql;
+    parsed_.inferred_schema = names_.inferred_schema;
+    std::string all = blueprint.schema_options;
+    for (const Step& step : blueprint.steps) all += step.session + step.sql;
     blueprint.fingerprint = fmt::format("{:016x}", fingerprint(all));
     return std::move(parsed_);
   }
@@ -167,7 +182,7 @@ class TemplateBuilder {
       }
       if (token.is("REFERENCES")) parsed_.blueprint.has_foreign_keys = true;
     }
-    kept.session = session_.sql();
+    kept.session = session_.sql(transcoded_);
     kept_.push_back(std::move(kept));
   }
 
@@ -286,13 +301,15 @@ class TemplateBuilder {
     while (!waiting.empty()) {
       auto ready = std::ranges::find_if(waiting, [&](const auto& view) {
         const Tokens& tokens = view.second->tokens;
-        for (std::size_t index = 1; index < tokens.size(); ++index) {
-          const std::string name = tokens[index].is_name() && !tokens[index - 1].is("AS") ? tokens[index].value() : "";
+        const std::vector<bool> is_table = table_positions(tokens);
+        for (std::size_t index = 0; index < tokens.size(); ++index) {
+          if (!is_table[index]) continue;
+          const std::string name = token_at(tokens, index + (token_at(tokens, index + 1).is(".") ? 2 : 0)).value();
           if (name != view.first && waiting.contains(name)) return false;
         }
         return true;
       });
-      // Only a column that is named like a view can make a cycle.
+      // A cycle is for the server to refuse.
       if (ready == waiting.end())
         ready = std::ranges::min_element(waiting, {}, [](const auto& view) { return view.second; });
       add_step(*ready->second);
@@ -301,6 +318,8 @@ class TemplateBuilder {
   }
 
   Dialect dialect_;
+  bool was_utf16_;
+  bool transcoded_ = false;
   TemplateSession session_;
   Tokens table_options_;
   std::string current_schema_;
@@ -341,11 +360,10 @@ std::optional<std::string_view> dumped_schema(std::string_view text) {
 }  // namespace
 
 ParsedTemplate parse_template(std::string_view bytes, std::string_view table_options, Dialect dialect) {
-  const DecodedText text = decode_text(bytes);
-  TemplateBuilder builder(dialect, text.was_utf16 || text.was_latin1,
-                          flag_tokens("--table-options", table_options, dialect));
-  if (const auto schema = dumped_schema(text.utf8)) builder.note_own_schema(*schema);
-  ScriptReader reader(text.utf8, dialect);
+  const std::string text = normalise_text(bytes);
+  TemplateBuilder builder(dialect, is_utf16(bytes), flag_tokens("--table-options", table_options, dialect));
+  if (const auto schema = dumped_schema(text)) builder.note_own_schema(*schema);
+  ScriptReader reader(text, dialect);
   while (auto statement = reader.next(builder.quoting())) builder.add(std::move(*statement));
   return builder.finish();
 }

@@ -118,11 +118,26 @@ bool ScriptReader::skip_space_and_comments() {
   return text_.size() != before;
 }
 
+bool ScriptReader::is_inside_body(const Tokens& statement) {
+  if (!has_body(statement)) return false;
+  for (; body_.scanned < statement.size(); ++body_.scanned) {
+    const Token& token = statement[body_.scanned];
+    const Token& previous = token_at(statement, body_.scanned - 1);
+    const Token& next = token_at(statement, body_.scanned + 1);
+    // Neither BEGIN nor END is reserved, so a column can have either name.
+    if (token.is("BEGIN") && !previous.is_any({".", ",", "("}) && !next.is_any({",", ")", "="})) ++body_.blocks;
+    if (token.is("END") && previous.is_any({";", "BEGIN"}) && !next.is_any({"IF", "LOOP", "WHILE", "REPEAT", "CASE"}))
+      --body_.blocks;
+    if (body_.blocks == 0 && token.is_any({"THEN", "LOOP", "WHILE", "REPEAT"})) body_.is_bare = true;
+  }
+  return body_.blocks > 0 || body_.is_bare;
+}
+
 bool ScriptReader::take_terminator(const Tokens& statement) {
-  const std::size_t length = at(delimiter_)                    ? delimiter_.size()
-                             : at("\\g") || at("\\G")          ? 2
-                             : at(";") && !has_body(statement) ? 1
-                                                               : 0;
+  const std::size_t length = at(delimiter_)                          ? delimiter_.size()
+                             : at("\\g") || at("\\G")                ? 2
+                             : at(";") && !is_inside_body(statement) ? 1
+                                                                     : 0;
   take(length);
   return length > 0;
 }
@@ -173,6 +188,7 @@ void ScriptReader::change_delimiter(std::uint64_t line) {
 
 std::optional<Tokens> ScriptReader::next(Quoting quoting) {
   Tokens statement;
+  body_ = {};
   while (true) {
     const bool spaced = skip_space_and_comments();
     const bool use_has_ended = statement.size() > 1 && statement[0].is("USE") && line_ > statement.back().line;
@@ -180,6 +196,7 @@ std::optional<Tokens> ScriptReader::next(Quoting quoting) {
       throw script_error(version_comment_line_, "this comment is never closed");
     if (text_.empty()) return statement.empty() ? std::nullopt : std::optional(std::move(statement));
     if (use_has_ended || take_terminator(statement)) {
+      while (statement.size() > 1 && statement.back().is(";")) statement.pop_back();
       if (!statement.empty()) return statement;
       continue;
     }

@@ -92,9 +92,9 @@ void vet_table_clauses(Tokens& tokens, std::size_t from, TableModel& model) {
       count_item(tokens, index + 1, model);
     if (index < columns_end) continue;
 
-    const bool names_a_column =
-        previous.is_any({"ADD", "COLUMN", "MODIFY", "CHANGE", "DROP", "ALTER", "AFTER", "INDEX", "KEY", "TO", "."}) ||
-        tokens[index - 2].is("CHANGE") || (depth > 0 && previous.is_any({"(", ","}));
+    const bool names_a_column = previous.is_any({"ADD", "COLUMN", "MODIFY", "CHANGE", "DROP", "ALTER", "AFTER", "INDEX",
+                                                 "KEY", "TO", "REFERENCES", "CONSTRAINT", "."}) ||
+                                tokens[index - 2].is("CHANGE") || (depth > 0 && previous.is_any({"(", ","}));
     if (depth == 0 && (!names_a_column || token.is("RENAME"))) vet_option(tokens, index, model);
     const bool is_option = token_at(tokens, index + 1).is("=") || !names_a_column;
     if (is_option && token.is("ENGINE")) note_engine(token_at(tokens, value_at(tokens, index)), model);

@@ -25,16 +25,11 @@ bool stands_alone(const Tokens& tokens, const std::string& name) {
   return false;
 }
 
-/// Whether a table must stand here, not a column.
-bool in_table_position(const Tokens& tokens, std::size_t index) {
-  if (token_at(tokens, index - 1).is_any({"REFERENCES", "LIKE"}))
-    return token_at(tokens, 1).is_any({"TABLE", "IGNORE"});
-  std::size_t before = index - 1;
-  while (token_at(tokens, before).is("(")) --before;
-  // EXTRACT(YEAR FROM t.c) and TRIM('x' FROM t.c) take a column.
-  const bool in_function = token_at(tokens, before - 2).is_any({"(", "BOTH", "LEADING", "TRAILING"});
-  return token_at(tokens, before).is("JOIN") || (token_at(tokens, before).is("FROM") && !in_function);
-}
+/// What a pair of parentheses, or the statement itself, is in the middle of.
+struct Scope {
+  bool lists_tables = false;
+  bool is_function = false;  ///< As in EXTRACT(YEAR FROM t.c), where FROM takes a column.
+};
 
 /// Scripts written on Windows can spell one table in several letter cases.
 void respell(Token& token, const TemplateNames& names) {
@@ -46,6 +41,37 @@ void respell(Token& token, const TemplateNames& names) {
 
 }  // namespace
 
+std::vector<bool> table_positions(const Tokens& tokens) {
+  std::vector<bool> positions(tokens.size());
+  std::vector<Scope> scopes(1);
+  bool expected = false;
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    const Token& token = tokens[index];
+    const Token& previous = token_at(tokens, index - 1);
+    positions[index] = expected;
+    Scope& scope = scopes.back();
+    // Not an event of a trigger or a foreign key, a locking read, or a function of the same name.
+    const bool is_verb = !previous.is_any({".", "BEFORE", "AFTER", "ON", "FOR", "KEY"});
+    if (token.is("(")) {
+      scopes.push_back({expected, previous.is_any({"TRIM", "EXTRACT", "SUBSTRING", "SUBSTR", "MID"})});
+    } else if ((token.is("FROM") && !scope.is_function) || (token.is("UPDATE") && is_verb)) {
+      expected = scope.lists_tables = true;
+    } else if (token.is_any({"JOIN", "STRAIGHT_JOIN", ","})) {
+      expected = scope.lists_tables;
+    } else if (token.is_any({"INSERT", "REPLACE", "TRUNCATE", "TABLE", "REFERENCES", "CALL"})) {
+      expected = is_verb && !token_at(tokens, index + 1).is("(");
+    } else if (!token.is_any({"INTO", "IGNORE", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "IF", "NOT", "EXISTS"})) {
+      expected = false;
+    }
+    if (token.is(")") && scopes.size() > 1) scopes.pop_back();
+    if (token.is_any({"SELECT", "WHERE", "SET", "GROUP", "ORDER", "HAVING", "LIMIT", "UNION", "WINDOW", "INTO",
+                      "DUPLICATE", ";"})) {
+      scopes.back().lists_tables = false;
+    }
+  }
+  return positions;
+}
+
 const SchemaObject* TemplateNames::find_relation(std::string_view name) const {
   const SchemaObject* similar = nullptr;
   for (const SchemaObject& object : objects) {
@@ -56,7 +82,8 @@ const SchemaObject* TemplateNames::find_relation(std::string_view name) const {
   return similar;
 }
 
-void retarget_names(Tokens& tokens, const TemplateNames& names, bool is_program) {
+void retarget_names(Tokens& tokens, TemplateNames& names, bool is_program) {
+  const std::vector<bool> is_table = table_positions(tokens);
   for (std::size_t index = 1; index < tokens.size(); ++index) {
     if (!starts_qualified_name(tokens, index)) {
       if (tokens[index - 1].is("REFERENCES")) respell(tokens[index], names);
@@ -68,11 +95,11 @@ void retarget_names(Tokens& tokens, const TemplateNames& names, bool is_program)
         names.objects, [&](const SchemaObject& object) { return equals_ignoring_case(object.name, second); });
     const bool may_be_column =
         is_one_of(first, {"NEW", "OLD"}) || names.find_relation(first) != nullptr || stands_alone(tokens, first);
-    const bool is_schema =
-        token_at(tokens, index + 3).is_any({".", "("}) || in_table_position(tokens, index) || !may_be_column;
+    const bool is_schema = token_at(tokens, index + 3).is_any({".", "("}) || is_table[index] || !may_be_column;
     if (!is_schema) continue;
     // A dump without its header never says which schema it came from; its own tables' names give it away.
-    if (names.own_schemas.contains(to_lower(first)) || (names.own_schemas.empty() && names_object)) {
+    if (names.own_schemas.empty() && names_object) names.own_schemas.insert(names.inferred_schema = to_lower(first));
+    if (names.own_schemas.contains(to_lower(first))) {
       tokens[index].text = kSchemaHole;
       tokens[index].kind = Token::Kind::symbol;
       if (tokens[index - 1].is("REFERENCES")) respell(tokens[index + 2], names);

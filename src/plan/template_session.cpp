@@ -54,8 +54,7 @@ Variable variable_at(const Tokens& tokens, std::size_t index) {
 
 }  // namespace
 
-TemplateSession::TemplateSession(Dialect dialect, bool transcoded)
-    : dialect_(dialect), transcoded_(transcoded), settings_(default_settings()) {}
+TemplateSession::TemplateSession(Dialect dialect) : dialect_(dialect), settings_(default_settings()) {}
 
 std::vector<std::string> TemplateSession::apply(const Tokens& statement) {
   std::vector<std::string> ignored;
@@ -140,10 +139,10 @@ Quoting TemplateSession::quoting() const {
   return quoting;
 }
 
-std::string TemplateSession::sql() const {
+std::string TemplateSession::sql(bool transcoded) const {
   // The text is sent as UTF-8, whatever the file was. A UTF-8 file that claims latin1 is taken at its word.
   std::string sql = fmt::format("SET NAMES {}, sql_mode='{}', foreign_key_checks={}, default_storage_engine=InnoDB",
-                                transcoded_ ? "utf8mb4" : settings_.at("character_set_client"), fmt::join(modes(), ","),
+                                transcoded ? "utf8mb4" : settings_.at("character_set_client"), fmt::join(modes(), ","),
                                 is_one_of(settings_.at("foreign_key_checks"), {"0", "OFF", "FALSE"}) ? 0 : 1);
   if (const std::string& collation = settings_.at("collation_connection"); collation != "DEFAULT") {
     sql += ", collation_connection=" + quote_string(collation);

@@ -111,7 +111,7 @@ std::string to_html(const Section& section) {
 std::string escape_markup(std::string_view text) {
   const bool ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
   std::string out;
-  for (const char c : printable(ascii ? std::string(text) : decode_text(text).utf8)) {
+  for (const char c : printable(ascii ? std::string(text) : decode_text(text))) {
     const std::size_t special = std::string_view("&<>\"'").find(c);
     constexpr std::string_view kEntities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
     out += special == std::string_view::npos ? std::string_view(&c, 1) : kEntities[special];

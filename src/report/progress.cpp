@@ -64,7 +64,7 @@ void TableProgress::update(const Interval& interval, std::uint64_t done) {
   if (stderr_is_terminal()) {
     const auto filled = static_cast<std::size_t>(share * kBarWidth);
     show_progress_bar(fmt::format("[{}{}] {}", std::string(filled, '#'), std::string(kBarWidth - filled, '.'), state));
-  } else if (now >= next_line_s_ || done >= total_) {
+  } else if (now >= next_line_s_ || (done >= total_ && !std::exchange(reached_total_, true))) {
     log_info("{} {} {}", time_of(interval), verb_, state);
     next_line_s_ = interval.start_s + (now < 60 ? 5 : 30) + 1 - 1e-3;
   }

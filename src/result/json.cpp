@@ -127,7 +127,7 @@ Result result_from_json(std::string_view text) {
 }
 
 Result load_result(const fs::path& path) {
-  const std::string text = decode_text(read_input(path, 1024 * kMiB)).utf8;
+  const std::string text = decode_text(read_input(path, 1024 * kMiB));
   try {
     return result_from_json(text);
   } catch (const Error& error) {

@@ -283,7 +283,7 @@ StudySource find_study(const std::string& name_or_path) {
   const fs::path path = name_or_path;
   if (!fs::exists(path) && !path.has_extension())
     throw usage_error("'{}' is neither a file nor one of {}", name_or_path, fmt::join(names, ", "));
-  return {path.stem(), name_or_path, decode_text(read_input(path, kMiB)).utf8, fs::absolute(path).parent_path()};
+  return {path.stem(), name_or_path, decode_text(read_input(path, kMiB)), fs::absolute(path).parent_path()};
 }
 
 Study parse_study(const StudySource& source, const StudyOverrides& overrides) {

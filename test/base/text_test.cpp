@@ -35,7 +35,7 @@ TEST(Encoding, TextReadsTheSameHoweverItWasSaved) {
   using namespace std::string_literals;
   for (const std::string& saved : {"é\n€"s, "\xef\xbb\xbfé\r\n€"s, "\xff\xfe\xe9\0\r\0\n\0\xac\x20"s,
                                    "\xfe\xff\0\xe9\0\n\x20\xac"s, "\xe9\r\x80"s}) {
-    EXPECT_EQ(decode_text(saved).utf8, "é\n€");
+    EXPECT_EQ(decode_text(saved), "é\n€");
   }
 }
 

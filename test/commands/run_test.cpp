@@ -196,6 +196,15 @@ TEST(MariaDb, RefusesGeneralTablespacesAndRunsWithWaitersUnknown) {
   EXPECT_FALSE(result.samples.at(0).dict_sys_waiters);
   EXPECT_THAT(server.run("drop --yes"), Succeeds());
   EXPECT_THAT(server.column("SHOW DATABASES LIKE 'storm%'"), IsEmpty());
+
+  const fs::path keys = scratch_file(
+      "keys.sql", "CREATE TABLE a (i INT PRIMARY KEY); CREATE TABLE b (i INT, FOREIGN KEY (i) REFERENCES a (i))");
+  EXPECT_THAT(server.run("create --schemas 2 --layout file-per-table", {"--template", keys}), Succeeds());
+  server.execute("CREATE DATABASE theirs; CREATE TABLE theirs.child (i INT, FOREIGN KEY (i) REFERENCES storm_2.a (i))");
+  EXPECT_THAT(server.run("drop --yes"), Exits(3, "theirs.child"));
+  EXPECT_THAT(
+      server.column("SELECT table_name FROM information_schema.tables WHERE table_schema REGEXP '^storm_[0-9]'"),
+      ElementsAre("a"));
 }
 
 }  // namespace dictstorm

@@ -55,6 +55,19 @@ TEST(TemplateOnAServer, WhatTheServerRefusesIsToldWithItsLineAndLeavesNothing) {
   EXPECT_THAT(server().column("SHOW DATABASES LIKE 'bystander'"), ElementsAre("bystander"));
 }
 
+TEST(TemplateOnAServer, ResumingNeverRemakesATableThatOthersDependOn) {
+  const Words create = server().command("create --dataset redo --schemas 2",
+                                        {"--template", scratch_file("redo.sql", "CREATE TABLE a (i INT PRIMARY KEY)")});
+  ASSERT_THAT(dictstorm(create), Succeeds());
+  server().execute(
+      R"(UPDATE redo_manifest.dictstorm_manifest SET progress = REPLACE(progress, '"created":2', '"created":1');)"
+      "CREATE TRIGGER redo_2.theirs BEFORE INSERT ON redo_2.a FOR EACH ROW DO 1");
+  EXPECT_THAT(dictstorm(create), Exits(3, "trigger redo_2.theirs"));
+  server().execute(
+      "DROP TRIGGER redo_2.theirs; CREATE TABLE redo_1.child (i INT, FOREIGN KEY (i) REFERENCES redo_2.a (i))");
+  EXPECT_THAT(dictstorm(create), Exits(3, "foreign key"));
+}
+
 TEST(TemplateOnAServer, PublicDumpsGoThroughCreateRunAndDrop) {
   NEEDS_PUBLIC_SAMPLES();
   server().execute("CREATE DATABASE sakila; CREATE TABLE sakila.actor (i INT); INSERT INTO sakila.actor VALUES (7)");

@@ -76,6 +76,43 @@ TEST(Template, AnotherDelimiterHidesNoStatement) {
               ElementsAre("CREATE TABLE d_7.`a` (i INT) TABLESPACE d_ts7"));
 }
 
+TEST(Template, ABodyEndsAtItsOwnEnd) {
+  EXPECT_THAT(statements("CREATE TABLE a (end INT);\nDELIMITER $$\nCREATE TRIGGER g BEFORE INSERT ON a FOR EACH ROW "
+                         "SET NEW.end=1; DROP TABLE real_data.t;"
+                         "CREATE PROCEDURE p() BEGIN IF 1 THEN SELECT end FROM a; END IF; BEGIN END; END; CREATE "
+                         "PROCEDURE q() IF 1 THEN DO 1; END IF;$$"),
+              ElementsAre(HasSubstr("TABLE"), testing::EndsWith("NEW.end=1"), testing::EndsWith("BEGIN END; END"),
+                          testing::EndsWith("DO 1; END IF")));
+}
+
+TEST(Template, ASchemaNamedLikeOneOfItsTablesIsStillRewritten) {
+  const std::string start = "USE shop; CREATE TABLE shop (n INT); CREATE TABLE stock (n INT);";
+  for (const char* body : {"UPDATE shop.stock SET n=1", "INSERT IGNORE INTO shop.stock VALUES (1)",
+                           "DELETE FROM shop.stock", "SELECT 1 FROM shop s, shop.stock k"}) {
+    EXPECT_THAT(statements(start + "CREATE PROCEDURE p() " + body).back(), HasSubstr(" d_7.stock")) << body;
+  }
+  EXPECT_THAT(refusal("USE x; CREATE VIEW v AS SELECT billing FROM a, billing.invoices"),
+              HasSubstr("billing.invoices is outside"));
+  EXPECT_EQ(refusal("CREATE VIEW v AS SELECT TRIM(LEADING _utf8'0' FROM a.i) FROM a; ALTER TABLE a ADD FOREIGN KEY (i) "
+                    "REFERENCES engine (i)"),
+            "");
+}
+
+TEST(Template, BinaryDataDoesNotChangeHowTheDdlIsRead) {
+  EXPECT_THAT(
+      statements(
+          "CREATE TABLE größe (i INT); INSERT INTO größe VALUES (_binary '\xff\xd8'); CREATE TABLE s\xfc\xdf (i INT)"),
+      ElementsAre(HasSubstr("`größe`"), HasSubstr("`süß`")));
+}
+
+TEST(Template, AnIndexCanBeRedefinedAndAColumnNamedLikeAView) {
+  EXPECT_THAT(statements("CREATE TABLE t (balance INT, KEY k (balance)); DROP INDEX k ON t; CREATE VIEW balance AS "
+                         "SELECT * FROM ledger;"
+                         "CREATE VIEW ledger AS SELECT t.balance FROM t"),
+              ElementsAre(HasSubstr("CREATE TABLE"), "ALTER TABLE d_7.`t` DROP INDEX k", HasSubstr("VIEW d_7.`ledger`"),
+                          HasSubstr("VIEW d_7.`balance`")));
+}
+
 TEST(Template, QuotingFollowsTheScriptsOwnSqlMode) {
   EXPECT_THAT(
       statements(

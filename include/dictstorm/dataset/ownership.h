@@ -38,6 +38,14 @@ class Ownership {
   std::set<std::pair<ObjectKind, std::string>> others_;
 };
 
+/// The tables of a schema that something of someone else's would be lost or broken with, and that thing: a trigger,
+/// or on MariaDB a foreign key. MySQL itself refuses to break a foreign key.
+std::map<std::string, std::string> pinned_tables(Connection& connection, const ServerInfo& server, const Shape& shape,
+                                                 std::uint64_t schema);
+
+/// MySQL sorts out the foreign keys within one DROP TABLE; MariaDB has to be told to ignore them.
+std::string settings_for_dropping(const ServerInfo& server, const Shape& shape);
+
 /// `table storm_3.invoices`
 std::string describe(const std::string& schema, const SchemaObject& object);
 

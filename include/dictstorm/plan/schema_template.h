@@ -20,6 +20,7 @@ struct SkippedStatement {
 struct ParsedTemplate {
   Blueprint blueprint;
   std::vector<SkippedStatement> skipped;
+  std::string inferred_schema;
 };
 
 /// Turns a dump or an install script into steps that stay inside one schema. Throws a usage error, with the line,

@@ -62,11 +62,20 @@ class ScriptReader {
   std::string_view take_line();
   bool skip_space_and_comments();
   bool enter_version_comment();
+  bool is_inside_body(const Tokens& statement);
   bool take_terminator(const Tokens& statement);
   Token take_token(Quoting quoting);
   std::size_t quoted_length(bool backslash_escapes) const;
   void change_delimiter(std::uint64_t line);
 
+  /// How far a trigger's or routine's body has got.
+  struct Body {
+    std::size_t scanned = 0;
+    int blocks = 0;
+    bool is_bare = false;  ///< An IF or a loop with no BEGIN around it, which only the delimiter ends.
+  };
+
+  Body body_;
   std::string_view text_;
   Dialect dialect_;
   std::string delimiter_ = ";";

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "dictstorm/base/encoding.h"
 #include "dictstorm/plan/sql_script.h"
 
 namespace dictstorm {
@@ -13,7 +12,7 @@ namespace dictstorm {
 /// on. Only values that passed through here are ever sent.
 class TemplateSession {
  public:
-  explicit TemplateSession(Dialect dialect, bool transcoded = false);
+  explicit TemplateSession(Dialect dialect);
 
   /// Applies a SET statement, and returns the names of what it ignored.
   std::vector<std::string> apply(const Tokens& statement);
@@ -23,8 +22,9 @@ class TemplateSession {
 
   Quoting quoting() const;
 
-  /// One SET statement that puts a connection into the current state.
-  std::string sql() const;
+  /// One SET statement that puts a connection into the current state, for a statement that is as the file had it, or
+  /// was `transcoded` to UTF-8.
+  std::string sql(bool transcoded) const;
 
  private:
   using Values = std::map<std::string, std::string>;
@@ -35,7 +35,6 @@ class TemplateSession {
   std::vector<std::string> modes() const;
 
   Dialect dialect_;
-  bool transcoded_;
   bool assumed_ansi_quotes_ = false;
   Values settings_;
   Values user_variables_;

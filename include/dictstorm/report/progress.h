@@ -30,6 +30,7 @@ class TableProgress {
   std::uint64_t total_;
   std::deque<std::pair<double, std::uint64_t>> recent_;
   double next_line_s_ = 0;
+  bool reached_total_ = false;
 };
 
 }  // namespace dictstorm
