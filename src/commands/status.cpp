@@ -33,10 +33,9 @@ Section verification_section(const Manifest& manifest, const Verification& found
   return section;
 }
 
-bool has_unwritten_pages(Connection& connection) {
-  constexpr std::uint64_t kAlwaysDirty = 100;
-  const Rows rows = connection.query("SHOW GLOBAL STATUS LIKE 'Innodb_buffer_pool_pages_dirty'");
-  return !rows.empty() && whole_number<std::uint64_t>(rows[0].at(1)) > kAlwaysDirty;
+bool has_unwritten_pages(Connection& connection, const Numbers& measures) {
+  const Rows rows = connection.query("SHOW GLOBAL STATUS LIKE 'Innodb_buffer_pool_bytes_dirty'");
+  return !rows.empty() && whole_number<double>(rows[0].at(1)) > measures.at("apparent_bytes") / 10;
 }
 
 Section footprint_section(const Shape& shape, const Numbers& measures, bool unwritten_pages) {
@@ -107,7 +106,7 @@ Status dataset_status(const Context& context, const StatusSpec& spec) {
     Numbers& measures = status.result.measures =
         spec.footprint ? measure_footprint(contact.server, manifest, context.stop) : Numbers{};
     if (spec.footprint)
-      status.document.push_back(footprint_section(manifest.shape, measures, has_unwritten_pages(connection)));
+      status.document.push_back(footprint_section(manifest.shape, measures, has_unwritten_pages(connection, measures)));
     measures["tables_recorded"] = static_cast<double>(tables);
     if (!spec.verify) continue;
     const Verification verified = verify(connection, contact.server, manifest);

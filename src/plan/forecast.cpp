@@ -36,6 +36,12 @@ double data_bytes(const TableModel& table, std::uint64_t rows, double page) {
 /// A growing tablespace keeps some free extents in reserve.
 double file_bytes(double used) { return used < kExtent / 2 ? used : used * 1.02 + 7.2 * kExtent; }
 
+/// The system tablespace starts with a little room, and grows by innodb_autoextend_increment.
+double system_growth(double used) {
+  constexpr double kIncrement = 64 * kExtent;
+  return used < 2 * kExtent ? used : std::ceil(used * 1.02 / kIncrement) * kIncrement;
+}
+
 /// A full-text index is six hidden tables, and a table that has any gets five more.
 double hidden_tables(const TableModel& table) {
   return table.fulltext_indexes == 0 ? 0 : 5 + 6 * as_real(table.fulltext_indexes);
@@ -75,8 +81,9 @@ Forecast forecast(const Shape& shape, std::uint64_t page_size) {
 
   const std::uint64_t tablespaces = shape.tablespaces_holding(shape.schemas);
   const double all_shared = shared * as_real(shape.schemas);
-  const double in_tablespaces =
-      tablespaces == 0 ? all_shared : as_real(tablespaces) * file_bytes(empty_file + all_shared / as_real(tablespaces));
+  const double in_tablespaces = tablespaces == 0
+                                    ? system_growth(all_shared)
+                                    : as_real(tablespaces) * file_bytes(empty_file + all_shared / as_real(tablespaces));
   return {.bytes = in_tablespaces + (separate + 4096) * as_real(shape.schemas),
           .binary_log_bytes = logged * as_real(shape.schemas),
           .files = static_cast<std::uint64_t>(files) * shape.schemas + tablespaces,
