@@ -197,6 +197,13 @@ std::optional<Tokens> ScriptReader::next(Quoting quoting) {
     if (text_.empty()) return statement.empty() ? std::nullopt : std::optional(std::move(statement));
     if (use_has_ended || take_terminator(statement)) {
       while (statement.size() > 1 && statement.back().is(";")) statement.pop_back();
+      const bool ends_in_end =
+          token_at(statement, statement.size() - 2).is("END") || token_at(statement, statement.size() - 3).is("END");
+      if (body_.is_bare && body_.blocks == 0 && !ends_in_end &&
+          std::ranges::any_of(statement, [](const Token& token) { return token.is(";"); })) {
+        throw script_error(statement.front().line,
+                           "cannot tell where this body ends; put the delimiter right after it");
+      }
       if (!statement.empty()) return statement;
       continue;
     }

@@ -45,7 +45,7 @@ TEST(TemplateOnAServer, AnInstallScriptBuildsEachTenantAndTouchesNothingElse) {
 TEST(TemplateOnAServer, WhatTheServerRefusesIsToldWithItsLineAndLeavesNothing) {
   server().execute("CREATE DATABASE bystander");
   for (const char* second : {"CREATE TABLE b (i NO_SUCH_TYPE);",
-                             "DELIMITER //\tignored\nCREATE PROCEDURE p() DO 1; DROP DATABASE bystander//"}) {
+                             "DELIMITER //\nCREATE PROCEDURE p() NO SUCH STATEMENT; DROP DATABASE bystander//"}) {
     const fs::path file =
         scratch_file("bad.sql", fmt::format("{}CREATE TABLE a (i INT);\n{}", second[0] == 'C' ? "\n" : "", second));
     EXPECT_THAT(server().run("create --dataset bad --schemas 50", {"--template", file}), Exits(2, "line 3 of bad.sql"));

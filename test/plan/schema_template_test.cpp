@@ -83,6 +83,8 @@ TEST(Template, ABodyEndsAtItsOwnEnd) {
                          "PROCEDURE q() IF 1 THEN DO 1; END IF;$$"),
               ElementsAre(HasSubstr("TABLE"), testing::EndsWith("NEW.end=1"), testing::EndsWith("BEGIN END; END"),
                           testing::EndsWith("DO 1; END IF")));
+  EXPECT_THAT(refusal("DELIMITER $$\nCREATE PROCEDURE p() IF 1 THEN DO 1; END IF; DROP DATABASE real_data$$"),
+              HasSubstr("line 3"));
 }
 
 TEST(Template, ASchemaNamedLikeOneOfItsTablesIsStillRewritten) {
