@@ -29,15 +29,14 @@ void run_cases(Words arguments, const std::stop_token& stop) {
 }
 
 void dispatch(const Words& arguments) {
-  const std::stop_token stop = stop_on_signals();
   if (arguments.size() == 4 && arguments[0] == "floor") {
     run_floor(arguments[1], std::stoul(arguments[2]), std::stoul(arguments[3]));
   } else if (arguments.size() == 2 && arguments[0] == "stand-in") {
     run_stand_in(arguments[1]);
   } else if (arguments.size() == 2 && arguments[0] == "simulate") {
-    run_simulation(arguments[1], stop);
+    run_simulation(arguments[1], {});
   } else {
-    run_cases(arguments, stop);
+    run_cases(arguments, stop_on_signals());
   }
 }
 

@@ -16,7 +16,7 @@ namespace {
 using Goal = Scoreboard::Goal;
 
 constexpr std::uint64_t kTables = 100;
-constexpr Duration kWindow = 3s;
+constexpr Duration kWindow = 2s;
 
 /// A server whose few tables are all cached, so that the client's cost shows.
 class CachedServer : public TemporarySandbox {
@@ -49,7 +49,7 @@ void observe(const Rig& rig, const Sandbox& server, const Words& client, std::si
     if (process.poll()) throw environment_error("{} ended early:\n{}", client.front(), try_read(log).value_or(""));
     sleep_for(50ms, rig.stop);
   }
-  sleep_for(700ms, rig.stop);
+  sleep_for(500ms, rig.stop);
   const auto usage = [&] { return process_usage(process.pid()).value_or(ProcessUsage{}); };
   const double queries_before = status_of(witness, "Com_select");
   const double cpu_before = usage().cpu_seconds;
@@ -70,8 +70,8 @@ std::map<std::string, Words> clients(const Sandbox& server, std::size_t connecti
       {"dictstorm", dictstorm_command(server, fmt::format("run --connections {}", connections))},
       {"sysbench",
        {peer("sysbench"), fs::path(BENCH_FOLDER) / "point_select.lua", "--mysql-socket=" + socket, "--mysql-user=root",
-        "--mysql-db=storm_1", "--time=300", "--thread-init-timeout=300", "--db-ps-mode=disable",
-        fmt::format("--threads={}", connections), fmt::format("--tables={}", kTables), "run"}},
+        "--mysql-db=storm_1", "--time=300", "--db-ps-mode=disable", fmt::format("--threads={}", connections),
+        fmt::format("--tables={}", kTables), "run"}},
       {"mysqlslap",
        {peer("mysqlslap"), "--no-defaults", "-uroot", "-S", socket, "--create-schema=storm_1", "--delimiter=;",
         "--query=" + statements, "--number-of-queries=2000000000", fmt::format("--concurrency={}", connections)}},
@@ -134,18 +134,18 @@ void latency_cases(Rig& rig) {
   Series rate_error;
   Series probe_share;
   for (int round = 0; round < 2 * rig.rounds - 1; ++round) {
-    engine.push_back(metric_value(measure(rig, server, "run --connections 1 --rate 500 --time 3"), "p50").value_or(0) *
+    engine.push_back(metric_value(measure(rig, server, "run --connections 1 --rate 500 --time 2"), "p50").value_or(0) *
                      1000);
     bare.push_back(bare_loop_p50_ms(server, {500}));
-    const Result full_speed = measure(rig, server, "run --warmup 0.5 --time 3");
+    const Result full_speed = measure(rig, server, "run --warmup 0.5 --time 2");
     sampled.push_back(rate_of(full_speed));
-    unsampled.push_back(rate_of(measure(rig, server, "run --warmup 0.5 --time 3 --sample-interval 0")));
+    unsampled.push_back(rate_of(measure(rig, server, "run --warmup 0.5 --time 2 --sample-interval 0")));
     double waited = 0;
     for (const auto& [name, probe] : full_speed.probes) waited += probe.seconds / static_cast<double>(probe.calls);
     probe_share.push_back(waited);
     const double half = std::round(unsampled.back() / 2);
     rate_error.push_back(
-        100 * std::abs(rate_of(measure(rig, server, fmt::format("run --time 3 --rate {}", half))) / half - 1));
+        100 * std::abs(rate_of(measure(rig, server, fmt::format("run --time 2 --rate {}", half))) / half - 1));
   }
   const auto percent_over = [](Series values) {
     for (double& value : values) value = 100 * (value - 1);
