@@ -24,7 +24,8 @@ find_imported(hdr_histogram hdr/hdr_histogram.h hdr_histogram)
 find_imported(zlib zlib.h libz.a z)
 find_imported(zstd zstd.h libzstd.a zstd)
 find_imported(lz4 lz4.h lz4)
-find_imported(mysqlclient mysql/mysql.h libmysqlclient.a mysqlclient)
+# Static: the shared library does not export the packet layer.
+find_imported(mysqlclient mysql/mysql.h libmysqlclient.a)
 target_link_libraries(mysqlclient INTERFACE OpenSSL::SSL OpenSSL::Crypto zstd zlib resolv rt ${CMAKE_DL_LIBS})
 
 find_library(mpi_LIBRARY NAMES mpi mpich)

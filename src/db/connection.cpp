@@ -111,6 +111,7 @@ struct Connection::State {
   std::stop_token stop;
   std::stop_callback<std::function<void()>> on_stop;
   bool multiple_statements = false;
+  std::string error;  ///< Of `send` and `receive`, which the library knows nothing of.
 };
 
 Connection::Connection(const Target& target, const std::stop_token& stop)
@@ -124,7 +125,9 @@ Connection::~Connection() = default;
 
 int Connection::socket() const { return state_->socket.get(); }
 
-std::string Connection::last_error() const { return mysql_error(state_->handle.get()); }
+std::string Connection::last_error() const {
+  return state_->error.empty() ? mysql_error(state_->handle.get()) : state_->error;
+}
 
 void Connection::fail() const {
   if (state_->stop.stop_requested()) throw interrupted();
@@ -132,17 +135,52 @@ void Connection::fail() const {
   throw SqlError(code, fmt::format("{} ({})", last_error(), code));
 }
 
-Outcome Connection::send(std::string_view sql) {
-  MYSQL* handle = state_->handle.get();
-  return {mysql_send_query(handle, sql.data(), sql.size()) == 0 ? 0 : mysql_errno(handle)};
+Outcome Connection::lose() {
+  state_->error = "Lost connection to MySQL server during query";
+  return {CR_SERVER_LOST};
 }
 
-Outcome Connection::receive() { return read_results({}, {}); }
-
-Outcome Connection::read_results(const std::function<void(const Row&)>& visit,
-                                 const std::function<void()>& after_each) {
+Outcome Connection::send(std::string_view sql) {
   MYSQL* handle = state_->handle.get();
-  if (mysql_read_query_result(handle)) return {mysql_errno(handle)};
+  constexpr unsigned char kNoAttributes[] = {0, 1};
+  const std::size_t header = (handle->server_capabilities & CLIENT_QUERY_ATTRIBUTES) != 0 ? sizeof kNoAttributes : 0;
+  if (handle->net.vio == nullptr) return lose();
+  net_clear(&handle->net, false);
+  const bool failed = net_write_command(&handle->net, COM_QUERY, kNoAttributes, header,
+                                        reinterpret_cast<const unsigned char*>(sql.data()), sql.size());
+  return failed ? lose() : Outcome{};
+}
+
+Outcome Connection::receive() {
+  constexpr unsigned char kOk = 0x00;
+  constexpr unsigned char kEnd = 0xfe;
+  constexpr unsigned char kError = 0xff;
+  constexpr unsigned long kErrorHeader = 9;  // the mark, the code, '#' and the SQL state
+  MYSQL* handle = state_->handle.get();
+  // Older servers also mark the end of the column definitions.
+  int ends_to_come = (handle->server_capabilities & CLIENT_DEPRECATE_EOF) != 0 ? 1 : 2;
+  for (bool first = true;; first = false) {
+    const unsigned long length = my_net_read(&handle->net);
+    if (length == packet_error || length == 0) return lose();
+    unsigned char* packet = handle->net.read_pos;
+    if (packet[0] == kError) {
+      if (length < kErrorHeader) return lose();
+      state_->error.assign(packet + kErrorHeader, packet + length);
+      return {packet[1] + 256U * packet[2]};
+    }
+    if (first && packet[0] == kOk) return {.rows_changed = net_field_length_ll(&++packet)};
+    // A row starts with this byte only if its first value is 16 MB or more.
+    if (packet[0] == kEnd && length < MAX_PACKET_LENGTH && --ends_to_come == 0) return {};
+  }
+}
+
+Outcome Connection::try_execute(std::string_view sql) { return run(sql, {}, {}); }
+
+Outcome Connection::run(std::string_view sql, const std::function<void(const Row&)>& visit,
+                        const std::function<void()>& after_each) {
+  MYSQL* handle = state_->handle.get();
+  state_->error.clear();
+  if (mysql_real_query(handle, sql.data(), sql.size()) != 0) return {mysql_errno(handle)};
   Outcome outcome;
   do {
     const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> rows(mysql_use_result(handle), mysql_free_result);
@@ -164,11 +202,11 @@ Outcome Connection::read_results(const std::function<void(const Row&)>& visit,
 }
 
 void Connection::execute(std::string_view sql, const std::function<void()>& after_each) {
-  if (send(sql).error != 0 || read_results({}, after_each).error != 0) fail();
+  if (run(sql, {}, after_each).error != 0) fail();
 }
 
 void Connection::for_each_row(std::string_view sql, const std::function<void(const Row&)>& visit) {
-  if (send(sql).error != 0 || read_results(visit, {}).error != 0) fail();
+  if (run(sql, visit, {}).error != 0) fail();
 }
 
 Rows Connection::query(std::string_view sql) {

@@ -235,8 +235,7 @@ class EventLoop {
     helpers_.submit([this, &slot, sql = fmt::to_string(sql_)] {
       slot.sent = Clock::now();
       if (!plan_.rate) slot.due = slot.sent;
-      slot.outcome = connection_of(slot).send(sql);
-      if (slot.outcome.error == 0) slot.outcome = connection_of(slot).receive();
+      slot.outcome = connection_of(slot).try_execute(sql);
       slot.done = Clock::now();
       give_back(slot);
     });

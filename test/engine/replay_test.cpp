@@ -164,6 +164,24 @@ TEST_F(ReplayTest, EachKindOfAMixAgreesWithTheServersCounter) {
               1.0 / 3, 0.1);
 }
 
+TEST_F(ReplayTest, TheLoopsReceiveTellsRowsChangesAndErrorsApart) {
+  Connection connection = server().connect();
+  const auto ask = [&](std::string_view sql) {
+    EXPECT_EQ(connection.send(sql).error, 0U);
+    const Outcome outcome = connection.receive();
+    return std::pair<unsigned, int>(outcome.error, static_cast<int>(outcome.rows_changed));
+  };
+  EXPECT_EQ(ask("SELECT '', NULL FROM storm_1.t1"), std::pair(0U, 0));
+  EXPECT_EQ(ask("SELECT REPEAT('x', 17000000)"), std::pair(0U, 0));
+  EXPECT_EQ(ask("UPDATE storm_2.t1 SET k = -id WHERE id <= 3"), std::pair(0U, 3));
+  EXPECT_EQ(ask("SELECT 1 FROM storm_1.absent"), std::pair(1146U, 0));
+  EXPECT_EQ(connection.last_error(), "Table 'storm_1.absent' doesn't exist");
+  EXPECT_EQ(ask("SELECT (SELECT 1 FROM storm_1.t2 b WHERE b.id <= a.id) FROM storm_1.t1 a ORDER BY id"),
+            std::pair(1242U, 0))
+      << "an error among the rows";
+  EXPECT_EQ(connection.value("SELECT 7"), "7");
+}
+
 TEST_F(ReplayTest, ErrorsAreNeverThroughput) {
   const Result result = replay({.workload = {.sql = {"SELECT nothing FROM {table}"}}, .replay = {.time = 500ms}});
   EXPECT_EQ(result.totals.operations, 0U);

@@ -44,9 +44,14 @@ class Connection {
   /// Off at first, so that a user's text can never be more than one statement.
   void allow_multiple_statements(bool allow);
 
-  // The event loop's half: send, wait until `socket()` is readable, receive. Neither throws.
+  /// Like `execute`, for when errors are expected and only counted.
+  Outcome try_execute(std::string_view sql);
+
+  // The event loop's half, for one statement with one result: send, wait until `socket()` is readable, receive.
+  // These use the library's packet layer and pass over the columns and rows, so they allocate nothing.
   Outcome send(std::string_view sql);
   Outcome receive();
+
   int socket() const;
   std::string last_error() const;
 
@@ -57,7 +62,9 @@ class Connection {
   struct State;
 
   [[noreturn]] void fail() const;
-  Outcome read_results(const std::function<void(const Row&)>& visit, const std::function<void()>& after_each);
+  Outcome lose();
+  Outcome run(std::string_view sql, const std::function<void(const Row&)>& visit,
+              const std::function<void()>& after_each);
 
   std::unique_ptr<State> state_;
 };
