@@ -84,7 +84,11 @@ TEST_F(RunTest, WithoutProcessItGoesOnAndSaysWhatIsUnknown) {
 }
 
 TEST_F(RunTest, TooManyConnectionsGetTheRemedy) {
+  Connection witness = server().connect();
   EXPECT_THAT(server().run("run --dataset load --connections 200"), Exits(3, "max_connections"));
+  // The server frees the connections after the client has gone, and the next test needs some.
+  EXPECT_TRUE(
+      eventually([&] { return witness.query("SHOW GLOBAL STATUS LIKE 'Threads_connected'").at(0).at(1) == "1"; }));
 }
 
 TEST_F(RunTest, CtrlCRestoresTheInstruments) {
