@@ -10,8 +10,6 @@ namespace {
 
 using Value = std::optional<double>;
 
-double as_real(std::uint64_t count) { return static_cast<double>(count); }
-
 Value stalled(const Result& result, double (*combine)(double, const Stall&)) {
   if (!result.stalls_known) return std::nullopt;
   double value = 0;

@@ -26,11 +26,6 @@ std::optional<std::string> read_up_to(int fd, std::size_t limit) {
   return bytes;
 }
 
-bool is_special(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored) || path.native().starts_with("/dev/std");
-}
-
 }  // namespace
 
 FileDescriptor::~FileDescriptor() {
@@ -61,6 +56,11 @@ bool write_all(int fd, std::string_view bytes) {
     if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
   }
   return true;
+}
+
+bool is_special(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored) || path.native().starts_with("/dev/std");
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {

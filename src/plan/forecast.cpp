@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dictstorm/base/units.h"
+
 namespace dictstorm {
 
 namespace {
 
 constexpr double kExtent = 1024 * 1024;
-
-double as_real(std::uint64_t count) { return static_cast<double>(count); }
 
 /// The table's entries in mysql.ibd.
 double dictionary_bytes(const TableModel& table) {

@@ -30,10 +30,9 @@ void Instrumentation::enable(const std::stop_token& stop) {
   Connection connection(target_, stop);
   connection.execute("SET autocommit=1");
   try {
-    for (const Row& row :
-         connection.query(fmt::format("SELECT name FROM information_schema.innodb_metrics WHERE name IN ({}) AND "
-                                      "(time_enabled IS NULL OR time_disabled IS NOT NULL)",
-                                      kEvictionMetrics))) {
+    for (const Row& row : connection.query(
+             fmt::format("SELECT name FROM information_schema.innodb_metrics WHERE name IN ({}) AND NOT {}",
+                         kEvictionMetrics, kMetricIsOn))) {
       change(connection, "SET GLOBAL innodb_monitor_enable = " + quote_string(row[0]),
              "SET GLOBAL innodb_monitor_disable = " + quote_string(row[0]));
     }

@@ -23,12 +23,9 @@ Numbers read_counters(Connection& connection, bool /*in_stall*/) {
 }
 
 Numbers read_metrics(Connection& connection, bool /*in_stall*/) {
-  // The column that says whether a counter is on differs by server, but one that is on has a TIME_ENABLED.
   const Numbers values = read_pairs(
-      connection,
-      fmt::format("SELECT name, count FROM information_schema.innodb_metrics WHERE name IN ({}) AND time_enabled "
-                  "IS NOT NULL AND time_disabled IS NULL",
-                  kEvictionMetrics));
+      connection, fmt::format("SELECT name, count FROM information_schema.innodb_metrics WHERE name IN ({}) AND {}",
+                              kEvictionMetrics, kMetricIsOn));
   if (values.empty())
     throw ProbeUnavailable(ProbeState::off, "the eviction counters are off or absent; --instrument turns them on");
   return values;

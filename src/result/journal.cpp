@@ -12,7 +12,7 @@ constexpr std::string_view kClosing = "]}\n";
 }  // namespace
 
 Journal::Journal(const fs::path& path, const Result& header) {
-  if (path.empty() || path.native().starts_with("/dev/std") || fs::is_other(path)) return;
+  if (path.empty() || is_special(path)) return;
   const std::string text = result_to_json(header);
   write_file(path, text);
   file_ = FileDescriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));

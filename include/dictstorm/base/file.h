@@ -38,6 +38,9 @@ std::optional<std::string> try_read(const fs::path& path);
 /// Returns false, with `errno` set, unless everything was written.
 bool write_all(int fd, std::string_view bytes);
 
+/// A device, a pipe or a standard stream: it can be neither replaced nor rewound.
+bool is_special(const fs::path& path);
+
 /// Replaces a file in one step, so that a failure keeps its old content. Devices and pipes are written directly.
 void write_file(const fs::path& path, std::string_view bytes);
 

@@ -9,6 +9,8 @@
 
 namespace dictstorm {
 
+constexpr double as_real(std::uint64_t count) { return static_cast<double>(count); }
+
 /// Parses `1500`, `40k`, `2.5M` or `1G`. Like the parsers below, throws a usage error that quotes the text.
 std::uint64_t parse_count(std::string_view text);
 

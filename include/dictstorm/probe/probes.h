@@ -22,6 +22,8 @@ struct Probe {
 };
 
 inline constexpr std::string_view kEvictionMetrics = "'innodb_dict_lru_usec','innodb_dict_lru_count'";
+/// The column that says whether a counter is on differs by server, but these two do not.
+inline constexpr std::string_view kMetricIsOn = "(time_enabled IS NOT NULL AND time_disabled IS NULL)";
 inline constexpr std::string_view kDictSysInstrument = "'wait/synch/mutex/innodb/dict_sys_mutex'";
 
 /// Probes that answer inside a dictionary stall: INNODB_METRICS and thread states.
