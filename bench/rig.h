@@ -30,7 +30,6 @@ class Scoreboard {
 };
 
 struct Rig {
-  bool full = false;
   int rounds = 3;
   std::stop_token stop;
   Scoreboard scores;
@@ -56,6 +55,7 @@ void memory_case(Rig& rig);
 void ddl_cases(Rig& rig);
 void scale_case(Rig& rig);
 void simulation_case(Rig& rig);
+void verdict_case(Rig& rig);
 
 // These run as processes of their own.
 void run_floor(const std::string& socket, std::size_t connections, std::uint64_t tables);

@@ -37,12 +37,10 @@ std::vector<Rule> rules(double tolerance) {
 
 std::optional<Estimate> estimate_side(std::span<const Result> results, const Rule& rule) {
   constexpr double kFreedomOfAssumption = 30;
-  std::vector<double> values;
-  for (const Result& result : results) {
-    const auto value = metric_value(result, rule.name);
-    if (!value) return std::nullopt;
-    values.push_back(rule.relative ? std::log(std::max(*value, 1e-9)) : *value);
-  }
+  std::vector<double> values = metric_values(results, find_metric(rule.name));
+  if (values.empty()) return std::nullopt;
+  if (rule.relative)
+    std::ranges::transform(values, values.begin(), [](double value) { return std::log(std::max(value, 1e-9)); });
   Estimate estimate = estimate_mean(values);
   if (results.size() == 1 && rule.of_interval == nullptr) estimate.freedom = kFreedomOfAssumption;
   if (results.size() == 1 && rule.of_interval != nullptr) {
@@ -71,14 +69,14 @@ MetricChange judge(std::span<const Result> base, std::span<const Result> next, c
   if (!left || !right) return change;
   const double difference = right->mean - left->mean;
   change.change = shift(difference);
+  if (std::abs(difference) > rule.tolerance)
+    change.leaning = (difference > 0) == rule.higher_is_better ? Verdict::better : Verdict::worse;
   const auto range = difference_interval(*left, *right);
   if (!range) return change;
   change.interval = Range{shift(range->low), shift(range->high)};
-  if (std::abs(difference) > rule.tolerance && (range->low > 0 || range->high < 0)) {
-    change.verdict = (difference > 0) == rule.higher_is_better ? Verdict::better : Verdict::worse;
-  } else if (std::abs(difference) <= rule.tolerance && std::max(-range->low, range->high) <= 3 * rule.tolerance) {
-    change.verdict = Verdict::no_change;
-  }
+  const bool sure = change.leaning == Verdict::no_change ? std::max(-range->low, range->high) <= 3 * rule.tolerance
+                                                         : range->low > 0 || range->high < 0;
+  if (sure) change.verdict = change.leaning;
   return change;
 }
 
@@ -103,28 +101,51 @@ Texts variables_of(const Result& result) {
   return variables;
 }
 
+/// The values that a side's results have for each name. A result that lacks the name adds nothing.
+using Facts = std::map<std::string, std::vector<std::string>>;
+
+Facts facts_of(std::span<const Result> side, Texts (*of_result)(const Result&)) {
+  Facts facts;
+  for (const Result& result : side) {
+    for (const auto& [name, value] : of_result(result)) facts[name].push_back(value);
+  }
+  return facts;
+}
+
 /// Also lists a name on which one side disagrees with itself.
 std::vector<Difference> differences(std::span<const Result> base, std::span<const Result> next,
-                                    Texts (*facts)(const Result&)) {
-  std::set<std::string> names;
-  for (const auto side : {base, next}) {
-    for (const Result& result : side) {
-      for (const auto& fact : facts(result)) names.insert(fact.first);
-    }
-  }
+                                    Texts (*of_result)(const Result&)) {
+  Facts left = facts_of(base, of_result);
+  Facts right = facts_of(next, of_result);
+  for (const auto& fact : right) left.try_emplace(fact.first);
+  const auto distinct = [](const std::vector<std::string>& values, std::size_t results) {
+    std::set<std::string> set(values.begin(), values.end());
+    if (values.size() < results) set.insert("none");
+    return set;
+  };
   std::vector<Difference> found;
-  for (const std::string& name : names) {
-    const auto values_in = [&](std::span<const Result> side) {
-      std::set<std::string> values;
-      for (const Result& result : side) values.insert(lookup(facts(result), name).value_or("none"));
-      return values;
-    };
-    const std::set<std::string> left = values_in(base);
-    const std::set<std::string> right = values_in(next);
-    if (left != right || left.size() > 1)
-      found.push_back({name, fmt::to_string(fmt::join(left, " / ")), fmt::to_string(fmt::join(right, " / "))});
+  for (const auto& [name, values] : left) {
+    const std::set<std::string> before = distinct(values, base.size());
+    const std::set<std::string> after = distinct(right[name], next.size());
+    if (before == after && before.size() == 1) continue;
+    found.push_back({name, fmt::to_string(fmt::join(before, " / ")), fmt::to_string(fmt::join(after, " / ")),
+                     values.size() < base.size() || right[name].size() < next.size()});
   }
   return found;
+}
+
+Verdict overall(const std::vector<MetricChange>& metrics) {
+  const auto any = [&](Verdict MetricChange::* kind, Verdict verdict) {
+    return std::ranges::count(metrics, verdict, kind) > 0;
+  };
+  const Verdict throughput = metrics.front().verdict;
+  if (any(&MetricChange::verdict, Verdict::worse))
+    return throughput == Verdict::better && metrics.back().verdict != Verdict::worse ? Verdict::inconclusive
+                                                                                     : Verdict::worse;
+  // One long stall proves nothing, and it is not "no change" either.
+  if (throughput == Verdict::inconclusive || any(&MetricChange::leaning, Verdict::worse)) return Verdict::inconclusive;
+  if (any(&MetricChange::verdict, Verdict::better)) return Verdict::better;
+  return any(&MetricChange::leaning, Verdict::better) ? Verdict::inconclusive : Verdict::no_change;
 }
 
 }  // namespace
@@ -135,18 +156,7 @@ Comparison compare_results(std::span<const Result> base, std::span<const Result>
   comparison.incomplete =
       !std::ranges::all_of(base, &Result::complete) || !std::ranges::all_of(next, &Result::complete);
   for (const Rule& rule : rules(tolerance)) comparison.metrics.push_back(judge(base, next, rule));
-
-  const auto any = [&](Verdict verdict) {
-    return std::ranges::count(comparison.metrics, verdict, &MetricChange::verdict) > 0;
-  };
-  const Verdict throughput = comparison.metrics.front().verdict;
-  if (any(Verdict::worse)) {
-    comparison.verdict = throughput == Verdict::better && comparison.metrics.back().verdict != Verdict::worse
-                             ? Verdict::inconclusive
-                             : Verdict::worse;
-  } else {
-    comparison.verdict = any(Verdict::better) && throughput != Verdict::inconclusive ? Verdict::better : throughput;
-  }
+  comparison.verdict = overall(comparison.metrics);
   return comparison;
 }
 

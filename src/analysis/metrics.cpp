@@ -57,6 +57,9 @@ constexpr Metric kMetrics[] = {
     {"eviction_stalls", Unit::count, [](const Result& r) { return evicting(r, counted); }},
     {"eviction_total", Unit::seconds, [](const Result& r) { return evicting(r, summed); }},
     {"eviction_max", Unit::seconds, [](const Result& r) { return evicting(r, longest); }},
+    {"server_eviction_time", Unit::seconds,
+     [](const Result& r) { return ratio(lookup(r.server.counters, "innodb_dict_lru_usec"), 1e6); }},
+    {"distinct_tables", Unit::count, [](const Result& r) { return Value(r.totals.distinct_tables); }},
     {"slowdowns", Unit::count, [](const Result& r) { return if_loaded(r, as_real(r.slowdowns.size())); }},
     {"p50", Unit::seconds, latency<&Latency::p50>},
     {"p99", Unit::seconds, latency<&Latency::p99>},
@@ -96,6 +99,16 @@ const Metric& find_metric(std::string_view name) {
     names.push_back(metric.name);
   }
   throw usage_error("'{}' is not one of {}", name, fmt::join(names, ", "));
+}
+
+std::vector<double> metric_values(std::span<const Result> results, const Metric& metric) {
+  std::vector<double> values;
+  for (const Result& result : results) {
+    const auto value = metric.value(result);
+    if (!value) return {};
+    values.push_back(*value);
+  }
+  return values;
 }
 
 std::string format_metric(Unit unit, std::optional<double> value) {

@@ -14,6 +14,24 @@ double mean_of(std::span<const double> values) {
          static_cast<double>(std::max<std::size_t>(values.size(), 1));
 }
 
+struct Line {
+  double intercept = 0;
+  double slope = 0;
+};
+
+std::optional<Line> fit_line(std::span<const double> x, std::span<const double> y) {
+  const double centre_x = mean_of(x);
+  const double centre_y = mean_of(y);
+  double spread = 0;
+  double together = 0;
+  for (std::size_t index = 0; index < x.size(); ++index) {
+    spread += std::pow(x[index] - centre_x, 2);
+    together += (x[index] - centre_x) * (y[index] - centre_y);
+  }
+  if (spread < 1e-12) return std::nullopt;
+  return Line{centre_y - together / spread * centre_x, together / spread};
+}
+
 }  // namespace
 
 std::optional<double> quantile(std::vector<double> values, double share) {
@@ -68,16 +86,24 @@ std::optional<PowerLaw> fit_power_law(std::span<const double> x, std::span<const
     log_x.push_back(std::log(x[index]));
     log_y.push_back(std::log(y[index]));
   }
-  const double centre_x = mean_of(log_x);
-  const double centre_y = mean_of(log_y);
-  double spread = 0;
-  double together = 0;
+  const auto line = fit_line(log_x, log_y);
+  return line ? std::optional(PowerLaw{std::exp(line->intercept), line->slope}) : std::nullopt;
+}
+
+std::optional<Quadratic> fit_quadratic(std::span<const double> x, std::span<const double> y) {
+  std::vector<double> each;
   for (std::size_t index = 0; index < x.size(); ++index) {
-    spread += std::pow(log_x[index] - centre_x, 2);
-    together += (log_x[index] - centre_x) * (log_y[index] - centre_y);
+    if (x[index] <= 0 || y[index] <= 0) return std::nullopt;
+    each.push_back(y[index] / x[index]);
   }
-  if (spread < 1e-12) return std::nullopt;
-  return PowerLaw{std::exp(centre_y - together / spread * centre_x), together / spread};
+  const auto line = fit_line(x, each);
+  if (!line) return std::nullopt;
+  if (line->slope < 0) return Quadratic{.linear = mean_of(each)};
+  if (line->intercept < 0) {
+    return Quadratic{.square = std::inner_product(x.begin(), x.end(), each.begin(), 0.0) /
+                               std::inner_product(x.begin(), x.end(), x.begin(), 0.0)};
+  }
+  return Quadratic{line->intercept, line->slope};
 }
 
 }  // namespace dictstorm

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/command.h"
 #include "dictstorm/report/comparison_report.h"
@@ -24,7 +26,13 @@ Option files_option(std::string name, std::string help, std::vector<std::string>
 
 std::vector<Result> load_side(const std::vector<std::string>& files) {
   std::vector<Result> results;
+  std::set<fs::path> seen;
   for (const std::string& file : files) {
+    // The same run twice would pass for two runs that agree.
+    if (!seen.insert(fs::weakly_canonical(fs::absolute(file))).second) {
+      log_warning("{} is named twice on one side, and counts once", file);
+      continue;
+    }
     if (!results.emplace_back(load_result(file)).totals.per_second)
       throw usage_error("{} has no throughput to compare: it is the result of {}", file, results.back().command);
   }

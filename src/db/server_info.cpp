@@ -1,19 +1,27 @@
 #include "dictstorm/db/server_info.h"
 
+#include <algorithm>
+
 #include "dictstorm/base/process.h"
 
 namespace dictstorm {
 
 namespace {
 
-constexpr std::string_view kRecorded =
-    "'version','version_comment','table_definition_cache','table_open_cache','table_open_cache_instances',"
-    "'tablespace_definition_cache','schema_definition_cache','open_files_limit','innodb_open_files','max_connections',"
-    "'innodb_buffer_pool_size','innodb_page_size','innodb_file_per_table','innodb_flush_method','innodb_doublewrite',"
-    "'innodb_flush_log_at_trx_commit','innodb_redo_log_capacity','innodb_stats_persistent','innodb_log_writer_threads',"
-    "'innodb_extend_and_initialize','innodb_adaptive_hash_index','innodb_validate_tablespace_paths','log_bin',"
-    "'sync_binlog','gtid_mode','performance_schema','lower_case_table_names','thread_handling','read_only',"
-    "'partial_revokes','general_log'";
+using Variables = std::map<std::string, std::string>;
+
+/// Results get passed around, so they hold the settings, and nothing that may be a secret or names a machine.
+bool is_recorded(std::string_view name, std::string_view value) {
+  const auto name_has = [&](std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(parts, [&](std::string_view part) { return contains(name, part); });
+  };
+  if (is_one_of(name, {"version", "version_comment", "gtid_mode"})) return true;
+  if (name_has({"password", "passwd", "pwd", "secret", "token", "auth", "keyring", "ldap", "wsrep"})) return false;
+  if (whole_number<double>(value) || is_one_of(value, {"ON", "OFF"})) return true;
+  const bool is_words = std::ranges::all_of(
+      value, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == ',' || c == '='; });
+  return is_words && !name.starts_with("init_") && !name_has({"host", "user", "name", "uid", "_id", "gtid_", "_key"});
+}
 
 unsigned version_number(std::string_view version) {
   const auto parts = split(version, '.');
@@ -24,17 +32,14 @@ unsigned version_number(std::string_view version) {
   return number;
 }
 
-std::map<std::string, std::string> read_variables(Connection& connection, std::string_view names) {
-  std::map<std::string, std::string> variables;
-  for (const Row& row : connection.query(fmt::format("SHOW GLOBAL VARIABLES WHERE Variable_name IN ({})", names))) {
-    variables[row.at(0)] = row.at(1);
-  }
+Variables read_variables(Connection& connection) {
+  Variables variables;
+  connection.for_each_row("SHOW GLOBAL VARIABLES", [&](const Row& row) { variables[row.at(0)] = row.at(1); });
   return variables;
 }
 
 /// A container or a tunnel can show a path that also exists here and belongs to another server.
-void locate(Connection& connection, ServerInfo& server) {
-  auto place = read_variables(connection, "'hostname','datadir','server_uuid','pid_file'");
+void locate(Connection& connection, Variables place, ServerInfo& server) {
   const fs::path folder = place["datadir"];
   const auto identity = try_read(folder / "auto.cnf");
   std::error_code ignored;
@@ -56,11 +61,15 @@ std::string ServerInfo::variable(const std::string& name) const {
 }
 
 ServerInfo read_server_info(Connection& connection) {
-  ServerInfo server{.variables = read_variables(connection, kRecorded)};
+  Variables all = read_variables(connection);
+  ServerInfo server;
+  for (const auto& variable : all) {
+    if (is_recorded(variable.first, variable.second)) server.variables.insert(variable);
+  }
   server.version = server.variable("version");
   server.version_number = version_number(server.version);
   server.mariadb = contains(server.version, "MariaDB");
-  locate(connection, server);
+  locate(connection, std::move(all), server);
   return server;
 }
 

@@ -1,5 +1,8 @@
 #include "dictstorm/report/comparison_report.h"
 
+#include <algorithm>
+#include <functional>
+
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/summary.h"
 
@@ -11,6 +14,31 @@ Section differences_section(std::string title, const std::vector<Difference>& di
   Section section{.title = std::move(title), .table = {.header = {"name", "base", "new"}}};
   for (const Difference& difference : differences)
     section.table.rows.push_back({difference.name, difference.base, difference.next});
+  return section;
+}
+
+/// Of a long list such as optimizer_switch, the items that the other side lacks.
+std::string distinctive_part(const std::string& list, const std::string& other) {
+  constexpr std::size_t kLongestWhole = 60;
+  if (std::max(list.size(), other.size()) <= kLongestWhole) return list;
+  const std::vector<std::string_view> theirs = split(other, ',');
+  std::vector<std::string_view> items = split(list, ',');
+  if (std::erase_if(items, [&](std::string_view item) { return std::ranges::count(theirs, item) > 0; }) > 0)
+    items.insert(items.begin(), "...");
+  return fmt::to_string(fmt::join(items, ","));
+}
+
+/// Two versions differ in dozens of variables that only one has, which would bury those whose values differ.
+Section variables_section(std::vector<Difference> variables) {
+  const std::size_t partly = std::erase_if(variables, std::mem_fn(&Difference::partly_recorded));
+  for (Difference& variable : variables) {
+    variable = {variable.name, distinctive_part(variable.base, variable.next),
+                distinctive_part(variable.next, variable.base)};
+  }
+  Section section = differences_section("Server variables that differ", variables);
+  if (partly > 0)
+    section.paragraphs.push_back(
+        fmt::format("Not compared: {} that only some of the results have.", count_of(partly, "variable")));
   return section;
 }
 
@@ -42,7 +70,7 @@ Document describe(const Comparison& comparison) {
   if (comparison.incomplete) conclusion.paragraphs.emplace_back("Warning: at least one result is incomplete.");
   if (comparison.verdict == Verdict::inconclusive)
     conclusion.paragraphs.emplace_back("More results a side (--base and --new), or longer runs, narrow the intervals.");
-  Document document = without_empty({metrics, differences_section("Server variables that differ", comparison.variables),
+  Document document = without_empty({metrics, variables_section(comparison.variables),
                                      differences_section("Workload settings that differ", comparison.workload)});
   document.push_back(conclusion);
   return document;

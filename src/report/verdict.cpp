@@ -91,7 +91,7 @@ std::vector<std::string> verdict(const Result& result) {
   for (const auto& [cause, count] : causes) {
     sentences.push_back(fmt::format("{} ({}): {}", names_of(cause)[cause], count_of(count, "stall"), meaning(cause)));
     if (cause != Cause::dictionary_eviction) continue;
-    if (const auto spent = lookup(result.server.counters, "innodb_dict_lru_usec")) {
+    if (const auto spent = metric_value(result, "server_eviction_time")) {
       // The counter advances when a pass ends.
       const Stall& last = result.stalls.back();
       const bool open = !last.ended && last.cause == cause;
@@ -99,7 +99,7 @@ std::vector<std::string> verdict(const Result& result) {
           fmt::format("{} add up to {}, and the server's own counter puts its eviction time at {}.",
                       open ? "Those that ended" : "These stalls",
                       format_seconds(metric_value(result, "eviction_total").value_or(0) - (open ? last.duration_s : 0)),
-                      format_seconds(*spent / 1e6)));
+                      format_seconds(spent)));
     }
     // While creating, eviction is the price of not keeping every new table in memory.
     if (result.command != "create" && result.command != "drop") sentences.push_back(cure_sentence(result));

@@ -49,12 +49,25 @@ TEST(Comparison, AThirdSlowerIsWorse) {
   EXPECT_GE(verdicts(1.45)[Verdict::better], 195);
 }
 
+TEST(Comparison, OneLongStallIsNotNoChange) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  const Result smooth = simulated(random, 1);
+  Result stalling = smooth;
+  stalling.stalls = {{.start_s = 10, .duration_s = 1}};
+  stalling.intervals[10].stalled_s = 1;
+  EXPECT_EQ(compare_results({&smooth, 1}, {&smooth, 1}).verdict, Verdict::no_change);
+  EXPECT_EQ(compare_results({&smooth, 1}, {&stalling, 1}).verdict, Verdict::inconclusive);
+  EXPECT_EQ(compare_results({&stalling, 1}, {&smooth, 1}).verdict, Verdict::inconclusive);
+}
+
 TEST(Comparison, ListsWhatDiffers) {
   const Result base{.settings = {{"seed", "1"}, {"mix", "read"}}, .server = {.variables = {{"a", "1"}, {"b", "2"}}}};
-  const Result next{.settings = {{"seed", "2"}, {"mix", "write"}}, .server = {.variables = {{"a", "1"}, {"b", "3"}}}};
+  const Result next{.settings = {{"seed", "2"}, {"mix", "write"}},
+                    .server = {.variables = {{"a", "1"}, {"b", "3"}, {"c", "4"}}}};
   const Comparison comparison = compare_results({&base, 1}, {&next, 1});
-  EXPECT_THAT(comparison.workload, ElementsAre(testing::FieldsAre("mix", "read", "write")));
-  EXPECT_THAT(comparison.variables, ElementsAre(testing::FieldsAre("b", "2", "3")));
+  EXPECT_THAT(comparison.workload, ElementsAre(testing::FieldsAre("mix", "read", "write", false)));
+  EXPECT_THAT(comparison.variables,
+              ElementsAre(testing::FieldsAre("b", "2", "3", false), testing::FieldsAre("c", "none", "4", true)));
   EXPECT_EQ(comparison.verdict, Verdict::inconclusive);
 }
 
@@ -66,6 +79,15 @@ TEST(Statistics, WelchsIntervalMatchesTheTables) {
 
 TEST(Statistics, APowerLawIsRecovered) {
   EXPECT_NEAR(fit_power_law(std::vector{1.0, 2.0, 4.0}, std::vector{3.0, 12.0, 48.0}).value()(10), 300, 1e-6);
+}
+
+TEST(Statistics, AQuadraticIsRecoveredAndNeitherCostIsNegative) {
+  const std::vector x{1.0, 2.0, 4.0};
+  EXPECT_NEAR(fit_quadratic(x, std::vector{5.0, 14.0, 44.0}).value()(10), 230, 1e-6);
+  EXPECT_THAT(fit_quadratic(x, std::vector{3.0, 4.0, 4.0}).value(), testing::FieldsAre(2, 0));
+  EXPECT_THAT(fit_quadratic(x, std::vector{1.0, 8.0, 64.0}).value(),
+              testing::FieldsAre(0, testing::DoubleEq(73.0 / 21)));
+  EXPECT_FALSE(fit_quadratic(std::vector{2.0, 2.0}, std::vector{1.0, 3.0}));
 }
 
 }  // namespace dictstorm

@@ -21,12 +21,14 @@ struct MetricChange {
   std::optional<double> change;
   std::optional<Range> interval;  ///< 95%
   Verdict verdict = Verdict::inconclusive;
+  Verdict leaning = Verdict::no_change;  ///< What the change says, if its interval is ignored.
 };
 
 struct Difference {
   std::string name;
   std::string base;
   std::string next;
+  bool partly_recorded = false;  ///< Some result lacks the name.
 };
 
 struct Comparison {

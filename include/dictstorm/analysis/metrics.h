@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "dictstorm/result/result.h"
 
@@ -26,6 +27,9 @@ const Metric& find_metric(std::string_view name);
 inline std::optional<double> metric_value(const Result& result, std::string_view name) {
   return find_metric(name).value(result);
 }
+
+/// Empty if any result's value is unknown.
+std::vector<double> metric_values(std::span<const Result> results, const Metric& metric);
 
 std::string format_metric(Unit unit, std::optional<double> value);
 

@@ -41,4 +41,15 @@ struct PowerLaw {
 /// Least squares on logarithms. Needs two different x, and every value above 0.
 std::optional<PowerLaw> fit_power_law(std::span<const double> x, std::span<const double> y);
 
+/// y = linear * x + square * x^2: a fixed cost for each item, and a cost for each pair.
+struct Quadratic {
+  double linear = 0;
+  double square = 0;
+
+  double operator()(double x) const { return (linear + square * x) * x; }
+};
+
+/// Least squares on y / x, with neither cost below 0. Needs what `fit_power_law` does.
+std::optional<Quadratic> fit_quadratic(std::span<const double> x, std::span<const double> y);
+
 }  // namespace dictstorm

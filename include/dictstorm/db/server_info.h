@@ -14,7 +14,7 @@ struct ServerInfo {
   std::string version;
   unsigned version_number = 0;  ///< 80402 for 8.4.2.
   bool mariadb = false;
-  std::map<std::string, std::string> variables;  ///< Those that bear on many tables.
+  std::map<std::string, std::string> variables;  ///< All but paths, names, free text and what may be secret.
 
   // Known on the database host only.
   std::optional<fs::path> data_folder;
