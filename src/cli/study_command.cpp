@@ -103,13 +103,9 @@ Command study_command() {
             }
             const StudySource source = find_study(invocation.operands.front());
             Study study = parse_study(source, flags->overrides);
-            study.gates.insert(study.gates.end(), flags->delivery.gates.begin(), flags->delivery.gates.end());
-            const std::vector<StudyStep>& steps = study.variants.front().steps;
-            for (const Gate& gate : study.gates) {
-              if (std::ranges::none_of(
-                      steps, [&](const StudyStep& step) { return step_gives(step.action, *gate.metric, steps); })) {
-                throw usage_error("{}: no step of this study measures {}", gate.text, gate.metric->name);
-              }
+            for (const Gate& gate : flags->delivery.gates) {
+              require_measured(study, *gate.metric);
+              study.gates.push_back(gate);
             }
             if (flags->show) {
               print_output(source.text);

@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <algorithm>
-#include <set>
 
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/result/json.h"
+#include "dictstorm/study/preflight.h"
 #include "dictstorm/study/trial.h"
 
 namespace dictstorm {
@@ -19,12 +19,13 @@ constexpr std::string_view kStateName = "dictstorm-study.json";
 struct State {
   int format = 1;
   std::string identity;
+  std::string inputs;  ///< Empty if the folder does not record them.
   bool finished = false;
 };
 
 }  // namespace
 
-FIELDS(State, KEY(format), KEY(identity), KEY(finished));
+FIELDS(State, KEY(format), KEY(identity), KEY(inputs), KEY(finished));
 
 namespace {
 
@@ -36,35 +37,34 @@ std::optional<State> read_state(const fs::path& folder) {
   return state;
 }
 
-void claim_folder(const Study& study, const fs::path& folder) {
-  const auto state = read_state(folder);
-  if (state && state->identity == study.identity && state->format == State{}.format) {
-    log_info("{} {}", state->finished ? "showing the finished study in" : "continuing the study in", folder.string());
+State state_of(const Study& study) { return {.identity = study.identity, .inputs = inputs_fingerprint(study)}; }
+
+/// Why a folder's trials cannot stand beside the ones that are wanted; empty if they can.
+std::string_view mismatch(const std::optional<State>& found, const State& wanted) {
+  if (!found) return "is not empty, and holds no study";
+  if (found->format > wanted.format) return "holds a study of a newer dictstorm";
+  if (found->identity != wanted.identity) return "holds a study with another file or other options";
+  if (!found->inputs.empty() && found->inputs != wanted.inputs)
+    return "holds this study with another build of mysqld or another template";
+  return {};
+}
+
+void claim_folder(const State& wanted, const fs::path& folder) {
+  const auto found = read_state(folder);
+  const std::string_view problem = mismatch(found, wanted);
+  if (found && problem.empty()) {
+    log_info("{} {}", found->finished ? "showing the finished study in" : "continuing the study in", folder.string());
     return;
   }
-  if (fs::exists(folder) && !fs::is_empty(folder)) {
-    throw environment_error(
-        "{} {}\n  Nothing was changed. Name another folder with --dir.", folder.string(),
-        state ? "holds a study with another file or other options" : "is not empty, and holds no study");
-  }
+  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
+    throw environment_error("{} {}\n  Nothing was changed. Name another folder with --dir.", folder.string(), problem);
   fs::create_directories(folder);
-  write_file(folder / kStateName, dump(encode(State{.identity = study.identity})));
+  write_file(folder / kStateName, dump(encode(wanted)));
 }
 
 std::string file_name(std::size_t index, std::string name) {
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.'; }, '-');
   return fmt::format("{}-{}", index + 1, name);
-}
-
-/// Fails on a missing server or library now, not hours in.
-void check_machine(const Study& study) {
-  for (const Variant& variant : study.variants) {
-    try {
-      preloaded_libraries(variant.server, find_installation(variant.server.mysqld));
-    } catch (const Error& error) {
-      throw Error(error.exit_code(), fmt::format("variant '{}': {}", variant.name, error.what()));
-    }
-  }
 }
 
 void remove_if_there(const Sandbox& sandbox) {
@@ -122,14 +122,16 @@ class Runner {
       std::vector<Result> results = run_trial(trial, variant, folder, stop_);
       trial.remove();
       return results;
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
+      // Not only our own errors: a copy that fills the disk must not stay there.
       remove_if_there(trial);
       if (!fs::exists(ready)) remove_if_there(prepared);
+      const auto* ours = dynamic_cast<const Error*>(&error);
+      const ExitCode code = ours != nullptr ? ours->exit_code() : ExitCode::environment;
       throw Error(
-          error.exit_code(),
+          code,
           fmt::format("variant '{}': {}\n  The finished trials are kept in {}. Run the same command to continue.",
-                      variant.name, error.exit_code() == ExitCode::interrupted ? "interrupted" : error.what(),
-                      folder_.string()));
+                      variant.name, code == ExitCode::interrupted ? "interrupted" : error.what(), folder_.string()));
     }
   }
 
@@ -141,16 +143,18 @@ class Runner {
 }  // namespace
 
 fs::path default_study_folder(const Study& study) {
+  const State wanted = state_of(study);
   for (int number = 1;; ++number) {
     fs::path folder = "dictstorm-study-" + study.name + (number == 1 ? "" : fmt::format("-{}", number));
     const auto state = read_state(folder);
-    if (!fs::exists(folder) || (state && !state->finished && state->identity == study.identity)) return folder;
+    if (!fs::exists(folder) || (state && !state->finished && mismatch(state, wanted).empty())) return folder;
   }
 }
 
 StudyResults run_study(const Study& study, const fs::path& folder, const std::stop_token& stop) {
   check_machine(study);
-  claim_folder(study, folder);
+  State state = state_of(study);
+  claim_folder(state, folder);
   const FileDescriptor lock(open(folder.c_str(), O_RDONLY | O_CLOEXEC));
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0)
     throw environment_error("another study is running in {}", folder.string());
@@ -167,7 +171,8 @@ StudyResults run_study(const Study& study, const fs::path& folder, const std::st
     }
   }
   runner.remove_starting_points();
-  write_file(folder / kStateName, dump(encode(State{.identity = study.identity, .finished = true})));
+  state.finished = true;
+  write_file(folder / kStateName, dump(encode(state)));
   return results;
 }
 

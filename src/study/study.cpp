@@ -14,4 +14,12 @@ bool step_gives(Action action, const Metric& metric, const std::vector<StudyStep
          std::ranges::count(steps, Action::run, &StudyStep::action) == 0;
 }
 
+std::size_t require_measured(const Study& study, const Metric& metric) {
+  const std::vector<StudyStep>& steps = study.variants.front().steps;
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    if (step_gives(steps[index].action, metric, steps)) return index;
+  }
+  throw usage_error("no step of this study measures {}", metric.name);
+}
+
 }  // namespace dictstorm

@@ -32,12 +32,17 @@ struct Variant {
   fs::path data_folder;  ///< Where its sandbox goes; empty for the study's own folder.
   CreateSpec dataset;
   std::vector<StudyStep> steps;  ///< Without a `create`, the dataset is built beforehand and copied.
+  Texts places;                  ///< Where each setting and library was named, for messages.
 };
 
-/// A power law of a metric against the variants' table counts.
+enum class Curve : std::uint8_t { power, quadratic };
+constexpr auto names_of(Curve) { return EnumNames<Curve, 2>{{"power", "quadratic"}}; }
+
+/// A curve of a metric against the variants' table counts.
 struct Fit {
   std::string metric;
   std::string held_out;  ///< The variant that checks the fit, and takes no part in it.
+  Curve curve = Curve::power;
 };
 
 struct Study {
@@ -62,5 +67,8 @@ struct StudyOverrides {
 
 /// Whether the steps with this action are the ones that a metric describes, in a study with these steps.
 bool step_gives(Action action, const Metric& metric, const std::vector<StudyStep>& steps);
+
+/// The index of the first step that gives the metric. Throws a usage error if none does.
+std::size_t require_measured(const Study& study, const Metric& metric);
 
 }  // namespace dictstorm
