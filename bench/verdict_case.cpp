@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <csignal>
+#include <map>
 
 #include "dictstorm/analysis/comparison.h"
 #include "dictstorm/base/stop.h"

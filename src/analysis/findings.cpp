@@ -66,6 +66,20 @@ Cure cure_for(std::uint64_t working_set) {
   return cure;
 }
 
+std::optional<Error> failure_of(const Result& result) {
+  if (!result.complete) return interrupted();
+  if (result.command != "run") return std::nullopt;
+  if (!result.stalls.empty() && !result.stalls.back().ended && result.stalls.back().cause == Cause::server_down) {
+    return environment_error("the server went down {:.1f} s into the run, and had not come back by its end",
+                             result.stalls.back().start_s);
+  }
+  if (result.totals.operations == 0 && !result.errors.empty()) {
+    return environment_error("every operation failed: {} ({})", result.errors.front().message,
+                             result.errors.front().code);
+  }
+  return std::nullopt;
+}
+
 void add_findings(Result& result) {
   result.stall_period_s = find_period(result.stalls);
   // DDL comes in bursts by nature.

@@ -11,6 +11,8 @@ constexpr std::string_view kComparing = "<>=!";
 double parse_limit(std::string_view text, Unit unit) {
   if (unit == Unit::seconds) return to_seconds(parse_duration(text));
   if (unit == Unit::share && text.ends_with('%')) return parse_number(text.substr(0, text.size() - 1)) / 100;
+  if (unit == Unit::share && parse_number(text) > 1)
+    throw usage_error("a share is at most 1; for a percentage write {}%", text);
   if (unit == Unit::bytes && (text.ends_with('B') || text.ends_with('b'))) text.remove_suffix(1);
   return parse_number(text);
 }

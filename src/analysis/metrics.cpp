@@ -10,8 +10,14 @@ namespace {
 
 using Value = std::optional<double>;
 
+/// A run in which nothing succeeded put no load on the server, so its lack of stalls means nothing.
+bool tells_stalls(const Result& result) {
+  const bool only_errors = result.command == "run" && result.totals.operations == 0 && result.totals.errors > 0;
+  return result.stalls_known && !(only_errors && result.stalls.empty());
+}
+
 Value stalled(const Result& result, double (*combine)(double, const Stall&)) {
-  if (!result.stalls_known) return std::nullopt;
+  if (!tells_stalls(result)) return std::nullopt;
   double value = 0;
   for (const Stall& stall : result.stalls) value = combine(value, stall);
   return value;
@@ -26,7 +32,7 @@ Value stall_total(const Result& result) { return stalled(result, summed); }
 Value evicting(const Result& result, double (*combine)(double, const Stall&)) {
   // Without the waits, an unexplained stall may have been one.
   const bool unexplained = std::ranges::count(result.stalls, Cause::unexplained, &Stall::cause) > 0;
-  if (!result.stalls_known || (unexplained && !can_see_waits(result))) return std::nullopt;
+  if (!tells_stalls(result) || (unexplained && !can_see_waits(result))) return std::nullopt;
   double value = 0;
   for (const Stall& stall : result.stalls)
     value = stall.cause == Cause::dictionary_eviction ? combine(value, stall) : value;
@@ -51,7 +57,7 @@ constexpr Metric kMetrics[] = {
     {"stall_total", Unit::seconds, stall_total},
     {"stall_count", Unit::count,
      [](const Result& r) {
-       return r.stalls_known ? Value(as_real(r.stalls.size() + r.stalls_omitted)) : std::nullopt;
+       return tells_stalls(r) ? Value(as_real(r.stalls.size() + r.stalls_omitted)) : std::nullopt;
      }},
     {"stalled_share", Unit::share, [](const Result& r) { return ratio(stall_total(r), r.totals.seconds); }},
     {"eviction_stalls", Unit::count, [](const Result& r) { return evicting(r, counted); }},

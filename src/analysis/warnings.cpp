@@ -71,7 +71,9 @@ class Warnings {
     }
     for (const auto& [name, kind] : result_.kinds) {
       if (is_one_of(name, {"write", "update", "delete"}) && kind.rows_changed * 2 < kind.operations) {
-        warn("empty-writes", "Most of the {} operations found no row to change. Create the dataset with --rows.", name);
+        warn("empty-writes", "Most of the {} operations found no row to change. {}", name,
+             result_.dataset && result_.dataset->rows > 0 ? "Deletes may have used up the rows: mix in as many inserts."
+                                                          : "Create the dataset with --rows.");
       }
     }
   }

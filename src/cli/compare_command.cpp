@@ -2,6 +2,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/command.h"
+#include "dictstorm/commands/delivery.h"
 #include "dictstorm/report/comparison_report.h"
 #include "dictstorm/result/json.h"
 
@@ -29,7 +30,7 @@ std::vector<Result> load_side(const std::vector<std::string>& files) {
   std::set<fs::path> seen;
   for (const std::string& file : files) {
     // The same run twice would pass for two runs that agree.
-    if (!seen.insert(fs::weakly_canonical(fs::absolute(file))).second) {
+    if (!seen.insert(resolved(file)).second) {
       log_warning("{} is named twice on one side, and counts once", file);
       continue;
     }
@@ -63,7 +64,7 @@ Command compare_command() {
         } else if (!invocation.operands.empty() || flags->base.empty() || flags->next.empty()) {
           throw usage_error("expected: dictstorm compare BASE.json NEW.json, or compare --base FILE... --new FILE...");
         }
-        require_writable(flags->markdown);
+        for (const auto* side : {&flags->base, &flags->next}) Delivery{.markdown = flags->markdown}.check_paths(*side);
         const std::vector<Result> base = load_side(flags->base);
         const Comparison comparison = compare_results(base, load_side(flags->next), flags->tolerance);
         if (!flags->markdown.empty()) write_file(flags->markdown, to_markdown(describe(comparison)));

@@ -1,3 +1,4 @@
+#include "dictstorm/analysis/findings.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/command.h"
 #include "dictstorm/commands/delivery.h"
@@ -17,21 +18,21 @@ Command report_command() {
           report_options(*delivery),
           [delivery](const Invocation& invocation) {
             require_operands(invocation, 1, 1000, "report RESULT.json... [--html FILE]");
-            delivery->check_paths();
+            delivery->check_paths(invocation.operands);
             std::vector<Result> results;
             std::vector<NamedResult> named;
             results.reserve(invocation.operands.size());
             Document document;
             bool failed = false;
             for (const std::string& file : invocation.operands) {
-              for (const fs::path& output : {delivery->html, delivery->junit, delivery->markdown}) {
-                if (std::error_code absent; fs::equivalent(file, output, absent))
-                  throw usage_error("writing {} would destroy the result in it", file);
-              }
               Result& result = results.emplace_back(load_result(file));
               if (!delivery->gates.empty()) result.gates.clear();
               apply_gates(delivery->gates, result);
               failed = (!delivery->gates.empty() && log_failed_gates(result, file + ": ")) || failed;
+              if (const auto failure = failure_of(result); failure && !delivery->gates.empty()) {
+                log_info("gate failed: {}: {}", file, result.complete ? failure->what() : "the result is incomplete");
+                failed = true;
+              }
               named.push_back({fs::path(file).filename(), &result});
               for (Section& section : summary(result)) document.push_back(std::move(section));
             }

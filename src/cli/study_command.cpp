@@ -54,21 +54,34 @@ std::vector<Gate> gates_for(const Study& study, Action action) {
   return gates;
 }
 
+/// A CI system would otherwise show no result, or the last build's.
+void report_failure(const Study& study, const Delivery& delivery, const Error& error) {
+  const Result unfinished{.command = "study"};
+  if (!delivery.junit.empty()) write_file(delivery.junit, to_junit({{study.name, &unfinished}}));
+  if (!delivery.markdown.empty())
+    write_file(delivery.markdown,
+               to_markdown({{.title = study.title + ": did not finish", .paragraphs = {error.what()}}}));
+}
+
 ExitCode run_and_report(const Study& study, const StudyFlags& flags, const Invocation& invocation) {
   const fs::path folder = flags.folder.empty() ? default_study_folder(study) : flags.folder;
-  StudyResults results = run_study(study, folder, invocation.stop);
+  StudyResults results;
+  try {
+    results = run_study(study, folder, invocation.stop);
+  } catch (const Error& error) {
+    report_failure(study, flags.delivery, error);
+    throw;
+  }
   std::vector<NamedResult> all;
   std::vector<NamedResult> first_repeats;
   for (std::size_t variant = 0; variant < results.size(); ++variant) {
-    for (std::size_t index = 0; index < results[variant].size(); ++index) {
-      const StudyStep& step = study.variants[variant].steps[index];
-      const std::string name = fmt::format("{}, {}", study.variants[variant].name, step.name);
-      first_repeats.push_back({name, &results[variant][index].front()});
-      int repeat = 0;
-      for (Result& result : results[variant][index]) {
+    for (std::size_t step = 0; step < results[variant].size(); ++step) {
+      first_repeats.push_back({trial_label(study, variant, step), &results[variant][step].front()});
+      std::size_t repeat = 0;
+      for (Result& result : results[variant][step]) {
         result.command_line = invocation.command_line;
-        apply_gates(gates_for(study, step.action), result);
-        all.push_back({study.repeats > 1 ? fmt::format("{}, repeat {}", name, ++repeat) : name, &result});
+        apply_gates(gates_for(study, study.variants[variant].steps[step].action), result);
+        all.push_back({trial_label(study, variant, step, repeat++), &result});
       }
     }
   }
@@ -111,7 +124,7 @@ Command study_command() {
               print_output(source.text);
               return ExitCode::done;
             }
-            flags->delivery.check_paths();
+            flags->delivery.check_paths(invocation.operands);
             return run_and_report(study, *flags, invocation);
           }};
 }

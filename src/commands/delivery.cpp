@@ -1,5 +1,7 @@
 #include "dictstorm/commands/delivery.h"
 
+#include <set>
+
 #include "dictstorm/base/log.h"
 #include "dictstorm/report/html.h"
 #include "dictstorm/report/junit.h"
@@ -8,8 +10,17 @@
 
 namespace dictstorm {
 
-void Delivery::check_paths() const {
-  for (const fs::path* path : {&out, &html, &junit, &markdown}) require_writable(*path);
+void Delivery::check_paths(const std::vector<std::string>& inputs) const {
+  std::set<fs::path> taken;
+  for (const fs::path& path : {out, html, junit, markdown}) {
+    require_writable(path);
+    if (path.empty() || is_special(path)) continue;
+    if (!taken.insert(resolved(path)).second) throw usage_error("{} is named for two outputs", path.string());
+    for (const std::string& input : inputs) {
+      if (std::error_code absent; fs::equivalent(input, path, absent))
+        throw usage_error("writing {} would destroy the input in it", input);
+    }
+  }
 }
 
 Option out_option(Delivery& delivery) { return path_option("out", "FILE", "Write the result as JSON", delivery.out); }

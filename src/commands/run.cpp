@@ -50,17 +50,22 @@ Manifest usable_manifest(Connection& connection, const std::string& dataset) {
       format_count(manifest.progress.created), count_of(manifest.shape.total_tables(), "table"));
 }
 
-std::optional<Error> failure_of(const Result& result) {
-  if (!result.complete) return interrupted();
-  if (!result.stalls.empty() && !result.stalls.back().ended && result.stalls.back().cause == Cause::server_down) {
-    return environment_error("the server went down {:.1f} s into the run, and had not come back by its end",
-                             result.stalls.back().start_s);
+/// Options that are valid, and probably not what was meant.
+void warn_of_slips(const WorkloadSpec& workload) {
+  const AccessPattern& pattern = workload.pattern;
+  if (pattern.pareto_h != AccessPattern{}.pareto_h && pattern.distribution != Distribution::pareto)
+    log_warning("--pareto-h does nothing without --distribution pareto");
+  if (pattern.zipf_exponent != AccessPattern{}.zipf_exponent && pattern.distribution != Distribution::zipfian)
+    log_warning("--zipf-exponent does nothing without --distribution zipfian");
+  for (const std::string& statement : workload.sql) {
+    for (auto rest = text_after(statement, "{"); rest; rest = text_after(*rest, "{")) {
+      const std::string_view word = rest->substr(0, rest->find('}'));
+      const bool is_name =
+          !word.empty() && std::ranges::all_of(word, [](unsigned char c) { return std::isalpha(c) != 0 || c == '_'; });
+      if (is_name && word != "schema" && word != "table" && word != "id")
+        log_warning("--sql: {{{}}} is sent as written; the placeholders are {{schema}}, {{table}} and {{id}}", word);
+    }
   }
-  if (result.totals.operations == 0 && !result.errors.empty()) {
-    return environment_error("every operation failed: {} ({})", result.errors.front().message,
-                             result.errors.front().code);
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -115,6 +120,7 @@ Options run_options(RunSpec& spec) {
 Measured run_workload(const Context& context, const RunSpec& spec, const fs::path& journal) {
   Team& team = context.team;
   if (spec.replay.connections < team.size()) throw usage_error("--connections is less than the number of ranks");
+  if (team.leads() && !context.quiet) warn_of_slips(spec.workload);
   std::optional<Contact> contact(context);
   const ServerInfo server = contact->server;
   const Manifest manifest = usable_manifest(contact->connection, spec.dataset);

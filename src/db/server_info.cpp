@@ -23,15 +23,6 @@ bool is_recorded(std::string_view name, std::string_view value) {
   return is_words && !name.starts_with("init_") && !name_has({"host", "user", "name", "uid", "_id", "gtid_", "_key"});
 }
 
-unsigned version_number(std::string_view version) {
-  const auto parts = split(version, '.');
-  unsigned number = 0;
-  for (std::size_t index = 0; index < 3; ++index) {
-    number = number * 100 + (index < parts.size() ? leading_number<unsigned>(parts[index]).value_or(0) : 0);
-  }
-  return number;
-}
-
 Variables read_variables(Connection& connection) {
   Variables variables;
   connection.for_each_row("SHOW GLOBAL VARIABLES", [&](const Row& row) { variables[row.at(0)] = row.at(1); });
@@ -54,6 +45,15 @@ void locate(Connection& connection, Variables place, ServerInfo& server) {
 }
 
 }  // namespace
+
+unsigned version_number(std::string_view version) {
+  const auto parts = split(version, '.');
+  unsigned number = 0;
+  for (std::size_t index = 0; index < 3; ++index) {
+    number = number * 100 + (index < parts.size() ? leading_number<unsigned>(parts[index]).value_or(0) : 0);
+  }
+  return number;
+}
 
 std::string ServerInfo::variable(const std::string& name) const {
   const auto found = variables.find(name);

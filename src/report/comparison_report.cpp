@@ -55,6 +55,17 @@ std::string describe_change(const MetricChange& change) {
                      replace_all(text(change.interval->high), " points", ""));
 }
 
+std::string describe_verdict(const Comparison& comparison) {
+  const std::string_view word = names_of(comparison.verdict)[comparison.verdict];
+  if (comparison.verdict != Verdict::better && comparison.verdict != Verdict::worse) return std::string(word);
+  std::vector<std::string> deciding;
+  for (const MetricChange& change : comparison.metrics) {
+    if (change.verdict == comparison.verdict)
+      deciding.push_back(change.name == "table_opens_per_query" ? "table opens" : change.name);
+  }
+  return fmt::format("{} ({})", word, fmt::join(deciding, ", "));
+}
+
 Document describe(const Comparison& comparison) {
   Section metrics{.title = "Comparison",
                   .table = {.header = {"metric", "base", "new", "change (95% interval)", "verdict"}}};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dictstorm/analysis/findings.h"
 #include "dictstorm/analysis/gates.h"
 #include "dictstorm/report/summary.h"
 
@@ -18,11 +19,13 @@ std::string to_junit(const std::vector<NamedResult>& results) {
                          suite, escape_markup(name),
                          failed ? fmt::format(R"(<failure message="{}"/>)", escape_markup(why)) : "");
     };
-    const auto failures = std::ranges::count(result.gates, true, &GateOutcome::failed) + (result.complete ? 0 : 1);
+    const std::optional<Error> failure = failure_of(result);
+    const auto failures = std::ranges::count(result.gates, true, &GateOutcome::failed) + (failure ? 1 : 0);
     xml += fmt::format(R"(  <testsuite name="{}" tests="{}" failures="{}" errors="0" time="{:.3f}">)"
                        "\n",
                        suite, result.gates.size() + 1, failures, result.totals.seconds);
-    add_case("completes", !result.complete, "it did not run to its end");
+    add_case("completes", failure.has_value(),
+             failure && result.complete ? failure->what() : "it did not run to its end");
     for (const GateOutcome& gate : result.gates) add_case("fail if " + gate.condition, gate.failed, describe(gate));
     xml += fmt::format("    <system-out>{}</system-out>\n  </testsuite>\n", escape_markup(to_text(summary(result))));
   }

@@ -23,6 +23,11 @@ std::string latency_text(const std::optional<Latency>& latency) {
                      format_ms(latency, &Latency::max));
 }
 
+std::string format_measure(std::string_view name, double value) {
+  if (name.ends_with("_s")) return format_seconds(value);
+  return contains(name, "bytes") ? format_bytes(value) : format_number(value);
+}
+
 void add_client_rows(const Result& result, Table& table) {
   const Client& client = result.client;
   if (client.cpu_s && result.totals.operations > 0) {
@@ -86,7 +91,7 @@ Section totals_section(const Result& result) {
     rows.push_back({"tables touched", fmt::format("{}; table opens a query: {}", format_count(*totals.distinct_tables),
                                                   format_number(metric_value(result, "table_opens_per_query")))});
   }
-  for (const auto& [name, value] : result.measures) rows.push_back({name, format_number(value)});
+  for (const auto& [name, value] : result.measures) rows.push_back({name, format_measure(name, value)});
   if (result.command == "run") add_client_rows(result, section.table);
   return section;
 }

@@ -189,7 +189,7 @@ class Startup {
 
 Sandbox::Sandbox(const fs::path& folder) {
   if (folder.empty()) throw usage_error("the sandbox's folder has an empty name");
-  folder_ = fs::weakly_canonical(fs::absolute(folder));
+  folder_ = resolved(folder);
   if (!folder_.has_filename()) folder_ = folder_.parent_path();
 }
 

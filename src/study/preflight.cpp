@@ -1,5 +1,6 @@
 #include "dictstorm/study/preflight.h"
 
+#include "dictstorm/db/server_info.h"
 #include "dictstorm/plan/schema_template.h"
 #include "dictstorm/sandbox/validation.h"
 
@@ -42,13 +43,29 @@ void check_settings(const Variant& variant, const Installation& server) {
   throw usage_error("variant '{}': mysqld {} refuses its settings: {}", variant.name, server.version, *together);
 }
 
+void check_layout(const Variant& variant, const Installation& server) {
+  if (server.mariadb && variant.dataset.shape.shape.layout == Layout::general) {
+    throw usage_error("{}: MariaDB has no general tablespaces\n  Give the study file layout = \"file-per-table\".",
+                      place_of(variant, "layout"));
+  }
+}
+
+/// Within one series some downgrades work, so only the server can tell.
+void check_upgrade(const Variant& variant, const Installation& from, const Installation& to) {
+  if (from.mariadb == to.mariadb && version_number(to.version) / 100 >= version_number(from.version) / 100) return;
+  throw usage_error("{}: mysqld {} cannot open the data of {}", place_of(variant, to.mysqld), to.version, from.version);
+}
+
 }  // namespace
 
 void check_machine(const Study& study) {
   for (const Variant& variant : study.variants) {
-    for (const Installation& server : servers_of(variant)) {
-      check_libraries(variant, server);
-      check_settings(variant, server);
+    const std::vector<Installation> servers = servers_of(variant);
+    for (std::size_t index = 0; index < servers.size(); ++index) {
+      if (index > 0) check_upgrade(variant, servers[index - 1], servers[index]);
+      check_layout(variant, servers[index]);
+      check_libraries(variant, servers[index]);
+      check_settings(variant, servers[index]);
     }
   }
 }

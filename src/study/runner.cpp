@@ -58,6 +58,7 @@ void claim_folder(const State& wanted, const fs::path& folder) {
   }
   if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
     throw environment_error("{} {}\n  Nothing was changed. Name another folder with --dir.", folder.string(), problem);
+  log_info("starting a new study in {}", folder.string());
   fs::create_directories(folder);
   write_file(folder / kStateName, dump(encode(wanted)));
 }
@@ -130,7 +131,8 @@ class Runner {
       const ExitCode code = ours != nullptr ? ours->exit_code() : ExitCode::environment;
       throw Error(
           code,
-          fmt::format("variant '{}': {}\n  The finished trials are kept in {}. Run the same command to continue.",
+          fmt::format("variant '{}': {}\n  The finished trials and the datasets are kept in {}.\n  The same command "
+                      "continues from there. A changed study starts anew, and then that folder can be deleted.",
                       variant.name, code == ExitCode::interrupted ? "interrupted" : error.what(), folder_.string()));
     }
   }

@@ -14,6 +14,12 @@ bool step_gives(Action action, const Metric& metric, const std::vector<StudyStep
          std::ranges::count(steps, Action::run, &StudyStep::action) == 0;
 }
 
+std::string trial_label(const Study& study, std::size_t variant, std::size_t step, std::optional<std::size_t> repeat) {
+  const Variant& chosen = study.variants[variant];
+  return fmt::format("{}, {}{}", chosen.name, chosen.steps[step].name,
+                     repeat && study.repeats > 1 ? fmt::format(", repeat {}", *repeat + 1) : "");
+}
+
 std::size_t require_measured(const Study& study, const Metric& metric) {
   const std::vector<StudyStep>& steps = study.variants.front().steps;
   for (std::size_t index = 0; index < steps.size(); ++index) {

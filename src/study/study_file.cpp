@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "dictstorm/base/encoding.h"
 #include "toml_reader.h"
@@ -109,9 +110,13 @@ class StudyReader : TomlReader {
   void read_settings(const toml::table& owner, Variant& variant) const {
     const toml::table* table = table_in(owner, "settings");
     if (table == nullptr) return;
+    std::set<std::string> seen;
     for (const auto& entry : *table) {
       ServerSettings one;
-      at(entry.second, [&] { add_setting(one, fmt::format("{}={}", entry.first.str(), text_of(entry.second))); });
+      at(entry.second, [&] {
+        add_setting(one, fmt::format("{}={}", entry.first.str(), text_of(entry.second)));
+        if (!seen.insert(one.begin()->first).second) throw usage_error("{} is given twice", one.begin()->first);
+      });
       add_settings(one, place_of(entry.second), variant);
     }
   }
@@ -134,6 +139,9 @@ class StudyReader : TomlReader {
     const std::vector<std::string> tables{"settings", "create", "restart", "drop"};
     apply(table, own + run_options(checked_only), tables);
     read_settings(table, variant);
+    const toml::node* layout = find(table, "layout");
+    if (layout == nullptr && dataset != nullptr) layout = find(*dataset, "layout");
+    if (layout != nullptr) variant.places["layout"] = place_of(*layout);
     at(table, [&] {
       if (variant.name.empty()) throw usage_error("this variant needs a name");
       if (std::ranges::count(study_.variants, variant.name, &Variant::name) > 0)
@@ -146,12 +154,16 @@ class StudyReader : TomlReader {
     std::erase(not_for_runs, "write-triggers");
     for (const toml::table* step : steps) {
       StudyStep& added = variant.steps.emplace_back(read_step(*step, variant));
+      const toml::table* changes = table_in(table, names_of(added.action)[added.action]);
       if (added.action == Action::run) {
         if (find(table, "sql") != nullptr) added.run.workload.sql.clear();
         apply(table, run_options(added.run), not_for_runs);
-      } else if (const toml::table* changes = table_in(table, names_of(added.action)[added.action])) {
+        refuse_idle_skew(table, added.run.workload.pattern.distribution);
+      } else if (changes != nullptr) {
         apply(*changes, step_options(added));
       }
+      if (!added.restart_with.empty())
+        variant.places[added.restart_with] = place_of(changes != nullptr ? *changes : *step);
       at(*step, [&] { added.run.check(); });
     }
     refuse_idle_keys(table, variant, names_in(own));
@@ -174,6 +186,14 @@ class StudyReader : TomlReader {
             "create = {{ connections = 4 }}",
             place_of(*node), name);
       }
+    }
+  }
+
+  void refuse_idle_skew(const toml::table& table, Distribution chosen) const {
+    for (const auto& [key, needs] :
+         {std::pair{"pareto-h", Distribution::pareto}, {"zipf-exponent", Distribution::zipfian}}) {
+      if (const toml::node* node = find(table, key); node != nullptr && chosen != needs)
+        throw usage_error("{}: {} needs distribution = \"{}\"", place_of(*node), key, names_of(needs)[needs]);
     }
   }
 

@@ -29,6 +29,10 @@ std::vector<const Metric*> metrics_for(const Study& study, const StudyStep& step
   return metrics;
 }
 
+std::string label_of(const Metric& metric) {
+  return fmt::format("{}{}", metric.name, metric.name.ends_with("_ratio") ? " (an estimate for ZFS)" : "");
+}
+
 std::string cell(const std::vector<Result>& repeats, const Metric& metric) {
   const std::vector<double> values = metric_values(repeats, metric);
   if (values.empty()) return std::string(kUnknown);
@@ -49,7 +53,8 @@ Section comparison_section(const Study& study, const StudyResults& results) {
   for (std::size_t index = 0; index < results.front().size(); ++index) {
     const StudyStep& step = study.variants.front().steps[index];
     for (const Metric* metric : metrics_for(study, step))
-      add_row(step.name, metric->name, [&](std::size_t variant) { return cell(results[variant][index], *metric); });
+      add_row(step.name, label_of(*metric),
+              [&](std::size_t variant) { return cell(results[variant][index], *metric); });
     if (results.size() < 2 || !results.front()[index].front().totals.per_second) continue;
     std::vector<Comparison> against_first;
     for (const auto& variant : results)
@@ -60,9 +65,8 @@ Section comparison_section(const Study& study, const StudyResults& results) {
     add_row(step.name, "rate against the first", [&](std::size_t variant) {
       return variant == 0 ? "" : describe_change(against_first[variant].metrics.front());
     });
-    add_row(step.name, "verdict", [&](std::size_t variant) {
-      return variant == 0 ? "" : std::string(names_of(Verdict{})[against_first[variant].verdict]);
-    });
+    add_row(step.name, "verdict",
+            [&](std::size_t variant) { return variant == 0 ? "" : describe_verdict(against_first[variant]); });
   }
   if (study.repeats > 1)
     section.paragraphs.push_back(
@@ -78,16 +82,29 @@ Section comparison_section(const Study& study, const StudyResults& results) {
   return section;
 }
 
+/// A server silently moves a number into its allowed range, and then the variant is not what its name says.
+void note_adjusted_settings(const Variant& variant, const Result& result, Section& section) {
+  for (const auto& [name, value] : variant.server.settings) {
+    const auto asked = whole_number<double>(value);
+    const auto used = number_in(result.server.variables, name);
+    if (asked && used && *asked != *used)
+      section.paragraphs.push_back(fmt::format("{}: the server ran with {}={}, not {}.", variant.name, name,
+                                               result.server.variables.at(name), value));
+  }
+}
+
 Section notes_section(const Study& study, const StudyResults& results) {
   Section section{.title = "Gates and warnings"};
   std::set<std::string> seen;
   for (std::size_t variant = 0; variant < results.size(); ++variant) {
+    note_adjusted_settings(study.variants[variant], results[variant].front().front(), section);
     for (std::size_t step = 0; step < results[variant].size(); ++step) {
-      const std::string label =
-          fmt::format("{}, {}", study.variants[variant].name, study.variants[variant].steps[step].name);
-      for (const Result& result : results[variant][step]) {
+      const std::string label = trial_label(study, variant, step);
+      for (std::size_t repeat = 0; repeat < results[variant][step].size(); ++repeat) {
+        const Result& result = results[variant][step][repeat];
         for (const GateOutcome& gate : result.gates)
-          section.table.rows.push_back({gate.failed ? "FAILED" : "passed", label, describe(gate)});
+          section.table.rows.push_back(
+              {gate.failed ? "FAILED" : "passed", trial_label(study, variant, step, repeat), describe(gate)});
         for (const Warning& warning : result.warnings) {
           // A study chooses its length and its cache sizes on purpose.
           if (!is_one_of(warning.id, {"short-run", "fits-cache", "memory-growing"}) &&

@@ -13,6 +13,8 @@ std::string key_name(const toml::key& key) { return replace_all(to_lower(key.str
 
 void set(const Option& option, const toml::node& node) {
   try {
+    if (node.is_floating_point() && option.value == "TEXT")
+      throw usage_error("put it in quotes, or 8.10 would be read as 8.1");
     if (!node.is_array() || !option.repeats) {
       option.set(TomlReader::text_of(node));
       return;
@@ -85,8 +87,11 @@ void TomlReader::apply(const toml::table& table, const Options& options, std::ve
         set(*option, entry.second);
         return;
       }
-      for (const Option& known : options) others.push_back(known.name);
-      throw usage_error("'{}' is not one of {}", entry.first.str(), fmt::join(others, ", "));
+      std::set<std::string> known(others.begin(), others.end());
+      for (const Option& each : options) known.insert(each.name);
+      throw usage_error(
+          "'{}' is not one of {}{}", entry.first.str(), fmt::join(known, ", "),
+          known.contains("settings") ? "\n  A variable of the server goes in settings = { NAME = VALUE }." : "");
     });
   }
 }

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "dictstorm/analysis/comparison.h"
+#include "dictstorm/report/comparison_report.h"
 #include "support/support.h"
 
 namespace dictstorm {
@@ -58,6 +59,12 @@ TEST(Comparison, OneLongStallIsNotNoChange) {
   EXPECT_EQ(compare_results({&smooth, 1}, {&smooth, 1}).verdict, Verdict::no_change);
   EXPECT_EQ(compare_results({&smooth, 1}, {&stalling, 1}).verdict, Verdict::inconclusive);
   EXPECT_EQ(compare_results({&stalling, 1}, {&smooth, 1}).verdict, Verdict::inconclusive);
+}
+
+TEST(Comparison, AVerdictNamesTheMetricsBehindIt) {
+  const Comparison comparison{.verdict = Verdict::worse,
+                              .metrics = {{.name = "rate"}, {.name = "p99", .verdict = Verdict::worse}}};
+  EXPECT_EQ(describe_verdict(comparison), "worse (p99)");
 }
 
 TEST(Comparison, ListsWhatDiffers) {

@@ -14,6 +14,8 @@ TEST(Usage, AMistakeExitsTwoAndIsNamed) {
                                     {"run --mix reed", "'reed'"},
                                     {"run --mix sql", "--sql"},
                                     {"run --fail-if stall>1", "'stall'"},
+                                    {"run --fail-if error_rate>5", "write 5%"},
+                                    {"run --out same --junit ./same", "two outputs"},
                                     {"run --out missing/r.json", "missing/r.json"},
                                     {"create --tables 1", "--schemas"},
                                     {"create --schemas -1 --tables 1", "--schemas"},
@@ -78,18 +80,6 @@ TEST(Plan, PointsOutWasteAndItsSqlBuildsTheDataset) {
           .output);
   EXPECT_EQ(server.census("printed"), "3 schemas, 6 tables, 2 tablespaces");
   EXPECT_EQ(server.number("SELECT COUNT(*) FROM printed_3.t2"), 4U);
-}
-
-TEST(Compare, OnlyWorseExitsOne) {
-  for (const auto& [name, rate] : {std::pair{"fast.json", 1000U}, {"slow.json", 500U}}) {
-    Result result{
-        .command = "run", .complete = true, .totals = {.operations = 10 * rate, .seconds = 10, .per_second = rate}};
-    for (int second = 0; second < 10; ++second) result.intervals.push_back({static_cast<double>(second), 1, rate});
-    write_file(scratch(name), result_to_json(result));
-  }
-  EXPECT_THAT(dictstorm(words("compare fast.json slow.json")), Exits(1, "Verdict: worse"));
-  EXPECT_THAT(dictstorm(words("compare --base slow.json slow.json --new fast.json")), Exits(0, "Verdict: better"));
-  EXPECT_THAT(dictstorm(words("compare fast.json fast.json")), Exits(0, "Verdict: no change"));
 }
 
 }  // namespace dictstorm

@@ -47,6 +47,12 @@ TEST(StudyFile, AMistakeIsToldWithItsLine) {
   EXPECT_THAT(mistake("table_open_cache", "datadir"), HasSubstr("line 19"));
   EXPECT_THAT(mistake("skewed", "small cache"), HasSubstr("line 20: there is already"));
   EXPECT_THAT(mistake("repeats", "format"), HasSubstr("format 2"));
+  EXPECT_THAT(mistake("cache = 1 }", "cache = 1, table-open-cache = 2 }"),
+              HasSubstr("line 19: table_open_cache is given twice"));
+  EXPECT_THAT(mistake("distribution = \"pareto\"", "pareto_h = 0.1"),
+              HasSubstr("line 22: pareto-h needs distribution"));
+  EXPECT_THAT(mistake("\"skewed\"", "8.10"), HasSubstr("line 21: name: put it in quotes"));
+  EXPECT_THAT(mistake("distribution =", "back_log ="), HasSubstr("goes in settings"));
   EXPECT_THAT(mistake("\"run\"\ntime = 0.5", "\"create\"\n"), HasSubstr("line 22: distribution is an option of run"));
   EXPECT_THAT(mistake("distribution = \"pareto\"", "create = { batch = 1 }"),
               HasSubstr("line 22: this study has no create step"));
@@ -105,6 +111,15 @@ TEST(StudyCommand, WhatThisMachineCannotRunIsToldWithItsLineBeforeAnythingStarts
   EXPECT_FALSE(fs::exists(scratch("dictstorm-study-late")));
 }
 
+TEST(StudyCommand, MariaDBsLimitsAreToldBeforeAnythingStarts) {
+  const auto mariadb = find_program("mariadbd", {"/usr/sbin"});
+  NEEDS(mariadb, "MariaDB");
+  EXPECT_THAT(dictstorm({"study", "smoke", "--mysqld", mariadb.value()}), Exits(2, "no general tablespaces"));
+  const fs::path file = scratch_file("down.toml", std::string(kStudy) + "restart.mysqld = 'mariadbd'");
+  EXPECT_THAT(dictstorm({"study", file}),
+              AllOf(Exits(2, "down.toml: line 23"), Exits(2, "cannot open the data of 8.")));
+}
+
 TEST(StudyCommand, TrialsOfAnotherTemplateAreNotReused) {
   scratch_file("app.sql", "CREATE TABLE a (i INT);");
   const Words command{"study",
@@ -126,18 +141,24 @@ TEST(StudyFile, TheBuiltInOnesAreValidAndScale) {
 }
 
 TEST(StudyCommand, SharesItsDatasetContinuesAndReports) {
-  const Words command{"study",     scratch_file("s.toml", kStudy), "--junit", "s.xml", "--markdown", "s.md",
-                      "--fail-if", "table_opens_per_query>0.3"};
+  const Words command{"study",      scratch_file("s.toml", kStudy),
+                      "--junit",    "s.xml",
+                      "--markdown", "s.md",
+                      "--fail-if",  "table_opens_per_query>0.3",
+                      "--set",      "table_definition_cache=1"};
   Background first(command);
   first.wait_for("'skewed', repeat 1");
   first.signal(SIGINT);
   EXPECT_EQ(first.wait(), 130);
+  EXPECT_THAT(try_read(scratch("s.xml")).value(), HasSubstr("<failure message=\"it did not run to its end"));
 
   const Finished second = dictstorm(command);
   EXPECT_THAT(second, Exits(1, "gate failed: small cache, run, repeat 2: table_opens_per_query"));
   EXPECT_THAT(second.errors, AllOf(Not(HasSubstr("'small cache', repeat 1")), Not(HasSubstr("created")),
                                    Not(HasSubstr("gate failed: skewed"))));
-  EXPECT_THAT(second.output, HasSubstr("different work (distribution, pareto-h)"));
+  EXPECT_THAT(second.output, AllOf(HasSubstr("different work (distribution, pareto-h)"),
+                                   HasSubstr("skewed: the server ran with table_definition_cache=400, not 1."),
+                                   HasSubstr("gzip_ratio (an estimate for ZFS)")));
   const fs::path folder = scratch("dictstorm-study-s");
   EXPECT_EQ(load_result(folder / "2-skewed/repeat-2/1-run.json").settings.at("distribution"), "pareto");
   EXPECT_GT(load_result(folder / "2-skewed/repeat-2/2-restart.json").measures.at("peak_memory_bytes"), 1e7);

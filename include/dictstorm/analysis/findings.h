@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "dictstorm/base/error.h"
 #include "dictstorm/result/result.h"
 
 namespace dictstorm {
@@ -20,6 +21,9 @@ std::optional<double> find_period(const std::vector<Stall>& stalls);
 
 /// The table_definition_cache that holds `working_set` tables beside the server's own.
 Cure cure_for(std::uint64_t working_set);
+
+/// Why a result cannot pass, whatever its gates say: it is incomplete, its server stayed down, or nothing succeeded.
+std::optional<Error> failure_of(const Result& result);
 
 /// Adds slowdowns, the period, the cure and warnings to a measured result.
 void add_findings(Result& result);

@@ -38,6 +38,9 @@ std::optional<std::string> try_read(const fs::path& path);
 /// Returns false, with `errno` set, unless everything was written.
 bool write_all(int fd, std::string_view bytes);
 
+/// One spelling for a file, whether it exists or not.
+inline fs::path resolved(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); }
+
 /// A device, a pipe or a standard stream: it can be neither replaced nor rewound.
 bool is_special(const fs::path& path);
 

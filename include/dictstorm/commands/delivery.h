@@ -17,8 +17,8 @@ struct Delivery {
   fs::path markdown;
   std::vector<Gate> gates;
 
-  /// Fails before the work rather than after it.
-  void check_paths() const;
+  /// Fails before the work rather than after it, and where an output would replace another or one of `inputs`.
+  void check_paths(const std::vector<std::string>& inputs = {}) const;
 };
 
 /// --html, --junit, --markdown and --fail-if.

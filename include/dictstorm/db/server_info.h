@@ -27,6 +27,9 @@ struct ServerInfo {
   }
 };
 
+/// 80402 for `8.4.2-log`.
+unsigned version_number(std::string_view version);
+
 ServerInfo read_server_info(Connection& connection);
 
 /// Makes a session independent of the server's defaults for quoting, autocommit and row limits.

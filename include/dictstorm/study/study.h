@@ -32,7 +32,7 @@ struct Variant {
   fs::path data_folder;  ///< Where its sandbox goes; empty for the study's own folder.
   CreateSpec dataset;
   std::vector<StudyStep> steps;  ///< Without a `create`, the dataset is built beforehand and copied.
-  Texts places;                  ///< Where each setting and library was named, for messages.
+  Texts places;  ///< Where the layout and each setting, library and later mysqld was named, for messages.
 };
 
 enum class Curve : std::uint8_t { power, quadratic };
@@ -67,6 +67,10 @@ struct StudyOverrides {
 
 /// Whether the steps with this action are the ones that a metric describes, in a study with these steps.
 bool step_gives(Action action, const Metric& metric, const std::vector<StudyStep>& steps);
+
+/// `skewed, run`, and with a repeat where the study has several, `skewed, run, repeat 2`.
+std::string trial_label(const Study& study, std::size_t variant, std::size_t step,
+                        std::optional<std::size_t> repeat = std::nullopt);
 
 /// The index of the first step that gives the metric. Throws a usage error if none does.
 std::size_t require_measured(const Study& study, const Metric& metric);
