@@ -20,7 +20,19 @@ struct Rule {
   /// measure this, and a few runs can agree by luck.
   double run_to_run;
   std::optional<double> (*of_interval)(const Interval&);
+  /// For a ratio of counts, the standard deviation that too few operations leave it with.
+  double (*by_chance)(const Totals&) = nullptr;
 };
+
+/// The probes, and the first query of each connection, open some tables however few operations there are.
+double stray_opens(const Totals& totals) {
+  constexpr double kStrayOpens = 20;
+  return kStrayOpens / as_real(totals.operations);
+}
+
+double stray_errors(const Totals& totals) {
+  return std::sqrt(as_real(totals.errors)) / as_real(totals.errors + totals.operations);
+}
 
 std::vector<Rule> rules(double tolerance) {
   using Value = std::optional<double>;
@@ -30,8 +42,8 @@ std::vector<Rule> rules(double tolerance) {
        [](const Interval& i) { return i.latency_ms ? Value(i.latency_ms->p99 / 1000) : std::nullopt; }},
       {"stalled_share", false, false, tolerance / 20, 0.001,
        [](const Interval& i) { return Value(i.seconds > 0 ? i.stalled_s / i.seconds : 0); }},
-      {"table_opens_per_query", false, false, tolerance / 2, 0.01, nullptr},
-      {"error_rate", false, false, tolerance / 100, 0, nullptr},
+      {"table_opens_per_query", false, false, tolerance / 2, 0.01, nullptr, stray_opens},
+      {"error_rate", false, false, tolerance / 100, 0, nullptr, stray_errors},
   };
 }
 
@@ -53,7 +65,11 @@ std::optional<Estimate> estimate_side(std::span<const Result> results, const Rul
         rule.relative && within.mean > 0 ? within.variance / (within.mean * within.mean) : within.variance;
     estimate.freedom = within.freedom;
   }
-  const double floor = rule.run_to_run * rule.run_to_run / static_cast<double>(results.size());
+  double floor = 0;
+  for (const Result& result : results) {
+    const double spread = std::max(rule.run_to_run, rule.by_chance != nullptr ? rule.by_chance(result.totals) : 0);
+    floor += std::pow(spread / as_real(results.size()), 2);
+  }
   if (estimate.freedom > 0 && estimate.variance < floor) estimate = {estimate.mean, floor, kFreedomOfAssumption};
   return estimate;
 }

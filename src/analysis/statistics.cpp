@@ -100,8 +100,8 @@ std::optional<Quadratic> fit_quadratic(std::span<const double> x, std::span<cons
   if (!line) return std::nullopt;
   if (line->slope < 0) return Quadratic{.linear = mean_of(each)};
   if (line->intercept < 0) {
-    return Quadratic{.square = std::inner_product(x.begin(), x.end(), each.begin(), 0.0) /
-                               std::inner_product(x.begin(), x.end(), x.begin(), 0.0)};
+    std::ranges::transform(each, x, each.begin(), std::divides());
+    return Quadratic{.square = mean_of(each)};
   }
   return Quadratic{line->intercept, line->slope};
 }

@@ -49,6 +49,10 @@ Section comparison_section(const Study& study, const StudyResults& results) {
     auto& row = section.table.rows.emplace_back(std::vector{step, std::string(label)});
     for (std::size_t variant = 0; variant < results.size(); ++variant) row.push_back(of_variant(variant));
   };
+  add_row("dataset", "tables", [&](std::size_t variant) {
+    const auto& dataset = results[variant].front().front().dataset;
+    return dataset ? format_count(dataset->tables) : std::string(kUnknown);
+  });
   std::set<std::string> other_work;
   for (std::size_t index = 0; index < results.front().size(); ++index) {
     const StudyStep& step = study.variants.front().steps[index];

@@ -61,6 +61,18 @@ TEST(Comparison, OneLongStallIsNotNoChange) {
   EXPECT_EQ(compare_results({&stalling, 1}, {&smooth, 1}).verdict, Verdict::inconclusive);
 }
 
+TEST(Comparison, AFewCountsProveNothing) {
+  const auto verdicts_at = [](std::uint64_t operations) {
+    const Result base{.server = {.counters = {{"Opened_tables", 0}}}, .totals = {.operations = operations}};
+    const Result next{.server = {.counters = {{"Opened_tables", operations}}},
+                      .totals = {.operations = operations, .errors = operations / 10}};
+    const Comparison comparison = compare_results({&base, 1}, {&next, 1});
+    return std::vector{comparison.metrics.at(3).verdict, comparison.metrics.at(4).verdict};
+  };
+  EXPECT_THAT(verdicts_at(10), testing::Each(Verdict::inconclusive));
+  EXPECT_THAT(verdicts_at(1000), testing::Each(Verdict::worse));
+}
+
 TEST(Comparison, AVerdictNamesTheMetricsBehindIt) {
   const Comparison comparison{.verdict = Verdict::worse,
                               .metrics = {{.name = "rate"}, {.name = "p99", .verdict = Verdict::worse}}};
@@ -92,8 +104,7 @@ TEST(Statistics, AQuadraticIsRecoveredAndNeitherCostIsNegative) {
   const std::vector x{1.0, 2.0, 4.0};
   EXPECT_NEAR(fit_quadratic(x, std::vector{5.0, 14.0, 44.0}).value()(10), 230, 1e-6);
   EXPECT_THAT(fit_quadratic(x, std::vector{3.0, 4.0, 4.0}).value(), testing::FieldsAre(2, 0));
-  EXPECT_THAT(fit_quadratic(x, std::vector{1.0, 8.0, 64.0}).value(),
-              testing::FieldsAre(0, testing::DoubleEq(73.0 / 21)));
+  EXPECT_THAT(fit_quadratic(x, std::vector{1.0, 8.0, 64.0}).value(), testing::FieldsAre(0, testing::DoubleEq(7.0 / 3)));
   EXPECT_FALSE(fit_quadratic(std::vector{2.0, 2.0}, std::vector{1.0, 3.0}));
 }
 

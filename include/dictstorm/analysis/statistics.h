@@ -49,7 +49,8 @@ struct Quadratic {
   double operator()(double x) const { return (linear + square * x) * x; }
 };
 
-/// Least squares on y / x, with neither cost below 0. Needs what `fit_power_law` does.
+/// Least squares on y / x. If one cost would be below 0, the other is fitted alone, with every point weighing the same.
+/// Needs what `fit_power_law` does.
 std::optional<Quadratic> fit_quadratic(std::span<const double> x, std::span<const double> y);
 
 }  // namespace dictstorm
