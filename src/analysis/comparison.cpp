@@ -75,15 +75,15 @@ std::optional<Estimate> estimate_side(std::span<const Result> results, const Rul
 }
 
 MetricChange judge(std::span<const Result> base, std::span<const Result> next, const Rule& rule) {
-  MetricChange change{.name = std::string(rule.name), .unit = find_metric(rule.name).unit, .relative = rule.relative};
+  const Metric& metric = find_metric(rule.name);
+  MetricChange change{.name = std::string(rule.name),
+                      .unit = metric.unit,
+                      .base = metric_mean(base, metric),
+                      .next = metric_mean(next, metric),
+                      .relative = rule.relative};
   const auto left = estimate_side(base, rule);
   const auto right = estimate_side(next, rule);
-  const auto level = [&](std::span<const Result> side) {
-    return estimate_mean(metric_values(side, find_metric(rule.name))).mean;
-  };
   const auto shift = [&](double value) { return rule.relative ? std::expm1(value) : value; };
-  if (left) change.base = level(base);
-  if (right) change.next = level(next);
   if (!left || !right) return change;
   const double difference = right->mean - left->mean;
   change.change = shift(difference);

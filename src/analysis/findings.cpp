@@ -69,7 +69,7 @@ Cure cure_for(std::uint64_t working_set) {
 std::optional<Error> failure_of(const Result& result) {
   if (!result.complete) return interrupted();
   if (result.command != "run") return std::nullopt;
-  if (!result.stalls.empty() && !result.stalls.back().ended && result.stalls.back().cause == Cause::server_down) {
+  if (ended_in_stall(result, Cause::server_down)) {
     return environment_error("the server went down {:.1f} s into the run, and had not come back by its end",
                              result.stalls.back().start_s);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dictstorm/analysis/statistics.h"
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {
@@ -117,10 +118,19 @@ std::vector<double> metric_values(std::span<const Result> results, const Metric&
   return values;
 }
 
+std::optional<double> metric_mean(std::span<const Result> results, const Metric& metric) {
+  const std::vector<double> values = metric_values(results, metric);
+  return values.empty() ? std::nullopt : Value(estimate_mean(values).mean);
+}
+
 std::string format_metric(Unit unit, std::optional<double> value) {
   if (unit == Unit::seconds) return format_seconds(value);
   if (unit == Unit::bytes) return format_bytes(value);
   return unit == Unit::share ? format_share(value) : format_number(value);
+}
+
+bool ended_in_stall(const Result& result, Cause cause) {
+  return !result.stalls.empty() && !result.stalls.back().ended && result.stalls.back().cause == cause;
 }
 
 bool can_see_waits(const Result& result) {

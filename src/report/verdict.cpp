@@ -94,7 +94,7 @@ std::vector<std::string> verdict(const Result& result) {
     if (const auto spent = metric_value(result, "server_eviction_time")) {
       // The counter advances when a pass ends.
       const Stall& last = result.stalls.back();
-      const bool open = !last.ended && last.cause == cause;
+      const bool open = ended_in_stall(result, cause);
       sentences.push_back(
           fmt::format("{} add up to {}, and the server's own counter puts its eviction time at {}.",
                       open ? "Those that ended" : "These stalls",

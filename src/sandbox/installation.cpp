@@ -44,6 +44,14 @@ Installation find_installation(const fs::path& mysqld) {
   return found;
 }
 
+std::vector<std::string> base_arguments(const Installation& installation, const fs::path& data_folder) {
+  std::vector<std::string> arguments{installation.mysqld, "--no-defaults",
+                                     "--basedir=" + installation.base_folder.string(),
+                                     "--datadir=" + data_folder.string()};
+  if (geteuid() == 0) arguments.emplace_back("--user=root");
+  return arguments;
+}
+
 std::optional<fs::path> find_library(const Installation& installation, const std::string& name) {
   if (contains(name, "/")) return fs::is_regular_file(name) ? std::optional(fs::absolute(name)) : std::nullopt;
   const std::string stem = name.starts_with("lib") ? name : "lib" + name;

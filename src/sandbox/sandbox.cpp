@@ -135,14 +135,10 @@ class Startup {
 
  private:
   Launch base_launch() const {
-    Launch launch{
-        .arguments = {installation_.mysqld, "--no-defaults", "--basedir=" + installation_.base_folder.string(),
-                      "--datadir=" + (alias_ / "data").string()},
-        .environment = environment_,
-        .output = folder_ / kLogName,
-        .folder = folder_};
-    if (geteuid() == 0) launch.arguments.emplace_back("--user=root");
-    return launch;
+    return {.arguments = base_arguments(installation_, alias_ / "data"),
+            .environment = environment_,
+            .output = folder_ / kLogName,
+            .folder = folder_};
   }
 
   Error failure(std::string_view what) const {

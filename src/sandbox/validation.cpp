@@ -1,6 +1,5 @@
 #include "dictstorm/sandbox/validation.h"
 
-#include <unistd.h>
 #include <algorithm>
 
 #include "dictstorm/base/process.h"
@@ -12,10 +11,8 @@ namespace {
 
 Finished validate(const Installation& installation, const ServerSettings& settings) {
   const TemporaryFolder folder("dictstorm-validate");
-  Launch launch{.arguments = {installation.mysqld, "--no-defaults", "--basedir=" + installation.base_folder.string(),
-                              "--datadir=" + folder.path().string(), "--socket=mysql.sock"},
-                .folder = folder.path()};
-  if (geteuid() == 0) launch.arguments.emplace_back("--user=root");
+  Launch launch{.arguments = base_arguments(installation, folder.path()), .folder = folder.path()};
+  launch.arguments.emplace_back("--socket=mysql.sock");
   for (std::string& option : server_options({.settings = settings}, installation))
     launch.arguments.push_back(std::move(option));
   if (installation.mariadb) {

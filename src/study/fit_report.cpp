@@ -46,16 +46,13 @@ double tables_cached(const Result& result) {
 }
 
 Point point_of(const std::vector<Result>& repeats, const Metric& metric) {
-  Point point;
-  if (const std::vector<double> values = metric_values(repeats, metric); !values.empty())
-    point.value = estimate_mean(values).mean;
+  Point point{.value = metric_mean(repeats, metric)};
   for (const Result& result : repeats) {
     const double tables =
         is_about_eviction(metric) ? tables_cached(result) : as_real(result.dataset.value_or(DatasetSummary{}).tables);
     point.tables += tables / as_real(repeats.size());
     point.cut_short =
-        point.cut_short || (is_about_eviction(metric) && !result.stalls.empty() && !result.stalls.back().ended &&
-                            result.stalls.back().cause == Cause::dictionary_eviction);
+        point.cut_short || (is_about_eviction(metric) && ended_in_stall(result, Cause::dictionary_eviction));
   }
   return point;
 }

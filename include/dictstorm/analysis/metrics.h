@@ -31,7 +31,13 @@ inline std::optional<double> metric_value(const Result& result, std::string_view
 /// Empty if any result's value is unknown.
 std::vector<double> metric_values(std::span<const Result> results, const Metric& metric);
 
+/// Unknown if any result's value is.
+std::optional<double> metric_mean(std::span<const Result> results, const Metric& metric);
+
 std::string format_metric(Unit unit, std::optional<double> value);
+
+/// Whether the measurement's end cut off a stall with this cause.
+bool ended_in_stall(const Result& result, Cause cause);
 
 /// Whether the samples could have shown eviction.
 bool can_see_waits(const Result& result);

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "dictstorm/base/file.h"
 
@@ -17,6 +18,9 @@ struct Installation {
 
 /// Inspects `mysqld`, or if that is empty the first server on PATH or in the usual places.
 Installation find_installation(const fs::path& mysqld);
+
+/// How every command line of this server begins: no option files, and its data in `data_folder`.
+std::vector<std::string> base_arguments(const Installation& installation, const fs::path& data_folder);
 
 /// Looks for a shared library, given as a path or as a name such as `eatmydata`, beside the server and in the
 /// system's folders.
