@@ -9,5 +9,5 @@ add_executable(dictstorm-micro micro.cpp)
 target_link_libraries(dictstorm-micro PRIVATE dictstorm_engine benchmark::benchmark_main)
 
 set_target_properties(dictstorm-bench dictstorm-micro PROPERTIES EXCLUDE_FROM_ALL ON)
-reuse_precompiled_headers(dictstorm-bench dictstorm_plan)
+reuse_precompiled_headers(dictstorm-bench dictstorm_db)
 add_custom_target(benchmarks DEPENDS dictstorm dictstorm-bench dictstorm-micro)

@@ -4,7 +4,7 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/dataset/creation.h"
 #include "dictstorm/engine/replay.h"
-#include "dictstorm/plan/schema_template.h"
+#include "dictstorm/sql/schema_template.h"
 #include "rig.h"
 
 namespace dictstorm {

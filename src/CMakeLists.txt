@@ -6,13 +6,14 @@ function(add_module name)
   add_library(dictstorm_${name} STATIC ${sources})
   list(TRANSFORM arg_USES PREPEND dictstorm_)
   target_link_libraries(dictstorm_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
-  if(TARGET dictstorm_result)
-    reuse_precompiled_headers(dictstorm_${name} dictstorm_plan)
+  if(NOT name MATCHES "^(base|db)$")
+    reuse_precompiled_headers(dictstorm_${name} dictstorm_db)
   endif()
 endfunction()
 
 add_module(base LIBRARIES spdlog::spdlog)
-target_include_directories(dictstorm_base PUBLIC "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(dictstorm_base PUBLIC "${PROJECT_SOURCE_DIR}/include"
+                           INTERFACE "${PROJECT_SOURCE_DIR}/include/compat")
 target_link_libraries(dictstorm_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 set(version_source "${CMAKE_CURRENT_BINARY_DIR}/version.cpp")
 add_custom_target(version BYPRODUCTS "${version_source}" VERBATIM
@@ -20,11 +21,12 @@ add_custom_target(version BYPRODUCTS "${version_source}" VERBATIM
                           "-DOUTPUT=${version_source}" -P "${PROJECT_SOURCE_DIR}/cmake/Version.cmake")
 target_sources(dictstorm_base PRIVATE "${version_source}")
 
-add_module(plan USES base)
-target_precompile_headers(dictstorm_plan PRIVATE <algorithm> <chrono> <condition_variable> <filesystem> <functional>
-                          <map> <mutex> <optional> <set> <thread> <vector> <fmt/format.h> <fmt/ranges.h>)
-add_module(result USES base LIBRARIES hdr_histogram)
 add_module(db USES base LIBRARIES mysqlclient)
+target_precompile_headers(dictstorm_db PRIVATE <algorithm> <chrono> <condition_variable> <filesystem> <functional>
+                          <map> <mutex> <optional> <set> <thread> <vector> <fmt/format.h> <fmt/ranges.h>)
+add_module(sql USES db)
+add_module(plan USES sql)
+add_module(result USES db LIBRARIES hdr_histogram)
 add_module(probe USES db result)
 add_module(analysis USES result LIBRARIES boost_math)
 add_module(engine USES plan probe analysis)

@@ -4,7 +4,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/context.h"
-#include "dictstorm/plan/schema_template.h"
+#include "dictstorm/sql/schema_template.h"
 
 namespace dictstorm {
 

@@ -1,8 +1,8 @@
 #include "dictstorm/study/preflight.h"
 
 #include "dictstorm/db/server_info.h"
-#include "dictstorm/plan/schema_template.h"
 #include "dictstorm/sandbox/validation.h"
+#include "dictstorm/sql/schema_template.h"
 
 namespace dictstorm {
 

@@ -22,4 +22,4 @@ fuzz() {
 
 seconds=${1:-60}
 fuzz status txt "$root/src/probe/status_parser.cpp"
-fuzz template sql "$root"/src/plan/{ddl,row_values,schema_template,shape,sql_script,table_clauses,template_*}.cpp
+fuzz template sql "$root"/src/plan/{ddl,row_values,shape}.cpp "$root"/src/sql/*.cpp

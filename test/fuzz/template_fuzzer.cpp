@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "dictstorm/plan/ddl.h"
-#include "dictstorm/plan/schema_template.h"
+#include "dictstorm/sql/schema_template.h"
 
 /// Any input is either refused, or gives only statements that make or alter an object in the tenant's schema.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -8,7 +8,7 @@
 #include "dictstorm/plan/forecast.h"
 #include "dictstorm/plan/pacer.h"
 #include "dictstorm/plan/picker.h"
-#include "dictstorm/plan/schema_template.h"
+#include "dictstorm/sql/schema_template.h"
 #include "support/support.h"
 
 namespace dictstorm {

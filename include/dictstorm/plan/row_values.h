@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <cstdint>
 
-#include "dictstorm/plan/blueprint.h"
+#include "dictstorm/sql/blueprint.h"
 
 namespace dictstorm {
 

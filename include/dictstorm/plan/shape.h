@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "dictstorm/plan/blueprint.h"
+#include "dictstorm/sql/blueprint.h"
 
 namespace dictstorm {
 

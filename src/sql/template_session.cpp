@@ -1,4 +1,4 @@
-#include "dictstorm/plan/template_session.h"
+#include "dictstorm/sql/template_session.h"
 
 #include <algorithm>
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "dictstorm/plan/blueprint.h"
-#include "dictstorm/plan/sql_script.h"
+#include "dictstorm/sql/blueprint.h"
+#include "dictstorm/sql/sql_script.h"
 
 namespace dictstorm {
 

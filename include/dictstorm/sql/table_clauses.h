@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
-#include "dictstorm/plan/blueprint.h"
-#include "dictstorm/plan/sql_script.h"
+#include "dictstorm/sql/blueprint.h"
+#include "dictstorm/sql/sql_script.h"
 
 namespace dictstorm {
 

@@ -1,4 +1,4 @@
-#include "dictstorm/plan/table_clauses.h"
+#include "dictstorm/sql/table_clauses.h"
 
 #include <algorithm>
 

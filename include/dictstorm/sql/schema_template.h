@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "dictstorm/base/file.h"
-#include "dictstorm/plan/blueprint.h"
+#include "dictstorm/sql/blueprint.h"
 
 namespace dictstorm {
 

@@ -1,7 +1,7 @@
 #include <rapidcheck.h>
 
 #include "dictstorm/plan/ddl.h"
-#include "dictstorm/plan/schema_template.h"
+#include "dictstorm/sql/schema_template.h"
 #include "support/support.h"
 
 namespace dictstorm {

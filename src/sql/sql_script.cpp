@@ -1,4 +1,4 @@
-#include "dictstorm/plan/sql_script.h"
+#include "dictstorm/sql/sql_script.h"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
-#include "dictstorm/plan/schema_template.h"
+#include "dictstorm/sql/schema_template.h"
 
 #include <algorithm>
 #include <map>
 
 #include "dictstorm/base/encoding.h"
-#include "dictstorm/plan/table_clauses.h"
-#include "dictstorm/plan/template_names.h"
-#include "dictstorm/plan/template_session.h"
+#include "dictstorm/sql/table_clauses.h"
+#include "dictstorm/sql/template_names.h"
+#include "dictstorm/sql/template_session.h"
 
 namespace dictstorm {
 

@@ -1,4 +1,4 @@
-#include "dictstorm/plan/template_names.h"
+#include "dictstorm/sql/template_names.h"
 
 #include <algorithm>
 

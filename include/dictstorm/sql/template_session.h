@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "dictstorm/plan/sql_script.h"
+#include "dictstorm/sql/sql_script.h"
 
 namespace dictstorm {
 

@@ -1,0 +1,1 @@
+#include "dictstorm/sql/schema_template.h"

@@ -1,0 +1,1 @@
+#include "dictstorm/sql/sql_script.h"

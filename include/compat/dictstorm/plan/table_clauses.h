@@ -1,0 +1,1 @@
+#include "dictstorm/sql/table_clauses.h"

@@ -1,0 +1,1 @@
+#include "dictstorm/sql/template_names.h"
