@@ -1,9 +1,9 @@
 #include <benchmark/benchmark.h>
 
 #include "dictstorm/engine/recorder.h"
-#include "dictstorm/plan/workload.h"
 #include "dictstorm/probe/status_parser.h"
 #include "dictstorm/sql/schema_template.h"
+#include "dictstorm/workload/workload.h"
 
 namespace dictstorm {
 namespace {

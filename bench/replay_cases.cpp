@@ -5,8 +5,8 @@
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/plan/pacer.h"
 #include "dictstorm/result/histogram.h"
+#include "dictstorm/workload/pacer.h"
 #include "rig.h"
 
 namespace dictstorm {

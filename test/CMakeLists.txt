@@ -20,7 +20,7 @@ function(add_suite name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
-add_suite(unit FOLDERS base sql plan result probe analysis report LIBRARIES dictstorm_study rapidcheck)
+add_suite(unit FOLDERS base sql plan workload result probe analysis report LIBRARIES dictstorm_study rapidcheck)
 add_suite(engine FOLDERS engine LIBRARIES dictstorm_commands)
 add_suite(program FOLDERS db dataset sandbox commands study cli LIBRARIES dictstorm_study)
 add_suite(compat FOLDERS compat LIBRARIES dictstorm_cli dictstorm_engine)

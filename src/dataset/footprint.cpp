@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <array>
 
-#include "dictstorm/plan/random.h"
+#include "dictstorm/base/random.h"
 
 namespace dictstorm {
 

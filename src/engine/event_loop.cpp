@@ -9,7 +9,7 @@
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"
 #include "dictstorm/engine/helper_pool.h"
-#include "dictstorm/plan/pacer.h"
+#include "dictstorm/workload/pacer.h"
 
 namespace dictstorm {
 

@@ -6,7 +6,7 @@
 #include "dictstorm/base/process.h"
 #include "dictstorm/commands/status.h"
 #include "dictstorm/dataset/manifest_store.h"
-#include "dictstorm/plan/workload.h"
+#include "dictstorm/workload/workload.h"
 
 namespace dictstorm {
 

@@ -1,7 +1,7 @@
 #include <csignal>
 #include <thread>
 
-#include "dictstorm/plan/random.h"
+#include "dictstorm/base/random.h"
 #include "support/test_server.h"
 
 // DICTSTORM_FAULTS sets how many kills to make, and DICTSTORM_SEED their moments.

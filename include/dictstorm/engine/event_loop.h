@@ -7,7 +7,7 @@
 #include "dictstorm/db/connection.h"
 #include "dictstorm/engine/recorder.h"
 #include "dictstorm/engine/touched_tables.h"
-#include "dictstorm/plan/workload.h"
+#include "dictstorm/workload/workload.h"
 
 namespace dictstorm {
 

@@ -1,4 +1,4 @@
-#include "dictstorm/plan/picker.h"
+#include "dictstorm/workload/picker.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "dictstorm/plan/workload.h"
+#include "dictstorm/workload/workload.h"
 
 #include <fmt/compile.h>
 #include <algorithm>

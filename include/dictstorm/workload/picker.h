@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "dictstorm/base/names.h"
-#include "dictstorm/plan/random.h"
+#include "dictstorm/base/random.h"
 
 namespace dictstorm {
 

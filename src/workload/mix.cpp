@@ -1,4 +1,4 @@
-#include "dictstorm/plan/mix.h"
+#include "dictstorm/workload/mix.h"
 
 #include <algorithm>
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "dictstorm/plan/mix.h"
-#include "dictstorm/plan/picker.h"
 #include "dictstorm/plan/shape.h"
+#include "dictstorm/workload/mix.h"
+#include "dictstorm/workload/picker.h"
 
 namespace dictstorm {
 

@@ -1,0 +1,1 @@
+#include "dictstorm/workload/mix.h"

@@ -1,0 +1,1 @@
+#include "dictstorm/base/random.h"
