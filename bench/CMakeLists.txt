@@ -6,7 +6,7 @@ target_link_libraries(dictstorm-bench PRIVATE dictstorm_commands)
 target_compile_definitions(dictstorm-bench PRIVATE BENCH_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 
 add_executable(dictstorm-micro micro.cpp)
-target_link_libraries(dictstorm-micro PRIVATE dictstorm_engine benchmark::benchmark_main)
+target_link_libraries(dictstorm-micro PRIVATE dictstorm_replay benchmark::benchmark_main)
 
 set_target_properties(dictstorm-bench dictstorm-micro PROPERTIES EXCLUDE_FROM_ALL ON)
 reuse_precompiled_headers(dictstorm-bench dictstorm_db)

@@ -1,6 +1,6 @@
 #include <benchmark/benchmark.h>
 
-#include "dictstorm/engine/recorder.h"
+#include "dictstorm/measure/recorder.h"
 #include "dictstorm/probe/status_parser.h"
 #include "dictstorm/sql/schema_template.h"
 #include "dictstorm/workload/workload.h"

@@ -3,7 +3,7 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/dataset/creation.h"
-#include "dictstorm/engine/replay.h"
+#include "dictstorm/replay/replay.h"
 #include "dictstorm/sql/schema_template.h"
 #include "rig.h"
 

@@ -21,7 +21,7 @@ function(add_suite name)
 endfunction()
 
 add_suite(unit FOLDERS base sql plan workload result probe analysis report LIBRARIES dictstorm_study rapidcheck)
-add_suite(engine FOLDERS engine LIBRARIES dictstorm_commands)
+add_suite(engine FOLDERS measure replay LIBRARIES dictstorm_commands)
 add_suite(program FOLDERS db dataset sandbox commands study cli LIBRARIES dictstorm_study)
 add_suite(compat FOLDERS compat LIBRARIES dictstorm_cli dictstorm_engine)
 add_dependencies(compat_tests dictstorm)

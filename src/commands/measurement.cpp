@@ -3,7 +3,7 @@
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/version.h"
-#include "dictstorm/engine/merge.h"
+#include "dictstorm/measure/merge.h"
 #include "dictstorm/report/progress.h"
 
 namespace dictstorm {

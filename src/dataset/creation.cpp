@@ -7,8 +7,8 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/manifest_store.h"
+#include "dictstorm/dataset/ordered_pass.h"
 #include "dictstorm/dataset/removal.h"
-#include "dictstorm/engine/ordered_pass.h"
 #include "dictstorm/plan/ddl.h"
 #include "dictstorm/plan/forecast.h"
 

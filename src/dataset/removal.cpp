@@ -5,8 +5,8 @@
 #include "dictstorm/base/team.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/manifest_store.h"
+#include "dictstorm/dataset/ordered_pass.h"
 #include "dictstorm/db/grants.h"
-#include "dictstorm/engine/ordered_pass.h"
 #include "dictstorm/plan/ddl.h"
 
 namespace dictstorm {

@@ -4,7 +4,7 @@
 
 #include "dictstorm/commands/context.h"
 #include "dictstorm/commands/delivery.h"
-#include "dictstorm/engine/collector.h"
+#include "dictstorm/measure/collector.h"
 #include "dictstorm/probe/instrumentation.h"
 
 namespace dictstorm {

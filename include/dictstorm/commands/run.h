@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dictstorm/commands/measurement.h"
-#include "dictstorm/engine/replay.h"
+#include "dictstorm/replay/replay.h"
 
 namespace dictstorm {
 

@@ -7,7 +7,7 @@
 
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/db/server_info.h"
-#include "dictstorm/engine/recorder.h"
+#include "dictstorm/measure/recorder.h"
 #include "dictstorm/plan/batches.h"
 
 namespace dictstorm {

@@ -6,7 +6,7 @@
 
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/ownership.h"
-#include "dictstorm/engine/recorder.h"
+#include "dictstorm/measure/recorder.h"
 #include "dictstorm/plan/batches.h"
 
 namespace dictstorm {

@@ -1,4 +1,4 @@
-#include "dictstorm/engine/ordered_pass.h"
+#include "dictstorm/dataset/ordered_pass.h"
 
 #include <algorithm>
 #include <condition_variable>

@@ -1,10 +1,10 @@
-#include "dictstorm/engine/replay.h"
+#include "dictstorm/replay/replay.h"
 
 #include <algorithm>
 
 #include "dictstorm/base/parallel.h"
 #include "dictstorm/db/server_info.h"
-#include "dictstorm/engine/merge.h"
+#include "dictstorm/measure/merge.h"
 
 namespace dictstorm {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "dictstorm/analysis/causes.h"
-#include "dictstorm/engine/thinned.h"
+#include "dictstorm/measure/thinned.h"
 #include "dictstorm/probe/sampler.h"
 #include "dictstorm/result/json.h"
 

@@ -1,4 +1,4 @@
-#include "dictstorm/engine/recorder.h"
+#include "dictstorm/measure/recorder.h"
 
 namespace dictstorm {
 

@@ -1,4 +1,4 @@
-#include "dictstorm/engine/helper_pool.h"
+#include "dictstorm/replay/helper_pool.h"
 
 #include "dictstorm/base/stop.h"
 

@@ -1,4 +1,4 @@
-#include "dictstorm/engine/merge.h"
+#include "dictstorm/measure/merge.h"
 
 #include <algorithm>
 #include <cstring>

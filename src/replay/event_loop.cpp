@@ -1,4 +1,4 @@
-#include "dictstorm/engine/event_loop.h"
+#include "dictstorm/replay/event_loop.h"
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -8,7 +8,7 @@
 
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"
-#include "dictstorm/engine/helper_pool.h"
+#include "dictstorm/replay/helper_pool.h"
 #include "dictstorm/workload/pacer.h"
 
 namespace dictstorm {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "dictstorm/base/team.h"
-#include "dictstorm/engine/collector.h"
+#include "dictstorm/measure/collector.h"
 
 namespace dictstorm {
 

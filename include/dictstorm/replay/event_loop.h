@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "dictstorm/db/connection.h"
-#include "dictstorm/engine/recorder.h"
-#include "dictstorm/engine/touched_tables.h"
+#include "dictstorm/measure/recorder.h"
+#include "dictstorm/replay/touched_tables.h"
 #include "dictstorm/workload/workload.h"
 
 namespace dictstorm {

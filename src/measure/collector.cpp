@@ -1,4 +1,4 @@
-#include "dictstorm/engine/collector.h"
+#include "dictstorm/measure/collector.h"
 
 #include <unistd.h>
 

@@ -6,8 +6,8 @@
 #include <thread>
 #include <vector>
 
-#include "dictstorm/engine/evidence_log.h"
-#include "dictstorm/engine/recorder.h"
+#include "dictstorm/measure/evidence_log.h"
+#include "dictstorm/measure/recorder.h"
 #include "dictstorm/result/journal.h"
 
 namespace dictstorm {

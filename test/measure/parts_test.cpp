@@ -1,9 +1,9 @@
 #include <atomic>
 #include <numeric>
 
-#include "dictstorm/engine/merge.h"
-#include "dictstorm/engine/ordered_pass.h"
-#include "dictstorm/engine/thinned.h"
+#include "dictstorm/dataset/ordered_pass.h"
+#include "dictstorm/measure/merge.h"
+#include "dictstorm/measure/thinned.h"
 #include "support/support.h"
 
 namespace dictstorm {

@@ -1,4 +1,4 @@
-#include "dictstorm/engine/gap_detector.h"
+#include "dictstorm/measure/gap_detector.h"
 
 namespace dictstorm {
 

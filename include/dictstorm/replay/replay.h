@@ -5,8 +5,8 @@
 
 #include "dictstorm/base/stop.h"
 #include "dictstorm/base/team.h"
-#include "dictstorm/engine/collector.h"
-#include "dictstorm/engine/event_loop.h"
+#include "dictstorm/measure/collector.h"
+#include "dictstorm/replay/event_loop.h"
 
 namespace dictstorm {
 

@@ -1,4 +1,4 @@
-#include "dictstorm/engine/evidence_log.h"
+#include "dictstorm/measure/evidence_log.h"
 
 #include <algorithm>
 

@@ -1,0 +1,1 @@
+#include "dictstorm/replay/event_loop.h"

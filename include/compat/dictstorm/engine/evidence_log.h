@@ -1,0 +1,1 @@
+#include "dictstorm/measure/evidence_log.h"

@@ -1,0 +1,1 @@
+#include "dictstorm/measure/gap_detector.h"

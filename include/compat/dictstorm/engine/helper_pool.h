@@ -1,0 +1,1 @@
+#include "dictstorm/replay/helper_pool.h"

@@ -1,0 +1,1 @@
+#include "dictstorm/measure/merge.h"

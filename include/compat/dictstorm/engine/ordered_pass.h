@@ -1,0 +1,1 @@
+#include "dictstorm/dataset/ordered_pass.h"

@@ -1,0 +1,1 @@
+#include "dictstorm/replay/replay.h"

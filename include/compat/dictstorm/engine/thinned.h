@@ -1,0 +1,1 @@
+#include "dictstorm/measure/thinned.h"

@@ -1,0 +1,1 @@
+#include "dictstorm/replay/touched_tables.h"
