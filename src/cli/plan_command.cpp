@@ -22,8 +22,7 @@ Command plan_command() {
             const ShapeRequest request(flags->create.shape);
             std::optional<ServerInfo> server;
             if (flags->connection.any_given(invocation)) server = Contact(flags->connection.context(invocation)).server;
-            const Shape shape =
-                request.resolve(server ? Dialect{server->version_number, server->mariadb} : Dialect{}, true);
+            const Shape shape = request.resolve(server ? server->dialect() : Dialect{}, true);
             flags->sql ? print_script(shape, invocation.stop) : print_output(to_text(plan_document(shape, server)));
             return ExitCode::done;
           }};

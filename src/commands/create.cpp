@@ -29,7 +29,7 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, const Sh
   if (spec.creation.connections < context.team.size())
     throw usage_error("--connections is less than the number of ranks");
   const ServerInfo server = Contact(context).server;
-  const Shape shape = request.resolve({server.version_number, server.mariadb}, context.team.leads());
+  const Shape shape = request.resolve(server.dialect(), context.team.leads());
   Creation creation({context.target, context.stop, spec.reconnect_timeout}, server, shape, spec.creation, context.team);
 
   Result header = result_header("create", context, server);

@@ -26,9 +26,10 @@ Measured run_demo(const DemoSpec& spec, const fs::path& journal, const std::stri
 
   log_info("2/3 creating {}", count_of(spec.schemas * spec.tables, "table"));
   CreateSpec create{.sampling = {.sample_interval = 0s}};
-  create.shape.shape = {.schemas = spec.schemas,
-                        .tables = spec.tables,
-                        .layout = installation.mariadb ? Layout::file_per_table : Layout::general};
+  create.shape.shape = {
+      .schemas = spec.schemas,
+      .tables = spec.tables,
+      .layout = installation.dialect().has_general_tablespaces() ? Layout::general : Layout::file_per_table};
   if (const auto failure = create_dataset(context, create, ShapeRequest(create.shape), {}).failure) {
     throw Error(failure->exit_code(), std::string(split(failure->what(), '\n').front()));
   }

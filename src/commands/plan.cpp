@@ -56,7 +56,7 @@ std::optional<std::string> waste_advice(const Shape& shape, const ServerInfo& se
   better.schemas_per_tablespace = std::min(shape.schemas, (kGoodFill + shape.tables - 1) / shape.tables);
   const double now = forecast_on(shape, server).bytes;
   const double then = forecast_on(better, server).bytes;
-  if (server.mariadb || now < 1.25 * then || now - then < 1e8) return std::nullopt;
+  if (!server.dialect().has_general_tablespaces() || now < 1.25 * then || now - then < 1e8) return std::nullopt;
   return fmt::format(
       "This layout costs an estimated {} a table. {}--schemas-per-tablespace {} would cost {}, and save {}.",
       format_bytes(per_table(shape, now)), shape.layout == Layout::general ? "" : "--layout general ",

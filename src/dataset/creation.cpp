@@ -24,8 +24,7 @@ Error name_taken(std::string_view what, bool unchanged) {
 }
 
 void check_layout(const ServerInfo& server, const Shape& shape) {
-  if (!server.mariadb) return;
-  // MariaDB takes a TABLESPACE clause and silently ignores it.
+  if (server.dialect().has_general_tablespaces()) return;
   const Layout its_own = server.is_on("innodb_file_per_table") ? Layout::file_per_table : Layout::system;
   if (shape.layout == its_own) return;
   throw environment_error("{}\n  Use --layout {}.",

@@ -40,7 +40,7 @@ std::map<std::string, std::string> pinned_tables(Connection& connection, const S
     });
     if (!ours) pinned[trigger.second] = describe(name, {ObjectKind::trigger, trigger.first});
   }
-  if (!server.mariadb || !shape.blueprint.has_foreign_keys) return pinned;
+  if (server.dialect().checks_foreign_keys_on_drop() || !shape.blueprint.has_foreign_keys) return pinned;
   const std::string prefix = name + "/";
   for (const Row& row : connection.query(fmt::format(
            "SELECT ref_name, for_name FROM information_schema.innodb_sys_foreign WHERE LEFT(ref_name, {}) = {}",
@@ -55,7 +55,7 @@ std::map<std::string, std::string> pinned_tables(Connection& connection, const S
 
 std::string settings_for_dropping(const ServerInfo& server, const Shape& shape) {
   return fmt::format("SET NAMES utf8mb4, foreign_key_checks={}",
-                     server.mariadb && shape.blueprint.has_foreign_keys ? 0 : 1);
+                     !server.dialect().checks_foreign_keys_on_drop() && shape.blueprint.has_foreign_keys ? 0 : 1);
 }
 
 std::string describe(const std::string& schema, const SchemaObject& object) {

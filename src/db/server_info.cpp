@@ -46,15 +46,6 @@ void locate(Connection& connection, Variables place, ServerInfo& server) {
 
 }  // namespace
 
-unsigned version_number(std::string_view version) {
-  const auto parts = split(version, '.');
-  unsigned number = 0;
-  for (std::size_t index = 0; index < 3; ++index) {
-    number = number * 100 + (index < parts.size() ? leading_number<unsigned>(parts[index]).value_or(0) : 0);
-  }
-  return number;
-}
-
 std::string ServerInfo::variable(const std::string& name) const {
   const auto found = variables.find(name);
   return found != variables.end() ? found->second : "";
@@ -67,8 +58,9 @@ ServerInfo read_server_info(Connection& connection) {
     if (is_recorded(variable.first, variable.second)) server.variables.insert(variable);
   }
   server.version = server.variable("version");
-  server.version_number = version_number(server.version);
-  server.mariadb = contains(server.version, "MariaDB");
+  const Dialect dialect = dialect_of(server.version);
+  server.version_number = dialect.version;
+  server.mariadb = dialect.mariadb;
   locate(connection, std::move(all), server);
   return server;
 }

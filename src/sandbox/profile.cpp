@@ -14,7 +14,7 @@ ServerSettings bulk_settings(const Installation& installation) {
                           {"innodb_doublewrite", "0"},
                           {"innodb_stats_persistent", "OFF"},
                           {"innodb_buffer_pool_size", "1G"}};
-  if (installation.mariadb) return settings;
+  if (!installation.dialect().has_mysql_8_options()) return settings;
   // Not every 8.0 has these.
   settings.insert({{"loose_innodb_extend_and_initialize", "OFF"},
                    {"loose_innodb_log_writer_threads", "OFF"},
@@ -47,7 +47,7 @@ void add_setting(ServerSettings& settings, std::string_view assignment) {
 std::vector<std::string> server_options(const SandboxSpec& spec, const Installation& installation) {
   std::vector<std::string> options{"--bind-address=127.0.0.1"};
   if (!spec.settings.contains("port")) options.emplace_back("--skip-networking");
-  if (!installation.mariadb) options.emplace_back("--loose-mysqlx=OFF");
+  if (installation.dialect().has_mysql_8_options()) options.emplace_back("--loose-mysqlx=OFF");
   if (spec.profile == Profile::bulk) append_options(options, bulk_settings(installation));
   append_options(options, spec.settings);
   return options;

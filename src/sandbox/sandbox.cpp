@@ -103,7 +103,7 @@ class Startup {
   void initialise() const {
     make_data_folder(folder_);
     Launch launch = base_launch();
-    if (installation_.mariadb) {
+    if (!installation_.dialect().has_mysql_8_options()) {
       launch.arguments[0] = installation_.base_folder / "bin/mariadb-install-db";
       if (!fs::exists(launch.arguments[0]))
         launch.arguments[0] = installation_.base_folder / "scripts/mariadb-install-db";

@@ -15,7 +15,7 @@ Finished validate(const Installation& installation, const ServerSettings& settin
   launch.arguments.emplace_back("--socket=mysql.sock");
   for (std::string& option : server_options({.settings = settings}, installation))
     launch.arguments.push_back(std::move(option));
-  if (installation.mariadb) {
+  if (!installation.dialect().has_mysql_8_options()) {
     launch.arguments.insert(launch.arguments.end(), {"--help", "--verbose"});
   } else {
     launch.arguments.emplace_back("--validate-config");

@@ -83,14 +83,13 @@ std::string_view ScriptReader::take_line() { return take(text_.find('\n')); }
 
 bool ScriptReader::enter_version_comment() {
   const bool mariadb_only = at("/*M!");
-  if (!at("/*!") && !(mariadb_only && dialect_.mariadb)) return false;
+  if (!at("/*!") && !mariadb_only) return false;
   const std::size_t opener = mariadb_only ? 4 : 3;
   const std::string_view rest = text_.substr(opener, 6);
   const std::size_t run = std::min(rest.find_first_not_of("0123456789"), rest.size());
   const std::size_t digits = run >= 5 ? run : 0;
   const unsigned version = whole_number<unsigned>(rest.substr(0, digits)).value_or(0);
-  const bool mysql_only = !mariadb_only && version >= 50700 && version <= 99999;
-  if (version > dialect_.version || (mysql_only && dialect_.mariadb)) return false;
+  if (!dialect_.runs_version_comment(version, mariadb_only)) return false;
   if (version_comment_line_ != 0) throw script_error(line_, "a version comment opens inside another");
   version_comment_line_ = line_;
   take(opener + digits);

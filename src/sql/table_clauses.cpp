@@ -115,7 +115,7 @@ void vet_table_clauses(Tokens& tokens, std::size_t from, TableModel& model) {
 }
 
 std::string placement_clause(const TableModel& model, Dialect dialect) {
-  if (dialect.mariadb || !model.innodb) return "";
+  if (!dialect.has_general_tablespaces() || !model.innodb) return "";
   return fmt::format("TABLESPACE {}", model.fallback.empty() ? kTablespaceHole : "innodb_file_per_table");
 }
 

@@ -122,7 +122,7 @@ std::vector<std::string> TemplateSession::modes() const {
         mode, {"NO_AUTO_CREATE_USER", "NO_FIELD_OPTIONS", "NO_KEY_OPTIONS", "NO_TABLE_OPTIONS", "MYSQL323", "MYSQL40"});
     if (is_one_of(mode, {"ORACLE", "POSTGRESQL", "MSSQL", "DB2", "MAXDB"})) {
       modes.insert(modes.end(), {"PIPES_AS_CONCAT", "ANSI_QUOTES", "IGNORE_SPACE"});
-    } else if (!mode.empty() && (dialect_.mariadb || !removed_in_mysql_8)) {
+    } else if (!mode.empty() && (dialect_.has_old_sql_modes() || !removed_in_mysql_8)) {
       modes.push_back(mode);
     }
   }

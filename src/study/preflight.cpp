@@ -44,15 +44,14 @@ void check_settings(const Variant& variant, const Installation& server) {
 }
 
 void check_layout(const Variant& variant, const Installation& server) {
-  if (server.mariadb && variant.dataset.shape.shape.layout == Layout::general) {
+  if (!server.dialect().has_general_tablespaces() && variant.dataset.shape.shape.layout == Layout::general) {
     throw usage_error("{}: MariaDB has no general tablespaces\n  Give the study file layout = \"file-per-table\".",
                       place_of(variant, "layout"));
   }
 }
 
-/// Within one series some downgrades work, so only the server can tell.
 void check_upgrade(const Variant& variant, const Installation& from, const Installation& to) {
-  if (from.mariadb == to.mariadb && version_number(to.version) / 100 >= version_number(from.version) / 100) return;
+  if (to.dialect().can_open_data_of(from.dialect())) return;
   throw usage_error("{}: mysqld {} cannot open the data of {}", place_of(variant, to.mysqld), to.version, from.version);
 }
 

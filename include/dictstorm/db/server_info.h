@@ -6,6 +6,7 @@
 
 #include "dictstorm/base/file.h"
 #include "dictstorm/db/connection.h"
+#include "dictstorm/db/dialect.h"
 
 namespace dictstorm {
 
@@ -20,15 +21,13 @@ struct ServerInfo {
   std::optional<fs::path> data_folder;
   std::optional<int> process;
 
+  Dialect dialect() const { return {version_number, mariadb}; }
   std::string variable(const std::string& name) const;
   bool is_on(const std::string& name) const { return variable(name) == "ON"; }
   std::optional<std::uint64_t> number(const std::string& name) const {
     return whole_number<std::uint64_t>(variable(name));
   }
 };
-
-/// 80402 for `8.4.2-log`.
-unsigned version_number(std::string_view version);
 
 ServerInfo read_server_info(Connection& connection);
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dictstorm/base/file.h"
+#include "dictstorm/db/dialect.h"
 
 namespace dictstorm {
 
@@ -14,6 +15,8 @@ struct Installation {
   fs::path base_folder;
   std::string version;
   bool mariadb = false;
+
+  Dialect dialect() const { return {version_number(version), mariadb}; }
 };
 
 /// Inspects `mysqld`, or if that is empty the first server on PATH or in the usual places.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dictstorm/base/names.h"
+#include "dictstorm/db/dialect.h"
 
 namespace dictstorm {
 
@@ -71,12 +72,6 @@ struct Blueprint {
   std::vector<SchemaObject> others;  ///< Views, triggers and routines.
   bool has_foreign_keys = false;
   bool columns_known = false;  ///< The server describes the columns once it has made the first schema.
-};
-
-/// The SQL dialect that decides which version comments count.
-struct Dialect {
-  unsigned version = 80400;
-  bool mariadb = false;
 };
 
 }  // namespace dictstorm
