@@ -19,6 +19,7 @@ void ask(const std::string& dataset, const std::stop_token& stop) {
   if (isatty(STDIN_FILENO) == 0)
     throw environment_error(
         "dropping {} needs confirmation\n  Nothing was changed. Pass --yes, or run this on a terminal.", dataset);
+  flush_log();
   write_all(STDERR_FILENO, fmt::format("Drop {}? [y/N] ", printable(dataset)));
   for (pollfd input{.fd = STDIN_FILENO, .events = POLLIN}; poll(&input, 1, 100) == 0;) {
     if (stop.stop_requested()) throw interrupted();

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "dictstorm/base/log.h"
+#include "dictstorm/base/stop.h"
 #include "dictstorm/base/version.h"
 #include "dictstorm/cli/connection_flags.h"
 #include "dictstorm/cli/manual.h"
@@ -103,6 +104,7 @@ std::vector<Command> all_commands() {
 
 int run_program_with(std::string_view name, const std::vector<Command>& commands, std::span<char*> argv, Team& team,
                      const std::stop_token& stop) {
+  const ScopeExit last_words(flush_log);
   Invocation invocation{.stop = stop, .team = team};
   const std::string who = team.size() > 1 ? fmt::format("rank {}: ", team.rank()) : "";
   try {

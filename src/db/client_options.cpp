@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
 
 namespace dictstorm {
@@ -92,6 +93,7 @@ bool parse_switch(const std::optional<std::string>& value) {
 }
 
 std::string prompt_for_password() {
+  flush_log();
   const char* typed = getpass("Enter password: ");
   if (typed == nullptr) throw usage_error("cannot ask for a password here; put it in an option file");
   return typed;

@@ -6,8 +6,11 @@
 
 namespace dictstorm {
 
-/// One line on stderr. Safe from any thread, and does not disturb the progress bar.
+/// Queues one line for stderr. Safe from any thread, never waits, and does not disturb the progress bar.
 void log_line(std::string_view line);
+
+/// Waits for the queued lines, unless nobody is reading them. Returning from main does this; call it before `_exit`.
+void flush_log();
 
 /// Redraws the terminal's last line; an empty text removes it.
 void show_progress_bar(std::string_view text);
