@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "dictstorm/base/error.h"
+#include "dictstorm/base/stop.h"
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {
@@ -67,6 +68,8 @@ void write_file(const fs::path& path, std::string_view bytes) {
   const bool direct = is_special(path);
   const fs::path target = !direct && fs::is_symlink(path) ? fs::weakly_canonical(path) : path;
   const fs::path draft = direct ? target : target.parent_path() / fmt::format(".dictstorm-{}.tmp", getpid());
+  // A signal must not leave the draft behind.
+  const auto held = direct ? std::unique_lock<std::mutex>() : postpone_exit();
   const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CLOEXEC | (direct ? O_APPEND : O_CREAT | O_TRUNC), 0666));
   if (file && write_all(file.get(), bytes) && (direct || rename(draft.c_str(), target.c_str()) == 0)) return;
   const std::string reason = last_system_error();

@@ -66,6 +66,7 @@ pid_t spawn(const Launch& launch) {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   std::signal(SIGPIPE, SIG_DFL);
+  std::signal(SIGXFSZ, SIG_DFL);
   dup2(input.get(), STDIN_FILENO);
   dup2(output.get(), STDOUT_FILENO);
   dup2(errors.get(), STDERR_FILENO);

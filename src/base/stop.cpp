@@ -2,19 +2,28 @@
 
 #include <pthread.h>
 #include <unistd.h>
+#include <atomic>
 #include <csignal>
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/error.h"
+#include "dictstorm/base/log.h"
 
 namespace dictstorm {
 
+namespace {
+
+std::atomic<int> scopes_with_nothing_to_clean_up = 0;
+
+}  // namespace
+
 std::stop_token stop_on_signals() {
+  // These two would kill the process in the middle of a write. Ignored, they become that write's error.
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
+  for (const int number : {SIGINT, SIGTERM, SIGQUIT, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2}) sigaddset(&signals, number);
   // Under nohup a hang-up is meant to be survived.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
@@ -24,12 +33,32 @@ std::stop_token stop_on_signals() {
     int received = 0;
     sigwait(&signals, &received);
     source.request_stop();
-    // timeout(1) and shells deliver one request twice: to the process and to its group.
-    const TimePoint first = Clock::now();
-    while (Clock::now() - first < 1s) sigwait(&signals, &received);
+    if (scopes_with_nothing_to_clean_up > 0) {
+      log_line(interrupted().what());
+    } else {
+      // timeout(1) and shells deliver one request twice: to the process and to its group.
+      const TimePoint first = Clock::now();
+      while (Clock::now() - first < 1s) sigwait(&signals, &received);
+    }
+    flush_log();
+    const auto no_file_is_half_written = postpone_exit();
     _exit(static_cast<int>(ExitCode::interrupted));
   }).detach();
   return source.get_token();
+}
+
+NothingToCleanUp::NothingToCleanUp(const std::stop_token& stop) {
+  ++scopes_with_nothing_to_clean_up;
+  if (!stop.stop_requested()) return;
+  --scopes_with_nothing_to_clean_up;
+  throw interrupted();
+}
+
+NothingToCleanUp::~NothingToCleanUp() { --scopes_with_nothing_to_clean_up; }
+
+std::unique_lock<std::mutex> postpone_exit() {
+  static std::mutex mutex;
+  return std::unique_lock(mutex);
 }
 
 std::jthread named_thread(std::string name, std::function<void(const std::stop_token&)> body) {

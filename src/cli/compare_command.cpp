@@ -70,7 +70,8 @@ Command compare_command() {
         if (!flags->markdown.empty()) write_file(flags->markdown, to_markdown(describe(comparison)));
         print_output(to_text(describe(comparison)));
         return comparison.verdict == Verdict::worse ? ExitCode::gate_failed : ExitCode::done;
-      }};
+      },
+      /*needs_no_clean_up=*/true};
 }
 
 }  // namespace dictstorm

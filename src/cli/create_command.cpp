@@ -1,3 +1,4 @@
+#include "dictstorm/base/stop.h"
 #include "dictstorm/cli/measuring_command.h"
 #include "dictstorm/commands/create.h"
 
@@ -11,7 +12,10 @@ Command create_command() {
           "",
           flags->options(create_options(flags->spec)),
           [flags](const Invocation& invocation) {
-            const ShapeRequest request(flags->spec.shape);
+            const ShapeRequest request = [&] {
+              const NothingToCleanUp reading_the_template(invocation.stop);
+              return ShapeRequest(flags->spec.shape);
+            }();
             return flags->run(invocation, [&](const Context& context) {
               return create_dataset(context, flags->spec, request, flags->delivery.out);
             });

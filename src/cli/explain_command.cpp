@@ -16,7 +16,8 @@ Command explain_command() {
             const std::vector<SavedSnapshot> snapshots = read_snapshots(invocation.operands.front());
             print_output(*json ? snapshots_to_json(snapshots) : to_text(describe(snapshots)));
             return ExitCode::done;
-          }};
+          },
+          /*needs_no_clean_up=*/true};
 }
 
 }  // namespace dictstorm

@@ -21,7 +21,8 @@ Command generate_command(std::vector<Command> (*commands)()) {
               return ExitCode::done;
             }
             throw usage_error("expected: dictstorm {}", kUsage);
-          }};
+          },
+          /*needs_no_clean_up=*/true};
 }
 
 }  // namespace dictstorm

@@ -25,7 +25,8 @@ Command plan_command() {
             const Shape shape = request.resolve(server ? server->dialect() : Dialect{}, true);
             flags->sql ? print_script(shape, invocation.stop) : print_output(to_text(plan_document(shape, server)));
             return ExitCode::done;
-          }};
+          },
+          /*needs_no_clean_up=*/true};
 }
 
 }  // namespace dictstorm

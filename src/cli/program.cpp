@@ -76,6 +76,8 @@ ExitCode dispatch(std::string_view name, const std::vector<Command>& commands, s
   if (invocation.password_given && std::ranges::count(command->options, "password", &Option::name) == 0)
     throw usage_error("{} has no option -p", first);
   parse_arguments(*command, {arguments.begin() + 1, arguments.end()}, invocation);
+  std::optional<NothingToCleanUp> interruptible;
+  if (command->needs_no_clean_up) interruptible.emplace(invocation.stop);
   return command->action(invocation);
 }
 

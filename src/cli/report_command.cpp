@@ -41,7 +41,8 @@ Command report_command() {
             if (!delivery->markdown.empty()) write_file(delivery->markdown, to_markdown(document));
             print_output(to_text(document));
             return failed ? ExitCode::gate_failed : ExitCode::done;
-          }};
+          },
+          /*needs_no_clean_up=*/true};
 }
 
 }  // namespace dictstorm

@@ -26,7 +26,8 @@ Command status_command() {
             if (!flags->delivery.out.empty()) write_file(flags->delivery.out, result_to_json(status.result));
             print_output(to_text(status.document));
             return status.intact ? ExitCode::done : ExitCode::gate_failed;
-          }};
+          },
+          /*needs_no_clean_up=*/true};
 }
 
 }  // namespace dictstorm

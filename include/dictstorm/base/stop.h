@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <stop_token>
 #include <string>
 #include <thread>
@@ -8,9 +9,23 @@
 
 namespace dictstorm {
 
-/// Turns SIGINT, SIGTERM and SIGHUP into a stop request; a signal a second or more later ends the process at once.
-/// Call it before any thread starts.
+/// Turns each signal that asks a process to end into a stop request, so that the server's settings get restored. A
+/// signal a second or more later ends the process at once. Call it before any thread starts.
 std::stop_token stop_on_signals();
+
+/// Marks work that leaves nothing to clean up, and does not look for stop requests. While one of these exists, the
+/// first signal ends the process.
+class NothingToCleanUp {
+ public:
+  /// Throws `interrupted()` if a stop has been requested already.
+  explicit NothingToCleanUp(const std::stop_token& stop = {});
+  NothingToCleanUp(const NothingToCleanUp&) = delete;
+  NothingToCleanUp& operator=(const NothingToCleanUp&) = delete;
+  ~NothingToCleanUp();
+};
+
+/// While this lock is held, no signal ends the process.
+std::unique_lock<std::mutex> postpone_exit();
 
 /// A stop source that also stops when its parent does.
 class ChildStop {

@@ -29,6 +29,7 @@ struct Command {
   std::string operands;  ///< As the usage line shows them; empty for none.
   Options options;
   std::function<ExitCode(const Invocation&)> action;
+  bool needs_no_clean_up = false;  ///< It starts nothing and changes no server, so Ctrl-C can end it on the spot.
 };
 
 Command demo_command();
