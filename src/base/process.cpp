@@ -53,6 +53,8 @@ pid_t spawn(const Launch& launch) {
   const FileDescriptor output = open_for_child(launch.output);
   const FileDescriptor errors = open_for_child(launch.errors.empty() ? launch.output : launch.errors);
 
+  // If our own parent left this signal ignored, the kernel would discard the exit status.
+  std::signal(SIGCHLD, SIG_DFL);
   const pid_t parent = getpid();
   const pid_t child = fork();
   if (child < 0) throw environment_error("cannot start {}: {}", arguments[0], last_system_error());
@@ -104,7 +106,14 @@ void Process::signal(int number) const {
 bool Process::reap(int options) {
   int status = 0;
   rusage usage{};
-  if (wait4(pid_, &status, options, &usage) == 0) return false;
+  const pid_t reaped = wait4(pid_, &status, options, &usage);
+  if (reaped == 0 || (reaped < 0 && errno == EINTR)) return false;
+  if (reaped < 0) {
+    // The child is gone and its status is lost, which must not pass for success.
+    constexpr int kStatusLost = 255;
+    exit_code_ = kStatusLost;
+    return true;
+  }
   exit_code_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   cpu_seconds_ = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
   return true;
