@@ -1,4 +1,5 @@
 #include <mpi.h>
+#include <algorithm>
 #include <climits>
 #include <cstdio>
 #include <numeric>
@@ -30,26 +31,29 @@ class MpiTeam : public Team {
   std::size_t size() const override { return static_cast<std::size_t>(size_); }
 
   std::vector<std::string> exchange(const std::string& mine) override {
-    if (mine.size() > INT_MAX / size())
-      throw environment_error("this result is too large to merge across {} ranks", size_);
-    const int length = static_cast<int>(mine.size());
-    std::vector<int> lengths(size());
+    const std::uint64_t length = mine.size();
+    std::vector<std::uint64_t> lengths(size());
     MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Iallgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, MPI_COMM_WORLD, &request);
+    MPI_Iallgather(&length, 1, MPI_UINT64_T, lengths.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD, &request);
     wait_without_spinning(request);
 
-    std::vector<int> offsets(size());
-    std::exclusive_scan(lengths.begin(), lengths.end(), offsets.begin(), 0);
-    std::string all(static_cast<std::size_t>(offsets.back()) + static_cast<std::size_t>(lengths.back()), '\0');
-    if (!all.empty()) {
-      MPI_Iallgatherv(mine.data(), length, MPI_BYTE, all.data(), lengths.data(), offsets.data(), MPI_BYTE,
-                      MPI_COMM_WORLD, &request);
+    // MPI counts bytes in an int, so the texts travel in slices whose sum fits one.
+    const std::uint64_t slice = INT_MAX / size();
+    std::vector<std::string> parts(size());
+    for (std::uint64_t from = 0; from < std::ranges::max(lengths); from += slice) {
+      std::vector<int> counts(size());
+      std::ranges::transform(lengths, counts.begin(), [&](std::uint64_t whole) {
+        return static_cast<int>(std::min(whole - std::min(whole, from), slice));
+      });
+      std::vector<int> offsets(size());
+      std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
+      std::string all(static_cast<std::size_t>(offsets.back()) + static_cast<std::size_t>(counts.back()), '\0');
+      MPI_Iallgatherv(mine.data() + std::min(from, length), counts[rank()], MPI_BYTE, all.data(), counts.data(),
+                      offsets.data(), MPI_BYTE, MPI_COMM_WORLD, &request);
       wait_without_spinning(request);
+      for (std::size_t member = 0; member < size(); ++member)
+        parts[member].append(all, offsets[member], counts[member]);
     }
-    std::vector<std::string> parts;
-    parts.reserve(size());
-    for (std::size_t member = 0; member < size(); ++member)
-      parts.push_back(all.substr(offsets[member], lengths[member]));
     return parts;
   }
 
