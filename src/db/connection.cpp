@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <mysql/mysql.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <algorithm>
+#include <array>
 #include <condition_variable>
 #include <mutex>
 
@@ -12,10 +14,30 @@
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/db/reply_reader.h"
+
+// libmysqlclient.a has these, and its headers do not. They are the only way to its TLS session, and the reason why
+// cmake/Dependencies.cmake accepts only versions that they were checked with.
+std::size_t vio_ssl_read(Vio* vio, unsigned char* bytes, std::size_t size);
+std::size_t vio_ssl_write(Vio* vio, const unsigned char* bytes, std::size_t size);
+int vio_set_blocking_flag(Vio* vio, bool blocking);
 
 namespace dictstorm {
 
 namespace {
+
+/// Whether a read or a write that moved no bytes only has to be tried again later.
+bool is_not_ready(ssize_t returned, bool encrypted) {
+  constexpr ssize_t kWantsToRead = -2;
+  constexpr ssize_t kWantsToWrite = -3;
+  if (encrypted) return returned == kWantsToRead || returned == kWantsToWrite;
+  return returned < 0 && (errno == EAGAIN || errno == EINTR);
+}
+
+void wait_for(int socket, short event) {
+  pollfd watched{.fd = socket, .events = event};
+  poll(&watched, 1, -1);
+}
 
 struct CloseHandle {
   void operator()(MYSQL* handle) const { mysql_close(handle); }
@@ -96,34 +118,49 @@ Handle connect(const Target& target, const std::stop_token& stop) {
 
 }  // namespace
 
+void Lifeline::cut() const { shutdown(socket.get(), SHUT_RDWR); }
+
 struct Connection::State {
   State(Handle connected, const std::stop_token& token)
       : handle(std::move(connected)),
-        socket(fcntl(handle->net.fd, F_DUPFD_CLOEXEC, 0)),
+        lifeline(std::make_shared<Lifeline>(FileDescriptor(fcntl(handle->net.fd, F_DUPFD_CLOEXEC, 0)),
+                                            mysql_thread_id(handle.get()))),
         stop(token),
-        on_stop(token, [this] { shutdown(socket.get(), SHUT_RDWR); }) {
+        on_stop(token, [this] { lifeline->cut(); }),
+        reply((handle->server_capabilities & CLIENT_DEPRECATE_EOF) == 0),
+        encrypted(mysql_get_ssl_cipher(handle.get()) != nullptr) {
     fcntl(handle->net.fd, F_SETFD, FD_CLOEXEC);
   }
 
+  /// The library's calls need TLS to wait for the socket, and the event loop needs it not to.
+  void let_tls_wait(bool wait) {
+    if (encrypted && handle->net.vio != nullptr && std::exchange(tls_waits, wait) != wait)
+      vio_set_blocking_flag(handle->net.vio, wait);
+  }
+
   Handle handle;
-  /// A duplicate: the library closes its own on an error, and that number may then be reused.
-  FileDescriptor socket;
+  std::shared_ptr<Lifeline> lifeline;
   std::stop_token stop;
   std::stop_callback<std::function<void()>> on_stop;
+  ReplyReader reply;
+  bool encrypted;
+  bool tls_waits = true;
   bool multiple_statements = false;
   std::string error;  ///< Of `send` and `receive`, which the library knows nothing of.
 };
 
 Connection::Connection(const Target& target, const std::stop_token& stop)
     : state_(std::make_unique<State>(connect(target, stop), stop)) {
-  if (!state_->socket) throw environment_error("cannot open a connection: {}; raise `ulimit -n`", last_system_error());
+  if (socket() < 0) throw environment_error("cannot open a connection: {}; raise `ulimit -n`", last_system_error());
 }
 
 Connection::Connection(Connection&&) noexcept = default;
 Connection& Connection::operator=(Connection&&) noexcept = default;
 Connection::~Connection() = default;
 
-int Connection::socket() const { return state_->socket.get(); }
+int Connection::socket() const { return state_->lifeline->socket.get(); }
+
+std::shared_ptr<Lifeline> Connection::lifeline() const { return state_->lifeline; }
 
 std::string Connection::last_error() const {
   return state_->error.empty() ? mysql_error(state_->handle.get()) : state_->error;
@@ -140,37 +177,63 @@ Outcome Connection::lose() {
   return {CR_SERVER_LOST};
 }
 
+bool Connection::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count =
+        state_->encrypted
+            ? static_cast<ssize_t>(vio_ssl_write(state_->handle->net.vio,
+                                                 reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()))
+            : ::send(socket(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (count > 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    } else if (is_not_ready(count, state_->encrypted)) {
+      wait_for(socket(), POLLOUT);  // only a statement larger than the socket's buffer gets here
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
 Outcome Connection::send(std::string_view sql) {
-  MYSQL* handle = state_->handle.get();
-  constexpr unsigned char kNoAttributes[] = {0, 1};
-  const std::size_t header = (handle->server_capabilities & CLIENT_QUERY_ATTRIBUTES) != 0 ? sizeof kNoAttributes : 0;
+  const MYSQL* handle = state_->handle.get();
   if (handle->net.vio == nullptr) return lose();
-  net_clear(&handle->net, false);
-  const bool failed = net_write_command(&handle->net, COM_QUERY, kNoAttributes, header,
-                                        reinterpret_cast<const unsigned char*>(sql.data()), sql.size());
-  return failed ? lose() : Outcome{};
+  state_->let_tls_wait(false);
+  state_->reply.expect_reply();
+  // The command, and for servers that take query attributes, a count of none.
+  constexpr char kCommand[] = {COM_QUERY, 0, 1};
+  std::string_view command(kCommand, (handle->server_capabilities & CLIENT_QUERY_ATTRIBUTES) != 0 ? 3 : 1);
+  fmt::memory_buffer packets;
+  for (std::size_t length = kLongestPacket, sequence = 0; length == kLongestPacket; ++sequence) {
+    length = std::min(command.size() + sql.size(), kLongestPacket);
+    for (const std::size_t byte : {length, length >> 8, length >> 16, sequence})
+      packets.push_back(static_cast<char>(byte));
+    const std::string_view text = sql.substr(0, length - command.size());
+    packets.append(std::exchange(command, {}));
+    packets.append(text);
+    sql.remove_prefix(text.size());
+  }
+  return write({packets.data(), packets.size()}) ? Outcome{} : lose();
+}
+
+std::optional<Outcome> Connection::try_receive() {
+  // Room for the largest TLS record, so that no bytes stay behind in OpenSSL, where epoll cannot see them.
+  std::array<unsigned char, 32768> bytes;
+  Vio* tls = state_->handle->net.vio;
+  if (tls == nullptr) return lose();
+  const ssize_t count = state_->encrypted ? static_cast<ssize_t>(vio_ssl_read(tls, bytes.data(), bytes.size()))
+                                          : recv(socket(), bytes.data(), bytes.size(), MSG_DONTWAIT);
+  if (count <= 0) return is_not_ready(count, state_->encrypted) ? std::nullopt : std::optional(lose());
+  ReplyReader& reply = state_->reply;
+  if (!reply.feed({reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(count)})) return std::nullopt;
+  if (reply.error() != 0) state_->error = reply.error_message();
+  return Outcome{reply.error(), reply.rows_changed()};
 }
 
 Outcome Connection::receive() {
-  constexpr unsigned char kOk = 0x00;
-  constexpr unsigned char kEnd = 0xfe;
-  constexpr unsigned char kError = 0xff;
-  constexpr unsigned long kErrorHeader = 9;  // the mark, the code, '#' and the SQL state
-  MYSQL* handle = state_->handle.get();
-  // Older servers also mark the end of the column definitions.
-  int ends_to_come = (handle->server_capabilities & CLIENT_DEPRECATE_EOF) != 0 ? 1 : 2;
-  for (bool first = true;; first = false) {
-    const unsigned long length = my_net_read(&handle->net);
-    if (length == packet_error || length == 0) return lose();
-    unsigned char* packet = handle->net.read_pos;
-    if (packet[0] == kError) {
-      if (length < kErrorHeader) return lose();
-      state_->error.assign(packet + kErrorHeader, packet + length);
-      return {packet[1] + 256U * packet[2]};
-    }
-    if (first && packet[0] == kOk) return {.rows_changed = net_field_length_ll(&++packet)};
-    // A row starts with this byte only if its first value is 16 MB or more.
-    if (packet[0] == kEnd && length < MAX_PACKET_LENGTH && --ends_to_come == 0) return {};
+  while (true) {
+    wait_for(socket(), POLLIN);
+    if (const auto outcome = try_receive()) return *outcome;
   }
 }
 
@@ -180,12 +243,17 @@ Outcome Connection::run(std::string_view sql, const std::function<void(const Row
                         const std::function<void()>& after_each) {
   MYSQL* handle = state_->handle.get();
   state_->error.clear();
+  state_->let_tls_wait(true);
+  std::atomic<TimePoint>& waiting_since = state_->lifeline->waiting_since;
+  waiting_since = Clock::now();
+  const ScopeExit answered([&] { waiting_since = TimePoint::max(); });
   if (mysql_real_query(handle, sql.data(), sql.size()) != 0) return {mysql_errno(handle)};
   Outcome outcome;
   do {
     const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> rows(mysql_use_result(handle), mysql_free_result);
     if (!rows) outcome.rows_changed += mysql_affected_rows(handle);
     while (MYSQL_ROW cells = rows ? mysql_fetch_row(rows.get()) : nullptr) {
+      waiting_since = Clock::now();
       if (!visit) continue;
       Row row(mysql_num_fields(rows.get()));
       const unsigned long* lengths = mysql_fetch_lengths(rows.get());
@@ -196,6 +264,7 @@ Outcome Connection::run(std::string_view sql, const std::function<void(const Row
     }
     if (mysql_errno(handle) != 0) break;
     if (after_each) after_each();
+    waiting_since = Clock::now();
   } while (mysql_more_results(handle) && mysql_next_result(handle) == 0);
   outcome.error = mysql_errno(handle);
   return outcome;
@@ -222,6 +291,7 @@ std::string Connection::value(std::string_view sql) {
 
 void Connection::allow_multiple_statements(bool allow) {
   if (allow == state_->multiple_statements) return;
+  state_->let_tls_wait(true);
   if (mysql_set_server_option(state_->handle.get(),
                               allow ? MYSQL_OPTION_MULTI_STATEMENTS_ON : MYSQL_OPTION_MULTI_STATEMENTS_OFF) != 0)
     fail();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -9,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "dictstorm/base/clock.h"
+#include "dictstorm/base/file.h"
 #include "dictstorm/db/sql_error.h"
 #include "dictstorm/db/target.h"
 
@@ -22,6 +25,17 @@ using Rows = std::vector<Row>;
 struct Outcome {
   unsigned error = 0;
   std::uint64_t rows_changed = 0;
+};
+
+/// The part of a connection that other threads may touch.
+struct Lifeline {
+  /// Ends the call in progress, and any later one, with "lost connection".
+  void cut() const;
+
+  FileDescriptor socket;  ///< A duplicate: the library closes its own on an error, and that number may be reused.
+  std::uint64_t id = 0;   ///< As in the server's process list.
+  std::atomic<TimePoint> waiting_since = TimePoint::max();     ///< For the next part of an answer, in a blocking call.
+  std::atomic<TimePoint> found_dead_since = TimePoint::max();  ///< Set by a Watchdog just before it cuts.
 };
 
 /// One session. A stop request shuts its socket down, which ends any call at once, even inside a stall. Calls throw
@@ -47,13 +61,21 @@ class Connection {
   /// Like `execute`, for when errors are expected and only counted.
   Outcome try_execute(std::string_view sql);
 
-  // The event loop's half, for one statement with one result: send, wait until `socket()` is readable, receive.
-  // These use the library's packet layer and pass over the columns and rows, so they allocate nothing.
+  // The event loop's half: send a statement, then call `try_receive` whenever `socket()` is readable. These go around
+  // the library and pass over the columns and rows, so they allocate nothing.
   Outcome send(std::string_view sql);
+
+  /// Takes what has arrived, without waiting. Empty while part of the reply is still to come.
+  std::optional<Outcome> try_receive();
+
+  /// Waits for the whole reply.
   Outcome receive();
 
   int socket() const;
   std::string last_error() const;
+
+  /// What another thread can see of this connection, and do to it.
+  std::shared_ptr<Lifeline> lifeline() const;
 
   /// The server's process, when it is reached through a Unix socket in our PID namespace.
   std::optional<int> peer_process() const;
@@ -63,6 +85,7 @@ class Connection {
 
   [[noreturn]] void fail() const;
   Outcome lose();
+  bool write(std::string_view bytes);
   Outcome run(std::string_view sql, const std::function<void(const Row&)>& visit,
               const std::function<void()>& after_each);
 

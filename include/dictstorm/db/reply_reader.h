@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace dictstorm {
+
+/// Follows the server's reply to one statement through its bytes, in whatever pieces they arrive. It passes over the
+/// columns and rows, so its memory does not grow with the reply.
+class ReplyReader {
+ public:
+  /// Older servers also mark the end of a result's column definitions.
+  explicit ReplyReader(bool marks_end_of_columns) : marks_end_of_columns_(marks_end_of_columns) {}
+
+  /// Call it before each statement.
+  void expect_reply();
+
+  /// Returns whether the reply is now whole. A procedure's reply is whole after the last of its results.
+  bool feed(std::string_view bytes);
+
+  unsigned error() const { return error_; }
+  const std::string& error_message() const { return error_message_; }
+  std::uint64_t rows_changed() const { return rows_changed_; }
+
+ private:
+  static constexpr std::size_t kHeader = 4;
+
+  bool read_packet(std::string_view start, std::size_t length);
+
+  bool marks_end_of_columns_;
+  std::array<char, 600> packet_{};  ///< A packet's header and its first bytes: enough for the longest error.
+  std::size_t received_ = 0;        ///< Of this packet, its header included.
+  std::size_t length_ = 0;
+  bool continues_a_row_ = false;
+  int ends_to_come_ = 0;  ///< 0 between results.
+  unsigned error_ = 0;
+  std::string error_message_;
+  std::uint64_t rows_changed_ = 0;
+};
+
+/// The protocol cuts anything longer than this into several packets.
+inline constexpr std::size_t kLongestPacket = 0xffffff;
+
+}  // namespace dictstorm

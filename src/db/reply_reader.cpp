@@ -1,0 +1,88 @@
+#include "dictstorm/db/reply_reader.h"
+
+#include <algorithm>
+
+namespace dictstorm {
+
+namespace {
+
+constexpr unsigned kOk = 0x00;
+constexpr unsigned kEnd = 0xfe;
+constexpr unsigned kError = 0xff;
+
+/// Takes a little-endian number off the front. Missing bytes read as 0.
+std::uint64_t take_number(std::string_view& bytes, std::size_t width) {
+  width = std::min(width, bytes.size());
+  std::uint64_t number = 0;
+  for (std::size_t at = width; at > 0; --at) number = number << 8 | static_cast<unsigned char>(bytes[at - 1]);
+  bytes.remove_prefix(width);
+  return number;
+}
+
+/// The protocol's number of varying width, whose first byte says how wide it is.
+std::uint64_t take_varying_number(std::string_view& bytes) {
+  const std::uint64_t first = take_number(bytes, 1);
+  return first < 0xfc ? first : take_number(bytes, first == 0xfc ? 2 : first == 0xfd ? 3 : 8);
+}
+
+/// Reads the status in the packet that ends a result, past its first byte.
+bool is_last_result(std::string_view packet, bool has_counts) {
+  constexpr unsigned kMoreResultsFollow = 8;
+  if (has_counts) {
+    take_varying_number(packet);  // rows changed
+    take_varying_number(packet);  // the last AUTO_INCREMENT value
+  } else {
+    take_number(packet, 2);  // warnings
+  }
+  return (take_number(packet, 2) & kMoreResultsFollow) == 0;
+}
+
+}  // namespace
+
+void ReplyReader::expect_reply() {
+  received_ = 0;
+  continues_a_row_ = false;
+  ends_to_come_ = 0;
+  error_ = 0;
+  rows_changed_ = 0;
+}
+
+bool ReplyReader::feed(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const bool in_header = received_ < kHeader;
+    const std::size_t count = std::min(bytes.size(), kHeader + (in_header ? 0 : length_) - received_);
+    if (received_ < packet_.size()) bytes.copy(&packet_[received_], std::min(count, packet_.size() - received_));
+    bytes.remove_prefix(count);
+    received_ += count;
+    if (received_ < kHeader) break;
+    if (std::string_view header(packet_.data(), kHeader); in_header) length_ = take_number(header, 3);
+    if (received_ < kHeader + length_) continue;
+    received_ = 0;
+    if (read_packet({&packet_[kHeader], std::min(length_, packet_.size() - kHeader)}, length_)) return true;
+  }
+  return false;
+}
+
+bool ReplyReader::read_packet(std::string_view start, std::size_t length) {
+  // Only a row can fill a packet, and then any byte can come first in it and in the next one.
+  const bool part_of_a_long_row = continues_a_row_ || length == kLongestPacket;
+  continues_a_row_ = length == kLongestPacket;
+  if (part_of_a_long_row) return false;
+  const std::uint64_t mark = take_number(start, 1);
+  if (mark == kError) {
+    constexpr std::size_t kSqlState = 6;
+    error_ = static_cast<unsigned>(take_number(start, 2));
+    error_message_ = start.substr(start.starts_with('#') ? std::min(kSqlState, start.size()) : 0);
+    return true;
+  }
+  if (ends_to_come_ > 0) return mark == kEnd && --ends_to_come_ == 0 && is_last_result(start, !marks_end_of_columns_);
+  if (mark == kOk) {
+    std::string_view counts = start;
+    rows_changed_ += take_varying_number(counts);
+    return is_last_result(start, true);
+  }
+  ends_to_come_ = marks_end_of_columns_ ? 2 : 1;
+  return false;
+}
+
+}  // namespace dictstorm
