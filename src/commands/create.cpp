@@ -30,7 +30,8 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, const Sh
     throw usage_error("--connections is less than the number of ranks");
   const ServerInfo server = Contact(context).server;
   const Shape shape = request.resolve(server.dialect(), context.team.leads());
-  Creation creation({context.target, context.stop, spec.reconnect_timeout}, server, shape, spec.creation, context.team);
+  Creation creation(watched_access(context.target, context.stop, spec.reconnect_timeout), server, shape, spec.creation,
+                    context.team);
 
   Result header = result_header("create", context, server);
   header.dataset = summarise(shape);

@@ -48,7 +48,7 @@ Document preview_drop(const Context& context, const DropSpec& spec) {
 Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::path& journal,
                       const std::function<void(const std::string&)>& confirm) {
   const ServerInfo server = Contact(context).server;
-  const DdlAccess access{context.target, context.stop, spec.reconnect_timeout};
+  const DdlAccess access = watched_access(context.target, context.stop, spec.reconnect_timeout);
   DdlSession leader = lock_dataset(access, spec.dataset);
   Result header = result_header("drop", context, server);
   std::optional<Manifest> manifest;

@@ -15,7 +15,16 @@ std::string worker_lock(const std::string& dataset, std::size_t number) {
   return fmt::format("dictstorm:{}:{}", dataset, number);
 }
 
+/// The id of the connection that holds a named lock, or empty.
+std::string holder_of(Connection& connection, const std::string& lock) {
+  return connection.value(fmt::format("SELECT IS_USED_LOCK({})", quote_string(lock)));
+}
+
 }  // namespace
+
+DdlAccess watched_access(const Target& target, const std::stop_token& stop, Duration reconnect_timeout) {
+  return {target, stop, reconnect_timeout, std::make_shared<Watchdog>(target, 4s, stop)};
+}
 
 DdlSession::DdlSession(DdlAccess access, std::string lock_name, Duration wait, std::string refusal)
     : access_(std::move(access)), lock_name_(std::move(lock_name)), wait_(wait), refusal_(std::move(refusal)) {
@@ -25,9 +34,14 @@ DdlSession::DdlSession(DdlAccess access, std::string lock_name, Duration wait, s
 Connection& DdlSession::connected() {
   if (connection_) return *connection_;
   Connection connection(access_.target, access_.stop);
+  if (access_.watchdog) access_.watchdog->watch(connection);
   prepare_session(connection);
   // The default would wait a year for a metadata lock, in silence.
   connection.execute("SET lock_wait_timeout=30, wait_timeout=28800");
+  // The server has not noticed that the silent connection is dead. Its holding our lock proves that it is ours.
+  if (const auto dead = std::exchange(dead_id_, std::nullopt);
+      dead && !lock_name_.empty() && holder_of(connection, lock_name_) == std::to_string(*dead))
+    connection.try_execute(fmt::format("KILL {}", *dead));
   if (!lock_name_.empty() &&
       connection.value(fmt::format("SELECT GET_LOCK({}, {})", quote_string(lock_name_), to_seconds(wait_))) != "1") {
     throw Error(ExitCode::environment, refusal_);
@@ -55,6 +69,8 @@ void DdlSession::run(const std::function<void(Connection&, bool again)>& work, c
         if (on_error) on_error(error);
         if (!lost) log_warning("{}; trying again", error.what());
       }
+      if (connection_ && connection_->lifeline()->found_dead_since.load() != TimePoint::max())
+        dead_id_ = connection_->lifeline()->id;
       if (lost) connection_.reset();
       if (lost && !lost_at) lost_at = Clock::now();
       if (lost_at && Clock::now() - *lost_at >= access_.reconnect_timeout) {
@@ -121,7 +137,7 @@ std::vector<DdlSession> open_workers(const DdlAccess& access, const std::string&
 }
 
 bool is_dataset_in_use(Connection& connection, const std::string& dataset) {
-  return !connection.value(fmt::format("SELECT IS_USED_LOCK({})", quote_string(dataset_lock(dataset)))).empty();
+  return !holder_of(connection, dataset_lock(dataset)).empty();
 }
 
 }  // namespace dictstorm

@@ -6,6 +6,7 @@
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/db/connection.h"
+#include "dictstorm/db/watchdog.h"
 
 namespace dictstorm {
 
@@ -14,7 +15,11 @@ struct DdlAccess {
   Target target;
   std::stop_token stop;
   Duration reconnect_timeout = 5min;
+  std::shared_ptr<Watchdog> watchdog;  ///< Without one, a session whose connection goes silent waits for ever.
 };
+
+/// Access for a command: its sessions also survive a connection that goes silent.
+DdlAccess watched_access(const Target& target, const std::stop_token& stop, Duration reconnect_timeout);
 
 /// A connection that holds a named lock for as long as its statements can run, and that survives a server restart.
 /// A killed client's DDL still runs; the lock is how its successor knows when that is over.
@@ -44,6 +49,7 @@ class DdlSession {
   Duration wait_;
   std::string refusal_;
   std::optional<Connection> connection_;
+  std::optional<std::uint64_t> dead_id_;  ///< Of a connection that went silent, and may still hold the lock.
   std::string settings_;
 };
 
