@@ -20,9 +20,9 @@ void pick(benchmark::State& state) {
 
 void render_read(benchmark::State& state) {
   const Workload workload({.schemas = 40'000, .tables = 1000, .blueprint = repeated_table("", "", {})}, {});
-  fmt::memory_buffer sql;
+  Operation built;
   for (std::uint64_t operation = 0; state.KeepRunning(); ++operation)
-    benchmark::DoNotOptimize(workload.render(0, operation, sql));
+    benchmark::DoNotOptimize(workload.build(0, operation, built));
 }
 
 void record(benchmark::State& state) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dictstorm/base/units.h"
+#include "dictstorm/workload/operation_types.h"
 
 namespace dictstorm {
 
@@ -10,8 +11,8 @@ Mix parse_mix(std::string_view text) {
   Mix mix;
   double total = 0;
   for (const std::string_view item : split(text, ',')) {
-    const Kind kind = names_of(Kind{}).parse(item.substr(0, item.find('=')));
-    if (std::ranges::count(mix, kind, &Share::kind) > 0) throw usage_error("{} is named twice", names_of(kind)[kind]);
+    const Kind kind = parse_kind(item.substr(0, item.find('=')));
+    if (std::ranges::count(mix, kind, &Share::kind) > 0) throw usage_error("{} is named twice", type_of(kind).name);
     mix.push_back({kind, parse_number(text_after(item, "=").value_or("1"))});
     total += mix.back().share;
   }
@@ -24,8 +25,7 @@ Mix parse_mix(std::string_view text) {
 
 std::string describe(const Mix& mix) {
   std::vector<std::string> parts;
-  for (const Share& part : mix)
-    parts.push_back(fmt::format("{}={:.4g}", names_of(part.kind)[part.kind], part.share * 100));
+  for (const Share& part : mix) parts.push_back(fmt::format("{}={:.4g}", type_of(part.kind).name, part.share * 100));
   return fmt::to_string(fmt::join(parts, ","));
 }
 

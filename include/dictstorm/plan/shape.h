@@ -33,6 +33,7 @@ struct Shape {
 
   std::uint64_t total_tables() const { return schemas * tables; }
   TableId table_at(std::uint64_t index) const { return {index / tables, index % tables}; }
+  std::uint64_t index_of(TableId id) const { return id.schema * tables + id.table; }
   const TableModel& model(std::uint64_t table) const { return blueprint.tables[blueprint.repeated ? 0 : table]; }
 
   /// How many schemas the first `table_count` tables lie in, and how many tablespaces the first schemas.

@@ -9,7 +9,7 @@
 
 namespace dictstorm {
 
-/// `write` and `metadata` each choose evenly among the three kinds that follow them.
+/// A place in `operation_types()`. A type needs a name here only if other code has to refer to it.
 enum class Kind : std::uint8_t {
   read,
   write,
@@ -23,15 +23,6 @@ enum class Kind : std::uint8_t {
   churn,
   sql
 };
-constexpr auto names_of(Kind) {
-  return EnumNames<Kind, 11>{{"read", "write", "insert", "update", "delete", "metadata", "show-tables", "schema-tables",
-                              "all-tables", "churn", "sql"}};
-}
-
-/// Our own statements with one short reply. Only these may run on an event loop.
-constexpr bool is_short(Kind kind) { return kind <= Kind::erase; }
-constexpr bool is_write(Kind kind) { return is_short(kind) && kind != Kind::read; }
-
 struct Share {
   Kind kind = Kind::read;
   double share = 1;

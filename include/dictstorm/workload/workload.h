@@ -6,6 +6,7 @@
 
 #include "dictstorm/plan/shape.h"
 #include "dictstorm/workload/mix.h"
+#include "dictstorm/workload/operation_types.h"
 #include "dictstorm/workload/picker.h"
 
 namespace dictstorm {
@@ -29,26 +30,28 @@ class Workload {
 
   const Shape& shape() const { return shape_; }
   const Mix& mix() const { return spec_.mix; }
+  const std::vector<std::string>& statements() const { return spec_.sql; }
+  const std::string& churn_prefix() const { return churn_prefix_; }
   bool includes(bool (*test)(Kind)) const;
+
+  /// Whether the mix has a type with this trait, or with `value` false, a type without it.
+  bool has(bool OperationType::* trait, bool value = true) const;
 
   /// An index into `mix()`, by weight.
   std::size_t choose(std::uint64_t operation) const;
 
-  /// Replaces `sql` with the operation's statements, and returns the index of the table that it is about.
+  /// Fills `operation` for one part of the mix, and returns the table that was picked for it.
+  TableId build(std::size_t part, std::uint64_t number, Operation& operation) const;
+
+  /// Like `build`, with the statements as one text and the table as its index.
   std::uint64_t render(std::size_t part, std::uint64_t operation, fmt::memory_buffer& sql) const;
 
  private:
-  void render_write(Kind kind, TableId id, std::uint64_t row, Random& random, fmt::memory_buffer& sql) const;
-  void render_metadata(Kind kind, TableId id, fmt::memory_buffer& sql) const;
-  void render_churn(TableId id, std::uint64_t operation, fmt::memory_buffer& sql) const;
-  void render_user_sql(std::string_view text, TableId id, std::uint64_t row, fmt::memory_buffer& sql) const;
-
   Shape shape_;
   WorkloadSpec spec_;
   Picker picker_;
   std::vector<std::uint64_t> writable_;  ///< Of a template's tables.
   std::string churn_prefix_;
-  Step churn_table_;
 };
 
 }  // namespace dictstorm

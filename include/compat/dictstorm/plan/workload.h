@@ -1,1 +1,2 @@
+#include "dictstorm/plan/mix.h"
 #include "dictstorm/workload/workload.h"
