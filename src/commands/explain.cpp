@@ -11,7 +11,7 @@ namespace dictstorm {
 
 namespace {
 
-std::string reading_of(const SavedSnapshot& snapshot) {
+std::string first_latch_of(const SavedSnapshot& snapshot) {
   if (!snapshot.waits) return "unknown: the text does not list waits (MariaDB never does)";
   if (snapshot.eviction == true) return "eviction holds the dictionary's latch";
   if (snapshot.dictionary_waiters() > 0)
@@ -20,6 +20,11 @@ std::string reading_of(const SavedSnapshot& snapshot) {
   return snapshot.other_latch   ? "waits on " + *snapshot.other_latch
          : *snapshot.waits == 0 ? "no waits"
                                 : "waits on an unknown latch";
+}
+
+std::string reading_of(const SavedSnapshot& snapshot) {
+  return first_latch_of(snapshot) +
+         (snapshot.root_latch ? "; the chain of holders ends waiting on " + *snapshot.root_latch : "");
 }
 
 }  // namespace
@@ -58,6 +63,13 @@ Document describe(const std::vector<SavedSnapshot>& snapshots) {
         "No snapshot shows eviction holding the dictionary's latch. Waiters also appear in passing, and a snapshot can "
         "miss a stall: "
         "`dictstorm watch` samples for as long as you like."};
+  }
+  if (const auto chain =
+          std::ranges::find_if(snapshots, [](const Snapshot& each) { return each.root_latch.has_value(); });
+      chain != snapshots.end()) {
+    conclusion.paragraphs.push_back(fmt::format(
+        "At line {}, the latch's holder is itself waiting, and the chain ends at {}. Find out what holds that one.",
+        chain->line, chain->root_latch.value_or("")));
   }
   return {list, conclusion};
 }

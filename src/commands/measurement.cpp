@@ -43,6 +43,7 @@ Measurement::Measurement(const Context& context, const ServerInfo& server, const
   if (!team_.leads()) spec.journal.clear();
   header.settings["stall-threshold"] = format_seconds(to_seconds(sampling.stall_threshold));
   header.settings["sample-interval"] = format_seconds(to_seconds(sampling.sample_interval));
+  if (sampling.instrument) header.settings["instrument"] = "on";
   collector_ = std::make_unique<Collector>(std::move(spec), std::move(header), sampler_.get());
 }
 

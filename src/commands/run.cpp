@@ -35,6 +35,7 @@ Texts settings_of(const RunSpec& spec, const WorkloadSpec& workload) {
   if (pattern.distribution == Distribution::pareto) settings["pareto-h"] = fmt::to_string(pattern.pareto_h);
   if (pattern.distribution == Distribution::zipfian) settings["zipf-exponent"] = fmt::to_string(pattern.zipf_exponent);
   if (spec.replay.rate) settings["rate"] = fmt::to_string(*spec.replay.rate);
+  if (spec.profile_server) settings["profile-server"] = "on";
   if (!workload.sql.empty()) settings["sql"] = fmt::to_string(fmt::join(workload.sql, "; "));
   return settings;
 }
@@ -99,7 +100,7 @@ Options run_options(RunSpec& spec) {
              {"seed", "N", "Repeat an earlier run's operations (default: random, and recorded)",
               [&spec](std::string_view text) { spec.seed = parse_count(text); }},
              {"mix", "KIND=WEIGHT,...",
-              fmt::format("Kinds of operation: {} (default read)", fmt::join(names_of(Kind{}).names, ", ")),
+              fmt::format("Kinds of operation: {} (default read)", fmt::join(kind_names(), ", ")),
               [&workload](std::string_view text) { workload.mix = parse_mix(text); }},
              repeating({"sql", "SQL", "A statement of your own, with {schema}, {table} and {id}",
                         [&workload](std::string_view text) {
@@ -144,10 +145,8 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   header.dataset = summarise(manifest.shape);
   header.settings = settings_of(spec, workload_spec);
   header.settings["mix"] = describe(workload.mix());
-  CollectorSpec collecting{.load = workload.includes(is_short) ? Load::short_operations : Load::long_operations,
-                           .planned = spec.replay.time,
-                           .journal = journal};
-  for (const Share& part : workload.mix()) collecting.kinds.emplace_back(names_of(part.kind)[part.kind]);
+  CollectorSpec collecting{.load = load_of(workload), .planned = spec.replay.time, .journal = journal};
+  for (const Share& part : workload.mix()) collecting.kinds.emplace_back(type_of(part.kind).name);
   if (team.leads() && !context.quiet) {
     log_info("running over {} for {}{}{}", count_of(manifest.shape.total_tables(), "table"), header.settings["time"],
              spec.replay.warmup > 0s ? ", after a warm-up of " + header.settings["warmup"] : "",

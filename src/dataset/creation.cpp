@@ -245,6 +245,7 @@ void Creation::run(Recorder& recorder) {
   recorder.set_busy(Clock::now());
   build_tables(shape, manifest_.progress.created, spec_, builder, workers_, team_, access_.stop,
                [this](std::uint64_t created, std::uint64_t claimed) { claim(created, claimed); });
+  recorder.set_idle();  // counting the rows below is not the work that is measured
   manifest_.progress.created = manifest_.progress.claimed = shape.total_tables();
   if (leader_ && shape.rows > 0)
     leader_->run([this](Connection& connection, bool) { report_empty_tables(connection); });

@@ -25,7 +25,7 @@ void push_bounded(std::vector<Item>& items, Item item, std::size_t most) {
 }  // namespace
 
 std::vector<Sample> EvidenceLog::add(Findings findings, TimePoint origin, JournalEntry& entry) {
-  const double origin_s = to_seconds(origin.time_since_epoch());
+  const double origin_s = monotonic_seconds(origin);
   std::vector<Sample> added;
   for (Poll& poll : findings.polls) {
     Sample& sample = poll.sample;

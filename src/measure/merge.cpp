@@ -50,6 +50,7 @@ void merge_totals(Result& merged, const std::vector<HostResult>& hosts) {
         std::max(merged.client.clock_uncertainty_s, host.result.client.clock_uncertainty_s);
     merged.complete = merged.complete && host.result.complete;
     for (const ErrorCount& error : host.result.errors) add_errors(merged.errors, error);
+    for (const ErrorCount& error : host.result.reconnect_errors) add_errors(merged.reconnect_errors, error);
   }
   if (totals.seconds > 0) totals.per_second = static_cast<double>(totals.operations) / totals.seconds;
   totals.service_ms.reset();  // its histogram stays on each host
@@ -62,6 +63,7 @@ void merge_totals(Result& merged, const std::vector<HostResult>& hosts) {
       const KindTotals& kind = host.result.kinds.at(name);
       sum.operations += kind.operations;
       sum.errors += kind.errors;
+      sum.unanswered += kind.unanswered;
       sum.rows_changed += kind.rows_changed;
       latency.add(kind.histogram);
     }
@@ -75,21 +77,25 @@ void merge_totals(Result& merged, const std::vector<HostResult>& hosts) {
 void merge_stalls(Result& merged, const std::vector<HostResult>& hosts, double threshold_s) {
   std::vector<Gap> gaps = hosts.front().gaps;
   for (const HostResult& host : std::span(hosts).subspan(1)) gaps = common_gaps(gaps, host.gaps);
-  const std::vector<Stall> explained = std::exchange(merged.stalls, {});
-  for (const Gap& gap : gaps) {
-    const Span span = gap.stalled();
-    if (span.to_s - span.from_s < threshold_s) continue;
-    const auto same =
-        std::ranges::find_if(explained, [&](const Stall& stall) { return span_of(stall).overlap(span) > 0; });
-    // Among DDL, only the gaps that the first host took for stalls are.
-    if (same == explained.end() && merged.command != "run") continue;
-    Stall stall = same != explained.end() ? *same : Stall{.evidence = {"The sampling host had nothing in flight."}};
+  const std::vector<Stall> leaders = std::exchange(merged.stalls, {});
+  const auto keep = [&](Stall stall, const Span& span, bool ended) {
+    if (span.length() < threshold_s && (ended || span.length() <= 0)) return;
     stall.start_s = span.from_s;
-    stall.duration_s = span.to_s - span.from_s;
-    stall.ended = gap.ended;
+    stall.duration_s = span.length();
+    stall.ended = ended;
     stall.monotonic_start_s = merged.monotonic_origin_s.value_or(0) + span.from_s;
     stall.monotonic_end_s = stall.monotonic_start_s + stall.duration_s;
     merged.stalls.push_back(std::move(stall));
+  };
+  auto first = leaders.begin();
+  for (const Gap& gap : gaps) {
+    while (first != leaders.end() && first->end_s() <= gap.silent_from_s) ++first;
+    auto stall = first;
+    for (; stall != leaders.end() && stall->start_s < gap.end_s; ++stall)
+      keep(*stall, {std::max(stall->start_s, gap.silent_from_s), std::min(stall->end_s(), gap.end_s)},
+           stall->ended || gap.ended);
+    if (stall == first && gap.stalled().length() >= threshold_s && gap.stalled().from_s < merged.totals.seconds)
+      keep({.evidence = {"The sampling host had nothing in flight."}}, gap.stalled(), gap.ended);
   }
   mark_stalled_time(merged.intervals, merged.stalls);
 }

@@ -31,12 +31,14 @@ Numbers read_metrics(Connection& connection, bool /*in_stall*/) {
   return values;
 }
 
+bool is_a_probe(std::string_view statement) { return statement == "SHOW PROCESSLIST" || statement == kCanaryQuery; }
+
 Numbers read_threads(Connection& connection, bool /*in_stall*/) {
   constexpr std::size_t kCommand = 4;
   constexpr std::size_t kState = 6;
   Numbers states;
   connection.for_each_row("SHOW PROCESSLIST", [&](const Row& row) {
-    if (row.at(kCommand) == "Query" && row.at(kState + 1) != "SHOW PROCESSLIST") ++states[row.at(kState).substr(0, 64)];
+    if (row.at(kCommand) == "Query" && !is_a_probe(row.at(kState + 1))) ++states[row.at(kState).substr(0, 64)];
   });
   return states;
 }

@@ -1,6 +1,7 @@
 #include "dictstorm/probe/sampler.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "dictstorm/probe/status_parser.h"
 
@@ -8,9 +9,7 @@ namespace dictstorm {
 
 namespace {
 
-constexpr std::size_t kLanes = 4;
-
-double monotonic_now() { return to_seconds(Clock::now().time_since_epoch()); }
+double monotonic_now() { return monotonic_seconds(Clock::now()); }
 
 /// The waits are at the start and the main thread at the end.
 std::string shortened(const std::string& text) {
@@ -23,44 +22,56 @@ std::string shortened(const std::string& text) {
 
 }  // namespace
 
-struct Sampler::Lane {
-  std::optional<Connection> connection;
-  bool was_connected = false;
-};
-
 Sampler::Sampler(Target target, std::optional<int> server_process, Duration interval, const std::stop_token& stop)
-    : target_(std::move(target)), interval_(interval), stop_(stop), server_process_(server_process) {
-  const auto start = [&](const char* name, Duration quickest, const Ask& ask) {
-    threads_.push_back(named_thread(name, [this, ask, quickest](const std::stop_token&) { run_lane(ask, quickest); }));
-  };
+    : target_(std::move(target)),
+      interval_(interval),
+      stop_(stop),
+      watchdog_(target_, 1s, stop_.token()),
+      server_process_(server_process) {
   const auto reading = [this](const std::vector<Probe>& probes) {
-    return [this, probes](Lane& lane, bool in_stall) {
+    return [this, probes](ProbeLink& link, bool in_stall) {
       for (const Probe& probe : probes) {
-        take_reading(probe.name, [&] {
-          try {
-            return probe.read(connection_of(lane), in_stall);
-          } catch (const SqlError& error) {
-            if (error.is(ErrorClass::connection)) lane.connection.reset();
-            throw;
-          }
+        take_reading(probe.name, &link, [&] {
+          Numbers values;
+          link.ask([&](Connection& connection) { values = probe.read(connection, in_stall); });
+          return values;
         });
       }
     };
   };
-  start("sampler", 40ms, [this](Lane& lane, bool in_stall) { poll_status(lane, in_stall); });
-  start("probe-threads", 100ms, reading(unblockable_probes()));
-  start("probe-counters", 500ms, reading(blockable_probes()));
-  start("probe-host", 500ms, [this](Lane&, bool) {
-    take_reading("host", [this] {
+  // The status poll connects first, in case the account has only one connection left.
+  start_lane("sampler", 40ms, [this](ProbeLink& link, bool in_stall) { poll_status(link, in_stall); });
+  read_everything_now(1s);
+  start_lane("probe-threads", 100ms, reading(unblockable_probes()));
+  start_lane("probe-counters", 500ms, reading(blockable_probes()), [this](Connection& connection) {
+    const auto process = read_server_info(connection).process;
+    const std::scoped_lock lock(mutex_);
+    server_process_ = process;
+  });
+  start_lane("probe-host", 500ms, [this](ProbeLink&, bool) {
+    take_reading("host", nullptr, [this] {
       const std::scoped_lock lock(mutex_);
       return read_host(server_process_);
     });
   });
-  read_everything_now(2s);
+  read_everything_now(1s);
 }
 
-void Sampler::run_lane(const Ask& ask, Duration quickest) {
-  Lane lane;
+void Sampler::start_lane(const char* name, Duration quickest, Ask ask, std::function<void(Connection&)> on_reconnect) {
+  const std::scoped_lock lock(mutex_);
+  ++lanes_;
+  threads_.push_back(named_thread(
+      name, [this, quickest, ask = std::move(ask), on_reconnect = std::move(on_reconnect)](const std::stop_token&) {
+        ProbeLink link(target_, watchdog_, stop_.token(), on_reconnect);
+        run_lane(ask, quickest, link);
+      }));
+}
+
+std::unique_ptr<Canary> Sampler::start_canary(Duration period, std::function<bool()> wanted) {
+  return std::make_unique<Canary>(target_, watchdog_, period, std::move(wanted), stop_.token());
+}
+
+void Sampler::run_lane(const Ask& ask, Duration quickest, ProbeLink& link) {
   std::uint64_t round = 0;
   std::uint64_t stalls_seen = 0;
   Duration pace = quickest;
@@ -75,7 +86,7 @@ void Sampler::run_lane(const Ask& ask, Duration quickest) {
     const bool in_stall = in_stall_;
     lock.unlock();
 
-    ask(lane, in_stall);
+    ask(link, in_stall);
 
     // Half an interval off the start, so that each second's line has a sample well inside it.
     const TimePoint now = Clock::now();
@@ -83,7 +94,7 @@ void Sampler::run_lane(const Ask& ask, Duration quickest) {
     while (regular <= now) regular += interval_;
     next = in_stall ? std::min(regular, now + pace) : regular;
     lock.lock();
-    if (asked && round == round_ && ++lanes_in_round_ == kLanes) changed_.notify_all();
+    if (asked && round == round_ && ++lanes_in_round_ == lanes_) changed_.notify_all();
   }
 }
 
@@ -92,74 +103,38 @@ void Sampler::read_everything_now(Duration patience) {
   ++round_;
   lanes_in_round_ = 0;
   changed_.notify_all();
-  changed_.wait_for(lock, stop_.token(), patience, [&] { return lanes_in_round_ == kLanes; });
+  changed_.wait_for(lock, stop_.token(), patience, [&] { return lanes_in_round_ == lanes_; });
 }
 
-Connection& Sampler::connection_of(Lane& lane) {
-  if (lane.connection) return *lane.connection;
-  Connection connection(target_, stop_.token());
-  connection.execute("SET autocommit=1");
-  if (std::exchange(lane.was_connected, true)) {
-    const auto process = read_server_info(connection).process;
-    const std::scoped_lock lock(mutex_);
-    server_process_ = process;
-    reconnected_ = true;
-  }
-  return lane.connection.emplace(std::move(connection));
+Reply Sampler::attempt(const std::string& name, const ProbeLink* link, const std::function<void()>& call) {
+  std::unique_lock lock(mutex_);
+  ProbeTally& tally = tallies_[name];
+  lock.unlock();
+  const Reply reply = tally.attempt(link, call);
+  lock.lock();
+  was_unreachable_ = was_unreachable_ || reply == Reply::unreachable;
+  return reply;
 }
 
-Reply Sampler::attempt(const std::string& name, const std::function<void()>& body) {
-  const TimePoint start = Clock::now();
-  ProbeState state = ProbeState::ok;
-  std::string detail;
-  try {
-    body();
-  } catch (const ProbeUnavailable& unavailable) {
-    state = unavailable.state;
-    detail = unavailable.what();
-  } catch (const SqlError& error) {
-    const bool lost = error.is(ErrorClass::connection);
-    state = lost                              ? ProbeState::unreachable
-            : error.is(ErrorClass::forbidden) ? ProbeState::forbidden
-                                              : ProbeState::absent;
-    detail = split(error.what(), '\n').front();
-  } catch (const std::exception& error) {
-    if (stop_.token().stop_requested()) return Reply::pending;
-    state = ProbeState::absent;
-    detail = error.what();
-  }
-  const std::scoped_lock lock(mutex_);
-  ProbeReport& report = probes_[name];
-  // An outage does not change what a probe can do.
-  if (report.calls == 0 || (report.state != ProbeState::ok && state != ProbeState::unreachable)) {
-    report.state = state;
-    report.detail = detail;
-  }
-  ++report.calls;
-  report.seconds += seconds_since(start);
-  return state == ProbeState::ok            ? Reply::answered
-         : state == ProbeState::unreachable ? Reply::unreachable
-                                            : Reply::refused;
-}
-
-void Sampler::poll_status(Lane& lane, bool in_stall) {
+void Sampler::poll_status(ProbeLink& link, bool in_stall) {
   Poll poll;
-  poll.sample.at_s = monotonic_now();
-  poll.sample.reply = attempt("status", [&] {
-    const Rows rows = connection_of(lane).query("SHOW ENGINE INNODB STATUS");
+  poll.sample.reply = attempt("status", &link, [&] {
+    Rows rows;
+    link.ask([&](Connection& connection) { rows = connection.query("SHOW ENGINE INNODB STATUS"); });
     if (rows.empty()) throw ProbeUnavailable(ProbeState::absent, "SHOW ENGINE INNODB STATUS returns no row here");
     static_cast<Snapshot&>(poll.sample) = parse_status(rows[0].back());
     if (in_stall || poll.sample.waits > 0U) poll.text = shortened(rows[0].back());
   });
-  if (poll.sample.reply == Reply::unreachable) lane.connection.reset();
+  poll.sample.at_s = monotonic_seconds(link.waited_since());
   poll.sample.took_s = monotonic_now() - poll.sample.at_s;
   const std::scoped_lock lock(mutex_);
   findings_.polls.push_back(std::move(poll));
 }
 
-void Sampler::take_reading(const std::string& name, const std::function<Numbers()>& read) {
+void Sampler::take_reading(const std::string& name, const ProbeLink* link, const std::function<Numbers()>& read) {
   Reading reading{.at_s = monotonic_now(), .probe = name};
-  if (attempt(name, [&] { reading.values = read(); }) != Reply::answered) return;
+  if (attempt(name, link, [&] { reading.values = read(); }) != Reply::answered) return;
+  if (link != nullptr) reading.at_s = monotonic_seconds(link->waited_since());
   reading.took_s = monotonic_now() - reading.at_s;
   const std::scoped_lock lock(mutex_);
   first_.try_emplace(name, reading);
@@ -177,7 +152,7 @@ void Sampler::set_in_stall(bool in_stall) {
 void Sampler::restart_counters() {
   const std::scoped_lock lock(mutex_);
   first_.clear();
-  reconnected_ = false;
+  was_unreachable_ = false;
   ++round_;
   lanes_in_round_ = 0;
   changed_.notify_all();
@@ -197,13 +172,27 @@ Findings Sampler::take_findings() {
 
 std::map<std::string, ProbeReport> Sampler::probes() const {
   const std::scoped_lock lock(mutex_);
-  return probes_;
+  std::map<std::string, ProbeReport> reports;
+  for (const auto& [name, tally] : tallies_) reports[name] = tally.report();
+  return reports;
+}
+
+/// After a restart or a failover, the first and the last readings are not of the same counters.
+bool Sampler::saw_another_server() const {
+  constexpr double kRounding = 2;
+  if (was_unreachable_ || !first_.contains("counters")) return was_unreachable_;
+  const auto start_of = [](const Reading& reading) {
+    return reading.at_s - lookup(reading.values, "Uptime").value_or(0);
+  };
+  const Reading& first = first_.at("counters");
+  const Reading& last = last_.at("counters");
+  return std::abs(start_of(last) - start_of(first)) > kRounding + first.took_s + last.took_s;
 }
 
 Numbers Sampler::counters() const {
   const std::scoped_lock lock(mutex_);
   Numbers advanced;
-  if (reconnected_) return advanced;
+  if (saw_another_server()) return advanced;
   for (const auto& [probe, first] : first_) {
     const Reading& last = last_.at(probe);
     if (last.at_s < finished_at_) continue;

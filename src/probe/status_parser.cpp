@@ -59,12 +59,14 @@ class StatusReader {
       lists_waits_ = expects_latch_ = true;
       holder_follows_ = false;
       ++waits_;
+      waiter_ = word_at(text_after(line, "--Thread ").value_or(""));
       longest_ = std::max(longest_,
                           number_after<double>(text_after(line, " has waited at ").value_or(""), " for ").value_or(0));
     } else if (expects_latch_ && (contains(line, "Mutex at ") || contains(line, "RW-latch at "))) {
       read_latch(line);
-    } else if (const auto writer = text_after(line, "a writer (thread id "); writer && holder_follows_) {
-      note_holder(word_at(*writer), lock_holder_);
+    } else if (const auto writer = text_after(line, "a writer (thread id "); writer && !waiter_.empty()) {
+      waiting_[waiter_].holder = word_at(*writer);
+      if (holder_follows_) note_holder(word_at(*writer), lock_holder_);
     } else if (contains(line, "Spin rounds per wait") || contains(line, "RW-shared spins") ||
                contains(line, "Trx id counter") || contains(line, "LATEST DETECTED DEADLOCK") ||
                contains(line, "LATEST FOREIGN KEY ERROR")) {
@@ -85,6 +87,8 @@ class StatusReader {
       snapshot_.other_latch =
           std::ranges::max_element(other_latches_, {}, [](const auto& entry) { return entry.second; })->first;
     }
+    snapshot_.root_latch =
+        end_of_chain(snapshot_.dictionary_waiters() > 0 ? snapshot_.holder : holder_of(snapshot_.other_latch));
     if (snapshot_.dictionary_waiters() == 0) {
       if (past_waits_) snapshot_.eviction = false;
     } else if (snapshot_.main_thread_state) {
@@ -96,6 +100,32 @@ class StatusReader {
   }
 
  private:
+  struct Wait {
+    std::string latch;
+    std::string holder;
+  };
+
+  std::optional<std::string> holder_of(const std::optional<std::string>& latch) const {
+    for (const auto& [thread, wait] : waiting_) {
+      if (wait.latch == latch && !wait.holder.empty()) return wait.holder;
+    }
+    return std::nullopt;
+  }
+
+  /// Follows a latch's holder to the latch that it waits for, that one to its holder, and so on.
+  std::optional<std::string> end_of_chain(const std::optional<std::string>& holder) const {
+    std::optional<std::string> latch;
+    auto wait = waiting_.find(holder.value_or(""));
+    // The count of steps ends a deadlock's circle.
+    for (std::size_t step = 0; wait != waiting_.end() && step < waiting_.size(); ++step) {
+      // A writer that waits for the readers to leave is listed as the holder of the latch that it waits for.
+      if (wait->second.holder == wait->first && step == 0) break;
+      if (!wait->second.latch.empty()) latch = wait->second.latch;
+      wait = waiting_.find(wait->second.holder);
+    }
+    return latch;
+  }
+
   void note_holder(const std::string& id, std::optional<std::string>& holder) {
     if (id == "nobody") {
       unheld_ = true;
@@ -113,16 +143,20 @@ class StatusReader {
     const bool in_dict_init = origin && origin->first.starts_with("dict0dict.") && origin->second > 0 &&
                               origin->second <= kLastLineOfDictInit;
 
+    Wait& wait = waiting_[waiter_] = {.holder = word_at(text_after(line, "locked by ").value_or(""))};
     if (is_mutex && (name == "DICT_SYS" || contains(name, "dict_sys") || (name.empty() && in_dict_init))) {
       ++dict_sys_;
-      if (const auto holder = text_after(line, "locked by ")) note_holder(word_at(*holder), mutex_holder_);
+      wait.latch = "DICT_SYS";
+      note_holder(wait.holder, mutex_holder_);
     } else if (!is_mutex && (contains(name, "dict_operation_lock") || (name.empty() && in_dict_init))) {
       ++operation_lock_;
+      wait.latch = "the dictionary operation lock";
       holder_follows_ = true;
     } else {
       if (name.empty() && origin)
         name = fmt::format("{} from {}:{}", is_mutex ? "mutex" : "latch", origin->first, origin->second);
-      ++other_latches_[name.empty() ? "an unnamed latch" : name.substr(0, 100)];
+      wait.latch = name.empty() ? "an unnamed latch" : name.substr(0, 100);
+      ++other_latches_[wait.latch];
     }
   }
 
@@ -141,6 +175,8 @@ class StatusReader {
   std::uint64_t operation_lock_ = 0;
   double longest_ = 0;
   std::map<std::string, std::uint64_t> other_latches_;
+  std::map<std::string, Wait> waiting_;  ///< By the id of the thread that waits.
+  std::string waiter_;
   std::optional<std::string> mutex_holder_;
   std::optional<std::string> lock_holder_;
   std::string main_thread_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dictstorm/base/log.h"
 #include "dictstorm/base/parallel.h"
 #include "dictstorm/db/server_info.h"
 #include "dictstorm/measure/merge.h"
@@ -10,7 +11,7 @@ namespace dictstorm {
 
 namespace {
 
-/// How long replies may take after the end.
+/// How long replies may take after the end. This is not measured time.
 constexpr Duration kDrain = 2s;
 
 /// On the database host, most cores belong to the server.
@@ -19,6 +20,11 @@ std::size_t default_loops(std::size_t connections) {
 }
 
 }  // namespace
+
+Load load_of(const Workload& workload) {
+  if (!workload.has(&OperationType::is_short)) return Load::long_operations;
+  return workload.has(&OperationType::is_short, false) ? Load::mixed_operations : Load::short_operations;
+}
 
 Replay::Replay(const Target& target, const Workload& workload, const ReplaySpec& spec, Team& team,
                const std::stop_token& stop)
@@ -33,15 +39,31 @@ Replay::Replay(const Target& target, const Workload& workload, const ReplaySpec&
 }
 
 void Replay::prepare(Connection& connection) const {
-  const bool churns = workload_.includes([](Kind kind) { return kind == Kind::churn; });
-  if (!churns && !workload_.includes(is_write)) {
+  if (!workload_.has(&OperationType::writes_rows) && !workload_.has(&OperationType::makes_tables)) {
     connection.execute("SET autocommit=1");
     return;
   }
   prepare_session(connection);
   // Made-up rows need not have parents.
   if (workload_.shape().blueprint.has_foreign_keys) connection.execute("SET foreign_key_checks=0");
-  connection.allow_multiple_statements(churns);
+}
+
+Connection Replay::reconnect(const std::stop_token& stop) {
+  try {
+    Connection connection(target_, stop);
+    prepare(connection);
+    return connection;
+  } catch (const Error& error) {
+    if (stop.stop_requested()) throw;
+    const auto* refusal = dynamic_cast<const SqlError*>(&error);
+    const ErrorCount failure{refusal != nullptr ? refusal->code() : 0, 1,
+                             std::string(split(error.what(), '\n').front())};
+    const std::scoped_lock lock(reconnect_mutex_);
+    if (std::ranges::count(reconnect_errors_, failure.code, &ErrorCount::code) == 0)
+      log_warning("a lost connection could not be replaced, and is tried again: {}", failure.message);
+    add_errors(reconnect_errors_, failure);
+    throw;
+  }
 }
 
 Result Replay::run(Collector& collector) {
@@ -65,14 +87,10 @@ Result Replay::run(Collector& collector) {
                       .start = line.time,
                       .origin = origin,
                       .end = origin + spec_.time,
-                      .reconnect = [this](const std::stop_token& token) {
-                        Connection connection(target_, token);
-                        prepare(connection);
-                        return connection;
-                      }};
+                      .reconnect = [this](const std::stop_token& token) { return reconnect(token); }};
   collector.start(origin);
   std::vector<LoopTotals> totals(loops);
-  std::atomic<TimePoint> end = line.time;
+  TimePoint end;
   {
     const std::jthread deadline = named_thread("deadline", [&](const std::stop_token& done) {
       if (sleep_for(plan.end + kDrain - Clock::now(), done)) cut_off_.request();
@@ -90,19 +108,20 @@ Result Replay::run(Collector& collector) {
   result.complete = !stop_.stop_requested();
   LoopTotals all;
   for (const LoopTotals& loop : totals) {
-    all = {all.backlog + loop.backlog, all.unfinished + loop.unfinished, std::max(all.busy_share, loop.busy_share),
-           all.blocked + loop.blocked};
+    all = {all.backlog + loop.backlog, all.unfinished + loop.unfinished, std::max(all.busy_share, loop.busy_share)};
   }
   if (spec_.rate) result.totals.backlog = all.backlog;
   result.totals.unfinished = all.unfinished;
   result.client.busiest_loop_share = all.busy_share;
-  result.client.blocked_s = to_seconds(all.blocked);
+  result.client.blocked_s = 0;
+  result.reconnect_errors = reconnect_errors_;
   result.settings["loops"] = std::to_string(loops);
   if (team_.size() > 1) {
     for (const std::string& theirs : team_.exchange(touched.bytes())) touched.add(theirs);
     merge_across(team_, result, collector, line);
   }
   result.totals.distinct_tables = touched.count();
+  result.totals.distinct_tables_estimated = touched.is_estimate();
   return result;
 }
 

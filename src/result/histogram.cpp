@@ -30,6 +30,11 @@ void Histogram::record(Duration latency) {
   hdr_record_value(storage(), std::clamp<std::int64_t>(latency.count(), 1, kLongestNs));
 }
 
+void Histogram::record_many(Duration latency, std::uint64_t count) {
+  hdr_record_values(storage(), std::clamp<std::int64_t>(latency.count(), 1, kLongestNs),
+                    static_cast<std::int64_t>(count));
+}
+
 void Histogram::add(const Histogram& other) {
   if (other.count() > 0) hdr_add(storage(), other.histogram_.get());
 }
@@ -49,8 +54,14 @@ std::uint64_t Histogram::count() const { return histogram_ ? static_cast<std::ui
 
 std::optional<Latency> Histogram::summary() const {
   if (count() == 0) return std::nullopt;
-  const auto at = [&](double percentile) { return to_ms(hdr_value_at_percentile(histogram_.get(), percentile)); };
-  return Latency{.p50 = at(50), .p99 = at(99), .p999 = at(99.9), .max = to_ms(hdr_max(histogram_.get()))};
+  return Latency{.p50 = percentile_ms(50),
+                 .p99 = percentile_ms(99),
+                 .p999 = percentile_ms(99.9),
+                 .max = to_ms(hdr_max(histogram_.get()))};
+}
+
+double Histogram::percentile_ms(double percent) const {
+  return to_ms(hdr_value_at_percentile(histogram_.get(), percent));
 }
 
 std::vector<Bucket> Histogram::buckets() const {

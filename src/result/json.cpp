@@ -1,38 +1,42 @@
 #include "dictstorm/result/json.h"
 
+#include <algorithm>
+
 #include "dictstorm/base/encoding.h"
 #include "dictstorm/base/json_fields.h"
+#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 
 FIELDS(Latency, KEY(p50), KEY(p99), KEY(p999), KEY(max));
 FIELDS(Bucket, KEY(ms), KEY(count));
 FIELDS(ErrorCount, KEY(code), KEY(count), KEY(message));
-FIELDS(KindTotals, KEY(operations), KEY(errors), KEY(rows_changed), KEY(latency_ms), KEY(histogram));
+FIELDS(KindTotals, KEY(operations), KEY(errors), KEY(rows_changed), KEY(latency_ms), KEY(histogram), KEY(unanswered));
 FIELDS(Totals, KEY(operations), KEY(errors), KEY(seconds), KEY(per_second), KEY(distinct_tables), KEY(latency_ms),
-       KEY(service_ms), KEY(backlog), KEY(unfinished));
+       KEY(service_ms), KEY(backlog), KEY(unfinished), KEY(distinct_tables_estimated));
 FIELDS(Snapshot, KEY(waits), KEY(dict_sys_waiters), KEY(dict_operation_lock_waiters), KEY(eviction),
-       KEY(longest_wait_s), KEY(holder), KEY(other_latch), KEY(main_thread_state), KEY(dictionary_bytes));
+       KEY(longest_wait_s), KEY(holder), KEY(other_latch), KEY(main_thread_state), KEY(dictionary_bytes),
+       KEY(root_latch));
 FIELDS(Sample, KEY(at_s), KEY(took_s), KEY(reply), Fields<Snapshot>::visit(it, field));
 FIELDS(SavedSnapshot, KEY(line), KEY(time), KEY(complete), Fields<Snapshot>::visit(it, field));
 FIELDS(Reading, KEY(at_s), KEY(took_s), KEY(probe), KEY(values));
-FIELDS(ProbeReport, KEY(state), KEY(detail), KEY(calls), KEY(seconds));
+FIELDS(ProbeReport, KEY(state), KEY(detail), KEY(calls), KEY(seconds), KEY(failures));
 FIELDS(Stack, KEY(frames), KEY(samples));
 FIELDS(Stall, KEY(start_s), KEY(duration_s), KEY(cause), KEY(evidence), KEY(dict_sys_waiters), KEY(ended),
-       KEY(estimated), KEY(monotonic_start_s), KEY(monotonic_end_s), KEY(status_text), KEY(stacks));
+       KEY(estimated), KEY(monotonic_start_s), KEY(monotonic_end_s), KEY(status_text), KEY(stacks), KEY(root_latch));
 FIELDS(Slowdown, KEY(start_s), KEY(duration_s), KEY(per_second), KEY(usual_per_second));
 FIELDS(Cure, KEY(working_set), KEY(table_definition_cache), KEY(estimated_memory_bytes));
 FIELDS(Warning, KEY(id), KEY(message));
-FIELDS(GateOutcome, KEY(condition), KEY(value), KEY(failed));
+FIELDS(GateOutcome, KEY(condition), KEY(value), KEY(failed), KEY(at_least), KEY(doubt));
 FIELDS(Server, KEY(version), KEY(variables), KEY(counters));
 FIELDS(DatasetSummary, KEY(name), KEY(schemas), KEY(tables), KEY(layout), KEY(definition), KEY(rows),
        KEY(foreign_keys));
 FIELDS(Client, KEY(version), KEY(hosts), KEY(clock_uncertainty_s), KEY(cpu_s), KEY(peak_memory_bytes),
        KEY(busiest_loop_share), KEY(blocked_s));
 FIELDS(Result, KEY(format), KEY(command), KEY(complete), KEY(started_at), KEY(monotonic_origin_s), KEY(command_line),
-       KEY(settings), KEY(server), KEY(dataset), KEY(client), KEY(totals), KEY(kinds), KEY(errors), KEY(measures),
-       KEY(stalls_known), KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s), KEY(slowdowns), KEY(cure),
-       KEY(warnings), KEY(gates), KEY(probes), KEY(samples), KEY(readings), KEY(intervals));
+       KEY(settings), KEY(server), KEY(dataset), KEY(client), KEY(totals), KEY(kinds), KEY(errors),
+       KEY(reconnect_errors), KEY(measures), KEY(stalls_known), KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s),
+       KEY(slowdowns), KEY(cure), KEY(warnings), KEY(gates), KEY(probes), KEY(samples), KEY(readings), KEY(intervals));
 FIELDS(JournalEntry, KEY(samples), KEY(readings), KEY(stalls));
 
 template <>
@@ -47,13 +51,37 @@ struct Fields<Interval> {
 
 namespace {
 
-Json parse(std::string_view text) {
+/// Copying a deep tree would overflow the stack. The library's own way to limit depth takes quadratic time on a list.
+void check_depth(std::string_view text) {
   constexpr int kDeepest = 32;
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '\\') ++at;
+    if (c == '"') quoted = !quoted;
+    if (!quoted) depth += static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}');
+    if (depth > kDeepest) throw usage_error("it is not a dictstorm result: it nests too deeply");
+  }
+}
+
+/// A missing key leaves its field at 0, and a gate must not pass on that.
+void note_absent_keys(const Json& json, Result& result) {
+  for (const char* key :
+       {"/slowdowns", "/totals/operations", "/totals/errors", "/totals/seconds", "/totals/latency_ms/p50",
+        "/totals/latency_ms/p99", "/totals/latency_ms/p999", "/totals/latency_ms/max"}) {
+    if (!json.contains(Json::json_pointer(key))) result.absent_keys.insert(key);
+  }
+  const bool has_stalls = json.contains("stalls") && std::ranges::all_of(json["stalls"], [](const Json& stall) {
+                            return stall.contains("duration_s");
+                          });
+  result.stalls_known = result.stalls_known && has_stalls;
+}
+
+Json parse(std::string_view text) {
+  check_depth(text);
   try {
-    return Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-      if (depth > kDeepest) throw usage_error("it is not a dictstorm result: it nests too deeply");
-      return true;
-    });
+    return Json::parse(text);
   } catch (const Json::parse_error& error) {
     if (trim(text).empty()) throw usage_error("it is empty");
     if (error.byte > text.size()) throw usage_error("it is cut short: the JSON ends in the middle");
@@ -76,7 +104,7 @@ void absorb_journal(const Json& intervals, Result& result) {
     result.totals.operations += interval.operations;
     result.totals.errors += interval.errors;
     result.totals.seconds = interval.start_s + interval.seconds;
-    if (result.command != "watch")
+    if (work_of(result).has_load())
       result.totals.per_second = static_cast<double>(result.totals.operations) / result.totals.seconds;
   }
 }
@@ -110,9 +138,10 @@ Result result_from_json(std::string_view text) {
                       dump(json["format"]), kResultFormat);
   }
   Result result;
-  result.stalls_known = json.contains("stalls");
+  result.stalls_known = true;
   try {
     decode(json, result);
+    note_absent_keys(json, result);
     if (json.contains("intervals")) absorb_journal(json["intervals"], result);
   } catch (const std::exception& error) {
     throw usage_error("it is not a valid result: {}", error.what());

@@ -11,6 +11,8 @@ struct Span {
   double from_s = 0;
   double to_s = 0;
 
+  double length() const { return to_s - from_s; }
+
   double overlap(const Span& other) const {
     return std::max(0.0, std::min(to_s, other.to_s) - std::max(from_s, other.from_s));
   }

@@ -20,6 +20,8 @@ constexpr Duration from_seconds(double seconds) {
 
 inline double seconds_since(TimePoint start) { return to_seconds(Clock::now() - start); }
 
+inline double monotonic_seconds(TimePoint time) { return to_seconds(time.time_since_epoch()); }
+
 /// Returns false if a stop request ended the sleep.
 bool sleep_for(Duration duration, const std::stop_token& stop);
 

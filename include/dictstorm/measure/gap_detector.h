@@ -15,9 +15,12 @@ namespace dictstorm {
 /// it once a millisecond at most, so it costs a plain load per operation.
 class GapDetector {
  public:
-  /// Since when a thread has had work in flight or due.
+  /// What one thread is waiting for.
   struct alignas(64) Activity {
-    std::atomic<TimePoint> busy_since{TimePoint::max()};
+    std::atomic<TimePoint> busy_since{TimePoint::max()};  ///< Since when it has wanted work done, without a break.
+    /// When it sent its first operation after the last completion. One that others have overtaken proves nothing:
+    /// it may be waiting for a row, or on a dead connection.
+    std::atomic<TimePoint> asked_at{TimePoint::max()};
   };
 
   explicit GapDetector(Duration threshold) : threshold_(threshold) {}
@@ -31,9 +34,11 @@ class GapDetector {
   /// Call it before marking the thread idle.
   void completed(TimePoint now) {
     TimePoint previous = last_completion_.load(std::memory_order_relaxed);
-    if (now - previous < 1ms || !last_completion_.compare_exchange_strong(previous, now)) return;
-    if (now - previous >= threshold_) close(previous, now);
+    if (now - previous < 1ms) return;
+    now - previous >= threshold_ ? close(previous, now) : void(last_completion_.compare_exchange_strong(previous, now));
   }
+
+  TimePoint last_completion() const { return last_completion_.load(std::memory_order_relaxed); }
 
   /// The time since the last completion, however short.
   Gap open_gap(TimePoint now) const;
@@ -50,6 +55,32 @@ class GapDetector {
   alignas(64) std::atomic<TimePoint> last_completion_;
   std::mutex mutex_;
   std::vector<Gap> closed_;
+};
+
+/// One thread's way to tell a GapDetector what it does.
+class Witness {
+ public:
+  explicit Witness(GapDetector& gaps) : gaps_(gaps), activity_(gaps.add_thread()) {}
+
+  void asked(TimePoint now) {
+    const TimePoint earlier = activity_.asked_at.load(std::memory_order_relaxed);
+    if (earlier == TimePoint::max() || earlier < gaps_.last_completion())
+      activity_.asked_at.store(now, std::memory_order_relaxed);
+  }
+
+  /// The server answered, if only with an error.
+  void answered(TimePoint now) {
+    gaps_.completed(now);
+    withdraw_question();
+  }
+
+  void withdraw_question() { activity_.asked_at.store(TimePoint::max(), std::memory_order_relaxed); }
+  void set_busy(TimePoint since) { activity_.busy_since.store(since, std::memory_order_relaxed); }
+  void set_idle() { set_busy(TimePoint::max()); }
+
+ private:
+  GapDetector& gaps_;
+  GapDetector::Activity& activity_;
 };
 
 }  // namespace dictstorm

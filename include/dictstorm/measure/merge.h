@@ -21,8 +21,8 @@ struct HostResult {
   std::vector<Gap> gaps;
 };
 
-/// Adds counts and histograms, and keeps as stalls the spans in which no host completed anything. The first host
-/// did the sampling, so the causes are its own.
+/// Adds counts and histograms, and cuts the first host's stalls to the spans in which no host completed anything.
+/// That host did the sampling, so the causes are its own.
 Result merge_hosts(const std::vector<HostResult>& hosts, double stall_threshold_s);
 
 /// Replaces `result` with the whole team's.

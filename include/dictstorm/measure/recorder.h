@@ -16,6 +16,7 @@ struct Tally {
     std::uint64_t operations = 0;
     std::uint64_t errors = 0;
     std::uint64_t rows_changed = 0;
+    Histogram unanswered;  ///< The least latency that each can have had.
   };
 
   explicit Tally(std::size_t kinds) : parts(kinds) {}
@@ -38,22 +39,35 @@ struct Completion {
 /// Where one thread puts its timings. The collector takes the lock once a second, to swap two pointers' worth.
 class Recorder {
  public:
-  Recorder(std::size_t kinds, GapDetector& gaps) : gaps_(gaps), activity_(gaps.add_thread()), tally_(kinds) {}
+  Recorder(std::size_t kinds, GapDetector& gaps) : witness_(gaps), tally_(kinds) {}
+
+  /// For a mix of short and long operations: `gaps` hears of the short ones, and `all_gaps` of every one.
+  Recorder(std::size_t kinds, GapDetector& gaps, GapDetector& all_gaps)
+      : witness_(gaps), witness_of_all_(all_gaps), tally_(kinds) {}
 
   void record(const Completion& completion);
   void record_error(std::size_t kind, unsigned code, const std::string& message);
 
+  /// Operations that were never answered, or never sent, and had waited for `least` by the end.
+  void record_unanswered(std::size_t kind, Duration least, std::uint64_t count);
+
+  /// Calls `tell` with each witness that is to hear of a short, or a long, operation.
+  void for_each_witness(bool is_short, const auto& tell) {
+    if (is_short || !witness_of_all_) tell(witness_);
+    if (witness_of_all_) tell(*witness_of_all_);
+  }
+
   /// The server answered, if only with an error.
-  void answered(TimePoint now) { gaps_.completed(now); }
-  void set_busy(TimePoint since) { activity_.busy_since.store(since, std::memory_order_relaxed); }
-  void set_idle() { set_busy(TimePoint::max()); }
+  void answered(TimePoint now) { witness_.answered(now); }
+  void set_busy(TimePoint since) { witness_.set_busy(since); }
+  void set_idle() { witness_.set_idle(); }
 
   /// Exchanges what was recorded for an empty tally.
   void swap(Tally& empty);
 
  private:
-  GapDetector& gaps_;
-  GapDetector::Activity& activity_;
+  Witness witness_;
+  std::optional<Witness> witness_of_all_;
   std::mutex mutex_;
   Tally tally_;
 };

@@ -26,6 +26,9 @@ inline constexpr std::string_view kEvictionMetrics = "'innodb_dict_lru_usec','in
 inline constexpr std::string_view kMetricIsOn = "(time_enabled IS NOT NULL AND time_disabled IS NULL)";
 inline constexpr std::string_view kDictSysInstrument = "'wait/synch/mutex/innodb/dict_sys_mutex'";
 
+/// Waits for DICT_SYS, and opens no user table.
+inline constexpr std::string_view kCanaryQuery = "SELECT COUNT(*) FROM information_schema.INNODB_CMP_PER_INDEX";
+
 /// Probes that answer inside a dictionary stall: INNODB_METRICS and thread states.
 std::vector<Probe> unblockable_probes();
 

@@ -8,6 +8,7 @@
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/stop.h"
+#include "dictstorm/probe/canary.h"
 #include "dictstorm/probe/probes.h"
 
 namespace dictstorm {
@@ -21,6 +22,7 @@ struct Poll {
 struct Findings {
   std::vector<Poll> polls;
   std::vector<Reading> readings;
+  CanaryNews canary;
 };
 
 /// Reads the server's state on threads and connections of its own. The status poll has one to itself, so that no
@@ -42,6 +44,9 @@ class Sampler {
   /// Takes a last reading if the server gives one promptly, and stops.
   void finish();
 
+  /// Starts a canary on a connection of its own. It must not outlive the sampler.
+  std::unique_ptr<Canary> start_canary(Duration period, std::function<bool()> wanted);
+
   Findings take_findings();
   std::map<std::string, ProbeReport> probes() const;
 
@@ -49,19 +54,21 @@ class Sampler {
   Numbers counters() const;
 
  private:
-  struct Lane;
-  using Ask = std::function<void(Lane&, bool in_stall)>;
+  /// One thread's questions, on one connection.
+  using Ask = std::function<void(ProbeLink&, bool in_stall)>;
 
-  void run_lane(const Ask& ask, Duration quickest);
+  void start_lane(const char* name, Duration quickest, Ask ask, std::function<void(Connection&)> on_reconnect = {});
+  void run_lane(const Ask& ask, Duration quickest, ProbeLink& link);
   void read_everything_now(Duration patience);
-  Reply attempt(const std::string& name, const std::function<void()>& body);
-  Connection& connection_of(Lane& lane);
-  void poll_status(Lane& lane, bool in_stall);
-  void take_reading(const std::string& name, const std::function<Numbers()>& read);
+  Reply attempt(const std::string& name, const ProbeLink* link, const std::function<void()>& call);
+  void poll_status(ProbeLink& link, bool in_stall);
+  void take_reading(const std::string& name, const ProbeLink* link, const std::function<Numbers()>& read);
+  bool saw_another_server() const;
 
   Target target_;
   Duration interval_;
   ChildStop stop_;
+  Watchdog watchdog_;
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
@@ -69,13 +76,14 @@ class Sampler {
   bool in_stall_ = false;
   std::uint64_t stalls_seen_ = 0;
   std::uint64_t round_ = 0;
+  std::size_t lanes_ = 0;
   std::size_t lanes_in_round_ = 0;
   Findings findings_;
-  std::map<std::string, ProbeReport> probes_;
+  std::map<std::string, ProbeTally> tallies_;
   std::map<std::string, Reading> first_;
   std::map<std::string, Reading> last_;
   double finished_at_ = 0;
-  bool reconnected_ = false;
+  bool was_unreachable_ = false;
 
   std::vector<std::jthread> threads_;
 };

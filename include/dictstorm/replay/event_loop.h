@@ -26,7 +26,7 @@ struct LoopTotals {
   std::uint64_t backlog = 0;
   std::uint64_t unfinished = 0;
   double busy_share = 0;
-  Duration blocked{};
+  Duration blocked{};  ///< Always 0: a loop never waits for the rest of a reply.
 };
 
 /// Drives many connections from the calling thread until `plan.end` and the replies still due. The connections and

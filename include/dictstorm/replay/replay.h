@@ -18,6 +18,9 @@ struct ReplaySpec {
   Duration time = 5min;
 };
 
+/// How a collector is to read the gaps in this workload.
+Load load_of(const Workload& workload);
+
 /// A pool of connections, and the event loops that replay a workload over it.
 class Replay {
  public:
@@ -30,6 +33,7 @@ class Replay {
 
  private:
   void prepare(Connection& connection) const;
+  Connection reconnect(const std::stop_token& stop);
 
   Target target_;
   const Workload& workload_;
@@ -38,6 +42,8 @@ class Replay {
   std::stop_token stop_;
   ChildStop cut_off_;
   std::vector<Connection> connections_;
+  std::mutex reconnect_mutex_;
+  std::vector<ErrorCount> reconnect_errors_;
 };
 
 }  // namespace dictstorm

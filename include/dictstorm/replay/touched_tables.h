@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstdint>
@@ -7,16 +8,28 @@
 #include <string>
 #include <vector>
 
+#include "dictstorm/base/random.h"
+
 namespace dictstorm {
 
-/// A bit per table. Threads write a word only for a table that is new, so sharing it is cheap.
+/// A bit per table. Threads write a word only for a table that is new, so sharing it is cheap. Past `most_bits` tables,
+/// it has a bit for only an even sample of them, and the count is an estimate.
 class TouchedTables {
  public:
-  explicit TouchedTables(std::uint64_t tables) : words_((tables + 63) / 64) {}
+  explicit TouchedTables(std::uint64_t tables, std::uint64_t most_bits = std::uint64_t{1} << 28)
+      : group_((std::max<std::uint64_t>(tables, 1) + most_bits - 1) / most_bits), words_(tables / group_ / 64 + 1) {}
+
+  bool is_estimate() const { return group_ > 1; }
 
   void touch(std::uint64_t table) {
-    const std::atomic_ref word(words_[table / 64]);
-    const std::uint64_t bit = std::uint64_t{1} << (table % 64);
+    std::uint64_t place = table;
+    if (is_estimate()) {
+      // One table stands for each group. It is drawn at random, so that no pattern of access can favour it.
+      place = table / group_;
+      if (table % group_ != Random(0, place).below(group_)) return;
+    }
+    const std::atomic_ref word(words_[place / 64]);
+    const std::uint64_t bit = std::uint64_t{1} << (place % 64);
     if ((word.load(std::memory_order_relaxed) & bit) == 0) word.fetch_or(bit, std::memory_order_relaxed);
   }
 
@@ -25,7 +38,7 @@ class TouchedTables {
   std::uint64_t count() const {
     std::uint64_t total = 0;
     for (const std::uint64_t word : words_) total += static_cast<std::uint64_t>(std::popcount(word));
-    return total;
+    return total * group_;
   }
 
   std::string bytes() const {
@@ -42,6 +55,7 @@ class TouchedTables {
   }
 
  private:
+  std::uint64_t group_;
   std::vector<std::uint64_t> words_;
 };
 

@@ -16,12 +16,16 @@ namespace dictstorm {
 class Histogram {
  public:
   void record(Duration latency);
+  void record_many(Duration latency, std::uint64_t count);
   void add(const Histogram& other);
   void add(const std::vector<Bucket>& buckets);
   void reset();
 
   std::uint64_t count() const;
   std::optional<Latency> summary() const;
+
+  /// The latency that `percent` of the records do not exceed. Needs a record.
+  double percentile_ms(double percent) const;
 
   /// The buckets that are not empty. Adding them to an empty histogram gives this one.
   std::vector<Bucket> buckets() const;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,8 @@ struct KindTotals {
   std::uint64_t rows_changed = 0;
   std::optional<Latency> latency_ms;
   std::vector<Bucket> histogram;
+  std::uint64_t unanswered =
+      0;  ///< Never answered or never sent. The latencies hold them at the least they can have been.
 };
 
 struct Totals {
@@ -55,6 +58,7 @@ struct Totals {
   std::optional<Latency> service_ms;        ///< At a fixed rate: from the send, without the wait for a connection.
   std::optional<std::uint64_t> backlog;     ///< At a fixed rate: due, and never sent.
   std::optional<std::uint64_t> unfinished;  ///< Sent, and not answered by the end.
+  bool distinct_tables_estimated = false;
 };
 
 struct Interval {
@@ -85,6 +89,7 @@ struct Snapshot {
   std::optional<std::string> other_latch;  ///< The most waited-for latch outside the dictionary.
   std::optional<std::string> main_thread_state;
   std::optional<std::uint64_t> dictionary_bytes;
+  std::optional<std::string> root_latch;  ///< Where the holder is waiting too, the latch at the end of that chain.
 
   std::uint64_t dictionary_waiters() const {
     return dict_sys_waiters.value_or(0) + dict_operation_lock_waiters.value_or(0);
@@ -105,9 +110,9 @@ struct Reading {
   Numbers values;
 };
 
-enum class ProbeState : std::uint8_t { ok, off, forbidden, absent, unreachable };
+enum class ProbeState : std::uint8_t { ok, off, forbidden, absent, unreachable, refused };
 constexpr auto names_of(ProbeState) {
-  return EnumNames<ProbeState, 5>{{"ok", "off", "forbidden", "absent", "unreachable"}};
+  return EnumNames<ProbeState, 6>{{"ok", "off", "forbidden", "absent", "unreachable", "refused"}};
 }
 
 struct ProbeReport {
@@ -115,6 +120,7 @@ struct ProbeReport {
   std::string detail;
   std::uint64_t calls = 0;
   double seconds = 0;  ///< Spent waiting for its answers.
+  std::uint64_t failures = 0;
 };
 
 enum class Cause : std::uint8_t {
@@ -149,8 +155,10 @@ struct Stall {
   double monotonic_end_s = 0;
   std::optional<std::string> status_text;
   std::vector<Stack> stacks;
+  std::optional<std::string> root_latch;  ///< The latch at the end of the chain of waits, if most samples show one.
 
   double end_s() const { return start_s + duration_s; }
+  bool is_the_servers() const { return cause != Cause::client_pause; }
 };
 
 struct Slowdown {
@@ -175,6 +183,8 @@ struct GateOutcome {
   std::string condition;
   std::optional<double> value;
   bool failed = false;
+  bool at_least = false;  ///< The value is a lower bound.
+  std::string doubt;      ///< Why the value is unknown or only a bound.
 };
 
 struct Server {
@@ -230,6 +240,8 @@ struct Result {
   std::vector<Sample> samples;
   std::vector<Reading> readings;
   std::vector<Interval> intervals;
+  std::vector<ErrorCount> reconnect_errors;  ///< Failed attempts to replace a lost connection of the load.
+  std::set<std::string> absent_keys;  ///< Those that a file should have had, such as `/totals/errors`. Not stored.
 };
 
 template <typename Value>

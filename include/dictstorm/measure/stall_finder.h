@@ -1,0 +1,94 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <limits>
+#include <vector>
+
+#include "dictstorm/analysis/gaps.h"
+#include "dictstorm/probe/canary.h"
+
+namespace dictstorm {
+
+/// The gaps in one set of operations: those that have ended since the last look, and the one in progress.
+struct GapNews {
+  std::vector<Gap> ended;
+  Gap open;
+};
+
+/// What was observed since the last look. Times are seconds from the start of measurement.
+struct Observations {
+  std::optional<GapNews> short_operations;  ///< Empty if the load has none.
+  GapNews all_operations;
+  bool has_long_operations = false;
+  CanaryNews canary;
+  std::vector<Sample> samples;  ///< Given only where there is no load, to stand in for a canary that cannot see.
+  std::optional<Span> client_pause;
+};
+
+/// The one place that decides what is a stall. It is pure: it has no clock, no thread and no connection.
+///
+/// A stall is a span in which something that a healthy server answers at once, a short operation or the canary, went
+/// unanswered. Long operations leave gaps by nature, so their gap is a stall only if it is far longer than they
+/// usually take, or if the server shows a cause that the canary cannot feel.
+class StallFinder {
+ public:
+  /// `explain` gives a stall its cause and evidence.
+  StallFinder(double threshold_s, std::function<void(Stall&)> explain)
+      : threshold_s_(threshold_s), explain_(std::move(explain)) {}
+
+  void observe(const Observations& seen);
+
+  /// The longest gap that the long operations could leave on a healthy server, once that is known.
+  void set_natural_gap(std::optional<double> seconds) { natural_gap_s_ = seconds; }
+
+  /// The stalls that ended before this time and were not returned yet, in order.
+  std::vector<Stall> decide(double ended_before_s);
+
+  /// All the rest. What begins after `end_s`, while the last replies are awaited, is no part of the measurement.
+  std::vector<Stall> finish(double end_s);
+
+  /// Whether a stall may be under way. True early, so that even a short one gets a sample inside it.
+  bool suspects_stall() const;
+
+  /// The time within `span` that the stalls which are not decided yet have taken.
+  double undecided_time(const Span& span) const;
+
+  /// Evidence from before this time is of no more use.
+  double earliest_undecided_s(double now_s) const;
+
+ private:
+  enum class Source : std::uint8_t { short_gap, long_gap, canary, client_pause, samples };
+
+  /// A span that may be a stall, or part of one.
+  struct Sign {
+    Span span;
+    Source source = Source::short_gap;
+    bool ended = true;
+    double clear_at_s = 0;  ///< For the canary: when it was last answered.
+  };
+  using Signs = std::vector<Sign>;
+
+  void add(Sign sign);
+  void add_gaps(const GapNews& gaps, Source source);
+  std::optional<Sign> within_silence(Sign sign) const;
+  double least_long_gap_s() const;
+  Signs certain_among(std::span<const Sign> signs) const;
+  bool is_still_growing(const Span& span) const;
+  std::vector<Span> split_at_pauses(const Span& span) const;
+  bool is_evident(const Stall& stall) const;
+  void judge(std::span<const Sign> signs, std::vector<Stall>& stalls);
+
+  double threshold_s_;
+  std::function<void(Stall&)> explain_;
+  std::optional<double> natural_gap_s_;
+  CanarySight sight_ = CanarySight::blind;
+  EpisodeFinder episodes_;
+  Signs ended_;
+  Signs open_;
+  std::deque<Span> silences_;  ///< Recent spans in which no operation completed; the last is still open.
+  double decided_until_s_ = 0;
+  double end_s_ = std::numeric_limits<double>::max();
+};
+
+}  // namespace dictstorm

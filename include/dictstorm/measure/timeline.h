@@ -1,0 +1,106 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "dictstorm/measure/evidence_log.h"
+#include "dictstorm/measure/recorder.h"
+#include "dictstorm/measure/stall_finder.h"
+
+namespace dictstorm {
+
+/// What kinds of operation the recorders report, which decides how a gap among them is read.
+enum class Load : std::uint8_t {
+  short_operations,  ///< A healthy server answers each at once.
+  long_operations,   ///< Such as DDL and the user's own SQL, which leave gaps by nature.
+  none,              ///< There are no operations, so the probes alone tell.
+  mixed_operations,  ///< Both short and long ones.
+};
+
+struct CollectorSpec {
+  std::vector<std::string> kinds;
+  Load load = Load::short_operations;
+  Duration stall_threshold = 100ms;
+  std::optional<Duration>
+      planned;  ///< Measured time ends here. The last interval takes in the replies that come later.
+  fs::path journal;
+  bool for_merging = false;  ///< Keep each interval's histogram and every gap.
+
+  /// Called each second, with that second's busiest sample. May complete the interval.
+  std::function<void(Interval&, const std::optional<Sample>&)> on_interval;
+  std::function<void(const Stall&)> on_stall;
+};
+
+/// Turns what the recorders and the probes report into a result's intervals, stalls and totals. Every time is passed
+/// in, so a test can run hours of it in a moment.
+class Timeline {
+ public:
+  /// How often `advance` is to be called. A much later call means that the client itself was not running.
+  static constexpr Duration kTick = 20ms;
+
+  /// `header` is the result so far. `on_entry` gets what arrived in each interval.
+  Timeline(CollectorSpec spec, Result header, std::function<void(JournalEntry)> on_entry = {});
+  Timeline(const Timeline&) = delete;
+  Timeline& operator=(const Timeline&) = delete;
+
+  /// Call before `start`.
+  Recorder& add_recorder();
+
+  /// Measurement begins at `origin`, which a warm-up puts after `now`.
+  void start(TimePoint now, TimePoint origin);
+
+  /// Call from `origin` on.
+  void advance(TimePoint now, Findings findings);
+
+  /// Call once the recorders have fallen silent, at `now`.
+  Result finish(TimePoint now, Findings findings);
+
+  bool suspects_stall() const { return finder_.suspects_stall(); }
+
+  /// Whether the load is silent and has no short operation out that would show a stall. For any thread.
+  bool wants_canary(TimePoint now) const;
+
+  const CollectorSpec& spec() const { return spec_; }
+  const Result& result_so_far() const { return result_; }
+  const std::vector<Gap>& gaps_for_merging() const { return gaps_for_merging_; }
+
+ private:
+  double offset(TimePoint time) const { return to_seconds(time - origin_); }
+  bool has_short_operations() const {
+    return spec_.load == Load::short_operations || spec_.load == Load::mixed_operations;
+  }
+  bool has_long_operations() const {
+    return spec_.load == Load::long_operations || spec_.load == Load::mixed_operations;
+  }
+  const GapDetector& all_gaps() const { return spec_.load == Load::mixed_operations ? mixed_gaps_ : gaps_; }
+
+  void observe(TimePoint now, Findings findings);
+  void keep_for_merging(Gap gap);
+  void add_stalls(std::vector<Stall> stalls);
+  void collect_tallies();
+  std::optional<double> natural_gap_s() const;
+  void close_interval(double end_s);
+  void write_totals(double seconds);
+
+  CollectorSpec spec_;
+  Result result_;
+  std::function<void(JournalEntry)> on_entry_;
+  GapDetector gaps_;        ///< Of the short operations, if the load has any.
+  GapDetector mixed_gaps_;  ///< Of all operations, in a mix of short and long.
+  std::deque<Recorder> recorders_;
+  TimePoint origin_;
+  TimePoint last_tick_;
+  double interval_start_s_ = 0;
+  Tally spare_;
+  Tally interval_;
+  Tally total_;
+  Histogram merged_;
+  EvidenceLog evidence_;
+  StallFinder finder_;
+  std::vector<Gap> gaps_for_merging_;
+  JournalEntry entry_;
+};
+
+}  // namespace dictstorm

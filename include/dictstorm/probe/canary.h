@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "dictstorm/probe/probe_link.h"
+
+namespace dictstorm {
+
+/// One wait of the canary, in CLOCK_MONOTONIC seconds. What held it up began between the first two times.
+struct CanaryWait {
+  double last_answer_s = 0;
+  double asked_s = 0;
+  double end_s = 0;
+};
+
+/// What the canary can show.
+enum class CanarySight : std::uint8_t {
+  blind,       ///< There is none, or the server refuses its connection.
+  freezes,     ///< Its query is not allowed, so it sends one that shows only whether the server runs.
+  dictionary,  ///< Waits for DICT_SYS too.
+};
+
+struct CanaryNews {
+  CanarySight sight = CanarySight::blind;
+  std::vector<CanaryWait> ended;
+  std::optional<CanaryWait> open;  ///< Its end is the time of this news.
+};
+
+/// Times stalls where no load does. It sends a query that waits for DICT_SYS, opens no user table, and otherwise
+/// takes a fraction of a millisecond.
+class Canary {
+ public:
+  /// Every `period` it asks `wanted`, from its own thread, whether to send the query.
+  Canary(const Target& target, Watchdog& watchdog, Duration period, std::function<bool()> wanted,
+         const std::stop_token& stop);
+  Canary(const Canary&) = delete;
+  Canary& operator=(const Canary&) = delete;
+  ~Canary() { stop_.request(); }
+
+  CanaryNews take_news();
+  ProbeReport report() const;
+
+ private:
+  void run(Duration period);
+  Reply sing();
+  void send_query(Connection& connection);
+
+  ChildStop stop_;
+  ProbeLink link_;
+  ProbeTally tally_;
+  std::function<bool()> wanted_;
+
+  mutable std::mutex mutex_;
+  CanaryNews news_;
+  std::optional<SqlError> query_failure_;
+  bool asking_ = false;
+  TimePoint last_answer_;
+  std::optional<TimePoint> unreachable_since_;
+
+  std::jthread thread_;
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "dictstorm/db/watchdog.h"
+#include "dictstorm/result/result.h"
+
+namespace dictstorm {
+
+/// A probe's connection. One that was killed or went silent says nothing about the server, so it is replaced and the
+/// question asked again. Only a failure on a new connection is thrown.
+class ProbeLink {
+ public:
+  /// `on_reconnect` is given each connection after the first.
+  ProbeLink(const Target& target, Watchdog& watchdog, std::stop_token stop,
+            std::function<void(Connection&)> on_reconnect = {})
+      : target_(target), watchdog_(watchdog), stop_(std::move(stop)), on_reconnect_(std::move(on_reconnect)) {}
+
+  void ask(const std::function<void(Connection&)>& question);
+
+  /// Since when the server has had the latest question. Time lost on a dead connection is left out. For any thread.
+  TimePoint waited_since() const { return waited_since_; }
+
+  bool is_connected() const { return connection_.has_value(); }
+
+ private:
+  Connection& connected();
+
+  const Target& target_;
+  Watchdog& watchdog_;
+  std::stop_token stop_;
+  std::function<void(Connection&)> on_reconnect_;
+  std::optional<Connection> connection_;
+  bool was_connected_ = false;
+  std::atomic<TimePoint> waited_since_;
+};
+
+/// Keeps the account of a probe's calls.
+class ProbeTally {
+ public:
+  /// Runs one call, and turns its failure into a reply. `pending` means that a stop request ended it.
+  Reply attempt(const ProbeLink* link, const std::function<void()>& call);
+
+  /// The state is `ok` if most calls were answered. For any thread.
+  ProbeReport report() const;
+
+ private:
+  mutable std::mutex mutex_;
+  ProbeReport report_;
+  std::uint64_t refusals_ = 0;
+};
+
+}  // namespace dictstorm

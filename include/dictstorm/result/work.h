@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string_view>
+
+#include "dictstorm/db/dialect.h"
+#include "dictstorm/result/result.h"
+
+namespace dictstorm {
+
+/// What a result is a measurement of. Reports, warnings and gates ask this, and not which command made it.
+struct Work {
+  std::string_view counted;  ///< What `totals.operations` counts, in the plural. Empty if there was no load.
+  bool replayed = false;     ///< A steady load, so a dip in its rate means something. DDL comes in bursts.
+  bool watched = false;      ///< Only the server's own users put load on it.
+  bool removes_tables = false;
+
+  bool has_load() const { return !counted.empty(); }
+
+  /// Whether its point was to look for stalls, so that finding none is news.
+  bool is_about_stalls() const { return replayed || watched; }
+};
+
+Work work_of(const Result& result);
+
+/// Whether a replay got no success at all, and so put no real load on the server.
+inline bool nothing_succeeded(const Result& result) {
+  return work_of(result).replayed && result.totals.operations == 0;
+}
+
+inline Dialect dialect_of(const Result& result) {
+  return result.server.version ? dialect_of(*result.server.version) : Dialect{};
+}
+
+}  // namespace dictstorm

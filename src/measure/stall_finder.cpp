@@ -1,0 +1,223 @@
+#include "dictstorm/measure/stall_finder.h"
+
+#include <algorithm>
+
+namespace dictstorm {
+
+namespace {
+
+constexpr auto kStart = [](const auto& sign) { return sign.span.from_s; };
+
+/// Joins the signs that overlap. A joined sign has the source of its first, and has ended only if all have.
+template <typename Sign>
+std::vector<Sign> joined(std::vector<Sign> signs) {
+  std::ranges::sort(signs, {}, kStart);
+  std::vector<Sign> whole;
+  for (const Sign& sign : signs) {
+    if (whole.empty() || sign.span.from_s >= whole.back().span.to_s) whole.push_back(sign);
+    whole.back().span.to_s = std::max(whole.back().span.to_s, sign.span.to_s);
+    whole.back().ended = whole.back().ended && sign.ended;
+  }
+  return whole;
+}
+
+}  // namespace
+
+void StallFinder::add(Sign sign) {
+  sign.span.from_s = std::max(sign.span.from_s, decided_until_s_);
+  if (!sign.ended) {
+    open_.push_back(sign);
+  } else if (sign.span.length() >= threshold_s_) {
+    ended_.insert(std::ranges::upper_bound(ended_, sign.span.from_s, {}, kStart), sign);
+  }
+}
+
+void StallFinder::add_gaps(const GapNews& gaps, Source source) {
+  for (const Gap& gap : gaps.ended) add({gap.stalled(), source});
+  add({gaps.open.stalled(), source, false});
+}
+
+void StallFinder::observe(const Observations& seen) {
+  open_.clear();
+  if (seen.short_operations) add_gaps(*seen.short_operations, Source::short_gap);
+  if (seen.has_long_operations) add_gaps(seen.all_operations, Source::long_gap);
+  if (seen.client_pause) add({*seen.client_pause, Source::client_pause});
+
+  sight_ = seen.canary.sight;
+  for (const CanaryWait& wait : seen.canary.ended)
+    add({{wait.asked_s, wait.end_s}, Source::canary, true, wait.last_answer_s});
+  if (const auto& wait = seen.canary.open)
+    add({{wait->asked_s, wait->end_s}, Source::canary, false, wait->last_answer_s});
+
+  for (const Sample& sample : seen.samples) {
+    const auto episode = episodes_.add(sample);
+    if (episode && sight_ != CanarySight::dictionary) add({*episode, Source::samples});
+  }
+  if (const auto episode = episodes_.open(); episode && sight_ != CanarySight::dictionary)
+    add({*episode, Source::samples, false});
+
+  if (!silences_.empty()) silences_.pop_back();
+  for (const Gap& gap : seen.all_operations.ended) silences_.push_back({gap.silent_from_s, gap.end_s});
+  const Gap& open = seen.all_operations.open;
+  silences_.push_back({open.silent_from_s, open.end_s});
+  while (silences_.front().to_s < earliest_undecided_s(open.end_s)) silences_.pop_front();
+}
+
+/// The canary's wait, or the collector's pause, counts only if the load stood still too.
+std::optional<StallFinder::Sign> StallFinder::within_silence(Sign sign) const {
+  constexpr double kMostUnseen = 0.1;
+  for (const Span& silence : silences_) {
+    const double overlap = silence.overlap(sign.span);
+    if (overlap < threshold_s_ || sign.span.length() - overlap >= threshold_s_) continue;
+    // The stall began between the last sign of life and the canary's query, so the middle is the best guess.
+    const double clear_at_s =
+        std::max({sign.clear_at_s, silence.from_s, decided_until_s_, sign.span.from_s - kMostUnseen});
+    if (sign.source == Source::canary) sign.span.from_s = (sign.span.from_s + clear_at_s) / 2;
+    sign.span = {std::max(sign.span.from_s, silence.from_s), std::min(sign.span.to_s, silence.to_s)};
+    return sign;
+  }
+  return std::nullopt;
+}
+
+double StallFinder::least_long_gap_s() const {
+  constexpr double kWithNothingToGoBy = 5;
+  const double until_known = sight_ == CanarySight::blind ? kWithNothingToGoBy : std::numeric_limits<double>::max();
+  return std::max(threshold_s_, natural_gap_s_.value_or(until_known));
+}
+
+/// The stalls that these signs prove without evidence from the server.
+StallFinder::Signs StallFinder::certain_among(std::span<const Sign> signs) const {
+  Signs timed;
+  for (const Sign& sign : signs) {
+    if (sign.span.length() < threshold_s_ || sign.source == Source::long_gap) continue;
+    const bool is_from_outside_the_load = sign.source == Source::canary || sign.source == Source::client_pause;
+    if (const auto kept = is_from_outside_the_load ? within_silence(sign) : sign) timed.push_back(*kept);
+  }
+  timed = joined(std::move(timed));
+  Signs certain = timed;
+  for (const Sign& sign : signs) {
+    if (sign.source != Source::long_gap) continue;
+    // Slow operations blur a stall's edges, so their gap adds to the other signs only if what is left is long too.
+    double length = sign.span.length();
+    for (const Sign& other : timed) length -= least_long_gap_s() > threshold_s_ ? other.span.overlap(sign.span) : 0;
+    if (length >= least_long_gap_s()) certain.push_back(sign);
+  }
+  return joined(std::move(certain));
+}
+
+bool StallFinder::is_still_growing(const Span& span) const {
+  return std::ranges::any_of(open_, [&](const Sign& sign) {
+    return sign.span.overlap(span) > 0 && (sign.source != Source::long_gap || sign.span.length() >= least_long_gap_s());
+  });
+}
+
+/// Cuts the client's pauses out, so that neither side is blamed for the other's time.
+std::vector<Span> StallFinder::split_at_pauses(const Span& span) const {
+  // The collector sees its own pauses only to a few of its ticks.
+  const double least = std::max(threshold_s_, 0.06);
+  std::vector<Span> pieces{span};
+  const auto cut_at = [&](double time_s) { pieces.push_back({time_s, std::exchange(pieces.back().to_s, time_s)}); };
+  for (const Sign& pause : ended_) {
+    if (pause.source != Source::client_pause || pause.span.overlap(span) == 0) continue;
+    const bool silent_before = pause.span.from_s - pieces.back().from_s >= least;
+    const bool silent_after = span.to_s - pause.span.to_s >= least;
+    if (silent_before && silent_after && pause.span.length() < span.length() / 2) continue;
+    if (silent_before) cut_at(pause.span.from_s);
+    if (silent_after) cut_at(pause.span.to_s);
+  }
+  return pieces;
+}
+
+/// Whether the server's evidence makes a stall of a gap that could be natural.
+bool StallFinder::is_evident(const Stall& stall) const {
+  switch (stall.cause) {
+    case Cause::metadata_lock:
+      return true;
+    // DDL statements queue on latches behind each other all the time, so that is evidence only if it lasts.
+    case Cause::other_latch:
+      return stall.duration_s >= 1;
+    case Cause::dictionary_latch:
+      return stall.duration_s >= 1 && sight_ != CanarySight::dictionary;
+    // If these had lasted, the canary would have timed them.
+    case Cause::dictionary_eviction:
+      return sight_ != CanarySight::dictionary;
+    case Cause::server_down:
+    case Cause::server_frozen:
+      return sight_ == CanarySight::blind;
+    case Cause::client_pause:
+    case Cause::unexplained:
+      break;
+  }
+  return false;
+}
+
+void StallFinder::judge(std::span<const Sign> signs, std::vector<Stall>& stalls) {
+  // By this time the watchdog has cut a canary that waits on a dead connection.
+  constexpr double kLongestDeadWait = 5;
+  Signs chosen = certain_among(signs);
+  const bool needs_evidence = chosen.empty();
+  if (needs_evidence)
+    std::ranges::copy_if(signs, std::back_inserter(chosen),
+                         [](const Sign& sign) { return sign.source == Source::long_gap; });
+  const bool only_the_canary =
+      std::ranges::all_of(signs, [](const Sign& sign) { return sign.source == Source::canary; });
+  for (const Sign& sign : chosen) {
+    for (const Span& piece : split_at_pauses(sign.span)) {
+      Stall stall{.start_s = piece.from_s,
+                  .duration_s = piece.length(),
+                  .ended = sign.ended || piece.to_s < sign.span.to_s,
+                  .estimated = sign.source == Source::samples};
+      explain_(stall);
+      const bool unconfirmed =
+          only_the_canary && !stall.ended && stall.cause == Cause::unexplained && stall.duration_s < kLongestDeadWait;
+      if (stall.start_s >= end_s_ || unconfirmed || (needs_evidence && !is_evident(stall))) continue;
+      if (!stall.ended) stall.duration_s = std::min(stall.end_s(), end_s_) - stall.start_s;
+      decided_until_s_ = piece.to_s;
+      stalls.push_back(std::move(stall));
+    }
+  }
+}
+
+std::vector<Stall> StallFinder::decide(double ended_before_s) {
+  std::vector<Stall> stalls;
+  while (!ended_.empty()) {
+    Span whole = ended_.front().span;
+    auto past = ended_.begin();
+    for (; past != ended_.end() && past->span.from_s < whole.to_s; ++past)
+      whole.to_s = std::max(whole.to_s, past->span.to_s);
+    if (whole.to_s > ended_before_s || is_still_growing(whole)) break;
+    judge({ended_.begin(), past}, stalls);
+    ended_.erase(ended_.begin(), past);
+  }
+  return stalls;
+}
+
+std::vector<Stall> StallFinder::finish(double end_s) {
+  end_s_ = end_s;
+  std::ranges::copy_if(std::exchange(open_, {}), std::back_inserter(ended_),
+                       [&](const Sign& sign) { return sign.span.length() >= threshold_s_; });
+  std::ranges::sort(ended_, {}, kStart);
+  return decide(std::numeric_limits<double>::max());
+}
+
+bool StallFinder::suspects_stall() const {
+  const double early_s = std::min(0.4 * threshold_s_, 0.25);
+  return episodes_.suspicious() ||
+         std::ranges::any_of(open_, [&](const Sign& sign) { return sign.span.length() >= early_s; });
+}
+
+double StallFinder::undecided_time(const Span& span) const {
+  Signs signs = ended_;
+  signs.insert(signs.end(), open_.begin(), open_.end());
+  double seconds = 0;
+  for (const Sign& sign : certain_among(signs)) seconds += sign.span.overlap(span);
+  return seconds;
+}
+
+double StallFinder::earliest_undecided_s(double now_s) const {
+  double earliest = ended_.empty() ? now_s : std::min(now_s, ended_.front().span.from_s);
+  for (const Sign& sign : open_) earliest = std::min(earliest, sign.span.from_s);
+  return earliest;
+}
+
+}  // namespace dictstorm

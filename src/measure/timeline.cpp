@@ -1,0 +1,209 @@
+#include "dictstorm/measure/timeline.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace dictstorm {
+
+namespace {
+
+constexpr std::size_t kMostStalls = 20'000;
+
+/// A probe that a stall held up answers just after it, and that answer is evidence.
+constexpr double kWaitForEvidence = 0.3;
+
+GapNews news_of(GapDetector& gaps, TimePoint now) {
+  // In this order, a gap that ends in between is seen twice rather than never.
+  const Gap open = gaps.open_gap(now);
+  return {gaps.take_closed(), open};
+}
+
+CanaryNews from_origin(CanaryNews news, double origin_s) {
+  const auto shift = [&](CanaryWait& wait) {
+    for (double* time : {&wait.last_answer_s, &wait.asked_s, &wait.end_s}) *time = std::max(*time - origin_s, 0.0);
+  };
+  std::ranges::for_each(news.ended, shift);
+  if (news.open) shift(*news.open);
+  return news;
+}
+
+}  // namespace
+
+Timeline::Timeline(CollectorSpec spec, Result header, std::function<void(JournalEntry)> on_entry)
+    : spec_(std::move(spec)),
+      result_(std::move(header)),
+      on_entry_(std::move(on_entry)),
+      gaps_(spec_.stall_threshold),
+      mixed_gaps_(spec_.stall_threshold),
+      spare_(spec_.kinds.size()),
+      interval_(spec_.kinds.size()),
+      total_(spec_.kinds.size()),
+      finder_(to_seconds(spec_.stall_threshold), [this](Stall& stall) { evidence_.explain(stall); }) {}
+
+Recorder& Timeline::add_recorder() {
+  return spec_.load == Load::mixed_operations ? recorders_.emplace_back(spec_.kinds.size(), gaps_, mixed_gaps_)
+                                              : recorders_.emplace_back(spec_.kinds.size(), gaps_);
+}
+
+void Timeline::start(TimePoint now, TimePoint origin) {
+  origin_ = origin;
+  last_tick_ = std::max(now, origin);
+  result_.monotonic_origin_s = monotonic_seconds(origin);
+  result_.stalls_known = spec_.load != Load::none;
+  gaps_.start(now, origin);
+  mixed_gaps_.start(now, origin);
+}
+
+bool Timeline::wants_canary(TimePoint now) const {
+  const Duration quiet = std::min<Duration>(spec_.stall_threshold / 2, 50ms);
+  return now - all_gaps().last_completion() >= quiet &&
+         !(has_short_operations() && gaps_.open_gap(now).stalled().length() > 0);
+}
+
+void Timeline::advance(TimePoint now, Findings findings) {
+  observe(now, std::move(findings));
+  // How long the long operations take is known only as far as the intervals are closed.
+  const double settled_s = offset(now) - kWaitForEvidence;
+  add_stalls(finder_.decide(has_long_operations() ? std::min(settled_s, interval_start_s_) : settled_s));
+  const double last_end_s = spec_.planned ? to_seconds(*spec_.planned) - 1e-6 : std::numeric_limits<double>::max();
+  while (interval_start_s_ + 1 <= std::min(offset(now), last_end_s)) {
+    collect_tallies();
+    close_interval(interval_start_s_ + 1);
+  }
+}
+
+void Timeline::observe(TimePoint now, Findings findings) {
+  const TimePoint due = std::exchange(last_tick_, now) + kTick;
+  const auto pause = now - due > 2 * kTick ? std::optional(Span{offset(due), offset(now)}) : std::nullopt;
+  if (pause) evidence_.add_client_pause(*pause);
+  const GapNews gaps = news_of(gaps_, now);
+  for (const Gap& gap : gaps.ended) keep_for_merging(gap);
+  Observations seen{.short_operations = has_short_operations() ? std::optional(gaps) : std::nullopt,
+                    .all_operations = spec_.load == Load::mixed_operations ? news_of(mixed_gaps_, now) : gaps,
+                    .has_long_operations = has_long_operations(),
+                    .canary = from_origin(std::move(findings.canary), monotonic_seconds(origin_)),
+                    .client_pause = pause};
+  std::vector<Sample> samples =
+      evidence_.add({std::move(findings.polls), std::move(findings.readings)}, origin_, entry_);
+  if (spec_.load == Load::none) {
+    result_.stalls_known = result_.stalls_known || seen.canary.sight == CanarySight::dictionary ||
+                           std::ranges::any_of(samples, [](const Sample& sample) { return sample.waits.has_value(); });
+    seen.samples = std::move(samples);
+  }
+  finder_.observe(seen);
+}
+
+void Timeline::keep_for_merging(Gap gap) {
+  // Another host cannot judge a gap among long operations, so it learns only of the silence.
+  if (!has_short_operations()) gap.busy_from_s = gap.end_s;
+  if (spec_.for_merging) gaps_for_merging_.push_back(gap);
+}
+
+void Timeline::add_stalls(std::vector<Stall> stalls) {
+  for (Stall& stall : stalls) {
+    stall.monotonic_start_s = monotonic_seconds(origin_) + stall.start_s;
+    stall.monotonic_end_s = stall.monotonic_start_s + stall.duration_s;
+    if (spec_.on_stall) spec_.on_stall(stall);
+    if (result_.stalls.size() == kMostStalls) {
+      ++result_.stalls_omitted;
+      const auto shortest = std::ranges::min_element(result_.stalls, {}, &Stall::duration_s);
+      if (shortest->duration_s >= stall.duration_s) continue;
+      result_.stalls.erase(shortest);
+    }
+    entry_.stalls.push_back(stall);
+    result_.stalls.push_back(std::move(stall));
+  }
+}
+
+void Timeline::collect_tallies() {
+  for (Recorder& recorder : recorders_) {
+    recorder.swap(spare_);
+    interval_.add(spare_);
+    total_.add(spare_);
+    spare_.reset();
+  }
+  if (has_long_operations()) finder_.set_natural_gap(natural_gap_s());
+}
+
+/// Unknown while some kind has not had an answer yet: it may be the slowest.
+std::optional<double> Timeline::natural_gap_s() const {
+  double longest_ms = 0;
+  for (const Tally::Part& part : total_.parts) {
+    if (part.latency.count() == 0 && part.errors == 0) return std::nullopt;
+    if (part.latency.count() > 0)
+      longest_ms = std::max({longest_ms, 10 * part.latency.percentile_ms(50), 2 * part.latency.percentile_ms(90)});
+  }
+  return longest_ms / 1000;
+}
+
+void Timeline::close_interval(double end_s) {
+  Interval& interval = entry_.interval = {.start_s = interval_start_s_, .seconds = end_s - interval_start_s_};
+  for (const Tally::Part& part : interval_.parts) {
+    interval.operations += part.operations;
+    interval.errors += part.errors;
+    merged_.add(part.latency);
+  }
+  interval.latency_ms = merged_.summary();
+  if (spec_.for_merging) interval.histogram = merged_.buckets();
+  merged_.reset();
+  interval_.reset();
+
+  const Span span = span_of(interval);
+  interval.stalled_s = finder_.undecided_time(span);
+  for (const Stall& stall : std::views::reverse(result_.stalls)) {
+    if (stall.end_s() <= span.from_s) break;
+    interval.stalled_s += span.overlap(span_of(stall));
+  }
+  if (spec_.on_interval) spec_.on_interval(interval, evidence_.busiest_sample(span));
+
+  if (spec_.load != Load::none) result_.intervals.push_back(interval);
+  if (on_entry_ && (spec_.load != Load::none || !entry_.samples.empty() || !entry_.stalls.empty()))
+    on_entry_(std::move(entry_));
+  entry_ = {};
+  interval_start_s_ = end_s;
+  constexpr double kLongestLookBack = 5;
+  evidence_.forget_before(finder_.earliest_undecided_s(end_s) - kLongestLookBack);
+}
+
+void Timeline::write_totals(double seconds) {
+  Totals& totals = result_.totals;
+  totals.seconds = seconds;
+  for (std::size_t kind = 0; kind < spec_.kinds.size(); ++kind) {
+    Tally::Part& part = total_.parts[kind];
+    part.latency.add(part.unanswered);
+    result_.kinds[spec_.kinds[kind]] = {part.operations,        part.errors,
+                                        part.rows_changed,      part.latency.summary(),
+                                        part.latency.buckets(), part.unanswered.count()};
+    totals.operations += part.operations;
+    totals.errors += part.errors;
+    merged_.add(part.latency);
+  }
+  totals.latency_ms = merged_.summary();
+  totals.service_ms = total_.service.summary();
+  if (spec_.load != Load::none && seconds > 0) totals.per_second = static_cast<double>(totals.operations) / seconds;
+  result_.errors = total_.errors;
+}
+
+Result Timeline::finish(TimePoint now, Findings findings) {
+  const double seconds = std::clamp(offset(now), 0.0, to_seconds(spec_.planned.value_or(Duration::max())));
+  // The probes took their last readings after the load had ended, and what happened by then is not the load's.
+  if (findings.canary.open) findings.canary.open->end_s = monotonic_seconds(now);
+  observe(now, std::move(findings));
+  Gap open = gaps_.open_gap(now);
+  if (open.end_s > seconds && open.stalled().from_s < seconds) open.end_s = seconds;
+  keep_for_merging(open);
+  collect_tallies();
+  add_stalls(finder_.finish(seconds));
+  // The last second may have been closed just before the last operations were recorded.
+  const bool has_news =
+      std::ranges::any_of(interval_.parts, [](const Tally::Part& part) { return part.operations + part.errors > 0; });
+  constexpr double kShortestEmptyInterval = 0.05;
+  if (seconds > 0 && (has_news || interval_start_s_ == 0 || seconds - interval_start_s_ >= kShortestEmptyInterval))
+    close_interval(std::max(seconds, interval_start_s_));
+  write_totals(seconds);
+  mark_stalled_time(result_.intervals, result_.stalls);
+  evidence_.write_to(result_);
+  return std::move(result_);
+}
+
+}  // namespace dictstorm
