@@ -47,14 +47,23 @@ std::vector<Rule> rules(double tolerance) {
   };
 }
 
-std::optional<Estimate> estimate_side(std::span<const Result> results, const Rule& rule) {
+/// One side's mean, with the spread that its data shows and the least that is assumed.
+struct Side {
+  Estimate own;
+  Estimate floor;
+  bool has_spread = true;  ///< False for a total that a single run gives only once.
+
+  bool is_floored() const { return !has_spread || (own.freedom > 0 && own.variance < floor.variance); }
+  const Estimate& assumed() const { return is_floored() ? floor : own; }
+};
+
+std::optional<Side> estimate_side(std::span<const Result> results, const Rule& rule) {
   constexpr double kFreedomOfAssumption = 30;
   std::vector<double> values = metric_values(results, find_metric(rule.name));
   if (values.empty()) return std::nullopt;
   if (rule.relative)
     std::ranges::transform(values, values.begin(), [](double value) { return std::log(std::max(value, 1e-9)); });
   Estimate estimate = estimate_mean(values);
-  if (results.size() == 1 && rule.of_interval == nullptr) estimate.freedom = kFreedomOfAssumption;
   if (results.size() == 1 && rule.of_interval != nullptr) {
     std::vector<double> series;
     for (const Interval& interval : results.front().intervals) {
@@ -70,8 +79,24 @@ std::optional<Estimate> estimate_side(std::span<const Result> results, const Rul
     const double spread = std::max(rule.run_to_run, rule.by_chance != nullptr ? rule.by_chance(result.totals) : 0);
     floor += std::pow(spread / as_real(results.size()), 2);
   }
-  if (estimate.freedom > 0 && estimate.variance < floor) estimate = {estimate.mean, floor, kFreedomOfAssumption};
-  return estimate;
+  return Side{
+      estimate, {estimate.mean, floor, kFreedomOfAssumption}, results.size() > 1 || rule.of_interval != nullptr};
+}
+
+/// An interval narrows with the square root of the running. `margin` is the half-width that would give a verdict.
+void estimate_running_needed(MetricChange& change, const Side& left, const Side& right, std::span<const Result> side,
+                             double margin) {
+  // Student's t for the few runs that people make.
+  constexpr double kSpreadsInAMargin = 2.3;
+  const auto times_too_wide = [&](const Estimate& one, const Estimate& other) {
+    return (one.variance + other.variance) * std::pow(kSpreadsInAMargin / margin, 2);
+  };
+  const double runs = std::ceil(as_real(side.size()) * times_too_wide(left.assumed(), right.assumed()));
+  if (!std::isfinite(runs)) return;
+  change.runs_needed = static_cast<std::uint64_t>(std::clamp(runs, std::max(as_real(side.size()) + 1, 3.0), 1e6));
+  if (side.size() == 1 && left.has_spread && times_too_wide(left.floor, right.floor) < 1)
+    change.seconds_needed =
+        side.front().totals.seconds * std::max(times_too_wide(left.assumed(), right.assumed()), 2.0);
 }
 
 MetricChange judge(std::span<const Result> base, std::span<const Result> next, const Rule& rule) {
@@ -85,23 +110,33 @@ MetricChange judge(std::span<const Result> base, std::span<const Result> next, c
   const auto right = estimate_side(next, rule);
   const auto shift = [&](double value) { return rule.relative ? std::expm1(value) : value; };
   if (!left || !right) return change;
-  const double difference = right->mean - left->mean;
+  const double difference = right->own.mean - left->own.mean;
   change.change = shift(difference);
   if (std::abs(difference) > rule.tolerance)
     change.leaning = (difference > 0) == rule.higher_is_better ? Verdict::better : Verdict::worse;
-  const auto range = difference_interval(*left, *right);
+  const auto range = difference_interval(left->assumed(), right->assumed());
   if (!range) return change;
+  if (const auto own = difference_interval(left->own, right->own))
+    change.own_interval = Range{shift(own->low), shift(own->high)};
+  change.floored = left->is_floored() || right->is_floored();
   change.interval = Range{shift(range->low), shift(range->high)};
   const bool sure = change.leaning == Verdict::no_change ? std::max(-range->low, range->high) <= 3 * rule.tolerance
                                                          : range->low > 0 || range->high < 0;
-  if (sure) change.verdict = change.leaning;
+  if (sure) {
+    change.verdict = change.leaning;
+  } else {
+    const double margin =
+        change.leaning == Verdict::no_change ? 3 * rule.tolerance - std::abs(difference) : std::abs(difference);
+    estimate_running_needed(change, *left, *right, base.size() < next.size() ? base : next, margin);
+  }
   return change;
 }
 
 Texts workload_of(const Result& result) {
   Texts workload = result.settings;
   std::erase_if(workload, [](const auto& setting) {
-    return is_one_of(setting.first, {"seed", "time", "warmup", "loops", "sample-interval"});
+    return is_one_of(setting.first,
+                     {"seed", "time", "warmup", "loops", "sample-interval", "instrument", "profile-server"});
   });
   workload["command"] = result.command;
   if (const auto& dataset = result.dataset) {
@@ -115,6 +150,8 @@ Texts workload_of(const Result& result) {
 
 Texts variables_of(const Result& result) {
   Texts variables = result.server.variables;
+  // These are not settings: each echoes the last counter that anyone named, as --instrument does.
+  std::erase_if(variables, [](const auto& variable) { return variable.first.starts_with("innodb_monitor_"); });
   if (result.dataset) variables["(layout)"] = result.dataset->layout;
   return variables;
 }

@@ -14,6 +14,18 @@ double mean_of(std::span<const double> values) {
          static_cast<double>(std::max<std::size_t>(values.size(), 1));
 }
 
+/// The means of equal batches, few enough that work on every pair of them stays quick.
+std::vector<double> coarsened(std::span<const double> series) {
+  constexpr std::size_t kMostValues = 2000;
+  const std::size_t batches = std::min(kMostValues, series.size());
+  std::vector<double> means;
+  for (std::size_t batch = 0; batch < batches; ++batch) {
+    const std::size_t from = batch * series.size() / batches;
+    means.push_back(mean_of(series.subspan(from, (batch + 1) * series.size() / batches - from)));
+  }
+  return means;
+}
+
 struct Line {
   double intercept = 0;
   double slope = 0;
@@ -51,17 +63,26 @@ Estimate estimate_mean(std::span<const double> values) {
 }
 
 Estimate estimate_series_mean(std::span<const double> series) {
-  constexpr std::size_t kBatches = 5;
   if (series.size() < 3) return {.mean = mean_of(series)};
-  const std::size_t batches = std::min(kBatches, series.size());
-  std::vector<double> means;
-  for (std::size_t batch = 0; batch < batches; ++batch) {
-    const std::size_t from = batch * series.size() / batches;
-    means.push_back(mean_of(series.subspan(from, (batch + 1) * series.size() / batches - from)));
+  const std::vector<double> values = coarsened(series);
+  const double mean = mean_of(values);
+  const auto count = static_cast<double>(values.size());
+  const auto covariance = [&](std::size_t lag) {
+    double sum = 0;
+    for (std::size_t at = lag; at < values.size(); ++at) sum += (values[at] - mean) * (values[at - lag] - mean);
+    return sum / count;
+  };
+  const double variance = covariance(0);
+  // Geyer's rule (1992): add the lags in pairs for as long as a pair is positive. The rest is noise.
+  double sum = -variance;
+  for (std::size_t lag = 0; lag + 1 < values.size(); lag += 2) {
+    const double pair = covariance(lag) + covariance(lag + 1);
+    if (pair <= 0) break;
+    sum += 2 * pair;
   }
-  Estimate estimate = estimate_mean(means);
-  estimate.mean = mean_of(series);
-  return estimate;
+  const double values_per_sample = variance > 0 ? std::clamp(sum / variance, 1.0, count / 2) : 1;
+  const double freedom = count / values_per_sample - 1;
+  return {.mean = mean_of(series), .variance = variance / freedom, .freedom = freedom};
 }
 
 std::optional<Range> difference_interval(const Estimate& left, const Estimate& right) {

@@ -1,6 +1,7 @@
 #include "dictstorm/report/comparison_report.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "dictstorm/base/units.h"
@@ -42,6 +43,30 @@ Section variables_section(std::vector<Difference> variables) {
   return section;
 }
 
+/// The metrics that the verdict rests on, or that keep it open.
+std::vector<const MetricChange*> deciding_metrics(const Comparison& comparison) {
+  std::vector<const MetricChange*> deciding;
+  for (const MetricChange& change : comparison.metrics) {
+    const bool in_doubt =
+        change.leaning != Verdict::no_change || (change.name == "rate" && change.verdict == Verdict::inconclusive);
+    if (comparison.verdict == Verdict::inconclusive
+            ? in_doubt
+            : comparison.verdict != Verdict::no_change && change.verdict == comparison.verdict)
+      deciding.push_back(&change);
+  }
+  return deciding;
+}
+
+std::string what_would_settle(const MetricChange& change) {
+  if (change.verdict != Verdict::inconclusive)
+    return fmt::format("{} is {}, and more running would not change that.", change.name,
+                       names_of(change.verdict)[change.verdict]);
+  if (!change.runs_needed) return fmt::format("{} has no interval: it needs runs of 3 s or more.", change.name);
+  return fmt::format("{} is in doubt. An estimated {} a side (--base and --new) would settle it{}.", change.name,
+                     count_of(*change.runs_needed, "run"),
+                     change.seconds_needed ? ", or one of " + format_seconds(std::ceil(*change.seconds_needed)) : "");
+}
+
 }  // namespace
 
 std::string describe_change(const MetricChange& change) {
@@ -51,19 +76,21 @@ std::string describe_change(const MetricChange& change) {
   };
   if (!change.change) return std::string(kUnknown);
   if (!change.interval) return text(*change.change) + " (too short for an interval)";
-  return fmt::format("{} ({} to {})", text(*change.change), replace_all(text(change.interval->low), " points", ""),
-                     replace_all(text(change.interval->high), " points", ""));
+  const auto ends = [&](const Range& range) {
+    return replace_all(text(range.low) + " to " + text(range.high), " points", "");
+  };
+  std::vector<std::string> intervals;
+  if (change.own_interval || !change.floored) intervals.push_back(ends(change.own_interval.value_or(*change.interval)));
+  if (change.floored) intervals.push_back("floor: " + ends(*change.interval));
+  return fmt::format("{} ({})", text(*change.change), fmt::join(intervals, "; "));
 }
 
 std::string describe_verdict(const Comparison& comparison) {
   const std::string_view word = names_of(comparison.verdict)[comparison.verdict];
-  if (comparison.verdict != Verdict::better && comparison.verdict != Verdict::worse) return std::string(word);
-  std::vector<std::string> deciding;
-  for (const MetricChange& change : comparison.metrics) {
-    if (change.verdict == comparison.verdict)
-      deciding.push_back(change.name == "table_opens_per_query" ? "table opens" : change.name);
-  }
-  return fmt::format("{} ({})", word, fmt::join(deciding, ", "));
+  std::vector<std::string> names;
+  for (const MetricChange* change : deciding_metrics(comparison))
+    names.push_back(change->name == "table_opens_per_query" ? "table opens" : change->name);
+  return names.empty() ? std::string(word) : fmt::format("{} ({})", word, fmt::join(names, ", "));
 }
 
 Document describe(const Comparison& comparison) {
@@ -74,13 +101,15 @@ Document describe(const Comparison& comparison) {
                                   format_metric(change.unit, change.next), describe_change(change),
                                   std::string(names_of(change.verdict)[change.verdict])});
   }
-  Section conclusion{.title = fmt::format("Verdict: {}", names_of(comparison.verdict)[comparison.verdict])};
+  Section conclusion{.title = "Verdict: " + describe_verdict(comparison)};
   if (!comparison.workload.empty())
     conclusion.paragraphs.emplace_back(
         "Warning: these results are of different workloads, so a difference need not be the server's.");
   if (comparison.incomplete) conclusion.paragraphs.emplace_back("Warning: at least one result is incomplete.");
-  if (comparison.verdict == Verdict::inconclusive)
-    conclusion.paragraphs.emplace_back("More results a side (--base and --new), or longer runs, narrow the intervals.");
+  for (const MetricChange* change : deciding_metrics(comparison)) {
+    if (comparison.verdict == Verdict::inconclusive) conclusion.paragraphs.push_back(what_would_settle(*change));
+  }
+  if (std::ranges::any_of(comparison.metrics, &MetricChange::floored)) metrics.paragraphs.emplace_back(kFloorExplained);
   Document document = without_empty({metrics, variables_section(comparison.variables),
                                      differences_section("Workload settings that differ", comparison.workload)});
   document.push_back(conclusion);

@@ -108,4 +108,41 @@ TEST(Statistics, AQuadraticIsRecoveredAndNeitherCostIsNegative) {
   EXPECT_FALSE(fit_quadratic(std::vector{2.0, 2.0}, std::vector{1.0, 3.0}));
 }
 
+TEST(Statistics, ASeriesIntervalHoldsTheTrueMeanHoweverAlikeItsNeighboursAre) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::normal_distribution<double> noise;
+  for (const double likeness : {0.0, 0.8}) {
+    int held = 0;
+    double variances = 0;
+    for (int trial = 0; trial < 200; ++trial) {
+      std::vector<double> series{noise(random)};
+      while (series.size() < 300) series.push_back(likeness * series.back() + noise(random));
+      const Estimate estimate = estimate_series_mean(series);
+      const Range range = difference_interval({.freedom = 1e6}, estimate).value();
+      held += static_cast<int>(range.low < 0 && range.high > 0);
+      variances += estimate.variance;
+    }
+    EXPECT_GE(held, 180);
+    EXPECT_NEAR(variances / 200 * 300 * std::pow(1 - likeness, 2), 1, 0.3) << "the theory's value for such a series";
+  }
+}
+
+TEST(Comparison, DoubtNamesItsMetricItsFloorAndWhatWouldSettleIt) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  const Result base = simulated(random, 1);
+  Result next = base;
+  next.totals.per_second = base.totals.per_second.value() * 0.87;
+  next.settings["instrument"] = "on";
+  next.server.variables["innodb_monitor_enable"] = "innodb_dict_lru_usec";
+  const Comparison comparison = compare_results({&base, 1}, {&next, 1});
+  EXPECT_THAT(comparison.variables, IsEmpty());
+  EXPECT_THAT(comparison.workload, IsEmpty());
+  const MetricChange& rate = comparison.metrics.front();
+  EXPECT_GT(rate.own_interval.value().low, rate.interval.value().low);
+  EXPECT_THAT(to_text(describe(comparison)),
+              AllOf(HasSubstr("inconclusive (rate)"), HasSubstr("floor: -"), HasSubstr("3 runs a side")));
+  const auto thrice = [](const Result& result) { return std::vector(3, result); };
+  EXPECT_EQ(compare_results(thrice(base), thrice(next)).verdict, Verdict::worse);
+}
+
 }  // namespace dictstorm

@@ -19,7 +19,7 @@ struct Estimate {
 /// For independent values. One value has no degrees of freedom.
 Estimate estimate_mean(std::span<const double> values);
 
-/// For a series whose neighbours resemble each other: the means of a few long batches stand in for the values.
+/// For a series whose neighbours resemble each other. Its autocorrelation says how many independent values it is worth.
 Estimate estimate_series_mean(std::span<const double> series);
 
 struct Range {
