@@ -38,6 +38,7 @@ class Inquiry {
       note("The server answered no probe either, and its connections stayed open.");
       return Cause::server_frozen;
     }
+    note_root_latch();
     if (eviction()) return Cause::dictionary_eviction;
     if (metadata_lock()) return Cause::metadata_lock;
     if (dictionary_latch()) return Cause::dictionary_latch;
@@ -85,6 +86,25 @@ class Inquiry {
     }
   }
 
+  /// The latch that most samples name in one field, and how many do.
+  std::optional<std::pair<std::string, std::size_t>> prevailing(std::optional<std::string> Snapshot::* field) const {
+    std::map<std::string, std::size_t> latches;
+    for (const Sample* sample : inside_) {
+      if (const auto& latch = sample->*field) ++latches[*latch];
+    }
+    const auto most = std::ranges::max_element(latches, {}, [](const auto& latch) { return latch.second; });
+    if (most == latches.end() || most->second * 2 <= inside_.size()) return std::nullopt;
+    return *most;
+  }
+
+  void note_root_latch() {
+    const auto root = prevailing(&Snapshot::root_latch);
+    if (!root) return;
+    stall_.root_latch = root->first;
+    note("In {} of {}, the latch's holder was itself waiting, and the chain of waits ended at {}.", root->second,
+         count_of(inside_.size(), "sample"), root->first);
+  }
+
   bool client_paused() {
     double paused = 0;
     for (const Span& pause : evidence_.client_pauses) paused += pause.overlap(span_of(stall_));
@@ -115,7 +135,7 @@ class Inquiry {
         std::ranges::any_of(evidence_.readings,
                             [&](const Reading& seen) { return seen.probe != "host" && in_core(seen); });
     return !answered && std::ranges::any_of(evidence_.samples, [&](const Sample& sample) {
-      return Span{sample.at_s, answered_at(sample)}.overlap(span_of(stall_)) >= stall_.duration_s / 2;
+      return Span{sample.at_s, answered_at(sample)}.overlap(span_of(stall_)) >= stall_.duration_s / 4;
     });
   }
 
@@ -170,12 +190,8 @@ class Inquiry {
   }
 
   bool other_latch() {
-    std::map<std::string, std::size_t> latches;
-    for (const Sample* sample : inside_) {
-      if (sample->other_latch) ++latches[*sample->other_latch];
-    }
-    const auto most = std::ranges::max_element(latches, {}, [](const auto& latch) { return latch.second; });
-    if (most == latches.end() || most->second * 2 <= inside_.size()) return false;
+    const auto most = prevailing(&Snapshot::other_latch);
+    if (!most) return false;
     note("In {} of {}, threads waited on {}.", most->second, count_of(inside_.size(), "sample"), most->first);
     return true;
   }

@@ -7,6 +7,7 @@
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/analysis/statistics.h"
 #include "dictstorm/analysis/warnings.h"
+#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 
@@ -37,7 +38,9 @@ std::vector<Slowdown> find_slowdowns(const std::vector<Interval>& intervals) {
 
 std::optional<double> find_period(const std::vector<Stall>& stalls) {
   std::map<Cause, double> time;
-  for (const Stall& stall : stalls) time[stall.cause] += stall.duration_s;
+  for (const Stall& stall : stalls) {
+    if (stall.is_the_servers()) time[stall.cause] += stall.duration_s;
+  }
   if (time.empty()) return std::nullopt;
   const Cause cause = std::ranges::max_element(time, {}, [](const auto& entry) { return entry.second; })->first;
   std::vector<double> spacings;
@@ -68,12 +71,12 @@ Cure cure_for(std::uint64_t working_set) {
 
 std::optional<Error> failure_of(const Result& result) {
   if (!result.complete) return interrupted();
-  if (result.command != "run") return std::nullopt;
+  if (!work_of(result).replayed) return std::nullopt;
   if (ended_in_stall(result, Cause::server_down)) {
     return environment_error("the server went down {:.1f} s into the run, and had not come back by its end",
                              result.stalls.back().start_s);
   }
-  if (result.totals.operations == 0 && !result.errors.empty()) {
+  if (nothing_succeeded(result) && !result.errors.empty()) {
     return environment_error("every operation failed: {} ({})", result.errors.front().message,
                              result.errors.front().code);
   }
@@ -82,11 +85,10 @@ std::optional<Error> failure_of(const Result& result) {
 
 void add_findings(Result& result) {
   result.stall_period_s = find_period(result.stalls);
-  // DDL comes in bursts by nature.
-  if (result.command == "run") result.slowdowns = find_slowdowns(result.intervals);
+  if (work_of(result).replayed) result.slowdowns = find_slowdowns(result.intervals);
   // Any table of the dataset can be picked in the end, so a cache that holds only those seen so far just delays the
   // stalls.
-  if (result.dataset && result.command != "drop" && metric_value(result, "eviction_stalls") > 0.0)
+  if (result.dataset && !work_of(result).removes_tables && metric_value(result, "eviction_stalls") > 0.0)
     result.cure = cure_for(result.dataset->tables);
   result.warnings = find_warnings(result);
 }

@@ -1,5 +1,7 @@
 #include "dictstorm/analysis/gates.h"
 
+#include <algorithm>
+
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {
@@ -28,6 +30,11 @@ Gate parse_gate(std::string_view text) {
           parse_limit(trim(text.substr(to)), metric.unit)};
 }
 
+bool holds(const Gate& gate, double value) {
+  const char relation = value < gate.limit ? '<' : value > gate.limit ? '>' : '=';
+  return gate.comparison == "!=" ? relation != '=' : gate.comparison.find(relation) != std::string::npos;
+}
+
 }  // namespace
 
 std::vector<Gate> parse_gates(std::string_view text) {
@@ -37,20 +44,28 @@ std::vector<Gate> parse_gates(std::string_view text) {
 }
 
 GateOutcome check_gate(const Gate& gate, const Result& result) {
-  GateOutcome outcome{.condition = gate.text, .value = gate.metric->value(result), .failed = true};
-  if (!outcome.value) return outcome;
-  const double value = *outcome.value;
-  const char relation = value < gate.limit ? '<' : value > gate.limit ? '>' : '=';
-  outcome.failed = gate.comparison == "!=" ? relation != '=' : gate.comparison.find(relation) != std::string::npos;
+  const Figure figure = figure_of(result, *gate.metric);
+  GateOutcome outcome{.condition = gate.text,
+                      .value = figure.value,
+                      .failed = true,
+                      .at_least = figure.is_bound(),
+                      .doubt = figure.doubt};
+  if (!figure.value) return outcome;
+  // It passes only if the condition is false for every value that the metric can have.
+  const double least = *figure.value;
+  outcome.failed =
+      holds(gate, least) || holds(gate, figure.most) || holds(gate, std::clamp(gate.limit, least, figure.most));
   return outcome;
 }
 
 std::string describe(const GateOutcome& outcome) {
   const std::string_view name =
       trim(std::string_view(outcome.condition).substr(0, outcome.condition.find_first_of(kComparing)));
+  const std::string why = outcome.doubt.empty() ? "" : ": " + outcome.doubt;
   if (!outcome.value)
-    return fmt::format("{}: {} is unknown, so the condition could not be evaluated", outcome.condition, name);
-  return fmt::format("{}: {} was {}", outcome.condition, name, format_metric(find_metric(name).unit, outcome.value));
+    return fmt::format("{}: {} is unknown, so the condition could not be evaluated{}", outcome.condition, name, why);
+  return fmt::format("{}: {} was {}{}{}", outcome.condition, name, outcome.at_least ? "at least " : "",
+                     format_metric(find_metric(name).unit, outcome.value), outcome.at_least ? why : "");
 }
 
 }  // namespace dictstorm

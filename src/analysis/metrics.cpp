@@ -1,9 +1,13 @@
 #include "dictstorm/analysis/metrics.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "dictstorm/analysis/findings.h"
 #include "dictstorm/analysis/statistics.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/result/histogram.h"
+#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 
@@ -11,87 +15,192 @@ namespace {
 
 using Value = std::optional<double>;
 
-/// A run in which nothing succeeded put no load on the server, so its lack of stalls means nothing.
-bool tells_stalls(const Result& result) {
-  const bool only_errors = result.command == "run" && result.totals.operations == 0 && result.totals.errors > 0;
-  return result.stalls_known && !(only_errors && result.stalls.empty());
+Figure known(Value value, std::string why_not = {}) {
+  return value ? Figure::exactly(*value) : Figure::unknown(std::move(why_not));
 }
 
-Value stalled(const Result& result, double (*combine)(double, const Stall&)) {
-  if (!tells_stalls(result)) return std::nullopt;
+/// For a key that every result is written with, and that a cut or edited file may lack.
+Figure stored(const Result& result, const std::string& key, Figure figure) {
+  return result.absent_keys.contains(key) ? Figure::unknown("the result has no " + key) : std::move(figure);
+}
+
+Figure divided(Figure part, double whole) {
+  if (!part.value) return part;
+  return whole > 0 ? Figure{*part.value / whole, part.most / whole, std::move(part.doubt)} : Figure::unknown();
+}
+
+enum class Total : std::uint8_t { count, sum, longest };
+
+/// Over the stalls that `counts` accepts.
+Figure total_of_stalls(const Result& result, Total total, bool (*counts)(const Stall&)) {
+  if (!result.stalls_known) return Figure::unknown("the result has no record of stalls");
+  if (nothing_succeeded(result) && result.totals.errors > 0 && result.stalls.empty())
+    return Figure::unknown("no operation succeeded, so the server was not under load");
   double value = 0;
-  for (const Stall& stall : result.stalls) value = combine(value, stall);
-  return value;
+  bool open = false;
+  for (const Stall& stall : result.stalls) {
+    if (!counts(stall)) continue;
+    value = total == Total::longest ? std::max(value, stall.duration_s)
+                                    : value + (total == Total::sum ? stall.duration_s : 1);
+    open = open || !stall.ended;
+  }
+  if (open && total != Total::count) return Figure::at_least(value, "the last stall had not ended");
+  if (result.stalls_omitted > 0 && total != Total::longest)
+    return Figure::at_least(value, "the shortest stalls were left out of the result");
+  return Figure::exactly(value);
 }
 
-double longest(double most, const Stall& stall) { return std::max(most, stall.duration_s); }
-double summed(double sum, const Stall& stall) { return sum + stall.duration_s; }
-double counted(double count, const Stall& /*stall*/) { return count + 1; }
-
-Value stall_total(const Result& result) { return stalled(result, summed); }
-
-Value evicting(const Result& result, double (*combine)(double, const Stall&)) {
-  // Without the waits, an unexplained stall may have been one.
-  const bool unexplained = std::ranges::count(result.stalls, Cause::unexplained, &Stall::cause) > 0;
-  if (!tells_stalls(result) || (unexplained && !can_see_waits(result))) return std::nullopt;
-  double value = 0;
-  for (const Stall& stall : result.stalls)
-    value = stall.cause == Cause::dictionary_eviction ? combine(value, stall) : value;
-  return value;
+Figure stalls(const Result& result, Total total) {
+  return total_of_stalls(result, total, [](const Stall& stall) { return stall.is_the_servers(); });
 }
 
-template <double Latency::* Member>
-Value latency(const Result& result) {
-  return result.totals.latency_ms ? Value((*result.totals.latency_ms).*Member / 1000) : std::nullopt;
+Figure stall_count(const Result& result) {
+  const Figure kept = stalls(result, Total::count);
+  return kept.value ? Figure::exactly(*kept.value + as_real(result.stalls_omitted)) : kept;
 }
 
-Value ratio(Value part, double whole) { return part && whole > 0 ? Value(*part / whole) : std::nullopt; }
+/// The last replies can end a stall after the measured time, and that part is no share of it.
+Figure stalled_share(const Result& result) {
+  Figure stalled = stalls(result, Total::sum);
+  if (stalled.value && !result.stalls.empty() && result.stalls.back().is_the_servers()) {
+    const double beyond = std::max(result.stalls.back().end_s() - result.totals.seconds, 0.0);
+    stalled = {*stalled.value - beyond, stalled.most - beyond, stalled.doubt};
+  }
+  return divided(std::move(stalled), result.totals.seconds);
+}
 
-Value if_loaded(const Result& result, double value) { return result.totals.per_second ? Value(value) : std::nullopt; }
+/// Why a stall that was not blamed on eviction may have been one all the same.
+std::optional<std::string> blindness_to_eviction(const Result& result) {
+  const auto status = lookup(result.probes, "status");
+  if (status && (status->state == ProbeState::refused || status->state == ProbeState::unreachable))
+    return "the status probe failed: " + status->detail;
+  const auto server_spent_us = lookup(result.server.counters, "innodb_dict_lru_usec");
+  for (const Stall& stall : result.stalls) {
+    const bool ruled_out = stall.dict_sys_waiters || (server_spent_us && *server_spent_us / 1e6 < stall.duration_s / 2);
+    if (stall.cause == Cause::unexplained && !ruled_out)
+      return fmt::format("no sample of the server's waits fell inside the stall at {:.2f} s", stall.start_s);
+  }
+  return std::nullopt;
+}
 
-Value per_operation(const Result& result, const char* counter) {
-  return ratio(lookup(result.server.counters, counter), as_real(result.totals.operations));
+bool is_too_short_for_a_pass(const Result& result) {
+  const auto cache = number_in(result.server.variables, "table_definition_cache");
+  const bool overflows =
+      cache && result.dataset && as_real(result.dataset->tables) > *cache && result.totals.distinct_tables != 0U;
+  return work_of(result).replayed && overflows && result.totals.seconds < dialect_of(result).eviction_period_s() + 1;
+}
+
+Figure evictions(const Result& result, Total total) {
+  Figure seen =
+      total_of_stalls(result, total, [](const Stall& stall) { return stall.cause == Cause::dictionary_eviction; });
+  if (!seen.value) return seen;
+  if (const auto blind = blindness_to_eviction(result))
+    return *seen.value > 0 ? Figure::at_least(*seen.value, *blind) : Figure::unknown(*blind);
+  if (*seen.value > 0 || !is_too_short_for_a_pass(result)) return seen;
+  return Figure::unknown(
+      fmt::format("the tables overflow the cache, but a busy server evicts only every {} s, and the run took {}; use "
+                  "--time {}s or more",
+                  dialect_of(result).eviction_period_s(), format_seconds(result.totals.seconds),
+                  sufficient_run_s(dialect_of(result))));
+}
+
+/// An operation without an answer is counted at the least latency that it can have had. At worst it would never have
+/// had one, and that moves a percentile up by as many places as there are such operations.
+Figure latency(const Result& result, const char* key, double Latency::* member, double share) {
+  if (!result.totals.latency_ms) return Figure::unknown("no operation succeeded");
+  Histogram all;
+  std::uint64_t counted = 0;
+  for (const auto& [name, kind] : result.kinds) counted += kind.unanswered;
+  // Results of 0.1.0 left them out of the histograms.
+  const std::uint64_t unanswered =
+      std::max(counted, result.totals.unfinished.value_or(0) + result.totals.backlog.value_or(0));
+  const double value = (*result.totals.latency_ms).*member / 1000;
+  Figure figure = Figure::exactly(value);
+  if (unanswered > 0) {
+    figure = Figure::at_least(value, count_of(unanswered, "operation") + " had no answer by the end");
+    for (const auto& [name, kind] : result.kinds) all.add(kind.histogram);
+    const double place = std::ceil(share * as_real(all.count() - counted + unanswered)) + as_real(counted);
+    if (place <= as_real(all.count()))
+      figure.most = std::max(value, all.percentile_ms(100 * place / as_real(all.count())) / 1000);
+  }
+  return stored(result, fmt::format("/totals/latency_ms/{}", key), std::move(figure));
+}
+
+Figure of_load(const Result& result, const char* key, std::uint64_t count) {
+  return result.totals.per_second ? stored(result, key, Figure::exactly(as_real(count)))
+                                  : Figure::unknown("there was no load");
+}
+
+Figure operations(const Result& result) { return of_load(result, "/totals/operations", result.totals.operations); }
+
+Figure error_rate(const Result& result) {
+  const double all = as_real(result.totals.errors + result.totals.operations);
+  return stored(result, "/totals/operations",
+                stored(result, "/totals/errors", divided(Figure::exactly(as_real(result.totals.errors)), all)));
+}
+
+Figure counter(const Result& result, const char* name,
+               const char* why_not = "the server's counters could not be read from start to end") {
+  return known(lookup(result.server.counters, name), why_not);
+}
+
+Figure per_operation(const Result& result, const char* name) {
+  return divided(counter(result, name), as_real(result.totals.operations));
+}
+
+Figure measure(const Result& result, const char* name) {
+  return known(lookup(result.measures, name), "this kind of result does not measure it");
+}
+
+template <auto Read>
+constexpr Metric metric(std::string_view name, Unit unit) {
+  return {name, unit, [](const Result& result) { return Read(result).value; }, Read};
 }
 
 constexpr Metric kMetrics[] = {
-    {"stall_max", Unit::seconds, [](const Result& r) { return stalled(r, longest); }},
-    {"stall_total", Unit::seconds, stall_total},
-    {"stall_count", Unit::count,
-     [](const Result& r) {
-       return tells_stalls(r) ? Value(as_real(r.stalls.size() + r.stalls_omitted)) : std::nullopt;
-     }},
-    {"stalled_share", Unit::share, [](const Result& r) { return ratio(stall_total(r), r.totals.seconds); }},
-    {"eviction_stalls", Unit::count, [](const Result& r) { return evicting(r, counted); }},
-    {"eviction_total", Unit::seconds, [](const Result& r) { return evicting(r, summed); }},
-    {"eviction_max", Unit::seconds, [](const Result& r) { return evicting(r, longest); }},
-    {"server_eviction_time", Unit::seconds,
-     [](const Result& r) { return ratio(lookup(r.server.counters, "innodb_dict_lru_usec"), 1e6); }},
-    {"distinct_tables", Unit::count, [](const Result& r) { return Value(r.totals.distinct_tables); }},
-    {"slowdowns", Unit::count, [](const Result& r) { return if_loaded(r, as_real(r.slowdowns.size())); }},
-    {"p50", Unit::seconds, latency<&Latency::p50>},
-    {"p99", Unit::seconds, latency<&Latency::p99>},
-    {"p999", Unit::seconds, latency<&Latency::p999>},
-    {"max", Unit::seconds, latency<&Latency::max>},
-    {"rate", Unit::count, [](const Result& r) { return r.totals.per_second; }},
-    {"operations", Unit::count, [](const Result& r) { return if_loaded(r, as_real(r.totals.operations)); }},
-    {"errors", Unit::count, [](const Result& r) { return if_loaded(r, as_real(r.totals.errors)); }},
-    {"error_rate", Unit::share,
-     [](const Result& r) { return ratio(as_real(r.totals.errors), as_real(r.totals.errors + r.totals.operations)); }},
-    {"seconds", Unit::seconds, [](const Result& r) { return Value(r.totals.seconds); }},
-    {"table_opens_per_query", Unit::count, [](const Result& r) { return per_operation(r, "Opened_tables"); }},
-    {"fsyncs_per_query", Unit::count, [](const Result& r) { return per_operation(r, "Innodb_data_fsyncs"); }},
-    {"fsyncs", Unit::count, [](const Result& r) { return lookup(r.server.counters, "Innodb_data_fsyncs"); }},
-    {"shutdown", Unit::seconds, [](const Result& r) { return lookup(r.measures, "shutdown_s"); }},
-    {"first_query", Unit::seconds, [](const Result& r) { return lookup(r.measures, "first_query_s"); }},
-    {"peak_memory", Unit::bytes, [](const Result& r) { return lookup(r.measures, "peak_memory_bytes"); }},
-    {"files", Unit::count, [](const Result& r) { return lookup(r.measures, "files"); }},
-    {"bytes_per_table", Unit::bytes, [](const Result& r) { return lookup(r.measures, "bytes_per_table"); }},
-    {"gzip_ratio", Unit::count, [](const Result& r) { return lookup(r.measures, "estimated_gzip_ratio"); }},
-    {"lz4_ratio", Unit::count, [](const Result& r) { return lookup(r.measures, "estimated_lz4_ratio"); }},
-    {"zstd_ratio", Unit::count, [](const Result& r) { return lookup(r.measures, "estimated_zstd_ratio"); }},
+    metric<+[](const Result& r) { return stalls(r, Total::longest); }>("stall_max", Unit::seconds),
+    metric<+[](const Result& r) { return stalls(r, Total::sum); }>("stall_total", Unit::seconds),
+    metric<stall_count>("stall_count", Unit::count),
+    metric<stalled_share>("stalled_share", Unit::share),
+    metric<+[](const Result& r) { return evictions(r, Total::count); }>("eviction_stalls", Unit::count),
+    metric<+[](const Result& r) { return evictions(r, Total::sum); }>("eviction_total", Unit::seconds),
+    metric<+[](const Result& r) { return evictions(r, Total::longest); }>("eviction_max", Unit::seconds),
+    metric<+[](const Result& r) { return divided(counter(r, "innodb_dict_lru_usec", "it needs --instrument"), 1e6); }>(
+        "server_eviction_time", Unit::seconds),
+    metric<+[](const Result& r) { return known(r.totals.distinct_tables); }>("distinct_tables", Unit::count),
+    metric<+[](const Result& r) { return of_load(r, "/slowdowns", r.slowdowns.size()); }>("slowdowns", Unit::count),
+    metric<+[](const Result& r) { return latency(r, "p50", &Latency::p50, 0.5); }>("p50", Unit::seconds),
+    metric<+[](const Result& r) { return latency(r, "p99", &Latency::p99, 0.99); }>("p99", Unit::seconds),
+    metric<+[](const Result& r) { return latency(r, "p999", &Latency::p999, 0.999); }>("p999", Unit::seconds),
+    metric<+[](const Result& r) { return latency(r, "max", &Latency::max, 1); }>("max", Unit::seconds),
+    metric<+[](const Result& r) { return known(r.totals.per_second, "there was no load"); }>("rate", Unit::count),
+    metric<operations>("operations", Unit::count),
+    metric<+[](const Result& r) { return of_load(r, "/totals/errors", r.totals.errors); }>("errors", Unit::count),
+    metric<error_rate>("error_rate", Unit::share),
+    metric<+[](const Result& r) { return stored(r, "/totals/seconds", Figure::exactly(r.totals.seconds)); }>(
+        "seconds", Unit::seconds),
+    metric<+[](const Result& r) { return per_operation(r, "Opened_tables"); }>("table_opens_per_query", Unit::count),
+    metric<+[](const Result& r) { return per_operation(r, "Innodb_data_fsyncs"); }>("fsyncs_per_query", Unit::count),
+    metric<+[](const Result& r) { return counter(r, "Innodb_data_fsyncs"); }>("fsyncs", Unit::count),
+    metric<+[](const Result& r) { return measure(r, "shutdown_s"); }>("shutdown", Unit::seconds),
+    metric<+[](const Result& r) { return measure(r, "first_query_s"); }>("first_query", Unit::seconds),
+    metric<+[](const Result& r) { return measure(r, "peak_memory_bytes"); }>("peak_memory", Unit::bytes),
+    metric<+[](const Result& r) { return measure(r, "files"); }>("files", Unit::count),
+    metric<+[](const Result& r) { return measure(r, "bytes_per_table"); }>("bytes_per_table", Unit::bytes),
+    metric<+[](const Result& r) { return measure(r, "estimated_gzip_ratio"); }>("gzip_ratio", Unit::count),
+    metric<+[](const Result& r) { return measure(r, "estimated_lz4_ratio"); }>("lz4_ratio", Unit::count),
+    metric<+[](const Result& r) { return measure(r, "estimated_zstd_ratio"); }>("zstd_ratio", Unit::count),
 };
 
 }  // namespace
+
+Figure figure_of(const Result& result, const Metric& metric) {
+  return metric.figure != nullptr ? metric.figure(result) : known(metric.value(result));
+}
+
+std::string format_figure(Unit unit, const Figure& figure) {
+  return (figure.is_bound() ? "at least " : "") + format_metric(unit, figure.value);
+}
 
 std::span<const Metric> all_metrics() { return kMetrics; }
 

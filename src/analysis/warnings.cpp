@@ -5,6 +5,7 @@
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 
@@ -23,9 +24,29 @@ class Warnings {
          most == result_.errors.end() ? "" : fmt::format(" The commonest: {} ({}).", most->message, most->code));
   }
 
+  void check_reconnects() {
+    for (const ErrorCount& error : result_.reconnect_errors) {
+      warn("reconnect-failed",
+           "Replacing a lost connection failed {}, so part of the run had fewer connections than asked for: {}",
+           count_of(error.count, "time"), error.message);
+    }
+  }
+
   void check_sight() {
+    std::vector<std::string> refused;
+    std::string refusal;
+    for (const auto& [name, probe] : result_.probes) {
+      if (probe.state != ProbeState::refused) continue;
+      refused.push_back(name);
+      refusal = probe.detail;
+    }
+    if (!refused.empty()) {
+      warn("probes-refused",
+           "The server refused the connections of these probes: {}. They need four beside the load's: {}",
+           fmt::join(refused, ", "), refusal);
+    }
     const auto status = lookup(result_.probes, "status");
-    if (can_see_waits(result_) || !status) return;
+    if (!status || (can_see_waits(result_) && status->state == ProbeState::ok)) return;
     const std::string why = status->state == ProbeState::ok          ? "this server does not list its semaphore waits"
                             : status->state == ProbeState::forbidden ? "the account lacks the PROCESS privilege"
                                                                      : status->detail;
@@ -33,15 +54,16 @@ class Warnings {
   }
 
   void check_reach() {
-    if (result_.totals.seconds < 2 * kEvictionPeriod) {
+    const Dialect dialect = dialect_of(result_);
+    if (result_.totals.seconds < 2 * dialect.eviction_period_s()) {
       warn("short-run",
-           "The run is shorter than two eviction periods ({} s), so it can miss the stall. Use --time 100s or more.",
-           2 * kEvictionPeriod);
+           "The run is shorter than two eviction periods ({} s), so it can miss the stall. Use --time {}s or more.",
+           2 * dialect.eviction_period_s(), sufficient_run_s(dialect));
     }
     const auto cache = number_in(result_.server.variables, "table_definition_cache");
     const auto touched = result_.totals.distinct_tables;
     if (cache && touched && static_cast<double>(*touched) <= *cache &&
-        metric_value(result_, "eviction_stalls") == 0.0) {
+        std::ranges::count(result_.stalls, Cause::dictionary_eviction, &Stall::cause) == 0) {
       warn("fits-cache", "The {} touched fit in table_definition_cache ({}), so they give eviction nothing to do.",
            count_of(touched.value_or(0), "table"), format_number(cache));
     }
@@ -66,7 +88,9 @@ class Warnings {
            count_of(result_.totals.backlog.value_or(0), "operation"));
     }
     if (result_.totals.unfinished > 0U && result_.complete) {
-      warn("unfinished", "{} had no answer by the end, so the latency figures leave them out.",
+      warn("unfinished",
+           "{} had no answer by the end, so the latency figures count them at the time that they had waited, and are "
+           "lower bounds.",
            count_of(result_.totals.unfinished.value_or(0), "operation"));
     }
     for (const auto& [name, kind] : result_.kinds) {
@@ -109,8 +133,9 @@ class Warnings {
 std::vector<Warning> find_warnings(const Result& result) {
   Warnings warnings(result);
   warnings.check_errors();
+  warnings.check_reconnects();
   warnings.check_sight();
-  if (result.command == "run") {
+  if (work_of(result).replayed) {
     warnings.check_reach();
     warnings.check_load();
     warnings.check_memory();

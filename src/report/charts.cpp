@@ -6,6 +6,7 @@
 
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/result/histogram.h"
+#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 
@@ -64,7 +65,7 @@ void add_interval_charts(const Result& result, Json& charts) {
                 })};
   };
   charts.push_back(chart("Throughput", "rate", times,
-                         {{result.command == "run" ? "operations" : "tables",
+                         {{work_of(result).replayed ? "operations" : "tables",
                            each(result.intervals, [](const Interval& i) { return Value(i.per_second()); }), true},
                           {"errors", each(result.intervals, [&](const Interval& i) {
                              return result.totals.errors > 0 ? Value(static_cast<double>(i.errors) / i.seconds)

@@ -9,6 +9,7 @@
 #include "dictstorm/report/flame_graph.h"
 #include "dictstorm/report/summary.h"
 #include "dictstorm/report/verdict.h"
+#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 
@@ -40,11 +41,12 @@ std::string sections(const Document& document) {
 
 std::string verdict_html(const Result& result) {
   const std::vector<std::string> sentences = verdict(result);
-  const bool clean = result.stalls_known && result.complete && result.totals.errors == 0;
-  std::string html = fmt::format("<header class=\"{}\">\n", !result.stalls.empty() ? "bad"
-                                                            : clean                ? "good"
-                                                                                   : "unsure") +
-                     element("h1", sentences.front());
+  const bool clean = result.stalls_known && result.stalls.empty() && result.complete && result.totals.errors == 0;
+  std::string html =
+      fmt::format("<header class=\"{}\">\n", std::ranges::any_of(result.stalls, &Stall::is_the_servers) ? "bad"
+                                             : clean                                                    ? "good"
+                                                                                                        : "unsure") +
+      element("h1", sentences.front());
   for (const std::string& sentence : std::span(sentences).subspan(1)) html += element("p", sentence);
   return html + "</header>\n";
 }
@@ -58,9 +60,9 @@ std::string tiles(const Result& result) {
                                     {"of the time stalled", "stalled_share"},
                                     {"errors", "errors"}}) {
     const Metric& metric = find_metric(name);
-    if (result.command == "watch" && !metric.name.starts_with("stall")) continue;
-    html +=
-        "<div>" + element("b", format_metric(metric.unit, metric.value(result))) + element("span", label) + "</div>\n";
+    if (work_of(result).watched && !metric.name.starts_with("stall")) continue;
+    html += "<div>" + element("b", format_figure(metric.unit, figure_of(result, metric))) + element("span", label) +
+            "</div>\n";
   }
   return html + "</div>\n";
 }

@@ -5,6 +5,7 @@
 #include "dictstorm/analysis/gates.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/verdict.h"
+#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 
@@ -21,6 +22,15 @@ std::string latency_text(const std::optional<Latency>& latency) {
   return fmt::format("p50 {}, p99 {}, p99.9 {}, max {}", format_ms(latency, &Latency::p50),
                      format_ms(latency, &Latency::p99), format_ms(latency, &Latency::p999),
                      format_ms(latency, &Latency::max));
+}
+
+/// Marks the figures that unanswered operations leave as lower bounds.
+std::string latency_text(const Result& result) {
+  if (!result.totals.latency_ms) return std::string(kUnknown);
+  const auto text = [&](const char* name) {
+    return format_figure(Unit::seconds, figure_of(result, find_metric(name)));
+  };
+  return fmt::format("p50 {}, p99 {}, p99.9 {}, max {}", text("p50"), text("p99"), text("p999"), text("max"));
 }
 
 std::string format_measure(std::string_view name, double value) {
@@ -58,8 +68,9 @@ Section evidence_section(const Result& result) {
 
 std::string title_of(const Result& result) {
   const std::string version = result.server.version.value_or("of unknown version");
+  const std::string_view product = dialect_of(result).product();
   const std::string server =
-      contains(version, "MariaDB") ? "MariaDB " + version.substr(0, version.find('-')) : "MySQL " + version;
+      fmt::format("{} {}", product, contains(version, product) ? version.substr(0, version.find('-')) : version);
   if (!result.dataset) return fmt::format("{}: {}", result.command, server);
   const DatasetSummary& dataset = *result.dataset;
   return fmt::format("{}: '{}', {} in {}, layout {}, {}", result.command, dataset.name,
@@ -70,15 +81,14 @@ Section totals_section(const Result& result) {
   const Totals& totals = result.totals;
   Section section{.title = title_of(result)};
   auto& rows = section.table.rows;
+  const Work work = work_of(result);
   if (totals.per_second) {
-    const char* what = result.command == "create" ? "tables created"
-                       : result.command == "drop" ? "tables dropped"
-                                                  : "operations";
-    rows.push_back({what, fmt::format("{} in {}, {} a second", format_count(totals.operations),
-                                      format_seconds(totals.seconds), format_number(totals.per_second))});
+    rows.push_back({std::string(work.has_load() ? work.counted : "operations"),
+                    fmt::format("{} in {}, {} a second", format_count(totals.operations),
+                                format_seconds(totals.seconds), format_number(totals.per_second))});
     rows.push_back({"errors", format_count(totals.errors)});
-    rows.push_back({result.command == "run" ? "latency" : "each statement", latency_text(totals.latency_ms)});
-  } else if (result.command == "watch") {
+    rows.push_back({work.replayed ? "latency" : "each statement", latency_text(result)});
+  } else if (work.watched) {
     rows.push_back(
         {"watched",
          fmt::format(
@@ -88,11 +98,13 @@ Section totals_section(const Result& result) {
   }
   if (totals.service_ms) rows.push_back({"without the queue", latency_text(totals.service_ms)});
   if (totals.distinct_tables) {
-    rows.push_back({"tables touched", fmt::format("{}; table opens a query: {}", format_count(*totals.distinct_tables),
+    rows.push_back({"tables touched", fmt::format("{}{}; table opens a query: {}",
+                                                  totals.distinct_tables_estimated ? "an estimated " : "",
+                                                  format_count(*totals.distinct_tables),
                                                   format_number(metric_value(result, "table_opens_per_query")))});
   }
   for (const auto& [name, value] : result.measures) rows.push_back({name, format_measure(name, value)});
-  if (result.command == "run") add_client_rows(result, section.table);
+  if (work.replayed) add_client_rows(result, section.table);
   return section;
 }
 
@@ -155,8 +167,7 @@ Document without_empty(Document document) {
 }
 
 Document summary(const Result& result) {
-  const bool about_stalls =
-      result.command == "run" || result.command == "watch" || !result.stalls.empty() || !result.complete;
+  const bool about_stalls = work_of(result).is_about_stalls() || !result.stalls.empty() || !result.complete;
   return without_empty({totals_section(result),
                         kinds_section(result),
                         stalls_section(result, kStallsInSummary),

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 
@@ -34,28 +36,59 @@ std::string_view meaning(Cause cause) {
     case Cause::unexplained:
       break;
   }
-  return "The evidence names no cause. --instrument and --profile-server collect more.";
+  return "The evidence names no cause.";
+}
+
+/// What would tell more about an unexplained stall, of the things that were not done already.
+std::string further_evidence(const Result& result) {
+  std::vector<std::string_view> flags;
+  const auto metrics = lookup(result.probes, "metrics");
+  if (!result.settings.contains("instrument") && !(metrics && metrics->state == ProbeState::ok))
+    flags.emplace_back("--instrument");
+  const bool profiled = result.settings.contains("profile-server") ||
+                        std::ranges::any_of(result.stalls, [](const Stall& stall) { return !stall.stacks.empty(); });
+  if (!profiled && work_of(result).is_about_stalls()) flags.emplace_back("--profile-server");
+  if (flags.empty()) return "Look at the server's error log, and at the host's disks and CPU at those times.";
+  return fmt::format("{} would collect more.", fmt::join(flags, " and "));
+}
+
+std::string explanation(const Result& result, Cause cause) {
+  std::set<std::string> roots;
+  for (const Stall& stall : result.stalls) {
+    if (stall.cause == cause && stall.root_latch) roots.insert(*stall.root_latch);
+  }
+  if (cause == Cause::unexplained && roots.empty())
+    return fmt::format("{} {}", meaning(cause), further_evidence(result));
+  if (roots.empty()) return std::string(meaning(cause));
+  return fmt::format(
+      "{} The thread that held the latch was itself waiting, and the chain of waits ended at {}: find out what holds "
+      "that.",
+      cause == Cause::dictionary_latch ? "Threads waited for the dictionary's latch." : meaning(cause),
+      fmt::join(roots, " or "));
 }
 
 std::string headline(const Result& result) {
   const std::string span = format_seconds(result.totals.seconds);
   if (!result.stalls_known) return "Whether the server stalled is unknown.";
-  if (result.command == "run" && result.totals.operations == 0 && result.stalls.empty())
+  if (nothing_succeeded(result) && result.stalls.empty())
     return "No operation succeeded, so this run says nothing about stalls.";
   if (result.stalls.empty()) return fmt::format("No stall in {}.", span);
-  const bool only_client =
-      std::ranges::all_of(result.stalls, [](const Stall& stall) { return stall.cause == Cause::client_pause; });
-  const std::size_t count = result.stalls.size() + result.stalls_omitted;
-  const bool one_cause =
-      std::ranges::count(result.stalls, result.stalls.front().cause, &Stall::cause) == std::ssize(result.stalls);
-  const std::string period = !result.stall_period_s ? ""
-                                                    : (one_cause ? ", every " : ". The main cause recurs every ") +
-                                                          format_seconds(result.stall_period_s);
-  return fmt::format(
-      "{} stalled {} in {}: {}{} in all{}{}.", only_client ? "The client" : "The server",
-      count == 1 ? "once" : count_of(count, "time"), span, result.stalls.front().estimated ? "an estimated " : "",
-      format_seconds(metric_value(result, "stall_total")),
-      count == 1 ? "" : ", " + format_seconds(metric_value(result, "stall_max")) + " at the longest", period);
+  std::set<Cause> causes;
+  for (const Stall& stall : result.stalls) {
+    if (stall.is_the_servers()) causes.insert(stall.cause);
+  }
+  if (causes.empty()) return fmt::format("No stall of the server in {}, but the client itself was paused.", span);
+  const auto count = static_cast<std::uint64_t>(metric_value(result, "stall_count").value_or(0));
+  const auto figure = [&](const char* name) {
+    return format_figure(Unit::seconds, figure_of(result, find_metric(name)));
+  };
+  const std::string period = !result.stall_period_s
+                                 ? ""
+                                 : (causes.size() == 1 ? ", every " : ". The main cause recurs every ") +
+                                       format_seconds(result.stall_period_s);
+  return fmt::format("The server stalled {} in {}: {}{} in all{}{}.", count == 1 ? "once" : count_of(count, "time"),
+                     span, result.stalls.front().estimated ? "an estimated " : "", figure("stall_total"),
+                     count == 1 ? "" : ", " + figure("stall_max") + " at the longest", period);
 }
 
 std::string cure_sentence(const Result& result) {
@@ -89,7 +122,8 @@ std::vector<std::string> verdict(const Result& result) {
   std::map<Cause, std::uint64_t> causes;
   for (const Stall& stall : result.stalls) ++causes[stall.cause];
   for (const auto& [cause, count] : causes) {
-    sentences.push_back(fmt::format("{} ({}): {}", names_of(cause)[cause], count_of(count, "stall"), meaning(cause)));
+    sentences.push_back(
+        fmt::format("{} ({}): {}", names_of(cause)[cause], count_of(count, "stall"), explanation(result, cause)));
     if (cause != Cause::dictionary_eviction) continue;
     if (const auto spent = metric_value(result, "server_eviction_time")) {
       // The counter advances when a pass ends.
@@ -102,7 +136,7 @@ std::vector<std::string> verdict(const Result& result) {
                       format_seconds(spent)));
     }
     // While creating, eviction is the price of not keeping every new table in memory.
-    if (result.command != "create" && result.command != "drop") sentences.push_back(cure_sentence(result));
+    if (work_of(result).is_about_stalls()) sentences.push_back(cure_sentence(result));
   }
   if (!result.slowdowns.empty()) {
     const Slowdown& worst = *std::ranges::min_element(result.slowdowns, {}, &Slowdown::per_second);

@@ -2,6 +2,7 @@
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/analysis/gaps.h"
 #include "dictstorm/analysis/gates.h"
+#include "dictstorm/probe/status_parser.h"
 #include "support/support.h"
 
 namespace dictstorm {
@@ -102,6 +103,23 @@ TEST(Gates, NoStallIsZeroAndUnknownNeverPasses) {
   EXPECT_TRUE(fails("eviction_stalls>0", result)) << "the stall is unexplained, and the waits could not be seen";
   for (const char* bad : {"stall_max", "stall_max>", "speed>1", "p99=>1s", "rate<fast"})
     EXPECT_THAT(error_of([&] { parse_gates(bad); }), Not(IsEmpty())) << bad;
+}
+
+TEST(Causes, TheLatchAtTheEndOfAChainOfHoldersIsNamed) {
+  const auto wait = [](int thread, const char* latch, int holder) {
+    return fmt::format(
+        "--Thread {} has waited at a.cc line 1 for 2 seconds the semaphore:\nMutex at 0x1, Mutex {} created a.cc:9, "
+        "locked by {}\n",
+        thread, latch, holder);
+  };
+  const std::string direct = wait(1, "DICT_SYS", 5) + wait(2, "DICT_SYS", 5) + wait(7, "BUF_POOL", 8);
+  EXPECT_FALSE(parse_status(direct).root_latch);
+  const Snapshot chained = parse_status(direct + wait(5, "FIL_SHARD", 6) + wait(6, "LOG_FILES", 9));
+  Stall stall{.start_s = 10, .duration_s = 2};
+  explain_stall(stall, {.samples = std::vector{sample_at(11, chained)}});
+  EXPECT_EQ(stall.cause, Cause::dictionary_latch);
+  EXPECT_EQ(stall.root_latch, "LOG_FILES");
+  EXPECT_TRUE(parse_status(direct + wait(5, "FIL_SHARD", 1)).root_latch) << "a deadlock's circle ends";
 }
 
 }  // namespace dictstorm

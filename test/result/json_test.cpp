@@ -55,4 +55,12 @@ TEST(Journal, IsAResultAfterEveryAppend) {
   }
 }
 
+TEST(ResultJson, DaysOfIntervalsOpenWhole) {
+  // Work that grew with the square of the list would take many minutes here.
+  constexpr std::size_t kSeconds = 400'000;
+  std::string text = R"({"format": 1, "command": "run", "totals": {}, "intervals": [{"seconds": 1})";
+  for (std::size_t second = 1; second < kSeconds; ++second) text += R"(,{"seconds": 1})";
+  EXPECT_EQ(result_from_json(text + "]}").intervals.size(), kSeconds);
+}
+
 }  // namespace dictstorm

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dictstorm/base/error.h"
+#include "dictstorm/db/dialect.h"
 #include "dictstorm/result/result.h"
 
 namespace dictstorm {
@@ -13,6 +14,9 @@ namespace dictstorm {
 inline constexpr double kEvictionPeriod = 47;
 inline constexpr std::uint64_t kLargestDefinitionCache = 524'288;
 inline constexpr double kMemoryPerCachedTable = 25'000;
+
+/// A run this long sees two eviction passes, the second of them over a full cache.
+constexpr double sufficient_run_s(const Dialect& dialect) { return 2 * dialect.eviction_period_s() + 6; }
 
 std::vector<Slowdown> find_slowdowns(const std::vector<Interval>& intervals);
 

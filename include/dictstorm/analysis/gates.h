@@ -19,7 +19,7 @@ struct Gate {
 /// Parses conditions separated by commas.
 std::vector<Gate> parse_gates(std::string_view text);
 
-/// A condition that cannot be evaluated fails.
+/// A gate passes only on what is known: it fails if the metric is unknown, or is a bound that leaves the answer open.
 GateOutcome check_gate(const Gate& gate, const Result& result);
 
 /// `stall_max>1s: stall_max was 1.52 s`

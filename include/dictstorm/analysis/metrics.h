@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,12 +13,33 @@ namespace dictstorm {
 
 enum class Unit : std::uint8_t { seconds, count, share, bytes };
 
+/// What a result tells of a metric: its value, a lower bound, or nothing.
+struct Figure {
+  std::optional<double> value;  ///< The least that it can be. Empty if it is unknown.
+  double most = 0;              ///< Above `value`, up to infinity, if that is only a bound.
+  std::string doubt;            ///< Why it is not exact, and what would make it so.
+
+  static Figure exactly(double value) { return {value, value}; }
+  static Figure at_least(double value, std::string why) {
+    return {value, std::numeric_limits<double>::infinity(), std::move(why)};
+  }
+  static Figure unknown(std::string why = {}) { return {.doubt = std::move(why)}; }
+
+  bool is_bound() const { return value && most > *value; }
+};
+
 /// A number that gates, comparisons and studies draw from a result.
 struct Metric {
   std::string_view name;
   Unit unit;
-  std::optional<double> (*value)(const Result&);
+  std::optional<double> (*value)(const Result&);  ///< A lower bound reads here as a plain value.
+  Figure (*figure)(const Result&) = nullptr;
 };
+
+Figure figure_of(const Result& result, const Metric& metric);
+
+/// `1.52 s`, `at least 1.52 s` or `unknown`.
+std::string format_figure(Unit unit, const Figure& figure);
 
 std::span<const Metric> all_metrics();
 
