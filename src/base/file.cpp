@@ -59,6 +59,12 @@ bool write_all(int fd, std::string_view bytes) {
   return true;
 }
 
+void fill_closed_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);  // takes the lowest free number
+  }
+}
+
 bool is_special(const fs::path& path) {
   std::error_code ignored;
   return fs::is_other(path, ignored) || path.native().starts_with("/dev/std");

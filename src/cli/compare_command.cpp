@@ -14,7 +14,7 @@ struct CompareFlags {
   std::vector<std::string> base;
   std::vector<std::string> next;
   double tolerance = 0.1;
-  fs::path markdown;
+  Delivery delivery;
 };
 
 Option files_option(std::string name, std::string help, std::vector<std::string>& files) {
@@ -56,7 +56,7 @@ Command compare_command() {
         [&tolerance = flags->tolerance](std::string_view text) {
           tolerance = parse_number(text.substr(0, text.find('%'))) / 100;
         }},
-       path_option("markdown", "FILE", "Write the comparison as Markdown", flags->markdown)},
+       path_option("markdown", "FILE", "Write the comparison as Markdown", flags->delivery.markdown)},
       [flags](const Invocation& invocation) {
         if (invocation.operands.size() == 2 && flags->base.empty() && flags->next.empty()) {
           flags->base = {invocation.operands[0]};
@@ -64,12 +64,11 @@ Command compare_command() {
         } else if (!invocation.operands.empty() || flags->base.empty() || flags->next.empty()) {
           throw usage_error("expected: dictstorm compare BASE.json NEW.json, or compare --base FILE... --new FILE...");
         }
-        for (const auto* side : {&flags->base, &flags->next}) Delivery{.markdown = flags->markdown}.check_paths(*side);
+        for (const auto* side : {&flags->base, &flags->next}) flags->delivery.check_paths(*side);
         const std::vector<Result> base = load_side(flags->base);
         const Comparison comparison = compare_results(base, load_side(flags->next), flags->tolerance);
-        if (!flags->markdown.empty()) write_file(flags->markdown, to_markdown(describe(comparison)));
-        print_output(to_text(describe(comparison)));
-        return comparison.verdict == Verdict::worse ? ExitCode::gate_failed : ExitCode::done;
+        return publish({.summary = describe(comparison), .failed = comparison.verdict == Verdict::worse},
+                       flags->delivery);
       },
       /*needs_no_clean_up=*/true};
 }

@@ -1,4 +1,3 @@
-#include "dictstorm/base/log.h"
 #include "dictstorm/cli/command.h"
 #include "dictstorm/commands/demo.h"
 
@@ -18,11 +17,13 @@ Command demo_command() {
           [flags](const Invocation& invocation) {
             const Delivery& delivery = flags->delivery;
             delivery.check_paths();
-            const ExitCode code =
-                deliver(run_demo(flags->spec, delivery.out, invocation.command_line, invocation.stop), delivery);
-            print_output(fmt::format("\nThe server and its tables are gone. The result is {}, and the report {}.\n",
-                                     delivery.out.string(), delivery.html.string()));
-            return code;
+            Measured measured = run_demo(flags->spec, delivery.journal(), invocation.command_line, invocation.stop);
+            apply_gates(delivery.gates, measured.result);
+            Publication publication = publication_of(measured);
+            publication.last_words =
+                fmt::format("\nThe server and its tables are gone. The result is {}, and the report {}.\n",
+                            delivery.out.string(), delivery.html.string());
+            return publish(publication, delivery);
           }};
 }
 

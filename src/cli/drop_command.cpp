@@ -48,7 +48,7 @@ Command drop_command() {
               return ExitCode::done;
             }
             return flags->run(invocation, [&](const Context& context) {
-              return drop_dataset(context, flags->spec, flags->delivery.out, [&](const std::string& dataset) {
+              return drop_dataset(context, flags->spec, flags->delivery.journal(), [&](const std::string& dataset) {
                 if (!flags->yes) ask(dataset, context.stop);
               });
             });

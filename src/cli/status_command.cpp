@@ -1,8 +1,6 @@
-#include "dictstorm/base/log.h"
 #include "dictstorm/cli/connection_flags.h"
 #include "dictstorm/commands/delivery.h"
 #include "dictstorm/commands/status.h"
-#include "dictstorm/result/json.h"
 
 namespace dictstorm {
 
@@ -23,9 +21,9 @@ Command status_command() {
             // A result is about one dataset.
             if (!flags->delivery.out.empty() && flags->spec.dataset.empty()) flags->spec.dataset = "storm";
             const Status status = dataset_status(flags->connection.context(invocation), flags->spec);
-            if (!flags->delivery.out.empty()) write_file(flags->delivery.out, result_to_json(status.result));
-            print_output(to_text(status.document));
-            return status.intact ? ExitCode::done : ExitCode::gate_failed;
+            return publish(
+                {.summary = status.document, .results = {{"status", &status.result}}, .failed = !status.intact},
+                flags->delivery);
           },
           /*needs_no_clean_up=*/true};
 }

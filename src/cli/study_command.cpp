@@ -55,12 +55,12 @@ std::vector<Gate> gates_for(const Study& study, Action action) {
 }
 
 /// A CI system would otherwise show no result, or the last build's.
-void report_failure(const Study& study, const Delivery& delivery, const Error& error) {
+ExitCode publish_failure(const Study& study, const Delivery& delivery, const Error& error) {
   const Result unfinished{.command = "study"};
-  if (!delivery.junit.empty()) write_file(delivery.junit, to_junit({{study.name, &unfinished}}));
-  if (!delivery.markdown.empty())
-    write_file(delivery.markdown,
-               to_markdown({{.title = study.title + ": did not finish", .paragraphs = {error.what()}}}));
+  return publish({.summary = {{.title = study.title + ": did not finish", .paragraphs = {error.what()}}},
+                  .results = {{study.name, &unfinished}},
+                  .failure = error},
+                 delivery);
 }
 
 ExitCode run_and_report(const Study& study, const StudyFlags& flags, const Invocation& invocation) {
@@ -69,8 +69,7 @@ ExitCode run_and_report(const Study& study, const StudyFlags& flags, const Invoc
   try {
     results = run_study(study, folder, invocation.stop);
   } catch (const Error& error) {
-    report_failure(study, flags.delivery, error);
-    throw;
+    return publish_failure(study, flags.delivery, error);
   }
   std::vector<NamedResult> all;
   std::vector<NamedResult> first_repeats;
@@ -85,18 +84,16 @@ ExitCode run_and_report(const Study& study, const StudyFlags& flags, const Invoc
       }
     }
   }
-  Document document = describe(study, results, flags.forecast_tables);
-  const Delivery& delivery = flags.delivery;
-  const fs::path html = delivery.html.empty() ? folder / "report.html" : delivery.html;
-  write_file(html, html_report(first_repeats, document, study.title));
-  document.front().title = study.title;
-  if (!delivery.junit.empty()) write_file(delivery.junit, to_junit(all));
-  if (!delivery.markdown.empty()) write_file(delivery.markdown, to_markdown(document));
-  print_output(fmt::format("{}\nThe results are in {}, and the report is {}.\n", to_text(document), folder.string(),
-                           html.string()));
-  bool failed = false;
-  for (const NamedResult& named : all) failed = log_failed_gates(*named.result, named.name + ": ") || failed;
-  return failed ? ExitCode::gate_failed : ExitCode::done;
+  const Document document = describe(study, results, flags.forecast_tables);
+  Delivery delivery = flags.delivery;
+  if (delivery.html.empty()) delivery.html = folder / "report.html";
+  Publication publication{.summary = document,
+                          .results = all,
+                          .html = [&] { return html_report(first_repeats, document, study.title); },
+                          .last_words = fmt::format("\nThe results are in {}, and the report is {}.\n", folder.string(),
+                                                    delivery.html.string())};
+  publication.summary.front().title = study.title;
+  return publish(publication, delivery);
 }
 
 }  // namespace

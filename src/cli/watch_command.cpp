@@ -12,7 +12,7 @@ Command watch_command() {
           flags->options(watch_options(flags->spec)),
           [flags](const Invocation& invocation) {
             return flags->run(invocation, [&](const Context& context) {
-              return watch_server(context, flags->spec, flags->delivery.out);
+              return watch_server(context, flags->spec, flags->delivery.journal());
             });
           }};
 }

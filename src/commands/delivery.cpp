@@ -1,8 +1,10 @@
 #include "dictstorm/commands/delivery.h"
 
+#include <algorithm>
 #include <set>
 
 #include "dictstorm/base/log.h"
+#include "dictstorm/base/stop.h"
 #include "dictstorm/report/html.h"
 #include "dictstorm/report/junit.h"
 #include "dictstorm/report/summary.h"
@@ -10,9 +12,29 @@
 
 namespace dictstorm {
 
+namespace {
+
+bool is_stdout(const fs::path& path) { return path == "-"; }
+
+/// A reader that has seen enough, such as `head`, is no failure.
+void print_if_read(std::string_view text) {
+  const NothingToCleanUp the_work_is_done;
+  try {
+    print_output(text);
+  } catch (const Error& error) {
+    if (error.exit_code() != ExitCode::done) throw;
+  }
+}
+
+}  // namespace
+
+fs::path Delivery::journal() const { return is_stdout(out) ? fs::path() : out; }
+
 void Delivery::check_paths(const std::vector<std::string>& inputs) const {
   std::set<fs::path> taken;
   for (const fs::path& path : {out, html, junit, markdown}) {
+    if (is_stdout(path) && !taken.insert(path).second) throw usage_error("stdout (-) is named for two outputs");
+    if (is_stdout(path)) continue;
     require_writable(path);
     if (path.empty() || is_special(path)) continue;
     if (!taken.insert(resolved(path)).second) throw usage_error("{} is named for two outputs", path.string());
@@ -48,26 +70,51 @@ bool log_failed_gates(const Result& result, std::string_view label) {
   return failed;
 }
 
-ExitCode deliver(Measured measured, const Delivery& delivery) {
-  Result& result = measured.result;
-  apply_gates(delivery.gates, result);
-  // One file that cannot be written must not cost the others, or the summary.
-  const auto write = [&](const fs::path& path, const auto& render) {
+ExitCode publish(const Publication& publication, const Delivery& delivery) {
+  std::optional<Error> failure = publication.failure;
+  const auto attempt = [&](const auto& output) {
     try {
-      if (!path.empty()) write_file(path, render());
+      output();
     } catch (const Error& error) {
-      if (measured.failure) log_line(measured.failure->what());
-      measured.failure = error;
+      if (failure) log_line(failure->what());
+      failure = error;
     }
   };
-  write(delivery.out, [&] { return result_to_json(result); });
-  write(delivery.html, [&] { return html_report({{"", &result}}); });
-  write(delivery.junit, [&] { return to_junit({{result.command, &result}}); });
-  write(delivery.markdown, [&] { return to_markdown(summary(result)); });
-  print_output(to_text(summary(result)));
-  const bool gate_failed = log_failed_gates(result);
-  if (measured.failure) throw Error(*measured.failure);
-  return gate_failed ? ExitCode::gate_failed : ExitCode::done;
+  bool stdout_is_taken = false;
+  const auto write = [&](const fs::path& path, const auto& render) {
+    stdout_is_taken = stdout_is_taken || is_stdout(path);
+    if (!path.empty()) attempt([&] { is_stdout(path) ? print_if_read(render()) : write_file(path, render()); });
+  };
+  if (!publication.results.empty())
+    write(delivery.out, [&] { return result_to_json(*publication.results.front().result); });
+  if (publication.html) write(delivery.html, publication.html);
+  write(delivery.junit, [&] { return to_junit(publication.results); });
+  write(delivery.markdown, [&] { return to_markdown(publication.summary); });
+  const std::string text = to_text(publication.summary) + publication.last_words;
+  attempt([&] { stdout_is_taken ? log_line(trim(text)) : print_if_read(text); });
+
+  bool failed = publication.failed;
+  for (const NamedResult& named : publication.results) {
+    const std::string label = named.name == named.result->command ? "" : named.name + ": ";
+    failed = (publication.enforces_gates && log_failed_gates(*named.result, label)) || failed;
+  }
+  // A failed gate is what a CI job is waiting to hear, so a lost output does not hide it.
+  if (failure && (publication.failure || !failed)) throw Error(*failure);
+  if (failure) log_info("error: {}", failure->what());
+  return failed ? ExitCode::gate_failed : ExitCode::done;
+}
+
+Publication publication_of(const Measured& measured) {
+  const Result& result = measured.result;
+  return {.summary = summary(result),
+          .results = {{result.command, &result}},
+          .html = [&result] { return html_report({{"", &result}}); },
+          .failure = measured.failure};
+}
+
+ExitCode deliver(Measured measured, const Delivery& delivery) {
+  apply_gates(delivery.gates, measured.result);
+  return publish(publication_of(measured), delivery);
 }
 
 }  // namespace dictstorm

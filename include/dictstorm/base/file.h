@@ -38,6 +38,9 @@ std::optional<std::string> try_read(const fs::path& path);
 /// Returns false, with `errno` set, unless everything was written.
 bool write_all(int fd, std::string_view bytes);
 
+/// Points a closed stdin, stdout or stderr at /dev/null. The next file or socket opened would otherwise take its place.
+void fill_closed_standard_streams();
+
 /// One spelling for a file, whether it exists or not.
 inline fs::path resolved(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); }
 

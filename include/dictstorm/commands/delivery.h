@@ -1,21 +1,26 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "dictstorm/analysis/gates.h"
 #include "dictstorm/commands/option.h"
 #include "dictstorm/report/document.h"
+#include "dictstorm/report/junit.h"
 
 namespace dictstorm {
 
-/// Where a command's findings go, and what makes it fail.
+/// Where a command's findings go, and what makes it fail. The path `-` is stdout.
 struct Delivery {
   fs::path out;
   fs::path html;
   fs::path junit;
   fs::path markdown;
   std::vector<Gate> gates;
+
+  /// Where the result can be kept as it grows, if anywhere.
+  fs::path journal() const;
 
   /// Fails before the work rather than after it, and where an output would replace another or one of `inputs`.
   void check_paths(const std::vector<std::string>& inputs = {}) const;
@@ -37,7 +42,25 @@ void apply_gates(const std::vector<Gate>& gates, Result& result);
 /// Logs each failed gate, after `label`, and returns whether there was any.
 bool log_failed_gates(const Result& result, std::string_view label = {});
 
-/// Writes the files, prints the summary, and then throws the failure if there is one.
+/// All that a command has to say when it ends.
+struct Publication {
+  Document summary;                  ///< For the terminal and for Markdown.
+  std::vector<NamedResult> results;  ///< For JUnit and the exit code, with their gates applied.
+  std::function<std::string()> html;
+  bool failed = false;  ///< A check other than a gate did.
+  std::optional<Error> failure;
+  bool enforces_gates = true;  ///< False to show a saved result's gates without failing on them again.
+  std::string last_words;      ///< For the terminal alone.
+};
+
+/// The one way out of every command: writes the files, prints the summary, names the failed gates, and then throws the
+/// failure if there is one. An output that cannot be written costs neither the others nor a gate's exit code.
+ExitCode publish(const Publication& publication, const Delivery& delivery);
+
+/// It refers to `measured`.
+Publication publication_of(const Measured& measured);
+
+/// Applies the gates to one result, and publishes it.
 ExitCode deliver(Measured measured, const Delivery& delivery);
 
 }  // namespace dictstorm
