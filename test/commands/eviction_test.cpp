@@ -60,8 +60,15 @@ TEST_F(EvictionTest, ThePrintedCureRemovesIt) {
   const Finished report = dictstorm(words("report stalled.json --fail-if eviction_stalls>0"));
   EXPECT_EQ(report.exit_code, 1);
   server->execute(split(text_after(report.output, "Cure: ").value(), ';').front());
-  const Result cured = server->measure("run --time 50 --stall-threshold 50ms --fail-if eviction_stalls>0");
-  EXPECT_GT(cured.totals.distinct_tables, 6000U) << "well past the old cache, so that there was something to evict";
+  // The control is the stalled run: the same start, length and load, with the default cache.
+  const std::string cache = server->value("SELECT @@table_definition_cache");
+  server->sandbox().stop();
+  server->start();
+  server->execute("SET GLOBAL table_definition_cache=" + cache);
+  const Result cured = server->measure("run --time 55 --instrument --stall-threshold 50ms --fail-if eviction_stalls>0");
+  EXPECT_GT(cured.totals.distinct_tables, 12'000U);
+  EXPECT_GT(stalled.server.counters.at("innodb_dict_lru_count"), 3000);
+  EXPECT_EQ(cured.server.counters.at("innodb_dict_lru_count"), 0) << "by the server's own count of evicted tables";
 }
 
 }  // namespace dictstorm

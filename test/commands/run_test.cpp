@@ -52,6 +52,22 @@ TEST_F(RunTest, TheGeneralLogAgreesWithTheCountAndTheParetoShares) {
                                      testing::Contains(testing::Field(&Warning::id, "fits-cache"))));
 }
 
+TEST_F(RunTest, TheGeneralLogShowsSkewAmongTenantsAndNoneInsideOne) {
+  Result result;
+  const Words reads = logged_reads("run --dataset load --distribution pareto --skew tenants --time 2", result);
+  std::map<std::string, std::map<std::string, double>> by_tenant;
+  std::map<std::string, double> totals;
+  for (const std::string& read : reads) {
+    ++by_tenant[read.substr(0, read.find('.'))][read];
+    ++totals[read.substr(0, read.find('.'))];
+  }
+  const auto count = [](const auto& entry) { return entry.second; };
+  const auto [hottest, its_reads] = *std::ranges::max_element(totals, {}, count);
+  EXPECT_NEAR(its_reads / static_cast<double>(reads.size()), 0.8, 0.04) << "one of five tenants is the hottest fifth";
+  EXPECT_EQ(by_tenant[hottest].size(), 100U);
+  EXPECT_LT(std::ranges::max_element(by_tenant[hottest], {}, count)->second / its_reads, 0.03);
+}
+
 TEST_F(RunTest, ASeedRepeatsTheOperations) {
   Result result;
   const auto first_fifty = [&](int seed) {
@@ -144,7 +160,7 @@ TEST_F(RunTest, AKilledRunLeavesItsIntervalsForReport) {
 
 TEST_F(RunTest, WatchOnlyReadsAndSeesAFrozenServer) {
   server().execute("SET GLOBAL log_output='TABLE'; TRUNCATE mysql.general_log; SET GLOBAL general_log=1");
-  Background watch(server().command("watch --time 5 --out watched.json"));
+  Background watch(server().command("watch --time 5 --stall-threshold 400ms --out watched.json"));
   watch.wait_for("[   1s]");
   server().pause_for(2500ms);
   EXPECT_EQ(watch.wait(), 0);
@@ -152,9 +168,9 @@ TEST_F(RunTest, WatchOnlyReadsAndSeesAFrozenServer) {
                               "REGEXP _binary'^(SELECT|SHOW|SET NAMES|SET autocommit)'"),
               IsEmpty());
   server().execute("SET GLOBAL general_log=0");
-  EXPECT_THAT(
-      load_result(scratch("watched.json")).stalls,
-      ElementsAre(AllOf(testing::Field(&Stall::cause, Cause::server_frozen), testing::Field(&Stall::estimated, true))));
+  EXPECT_THAT(load_result(scratch("watched.json")).stalls,
+              ElementsAre(AllOf(testing::Field(&Stall::cause, Cause::server_frozen),
+                                testing::Field(&Stall::duration_s, testing::DoubleNear(2.5, 0.15)))));
 }
 
 TEST_F(RunTest, ThreeRanksCreateExactlyAndMergeToTheServersCount) {

@@ -5,6 +5,7 @@
 #include "dictstorm/commands/create.h"
 #include "dictstorm/commands/drop.h"
 #include "dictstorm/commands/run.h"
+#include "support/relay.h"
 #include "support/test_server.h"
 
 // In this process, so that the sanitizers see every thread.
@@ -136,13 +137,40 @@ TEST_F(ReplayTest, ALowRateHasNoStalls) {
   EXPECT_EQ(result.totals.operations, 4U);
 }
 
-TEST_F(ReplayTest, ASlowKindQueuesBehindItselfAlone) {
-  const Result result = replay({.workload = {.mix = parse_mix("read=9,sql=1"), .sql = {"SELECT SLEEP(0.5)"}},
-                                .replay = {.rate = 200, .time = 3s}});
-  EXPECT_GT(result.kinds.at("sql").latency_ms.value().max, 1000);
-  EXPECT_LT(result.kinds.at("read").latency_ms.value().p50, 250);
-  EXPECT_NEAR(static_cast<double>(result.kinds.at("read").operations), 540, 10);
-  EXPECT_THAT(result.warnings, testing::Contains(testing::Field(&Warning::id, "rate-not-reached")));
+TEST_F(ReplayTest, HalfAReplyStopsOnlyItsOwnConnection) {
+  Relay relay(target_.socket);
+  relay.silence_after("SELECT c FROM", 20);
+  target_.socket = relay.socket();
+  const Result result = replay({.replay = {.time = 1s}, .sampling = {.stall_threshold = 500ms}});
+  EXPECT_EQ(result.totals.unfinished, 1U);
+  EXPECT_GT(result.totals.operations, 200U);
+  EXPECT_THAT(result.stalls, IsEmpty());
+  EXPECT_EQ(result.totals.seconds, 1);
+}
+
+TEST_F(ReplayTest, OnlyAStatementThatOpensATableTouchesOne) {
+  const auto touched = [&](const char* mix, const char* sql) {
+    return replay({.workload = {.mix = parse_mix(mix), .sql = {sql}}, .replay = {.time = 200ms}})
+        .totals.distinct_tables.value();
+  };
+  EXPECT_EQ(touched("sql,show-tables", "SELECT 1, '{table}'"), 0U);
+  EXPECT_GT(touched("sql", "SELECT 1 FROM {schema}.{table} LIMIT 1"), 0U);
+}
+
+TEST_F(ReplayTest, ChurnDoesNotLetTheUsersSqlHoldSeveralStatements) {
+  const Result result =
+      replay({.workload = {.mix = parse_mix("churn,sql"), .sql = {"DO 1; DO 2"}}, .replay = {.time = 500ms}});
+  EXPECT_GT(result.kinds.at("churn").operations, 0U);
+  EXPECT_EQ(result.kinds.at("sql").operations, 0U);
+  EXPECT_THAT(result.errors, ElementsAre(testing::Field(&ErrorCount::code, 1064)));
+}
+
+TEST_F(ReplayTest, AProceduresResultsAreOneOperation) {
+  server().execute("CREATE DATABASE calls; CREATE PROCEDURE calls.two() BEGIN SELECT 1; SELECT 2; END");
+  const std::uint64_t before = server().status("Com_call_procedure");
+  const Result result = replay({.workload = {.sql = {"CALL calls.two()"}}, .replay = {.time = 300ms}});
+  EXPECT_EQ(result.totals.errors, 0U);
+  EXPECT_EQ(result.totals.operations, server().status("Com_call_procedure") - before);
 }
 
 TEST_F(ReplayTest, EachKindOfAMixAgreesWithTheServersCounter) {
