@@ -58,13 +58,13 @@ std::optional<double> find_period(const std::vector<Stall>& stalls) {
   return static_cast<std::size_t>(regular) * 3 > spacings.size() * 2 ? std::optional(period) : std::nullopt;
 }
 
-Cure cure_for(std::uint64_t working_set) {
+Cure cure_for(std::uint64_t working_set, const Dialect& dialect) {
   constexpr std::uint64_t kServersOwn = 1000;
   Cure cure{.working_set = working_set,
             .estimated_memory_bytes = static_cast<double>(working_set) * kMemoryPerCachedTable};
-  if (working_set + kServersOwn <= kLargestDefinitionCache) {
+  if (working_set + kServersOwn <= dialect.largest_definition_cache()) {
     const std::uint64_t with_room = working_set + working_set / 20 + kServersOwn;
-    cure.table_definition_cache = std::min((with_room + 999) / 1000 * 1000, kLargestDefinitionCache);
+    cure.table_definition_cache = std::min((with_room + 999) / 1000 * 1000, dialect.largest_definition_cache());
   }
   return cure;
 }
@@ -89,7 +89,7 @@ void add_findings(Result& result) {
   // Any table of the dataset can be picked in the end, so a cache that holds only those seen so far just delays the
   // stalls.
   if (result.dataset && !work_of(result).removes_tables && metric_value(result, "eviction_stalls") > 0.0)
-    result.cure = cure_for(result.dataset->tables);
+    result.cure = cure_for(result.dataset->tables, dialect_of(result));
   result.warnings = find_warnings(result);
 }
 

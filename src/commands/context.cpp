@@ -1,5 +1,6 @@
 #include "dictstorm/commands/context.h"
 
+#include "dictstorm/db/grants.h"
 #include "dictstorm/plan/shape.h"
 
 namespace dictstorm {
@@ -14,6 +15,8 @@ Option dataset_option(std::string& name) {
 Contact::Contact(const Context& context) : connection(context.target, context.stop) {
   prepare_session(connection);
   server = read_server_info(connection);
+  const Grants grants = read_grants(connection, server.is_on("partial_revokes"));
+  server.may_set_globals = grants.allows_everywhere("SUPER") || grants.allows_everywhere("SYSTEM_VARIABLES_ADMIN");
 }
 
 }  // namespace dictstorm

@@ -18,11 +18,12 @@ Options sampling_options(SamplingSpec& spec) {
 }
 
 Result result_header(std::string command, const Context& context, const ServerInfo& server) {
-  return {.command = std::move(command),
-          .started_at = utc_now(),
-          .command_line = context.command_line,
-          .server = {.version = server.version, .variables = server.variables},
-          .client = {.version = program_version()}};
+  return {
+      .command = std::move(command),
+      .started_at = utc_now(),
+      .command_line = context.command_line,
+      .server = {.version = server.version, .variables = server.variables, .may_set_globals = server.may_set_globals},
+      .client = {.version = program_version()}};
 }
 
 Measurement::Measurement(const Context& context, const ServerInfo& server, const SamplingSpec& sampling,

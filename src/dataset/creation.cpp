@@ -9,6 +9,7 @@
 #include "dictstorm/dataset/manifest_store.h"
 #include "dictstorm/dataset/ordered_pass.h"
 #include "dictstorm/dataset/removal.h"
+#include "dictstorm/db/grants.h"
 #include "dictstorm/plan/ddl.h"
 #include "dictstorm/plan/forecast.h"
 
@@ -32,6 +33,17 @@ void check_layout(const ServerInfo& server, const Shape& shape) {
                               ? "MariaDB has no general tablespaces"
                               : "on MariaDB, innodb_file_per_table alone decides the layout",
                           names_of(its_own)[its_own]);
+}
+
+/// Any TABLESPACE clause but file-per-table needs a privilege that managed servers, such as RDS, give to nobody.
+void check_layout_is_allowed(Connection& connection, const ServerInfo& server, const Shape& shape) {
+  if (!server.dialect().has_general_tablespaces() || shape.layout == Layout::file_per_table) return;
+  if (read_grants(connection, server.is_on("partial_revokes")).allows_everywhere("CREATE TABLESPACE")) return;
+  throw environment_error(
+      "--layout {} needs the CREATE TABLESPACE privilege, which this account lacks\n  Nothing was changed. Use "
+      "--layout "
+      "file-per-table, or GRANT CREATE TABLESPACE ON *.* to the account.",
+      names_of(shape.layout)[shape.layout]);
 }
 
 /// Names can be taken during a day-long create, so each range is checked again just before it is claimed.
@@ -107,7 +119,10 @@ Creation::Creation(DdlAccess access, const ServerInfo& server, const Shape& want
   }
   existing_from_ = recorded_tables_ = manifest_.progress.created;
   if (manifest_.complete()) return;
-  leader.run([&](Connection& connection, bool) { check_names_are_free(connection); });
+  leader.run([&](Connection& connection, bool) {
+    check_layout_is_allowed(connection, server_, manifest_.shape);
+    check_names_are_free(connection);
+  });
   check_room();
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dictstorm/dataset/catalog.h"
+#include "dictstorm/db/grants.h"
 
 namespace dictstorm {
 
@@ -30,9 +31,10 @@ std::optional<Manifest> load_manifest(Connection& connection, const std::string&
     rows = connection.query("SELECT format, shape, progress, token FROM " + table_of(dataset));
   } catch (const SqlError& error) {
     if (error.is(ErrorClass::forbidden)) {
-      throw SqlError(error.code(),
-                     fmt::format("cannot read the manifest of '{}': {}\n  The account needs SELECT on `{}\\_%`.*",
-                                 dataset, error.what(), replace_all(dataset, "_", "\\_")));
+      throw SqlError(
+          error.code(),
+          fmt::format("cannot read the manifest of '{}': {}\n  The account needs SELECT on {}", dataset, error.what(),
+                      grant_scope(dataset + "_", read_server_info(connection).is_on("partial_revokes"))));
     }
     if (!error.is(ErrorClass::missing)) throw;
   }

@@ -41,8 +41,8 @@ void Removal::require_privileges() {
       throw environment_error(
           "without {0} on {1}, dictstorm cannot prove that it holds nothing of anyone else's, such as a routine or an "
           "event\n"
-          "  Nothing was changed. GRANT {0} ON `{2}\\_%`.* to this account, then run this again.",
-          fmt::join(missing, ", "), schema, replace_all(manifest_.shape.name, "_", "\\_"));
+          "  Nothing was changed. GRANT {0} ON {2} to this account, then run this again.",
+          fmt::join(missing, ", "), schema, grant_scope(manifest_.shape.name + "_", server_.is_on("partial_revokes")));
     };
     for (std::uint64_t schema = 0; schema < manifest_.claimed_schemas(); ++schema)
       require(manifest_.shape.schema_name(schema));
@@ -172,6 +172,8 @@ bool Removal::drop_tablespace(Connection& connection, std::uint64_t tablespace) 
     connection.execute("DROP TABLESPACE " + name);
   } catch (const SqlError& error) {
     if (error.is(ErrorClass::missing)) return true;
+    // An account that may not make tablespaces cannot have made this one, and need not drop it.
+    if (error.is(ErrorClass::forbidden) && !tablespace_exists(connection, name)) return true;
     if (error.code() != kNotEmpty) throw;
     std::vector<std::string> tables = tables_in_tablespace(connection, name);
     for (std::string& table : tables) table = replace_all(table, "/", ".");

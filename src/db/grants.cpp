@@ -1,6 +1,7 @@
 #include "dictstorm/db/grants.h"
 
 #include <algorithm>
+#include <map>
 
 namespace dictstorm {
 
@@ -30,28 +31,47 @@ Grants::Grants(const std::vector<std::string>& lines, bool partial_revokes) : pa
     }
     for (const std::string_view name : split(text.substr(list, on - list), ','))
       line.privileges.emplace_back(trim(name));
+    const std::string_view grantee = text_after(scope, line.revoke ? " FROM " : " TO ").value_or("");
+    line.grantee = grantee.substr(0, grantee.find(' '));
     lines_.push_back(std::move(line));
   }
+}
+
+bool Grants::Line::names(std::string_view privilege) const {
+  return std::ranges::any_of(privileges,
+                             [&](std::string_view name) { return name == privilege || name == "ALL PRIVILEGES"; });
 }
 
 bool Grants::allows(std::string_view privilege, std::string_view schema) const {
   bool globally = false;
   bool revoked = false;
-  std::vector<bool> by_schema;
+  // MariaDB lists the account's lines and each of its roles', and any of them can give a privilege.
+  std::map<std::string, bool> by_grantee;
   for (const Line& line : lines_) {
     if (!line.global && !(partial_revokes_ ? line.pattern == schema : like(schema, line.pattern))) continue;
-    const bool named = std::ranges::any_of(
-        line.privileges, [&](std::string_view name) { return name == privilege || name == "ALL PRIVILEGES"; });
     if (line.revoke) {
-      revoked = revoked || named;
+      revoked = revoked || line.names(privilege);
     } else if (line.global) {
-      globally = globally || named;
+      globally = globally || line.names(privilege);
     } else {
-      by_schema.push_back(named);
+      // Of one grantee's patterns that match, the server uses one, so all must agree.
+      bool& agreed = by_grantee.try_emplace(line.grantee, true).first->second;
+      agreed = agreed && line.names(privilege);
     }
   }
-  // Of several patterns that match, the server uses one, so all must agree.
-  return (globally && !revoked) || (!by_schema.empty() && std::ranges::count(by_schema, false) == 0);
+  return (globally && !revoked) || std::ranges::any_of(by_grantee, [](const auto& grantee) { return grantee.second; });
+}
+
+bool Grants::allows_everywhere(std::string_view privilege) const {
+  return std::ranges::any_of(lines_,
+                             [&](const Line& line) { return line.global && !line.revoke && line.names(privilege); }) &&
+         std::ranges::none_of(lines_, [&](const Line& line) { return line.revoke && line.names(privilege); });
+}
+
+std::string grant_scope(std::string_view prefix, bool partial_revokes) {
+  if (partial_revokes)
+    return "*.* (or on each schema by name: with partial_revokes on, % and _ in a grant are not wildcards)";
+  return fmt::format("`{}%`.*", replace_all(prefix, "_", "\\_"));
 }
 
 Grants read_grants(Connection& connection, bool partial_revokes) {

@@ -91,20 +91,21 @@ std::string headline(const Result& result) {
                      count == 1 ? "" : ", " + figure("stall_max") + " at the longest", period);
 }
 
-std::string cure_sentence(const Result& result) {
+std::string cure_by_size(const Result& result) {
+  const std::string largest = format_count(dialect_of(result).largest_definition_cache());
   const std::string now = format_number(number_in(result.server.variables, "table_definition_cache"));
   if (!result.cure) {
     return fmt::format(
         "Cure: raise table_definition_cache (now {}) above the number of tables in use. Its maximum is {}, and each "
         "cached table costs an estimated {}.",
-        now, format_count(kLargestDefinitionCache), format_bytes(kMemoryPerCachedTable));
+        now, largest, format_bytes(kMemoryPerCachedTable));
   }
   const Cure& cure = *result.cure;
   if (!cure.table_definition_cache) {
     return fmt::format(
         "No setting cures it: the working set of {} is past the maximum of table_definition_cache, {}. A larger cache "
         "(now {}) only starts the stalls later, and makes them longer. Put fewer tables on each server.",
-        count_of(cure.working_set, "table"), format_count(kLargestDefinitionCache), now);
+        count_of(cure.working_set, "table"), largest, now);
   }
   return fmt::format(
       "Cure: SET GLOBAL table_definition_cache={}; (it is {} now). That holds the working set of {}, for an estimated "
@@ -115,6 +116,14 @@ std::string cure_sentence(const Result& result) {
 }
 
 }  // namespace
+
+std::string cure_sentence(const Result& result) {
+  const bool has_setting = !result.cure || result.cure->table_definition_cache;
+  return cure_by_size(result) + (has_setting && result.server.may_set_globals == false
+                                     ? " This account may not SET GLOBAL: ask an administrator, or on a managed server "
+                                       "such as RDS, set it in the parameter group."
+                                     : "");
+}
 
 std::vector<std::string> verdict(const Result& result) {
   std::vector<std::string> sentences{headline(result)};

@@ -28,7 +28,7 @@ FIELDS(Slowdown, KEY(start_s), KEY(duration_s), KEY(per_second), KEY(usual_per_s
 FIELDS(Cure, KEY(working_set), KEY(table_definition_cache), KEY(estimated_memory_bytes));
 FIELDS(Warning, KEY(id), KEY(message));
 FIELDS(GateOutcome, KEY(condition), KEY(value), KEY(failed), KEY(at_least), KEY(doubt));
-FIELDS(Server, KEY(version), KEY(variables), KEY(counters));
+FIELDS(Server, KEY(version), KEY(variables), KEY(counters), KEY(may_set_globals));
 FIELDS(DatasetSummary, KEY(name), KEY(schemas), KEY(tables), KEY(layout), KEY(definition), KEY(rows),
        KEY(foreign_keys));
 FIELDS(Client, KEY(version), KEY(hosts), KEY(clock_uncertainty_s), KEY(cpu_s), KEY(peak_memory_bytes),

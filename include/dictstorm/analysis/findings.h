@@ -24,7 +24,8 @@ std::vector<Slowdown> find_slowdowns(const std::vector<Interval>& intervals);
 std::optional<double> find_period(const std::vector<Stall>& stalls);
 
 /// The table_definition_cache that holds `working_set` tables beside the server's own.
-Cure cure_for(std::uint64_t working_set);
+Cure cure_for(std::uint64_t working_set, const Dialect& dialect);
+inline Cure cure_for(std::uint64_t working_set) { return cure_for(working_set, {}); }
 
 /// Why a result cannot pass, whatever its gates say: it is incomplete, its server stayed down, or nothing succeeded.
 std::optional<Error> failure_of(const Result& result);

@@ -21,6 +21,8 @@ struct ServerInfo {
   std::optional<fs::path> data_folder;
   std::optional<int> process;
 
+  std::optional<bool> may_set_globals;  ///< Whether this account may; empty where nobody asked.
+
   Dialect dialect() const { return {version_number, mariadb}; }
   std::string variable(const std::string& name) const;
   bool is_on(const std::string& name) const { return variable(name) == "ON"; }

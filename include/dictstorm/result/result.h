@@ -191,6 +191,7 @@ struct Server {
   std::optional<std::string> version;
   Texts variables;
   Numbers counters;  ///< How far each advanced during measurement.
+  std::optional<bool> may_set_globals;
 };
 
 struct DatasetSummary {
