@@ -5,6 +5,7 @@
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/db/sql_error.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
@@ -22,6 +23,13 @@ class Warnings {
     warn("errors", "{} failed, and count as neither throughput nor latency.{}",
          count_of(result_.totals.errors, "operation"),
          most == result_.errors.end() ? "" : fmt::format(" The commonest: {} ({}).", most->message, most->code));
+    if (std::ranges::none_of(result_.errors,
+                             [](const ErrorCount& error) { return classify(error.code) == ErrorClass::read_only; }))
+      return;
+    const bool by_our_choice = result_.settings.contains("existing") && !result_.settings.contains("allow-writes");
+    warn("read-only", "{}",
+         by_our_choice ? "With --existing the connections are read-only. --allow-writes lets your own SQL write."
+                       : kUseTheWritableServer);
   }
 
   void check_reconnects() {

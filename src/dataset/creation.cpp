@@ -24,6 +24,13 @@ Error name_taken(std::string_view what, bool unchanged) {
       what, unchanged ? "Nothing was changed. " : "");
 }
 
+/// The storage errors are general ones, and only their text can say this.
+bool says_disk_is_full(std::string_view message) {
+  const std::string text = to_lower(message);
+  return contains(text, "no space left") || contains(text, "disk full") || contains(text, "disk is full") ||
+         contains(text, "error 28");
+}
+
 void check_layout(const ServerInfo& server, const Shape& shape) {
   if (server.dialect().has_general_tablespaces()) return;
   const Layout its_own = server.is_on("innodb_file_per_table") ? Layout::file_per_table : Layout::system;
@@ -285,17 +292,28 @@ void Creation::report_empty_tables(Connection& connection) const {
 Error Creation::explain(const Error& failure) const {
   const auto* sql = dynamic_cast<const SqlError*>(&failure);
   if (failure.exit_code() == ExitCode::usage || (!recorded_ && sql == nullptr)) return failure;
-  const bool storage = sql != nullptr && sql->is(ErrorClass::storage);
+  const auto is = [&](ErrorClass wanted) { return sql != nullptr && sql->is(wanted); };
+  const bool disk_is_full = is(ErrorClass::storage) && (says_disk_is_full(failure.what()) || disk_.is_short_of_room());
   std::string remedy = "Run the same command to continue.";
-  if (storage)
+  if (disk_is_full) {
     remedy = fmt::format("Free about {}, then run the same command to continue.",
                          format_bytes(bytes_to_go() + disk_.reserve()));
-  if (sql != nullptr && sql->is(ErrorClass::forbidden))
-    remedy = "Grant what is missing (see docs/connecting.md), then run the same command to continue.";
-  return {failure.exit_code(),
-          fmt::format("{}{}\n  {} of {} exist and are recorded.\n  {}", storage ? "the server's disk is full: " : "",
-                      failure.what(), format_count(manifest_.progress.created),
-                      count_of(manifest_.shape.total_tables(), "table"), remedy)};
+  } else if (is(ErrorClass::storage)) {
+    const auto room = disk_.room();
+    remedy = fmt::format(
+        "{}, so look for a size cap, such as max: in innodb_data_file_path, or a quota; the server's error log "
+        "has the reason. Then run the same command to continue.",
+        room ? "The server's disk has " + format_bytes(*room + disk_.reserve()) + " free"
+             : "The server does not say that its disk is full");
+  } else if (is(ErrorClass::forbidden)) {
+    remedy = "Grant what is missing (see docs/production.md), then run the same command to continue.";
+  } else if (is(ErrorClass::read_only)) {
+    remedy = kUseTheWritableServer;
+  }
+  return {failure.exit_code(), fmt::format("{}{}\n  {} of {} exist and are recorded.\n  {}",
+                                           disk_is_full ? "the server's disk is full: " : "", failure.what(),
+                                           format_count(manifest_.progress.created),
+                                           count_of(manifest_.shape.total_tables(), "table"), remedy)};
 }
 
 }  // namespace dictstorm

@@ -1,5 +1,7 @@
 #include "dictstorm/dataset/ddl_session.h"
 
+#include <mutex>
+
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/db/server_info.h"
@@ -15,9 +17,28 @@ std::string worker_lock(const std::string& dataset, std::size_t number) {
   return fmt::format("dictstorm:{}:{}", dataset, number);
 }
 
+/// Asks about named locks. Empty where the server has none, as a Galera cluster's node may not.
+std::optional<std::string> ask_about_locks(Connection& connection, const std::string& sql) {
+  constexpr unsigned kRefusedInStrictMode = 1105;
+  constexpr unsigned kNotSupported = 1235;
+  try {
+    return connection.value(sql);
+  } catch (const SqlError& error) {
+    if (error.code() != kRefusedInStrictMode && error.code() != kNotSupported) throw;
+    static std::once_flag warned;
+    std::call_once(warned, [&] {
+      log_warning(
+          "this server has no named locks ({}), so nothing stops two commands from changing one dataset. Run one at a "
+          "time, and after killing one, wait for its statements to end.",
+          error.what());
+    });
+    return std::nullopt;
+  }
+}
+
 /// The id of the connection that holds a named lock, or empty.
 std::string holder_of(Connection& connection, const std::string& lock) {
-  return connection.value(fmt::format("SELECT IS_USED_LOCK({})", quote_string(lock)));
+  return ask_about_locks(connection, fmt::format("SELECT IS_USED_LOCK({})", quote_string(lock))).value_or("");
 }
 
 }  // namespace
@@ -43,7 +64,8 @@ Connection& DdlSession::connected() {
       dead && !lock_name_.empty() && holder_of(connection, lock_name_) == std::to_string(*dead))
     connection.try_execute(fmt::format("KILL {}", *dead));
   if (!lock_name_.empty() &&
-      connection.value(fmt::format("SELECT GET_LOCK({}, {})", quote_string(lock_name_), to_seconds(wait_))) != "1") {
+      ask_about_locks(connection, fmt::format("SELECT GET_LOCK({}, {})", quote_string(lock_name_), to_seconds(wait_)))
+              .value_or("1") != "1") {
     throw Error(ExitCode::environment, refusal_);
   }
   settings_.clear();
@@ -53,6 +75,7 @@ Connection& DdlSession::connected() {
 void DdlSession::run(const std::function<void(Connection&, bool again)>& work, const std::stop_token& give_up) {
   constexpr int kMostRetries = 10;
   std::optional<TimePoint> lost_at;
+  std::optional<TimePoint> not_ready_since;
   int retries = 0;
   for (bool again = false;; again = true) {
     try {
@@ -62,8 +85,13 @@ void DdlSession::run(const std::function<void(Connection&, bool again)>& work, c
       return;
     } catch (const SqlError& error) {
       const bool lost = error.is(ErrorClass::connection) || (!connection_ && error.is(ErrorClass::crowded));
-      if (!lost && !error.is(ErrorClass::retry)) throw;
-      if (connection_) {
+      if (error.is(ErrorClass::not_ready)) {
+        if (!not_ready_since) log_warning("{}; waiting for the node to be ready", error.what());
+        not_ready_since = not_ready_since.value_or(Clock::now());
+        if (Clock::now() - *not_ready_since >= access_.reconnect_timeout) throw;
+      } else if (!lost && !error.is(ErrorClass::retry)) {
+        throw;
+      } else if (connection_) {
         // A statement that crashes the server must not be tried for ever.
         if (++retries > (lost ? 10 * kMostRetries : kMostRetries)) throw;
         if (on_error) on_error(error);
@@ -110,7 +138,8 @@ DdlSession lock_dataset(const DdlAccess& access, const std::string& dataset) {
   any_worker += ")";
   const TimePoint start = Clock::now();
   for (bool told = false;; told = true) {
-    const std::string holder = session.query(any_worker).at(0).at(0);
+    std::string holder;
+    session.run([&](Connection& connection, bool) { holder = ask_about_locks(connection, any_worker).value_or(""); });
     if (holder.empty()) return session;
     if (Clock::now() - start > kWaitForPredecessor) {
       throw environment_error(

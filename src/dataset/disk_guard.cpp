@@ -18,6 +18,13 @@ std::optional<double> DiskGuard::room() const {
   return failed ? std::nullopt : std::optional(static_cast<double>(space.available) - reserve_);
 }
 
+bool DiskGuard::is_short_of_room() const {
+  // The server gives back what it had taken for the statement that failed, and grows a file by up to 64 MB.
+  constexpr double kLargestStep = 128e6;
+  const auto now = room();
+  return now && *now < std::max(2 * reserve_, kLargestStep);
+}
+
 bool DiskGuard::nearly_full() {
   const auto now = room();
   if (!now || reserve_ == 0) return false;

@@ -8,7 +8,16 @@ ErrorClass classify(unsigned code) {
     case 1213:
     case 1317:
     case 3024:
+    case 3101:  // Group Replication rolled it back over a conflict
       return ErrorClass::retry;
+    case 1047:
+    case 3100:
+      return ErrorClass::not_ready;
+    case 1290:
+    case 1792:
+    case 1836:
+    case 1874:
+      return ErrorClass::read_only;
     case 1053:
     case 1927:
     case 2002:

@@ -19,6 +19,9 @@ class DiskGuard {
   /// Whether to stop now, given how fast the space went between the last calls.
   bool nearly_full();
 
+  /// Whether the disk is known to have so little room that a failure to grow a file can be put down to it.
+  bool is_short_of_room() const;
+
   double reserve() const { return reserve_; }
 
  private:

@@ -17,9 +17,14 @@ enum class ErrorClass : std::uint8_t {
   orphan_directory,  ///< A crash left a schema's directory, which SQL cannot remove.
   storage,
   other,
+  read_only,  ///< A replica, or a server that was made read-only. Trying again does not help.
+  not_ready,  ///< A cluster's node is joining, or has lost its quorum. That passes after a while.
 };
 
 ErrorClass classify(unsigned code);
+
+inline constexpr std::string_view kUseTheWritableServer =
+    "This server is read-only, as a replica is. Point the connection options at the writable server.";
 
 /// An error from the server or the client library.
 class SqlError : public Error {
