@@ -106,7 +106,8 @@ std::string man_page(const std::vector<Command>& commands) {
                         roff("dictstorm " + command.example), roff_options(own_options(command)));
   }
   return text + fmt::format(
-                    ".SH CONNECTION OPTIONS\nAs in the mysql client. Option files are read for the groups [client] and "
+                    ".SH CONNECTION OPTIONS\nAs in the mysql client. Option files are read for the groups [client], "
+                    "[mysql] and "
                     "[dictstorm].\n{}.SH EXIT STATUS\n{}\n",
                     roff_options(ConnectionFlags().options()), kExitCodes);
 }

@@ -48,11 +48,27 @@ void overlay(Settings& settings, const std::vector<FileOption>& options) {
     if (option.name == "skip-ssl" || (option.name == "ssl" && !on)) option = {"ssl-mode", "disabled", option.origin};
     if (option.name == "ssl" && !settings.contains("ssl-mode")) option = {"ssl-mode", "required", option.origin};
     if (option.name == "skip-password") option = {"password", "", option.origin};
+    if (option.name == "password1") option.name = "password";
     settings[option.name] = option;
   }
 }
 
-Settings gather(const ClientOptions& options) {
+/// The options of every file, in the order in which the `mysql` client applies them.
+std::vector<FileOption> read_files(const ClientOptions& options, const std::set<std::string>& groups,
+                                   const fs::path& login_file) {
+  std::vector<FileOption> all;
+  for (const fs::path& file : option_files(options))
+    std::ranges::move(read_option_file(file, groups), std::back_inserter(all));
+  if (is_readable(login_file)) std::ranges::move(read_login_file(login_file, groups), std::back_inserter(all));
+  return all;
+}
+
+bool has_group(const std::vector<FileOption>& options, const std::set<std::string>& groups) {
+  return std::ranges::any_of(options, [&](const FileOption& option) { return groups.contains(option.group); });
+}
+
+/// Also gives the groups that were read.
+Settings gather(const ClientOptions& options, std::set<std::string>& groups) {
   Settings settings;
   for (const auto& [name, variable] : {std::pair{"host", "MYSQL_HOST"},
                                        {"port", "MYSQL_TCP_PORT"},
@@ -60,30 +76,34 @@ Settings gather(const ClientOptions& options) {
                                        {"password", "MYSQL_PWD"}}) {
     if (const auto value = environment_variable(variable)) settings[name] = {name, value, variable};
   }
-  std::vector<std::string> groups{"client", "dictstorm"};
-  if (!options.login_path.empty()) groups.push_back(options.login_path);
-  std::vector<fs::path> files = option_files(options);
-  for (const fs::path& file : files) overlay(settings, read_option_file(file, with_suffix(groups, options)));
-
+  groups = with_suffix({"client", "mysql", "dictstorm"}, options);
+  const std::set<std::string> named = with_suffix({options.login_path}, options);
+  if (!options.login_path.empty()) groups.insert(named.begin(), named.end());
   const fs::path login_file = environment_variable("MYSQL_TEST_LOGIN_FILE").value_or(home_folder() / ".mylogin.cnf");
-  if (is_readable(login_file)) overlay(settings, read_login_file(login_file, with_suffix(groups, options)));
+  std::vector<FileOption> found = read_files(options, groups, login_file);
 
   // A mistyped login path would otherwise send the load to the default server.
-  if (!options.login_path.empty()) {
-    const std::set<std::string> named = with_suffix({options.login_path}, options);
-    const bool found =
-        (is_readable(login_file) && !read_login_file(login_file, named).empty()) ||
-        std::ranges::any_of(files, [&](const fs::path& file) { return !read_option_file(file, named).empty(); });
-    if (!found) throw usage_error("--login-path: there is no '{}' in {}", options.login_path, login_file.string());
+  if (!options.login_path.empty() && !has_group(found, named))
+    throw usage_error("--login-path: there is no '{}' in {}", options.login_path, login_file.string());
+  // Whoever names a login for dictstorm does not want the one for their own prompt mixed into it.
+  if (has_group(found, with_suffix({"dictstorm"}, options)) || !options.login_path.empty()) {
+    for (const std::string& group : with_suffix({"mysql"}, options)) {
+      if (!named.contains(group)) groups.erase(group);
+    }
+    std::erase_if(found, [&](const FileOption& option) { return !groups.contains(option.group); });
   }
+  overlay(settings, found);
   overlay(settings, options.given);
   return settings;
 }
 
 unsigned parse_bounded(const std::string& text, unsigned most) {
-  const auto number = whole_number<unsigned>(text);
-  if (!number || *number > most) throw usage_error("'{}' is not a number from 0 to {}", text, most);
-  return *number;
+  // The client takes K, M and G, as powers of 1,024, on any number.
+  const std::size_t suffix = text.empty() ? text.npos : std::string_view("kmg").find(to_lower(text).back());
+  const auto number = whole_number<unsigned>(suffix == text.npos ? text : text.substr(0, text.size() - 1));
+  const std::uint64_t value = std::uint64_t{number.value_or(0)} << (suffix == text.npos ? 0 : 10 * (suffix + 1));
+  if (!number || value > most) throw usage_error("'{}' is not a number from 0 to {}", text, most);
+  return static_cast<unsigned>(value);
 }
 
 bool parse_switch(const std::optional<std::string>& value) {
@@ -114,8 +134,8 @@ void apply(const FileOption& option, Target& target) {
   if (name == "connect-timeout") target.connect_timeout_s = parse_bounded(value(), 86400);
   if (name == "get-server-public-key") target.get_server_public_key = parse_switch(option.value);
   if (name == "enable-cleartext-plugin") target.cleartext_plugin = parse_switch(option.value);
-  if (is_one_of(name, {"ssl-ca", "ssl-capath", "ssl-cert", "ssl-key", "ssl-crl", "ssl-cipher", "tls-version",
-                       "server-public-key-path", "plugin-dir", "default-auth"})) {
+  if (is_one_of(name, {"ssl-ca", "ssl-capath", "ssl-cert", "ssl-key", "ssl-crl", "ssl-crlpath", "ssl-cipher",
+                       "tls-ciphersuites", "tls-version", "server-public-key-path", "plugin-dir", "default-auth"})) {
     target.paths[name] = expand_home(value());
   }
   if (is_one_of(name, {"ssl-ca", "ssl-cert", "ssl-key"}) && !value().empty() && !is_readable(target.paths[name])) {
@@ -133,8 +153,14 @@ std::string usual_socket() {
 }  // namespace
 
 Target resolve_target(const ClientOptions& options) {
-  const Settings settings = gather(options);
+  std::set<std::string> groups;
+  const Settings settings = gather(options, groups);
   Target target{.user = user_name()};
+  for (const fs::path& file : option_files(options)) {
+    for (const std::string& group : groups_with_a_password(file)) {
+      if (!groups.contains(group)) target.unread_logins.push_back(fmt::format("[{}] in {}", group, file.string()));
+    }
+  }
   for (const auto& [name, option] : settings) {
     try {
       apply(option, target);

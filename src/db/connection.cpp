@@ -65,6 +65,8 @@ Handle configured_handle(const Target& target) {
                                      {"ssl-key", MYSQL_OPT_SSL_KEY},
                                      {"ssl-crl", MYSQL_OPT_SSL_CRL},
                                      {"ssl-cipher", MYSQL_OPT_SSL_CIPHER},
+                                     {"ssl-crlpath", MYSQL_OPT_SSL_CRLPATH},
+                                     {"tls-ciphersuites", MYSQL_OPT_TLS_CIPHERSUITES},
                                      {"tls-version", MYSQL_OPT_TLS_VERSION},
                                      {"server-public-key-path", MYSQL_SERVER_PUBLIC_KEY},
                                      {"plugin-dir", MYSQL_PLUGIN_DIR},
@@ -77,9 +79,14 @@ Handle configured_handle(const Target& target) {
   return handle;
 }
 
-std::string_view remedy(unsigned code) {
+std::string remedy(unsigned code, const Target& target) {
   if (code == 2061) return "Use TLS (--ssl-mode=required), or pass --get-server-public-key.";
   if (code == 2026) return "Check --ssl-mode and --ssl-ca against the server's certificate.";
+  if (classify(code) == ErrorClass::forbidden && !target.unread_logins.empty()) {
+    return fmt::format(
+        "Check -u and -p. There is a password under {}, which was not read: copy that login to [dictstorm].",
+        fmt::join(target.unread_logins, " and "));
+  }
   if (classify(code) == ErrorClass::forbidden) return "Check -u and -p, or the option file.";
   if (classify(code) == ErrorClass::crowded) return "Lower --connections, or raise the server's max_connections.";
   return "Check that the server is running, and -S, or -h and -P. `dictstorm sandbox start DIR` starts a throw-away "
@@ -111,7 +118,7 @@ Handle connect(const Target& target, const std::stop_token& stop) {
   thread.join();
   if (const unsigned code = mysql_errno(attempt->handle.get())) {
     throw SqlError(code, fmt::format("cannot connect to {} as {}: {} ({})\n  {}", target.address(), target.user,
-                                     mysql_error(attempt->handle.get()), code, remedy(code)));
+                                     mysql_error(attempt->handle.get()), code, remedy(code, target)));
   }
   return std::move(attempt->handle);
 }

@@ -85,7 +85,7 @@ class OptionReader {
         const bool plain = std::ranges::all_of(name, [](unsigned char c) { return c > ' ' && c < 0x7f && c != ':'; });
         if (!plain) throw usage_error("{}: write the option as name = value, with plain spaces", origin);
         options_.push_back({replace_all(to_lower(name), "_", "-"),
-                            value ? std::optional(unescape(trim(*value))) : std::nullopt, origin});
+                            value ? std::optional(unescape(trim(*value))) : std::nullopt, origin, *group});
       }
     }
   }
@@ -162,6 +162,19 @@ std::vector<FileOption> read_option_file(const fs::path& path, const std::set<st
   OptionReader reader(groups);
   reader.read(path, 0);
   return reader.take();
+}
+
+std::set<std::string> groups_with_a_password(const fs::path& path) {
+  std::set<std::string> groups;
+  std::string group;
+  // A pipe has been read already, and opening it again could wait for ever.
+  const std::string text = is_special(path) ? "" : to_lower(normalise_text(try_read(path).value_or("")));
+  for (const std::string_view raw : split(text, '\n')) {
+    const std::string_view line = trim(raw);
+    if (line.starts_with('[')) group = trim(line.substr(1, line.find(']') - 1));
+    if (is_one_of(trim(line.substr(0, line.find('='))), {"password", "password1"})) groups.insert(group);
+  }
+  return groups;
 }
 
 std::vector<FileOption> read_login_file(const fs::path& path, const std::set<std::string>& groups) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "dictstorm/base/names.h"
 
@@ -29,6 +30,7 @@ struct Target {
   bool get_server_public_key = false;
   bool cleartext_plugin = false;
   unsigned connect_timeout_s = 10;
+  std::vector<std::string> unread_logins;  ///< Such as `[mysqldump] in /root/.my.cnf`, to name when a login fails.
 
   /// The socket's path, or host:port.
   std::string address() const { return protocol == Protocol::socket ? socket : fmt::format("{}:{}", host, port); }
