@@ -20,11 +20,12 @@ class Inquiry {
              answered_at(seen) <= stall.end_s() + kReadDelay;
     };
     for (const Sample& sample : evidence.samples) {
-      if (is_inside(sample) && sample.waits) inside_.push_back(&sample);
+      if (is_inside(sample) && (sample.waits || sample.eviction)) inside_.push_back(&sample);
     }
     for (const Reading& reading : evidence.readings) {
       if (is_inside(reading)) readings_.push_back(&reading);
     }
+    stall.sampled = !inside_.empty();
     for (const Sample* sample : inside_)
       stall.dict_sys_waiters = std::max(stall.dict_sys_waiters, sample->dict_sys_waiters);
   }
@@ -35,6 +36,7 @@ class Inquiry {
     // A frozen server wakes up into whatever it was doing, so what it says then is no evidence.
     if (server_silent()) {
       stall_.dict_sys_waiters.reset();
+      stall_.sampled = false;
       note("The server answered no probe either, and its connections stayed open.");
       return Cause::server_frozen;
     }
@@ -43,7 +45,7 @@ class Inquiry {
     if (metadata_lock()) return Cause::metadata_lock;
     if (dictionary_latch()) return Cause::dictionary_latch;
     if (other_latch()) return Cause::other_latch;
-    if (inside_.empty()) {
+    if (!stall_.dict_sys_waiters) {
       note("No sample from inside it lists the server's semaphore waits.");
     } else {
       note("{} inside it showed no lasting semaphore wait.", count_of(inside_.size(), "sample"));
@@ -142,6 +144,13 @@ class Inquiry {
   bool eviction() {
     const std::size_t showing = count_samples([](const Sample& sample) { return sample.eviction == true; });
     if (showing == 0) return false;
+    if (!stall_.dict_sys_waiters) {
+      // MariaDB lists no waits, and makes a short pass every second, so one sample could have caught that by chance.
+      if (showing * 2 < inside_.size()) return false;
+      note("In {} of {} the main thread was enforcing the dictionary cache's limit.", showing,
+           count_of(inside_.size(), "sample"));
+      return true;
+    }
     const bool named = count_samples([](const Sample& sample) { return sample.eviction == true && sample.holder; }) > 0;
     note("In {} of {} the main thread was enforcing the dictionary cache's limit{}, with up to {} waiting on DICT_SYS.",
          showing, count_of(inside_.size(), "sample"), named ? " and held the latch" : "",

@@ -76,7 +76,8 @@ std::optional<std::string> blindness_to_eviction(const Result& result) {
     return "the status probe failed: " + status->detail;
   const auto server_spent_us = lookup(result.server.counters, "innodb_dict_lru_usec");
   for (const Stall& stall : result.stalls) {
-    const bool ruled_out = stall.dict_sys_waiters || (server_spent_us && *server_spent_us / 1e6 < stall.duration_s / 2);
+    const bool ruled_out =
+        stall.sampled || stall.dict_sys_waiters || (server_spent_us && *server_spent_us / 1e6 < stall.duration_s / 2);
     if (stall.cause == Cause::unexplained && !ruled_out)
       return fmt::format("no sample of the server's waits fell inside the stall at {:.2f} s", stall.start_s);
   }

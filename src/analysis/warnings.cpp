@@ -55,6 +55,13 @@ class Warnings {
     }
     const auto status = lookup(result_.probes, "status");
     if (!status || (can_see_waits(result_) && status->state == ProbeState::ok)) return;
+    if (std::ranges::any_of(result_.samples, [](const Sample& sample) { return sample.eviction.has_value(); }) &&
+        status->state == ProbeState::ok) {
+      warn("waiters-unknown",
+           "This server lists no semaphore waits. Eviction is named from its main thread's state, and no other latch "
+           "can be.");
+      return;
+    }
     const std::string why = status->state == ProbeState::ok          ? "this server does not list its semaphore waits"
                             : status->state == ProbeState::forbidden ? "the account lacks the PROCESS privilege"
                                                                      : status->detail;

@@ -34,7 +34,8 @@ Measured run_demo(const DemoSpec& spec, const fs::path& journal, const std::stri
     throw Error(failure->exit_code(), std::string(split(failure->what(), '\n').front()));
   }
 
-  log_info("3/3 reading from them uniformly; InnoDB trims its dictionary cache every 47 s");
+  log_info("3/3 reading from them uniformly; InnoDB trims its dictionary cache every {} s",
+           installation.dialect().eviction_period_s());
   context.quiet = false;
   Measured measured = run_workload(context, {.replay = {.time = spec.time}, .sampling = {.instrument = true}}, journal);
   measured.result.command_line = command_line;

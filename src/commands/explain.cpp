@@ -12,6 +12,7 @@ namespace dictstorm {
 namespace {
 
 std::string first_latch_of(const SavedSnapshot& snapshot) {
+  if (!snapshot.waits && snapshot.eviction == true) return "the main thread is evicting; MariaDB lists no waits";
   if (!snapshot.waits) return "unknown: the text does not list waits (MariaDB never does)";
   if (snapshot.eviction == true) return "eviction holds the dictionary's latch";
   if (snapshot.dictionary_waiters() > 0)

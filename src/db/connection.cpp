@@ -169,6 +169,12 @@ int Connection::socket() const { return state_->lifeline->socket.get(); }
 
 std::shared_ptr<Lifeline> Connection::lifeline() const { return state_->lifeline; }
 
+Dialect Connection::dialect() const {
+  // MariaDB puts this before its version, for the sake of old replicas.
+  const std::string_view version = mysql_get_server_info(state_->handle.get());
+  return dialect_of(version.starts_with("5.5.5-") ? version.substr(version.find('-') + 1) : version);
+}
+
 std::string Connection::last_error() const {
   return state_->error.empty() ? mysql_error(state_->handle.get()) : state_->error;
 }

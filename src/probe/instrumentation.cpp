@@ -36,12 +36,13 @@ void Instrumentation::enable(const std::stop_token& stop) {
       change(connection, "SET GLOBAL innodb_monitor_enable = " + quote_string(row[0]),
              "SET GLOBAL innodb_monitor_disable = " + quote_string(row[0]));
     }
-    const auto update = [](std::string_view enabled, std::string_view timed) {
+    const std::string_view instrument = dictionary_instrument(connection);
+    const auto update = [&](std::string_view enabled, std::string_view timed) {
       return fmt::format("UPDATE performance_schema.setup_instruments SET enabled = {}, timed = {} WHERE name = {}",
-                         quote_string(enabled), quote_string(timed), kDictSysInstrument);
+                         quote_string(enabled), quote_string(timed), instrument);
     };
     for (const Row& row : connection.query(fmt::format(
-             "SELECT enabled, timed FROM performance_schema.setup_instruments WHERE name = {}", kDictSysInstrument))) {
+             "SELECT enabled, timed FROM performance_schema.setup_instruments WHERE name = {}", instrument))) {
       if (row[0] != "YES" || row[1] != "YES") change(connection, update("YES", "YES"), update(row[0], row[1]));
     }
   } catch (const SqlError& error) {

@@ -47,7 +47,7 @@ Numbers read_performance_schema(Connection& connection, bool in_stall) {
   const Rows rows = connection.query(fmt::format(
       "SELECT i.enabled, w.count_star, w.sum_timer_wait / 1e12 FROM performance_schema.setup_instruments i JOIN "
       "performance_schema.events_waits_summary_global_by_event_name w ON w.event_name = {0} WHERE i.name = {0}",
-      kDictSysInstrument));
+      dictionary_instrument(connection)));
   if (rows.empty())
     throw ProbeUnavailable(ProbeState::absent, "performance_schema is off, or has no DICT_SYS instrument");
   if (rows[0].at(0) != "YES")
@@ -55,7 +55,7 @@ Numbers read_performance_schema(Connection& connection, bool in_stall) {
   Numbers values{{"dict_sys_waits", whole_number<double>(rows[0].at(1)).value_or(0)},
                  {"dict_sys_wait_s", whole_number<double>(rows[0].at(2)).value_or(0)}};
   // This walks every mutex, and there are several for each cached table.
-  if (in_stall) {
+  if (in_stall && dictionary_instrument(connection) == kDictSysInstrument) {
     values.merge(read_pairs(connection,
                             fmt::format("SELECT CONCAT('holder:', t.name), 1 FROM performance_schema.mutex_instances m "
                                         "JOIN performance_schema.threads t ON t.thread_id = m.locked_by_thread_id "
@@ -66,6 +66,10 @@ Numbers read_performance_schema(Connection& connection, bool in_stall) {
 }
 
 }  // namespace
+
+std::string_view dictionary_instrument(const Connection& connection) {
+  return connection.dialect().has_dict_sys_mutex() ? kDictSysInstrument : kMariaDbDictionaryInstrument;
+}
 
 std::vector<Probe> unblockable_probes() { return {{"threads", read_threads}, {"metrics", read_metrics}}; }
 

@@ -50,6 +50,10 @@ class StatusReader {
 
   void read(std::string_view line) {
     if (contains(line, "Main thread ")) read_main_thread(line);
+    // MariaDB gives the main thread's state alone, on the line after this one.
+    if (const auto state = text_after(line, "state: "); state && follows_read_views_ && !contains(line, "Main thread "))
+      read_bare_state(*state);
+    follows_read_views_ = contains(line, "read views open inside InnoDB");
     if (const auto bytes = number_after<std::uint64_t>(line, "Dictionary memory allocated"))
       snapshot_.dictionary_bytes = bytes;
     // Later sections quote clients' SQL, which can say anything.
@@ -76,6 +80,8 @@ class StatusReader {
 
   SavedSnapshot finish(bool ended) {
     snapshot_.complete = ended;
+    if (has_bare_state_ && !lists_waits_)
+      snapshot_.eviction = snapshot_.main_thread_state.value_or("").starts_with(kEvicting);
     // MariaDB leaves the section empty whatever is waiting, and a text cut before the list's end proves no absence.
     if (!lists_waits_ || (waits_ == 0 && !past_waits_)) return snapshot_;
     snapshot_.waits = waits_;
@@ -160,6 +166,12 @@ class StatusReader {
     }
   }
 
+  void read_bare_state(std::string_view state) {
+    if (state.size() < kEvicting.size() && kEvicting.starts_with(state) && !state.empty()) return;
+    snapshot_.main_thread_state = trim(state.substr(0, 100));
+    has_bare_state_ = true;
+  }
+
   void read_main_thread(std::string_view line) {
     const std::string_view rest = text_after(line, "Main thread ").value_or("");
     const auto state = contains(rest, "state=") ? text_after(rest, "state=") : text_after(rest, "state: ");
@@ -185,6 +197,8 @@ class StatusReader {
   bool expects_latch_ = false;
   bool holder_follows_ = false;
   bool unheld_ = false;
+  bool follows_read_views_ = false;
+  bool has_bare_state_ = false;
 };
 
 bool is_footer(std::string_view line) { return contains(line, "END OF INNODB MONITOR OUTPUT"); }

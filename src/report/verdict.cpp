@@ -57,6 +57,9 @@ std::string explanation(const Result& result, Cause cause) {
   for (const Stall& stall : result.stalls) {
     if (stall.cause == cause && stall.root_latch) roots.insert(*stall.root_latch);
   }
+  if (cause == Cause::dictionary_eviction && !dialect_of(result).has_dict_sys_mutex())
+    return "InnoDB was evicting tables from its dictionary cache. It holds the dictionary's latch meanwhile, and every "
+           "table open needs that latch.";
   if (cause == Cause::unexplained && roots.empty())
     return fmt::format("{} {}", meaning(cause), further_evidence(result));
   if (roots.empty()) return std::string(meaning(cause));

@@ -23,7 +23,8 @@ FIELDS(Reading, KEY(at_s), KEY(took_s), KEY(probe), KEY(values));
 FIELDS(ProbeReport, KEY(state), KEY(detail), KEY(calls), KEY(seconds), KEY(failures));
 FIELDS(Stack, KEY(frames), KEY(samples));
 FIELDS(Stall, KEY(start_s), KEY(duration_s), KEY(cause), KEY(evidence), KEY(dict_sys_waiters), KEY(ended),
-       KEY(estimated), KEY(monotonic_start_s), KEY(monotonic_end_s), KEY(status_text), KEY(stacks), KEY(root_latch));
+       KEY(estimated), KEY(monotonic_start_s), KEY(monotonic_end_s), KEY(status_text), KEY(stacks), KEY(root_latch),
+       KEY(sampled));
 FIELDS(Slowdown, KEY(start_s), KEY(duration_s), KEY(per_second), KEY(usual_per_second));
 FIELDS(Cure, KEY(working_set), KEY(table_definition_cache), KEY(estimated_memory_bytes));
 FIELDS(Warning, KEY(id), KEY(message));

@@ -31,7 +31,10 @@ TEST(StatusParser, ReadsCapturedSamples) {
   EXPECT_EQ(answers(own_sample("mysql-8.4.2-passing-waits.txt")), "3 3 0 no");
   EXPECT_EQ(answers(own_sample("mysql-8.0.19-eviction-stall.txt")), "8 8 0 yes");
   EXPECT_EQ(answers(own_sample("mysql-8.0.19-passing-waits.txt")), "4 4 0 no");
-  EXPECT_EQ(answers(own_sample("mariadb-10.11-under-load.txt")), "unknown unknown unknown unknown");
+  EXPECT_EQ(answers(own_sample("mariadb-10.11-under-load.txt")), "unknown unknown unknown no");
+  EXPECT_EQ(answers(replace_all(own_sample("mariadb-10.11-under-load.txt"), "state: sleeping",
+                                "state: enforcing dict cache limit")),
+            "unknown unknown unknown yes");
   EXPECT_EQ(parse_status(stall_text()).dictionary_bytes, 543'791'877U);
 }
 

@@ -12,6 +12,7 @@
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/file.h"
+#include "dictstorm/db/dialect.h"
 #include "dictstorm/db/sql_error.h"
 #include "dictstorm/db/target.h"
 
@@ -70,6 +71,9 @@ class Connection {
 
   /// Waits for the whole reply.
   Outcome receive();
+
+  /// From the handshake, so it costs no query.
+  Dialect dialect() const;
 
   int socket() const;
   std::string last_error() const;

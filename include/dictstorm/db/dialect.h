@@ -19,8 +19,11 @@ struct Dialect {
   /// Whether DROP TABLE sorts out the foreign keys among its own tables, and refuses to break any other.
   constexpr bool checks_foreign_keys_on_drop() const { return !mariadb; }
 
-  /// Whether SHOW ENGINE INNODB STATUS lists the threads that wait for a latch.
-  constexpr bool lists_waits() const { return !mariadb; }
+  /// Whether information_schema answers from a data dictionary. Otherwise most of its columns open each table.
+  constexpr bool has_data_dictionary() const { return !mariadb; }
+
+  /// Otherwise one read-write latch guards the whole dictionary.
+  constexpr bool has_dict_sys_mutex() const { return !mariadb; }
 
   /// The seconds between a busy server's passes over its dictionary cache.
   constexpr double eviction_period_s() const { return mariadb ? 1 : 47; }

@@ -21,10 +21,17 @@ struct Probe {
   std::function<Numbers(Connection&, bool in_stall)> read;
 };
 
-inline constexpr std::string_view kEvictionMetrics = "'innodb_dict_lru_usec','innodb_dict_lru_count'";
+inline constexpr std::string_view kEvictionMetrics =
+    "'innodb_dict_lru_usec','innodb_dict_lru_count','innodb_dict_lru_count_active','innodb_dict_lru_count_idle'";
 /// The column that says whether a counter is on differs by server, but these two do not.
 inline constexpr std::string_view kMetricIsOn = "(time_enabled IS NOT NULL AND time_disabled IS NULL)";
 inline constexpr std::string_view kDictSysInstrument = "'wait/synch/mutex/innodb/dict_sys_mutex'";
+
+/// MariaDB's dictionary has one latch, under this name.
+inline constexpr std::string_view kMariaDbDictionaryInstrument = "'wait/synch/rwlock/innodb/dict_operation_lock'";
+
+/// The one of those two that this connection's server has.
+std::string_view dictionary_instrument(const Connection& connection);
 
 /// Waits for DICT_SYS, and opens no user table.
 inline constexpr std::string_view kCanaryQuery = "SELECT COUNT(*) FROM information_schema.INNODB_CMP_PER_INDEX";

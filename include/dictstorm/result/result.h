@@ -156,6 +156,7 @@ struct Stall {
   std::optional<std::string> status_text;
   std::vector<Stack> stacks;
   std::optional<std::string> root_latch;  ///< The latch at the end of the chain of waits, if most samples show one.
+  bool sampled = false;                   ///< A sample from inside it could have shown eviction.
 
   double end_s() const { return start_s + duration_s; }
   bool is_the_servers() const { return cause != Cause::client_pause; }
