@@ -19,6 +19,7 @@ function(find_imported target header)
 endfunction()
 
 find_imported(boost_math boost/math/distributions/students_t.hpp)
+find_imported(httplib httplib.h)
 find_imported(tomlplusplus toml++/toml.h)
 find_imported(hdr_histogram hdr/hdr_histogram.h hdr_histogram)
 find_imported(zlib zlib.h libz.a z)

@@ -81,6 +81,10 @@ std::string quote_string(std::string_view text) {
   return "'" + replace_all(replace_all(text, "\\", "\\\\"), "'", "''") + "'";
 }
 
+std::string escape_like(std::string_view text) {
+  return replace_all(replace_all(replace_all(text, "\\", "\\\\"), "_", "\\_"), "%", "\\%");
+}
+
 std::uint64_t fingerprint(std::string_view text) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001b3;

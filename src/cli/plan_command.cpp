@@ -20,9 +20,12 @@ Command plan_command() {
               Options{switch_option("sql", "Print the statements instead", flags->sql)} + flags->connection.options(),
           [flags](const Invocation& invocation) {
             const ShapeRequest request(flags->create.shape);
-            std::optional<ServerInfo> server;
-            if (flags->connection.any_given(invocation)) server = Contact(flags->connection.context(invocation)).server;
-            const Shape shape = request.resolve(server ? server->dialect() : Dialect{}, true);
+            std::optional<Contact> contact;
+            if (flags->connection.any_given(invocation) || !flags->create.shape.like.empty())
+              contact.emplace(flags->connection.context(invocation));
+            const auto server = contact ? std::optional(contact->server) : std::nullopt;
+            const Shape shape =
+                contact ? request.resolve_on(contact->connection, contact->server, true) : request.resolve({}, true);
             flags->sql ? print_script(shape, invocation.stop) : print_output(to_text(plan_document(shape, server)));
             return ExitCode::done;
           },

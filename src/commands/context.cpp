@@ -12,6 +12,13 @@ Option dataset_option(std::string& name) {
           }};
 }
 
+Option pattern_option(std::string help, std::string& pattern) {
+  return {"existing", "PATTERN", std::move(help), [&pattern](std::string_view text) {
+            if (text.empty()) throw usage_error("the pattern is empty; '%' matches every schema");
+            pattern = text;
+          }};
+}
+
 Contact::Contact(const Context& context) : connection(context.target, context.stop) {
   prepare_session(connection);
   server = read_server_info(connection);

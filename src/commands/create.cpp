@@ -28,8 +28,10 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, const Sh
                         const fs::path& journal) {
   if (spec.creation.connections < context.team.size())
     throw usage_error("--connections is less than the number of ranks");
-  const ServerInfo server = Contact(context).server;
-  const Shape shape = request.resolve(server.dialect(), context.team.leads());
+  std::optional<Contact> contact(context);
+  const ServerInfo server = contact->server;
+  const Shape shape = request.resolve_on(contact->connection, server, context.team.leads());
+  contact.reset();
   Creation creation(watched_access(context.target, context.stop, spec.reconnect_timeout), server, shape, spec.creation,
                     context.team);
 

@@ -17,6 +17,19 @@ Options sampling_options(SamplingSpec& spec) {
                         spec.instrument)};
 }
 
+Options profile_options(bool& wanted, fs::path& folder) {
+  return {
+      switch_option("profile-server", "Record the local mysqld with perf, and show each stall's hottest stacks",
+                    wanted),
+      path_option("profile-dir", "DIR",
+                  "Where perf.data and the folded stacks go (default: beside --out, or dictstorm-profile)", folder)};
+}
+
+fs::path profile_folder_for(const fs::path& named, const fs::path& journal) {
+  if (!named.empty()) return named;
+  return journal.empty() ? "dictstorm-profile" : fs::path(journal).replace_extension(".profile");
+}
+
 Result result_header(std::string command, const Context& context, const ServerInfo& server) {
   return {
       .command = std::move(command),

@@ -7,6 +7,7 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/manifest_store.h"
+#include "dictstorm/inventory/listing.h"
 #include "dictstorm/probe/profiler.h"
 #include "dictstorm/report/progress.h"
 
@@ -35,20 +36,52 @@ Texts settings_of(const RunSpec& spec, const WorkloadSpec& workload) {
   if (pattern.distribution == Distribution::pareto) settings["pareto-h"] = fmt::to_string(pattern.pareto_h);
   if (pattern.distribution == Distribution::zipfian) settings["zipf-exponent"] = fmt::to_string(pattern.zipf_exponent);
   if (spec.replay.rate) settings["rate"] = fmt::to_string(*spec.replay.rate);
+  if (!spec.existing.empty()) settings["existing"] = spec.existing;
+  if (workload.allow_writes) settings["allow-writes"] = "on";
   if (spec.profile_server) settings["profile-server"] = "on";
   if (!workload.sql.empty()) settings["sql"] = fmt::to_string(fmt::join(workload.sql, "; "));
   return settings;
 }
 
-Manifest usable_manifest(Connection& connection, const std::string& dataset) {
+/// With its shape cut to the first `schemas`, unless that is 0.
+Manifest usable_manifest(Connection& connection, const std::string& dataset, std::uint64_t schemas) {
   Manifest manifest = require_manifest(connection, dataset);
-  if (manifest.complete()) return manifest;
+  if (schemas > manifest.shape.schemas)
+    throw usage_error("--schemas: the dataset '{}' has only {}", dataset, count_of(manifest.shape.schemas, "schema"));
+  if (schemas > 0) manifest.shape.schemas = schemas;
+  if (!manifest.progress.dropping && manifest.progress.created >= manifest.shape.total_tables()) return manifest;
   if (manifest.progress.dropping)
     throw environment_error("the dataset '{}' is partly dropped\n  Finish with `dictstorm drop`, and create it again.",
                             dataset);
   throw environment_error(
       "the dataset '{}' is unfinished: {} of {} exist\n  Run the same `dictstorm create` again to finish it.", dataset,
       format_count(manifest.progress.created), count_of(manifest.shape.total_tables(), "table"));
+}
+
+/// What a run sends, and how its result describes the tables.
+struct Subject {
+  Workload workload;
+  DatasetSummary tables;
+};
+
+Subject own_dataset(Connection& connection, const RunSpec& spec, WorkloadSpec workload) {
+  const Manifest manifest = usable_manifest(connection, spec.dataset, spec.schemas);
+  return {
+      {manifest.shape, std::move(workload), fmt::format("{}{:08x}_", manifest.churn_prefix(), std::random_device()())},
+      summarise(manifest.shape)};
+}
+
+Subject existing_tables(Connection& connection, const RunSpec& spec, WorkloadSpec workload, Team& team) {
+  for (const std::string& statement : workload.sql) {
+    if (!workload.allow_writes) require_harmless_when_read_only(statement, connection.dialect());
+  }
+  const std::shared_ptr<ListedTables> tables = list_tables(connection, spec.existing);
+  const std::vector<std::string> lists = team.exchange(std::to_string(tables->identity()));
+  if (std::ranges::count(lists, lists.front()) != std::ssize(lists))
+    throw environment_error("the tables changed while the ranks were listing them\n  Run the same command again.");
+  return {
+      Workload::over_listed(tables, std::move(workload)),
+      {.name = spec.existing, .schemas = tables->schemas(), .tables = tables->size(), .definition = "existing tables"}};
 }
 
 /// Options that are valid, and probably not what was meant.
@@ -72,6 +105,13 @@ void warn_of_slips(const WorkloadSpec& workload) {
 }  // namespace
 
 void RunSpec::check() const {
+  if (existing.empty() && workload.allow_writes)
+    throw usage_error("--allow-writes is for --existing; on a dataset, --sql can always write");
+  if (!existing.empty() && (schemas > 0 || dataset != RunSpec{}.dataset))
+    throw usage_error("--existing chooses the tables; leave out {}", schemas > 0 ? "--schemas" : "--dataset");
+  if (workload.allow_writes && workload.sql.empty())
+    throw usage_error("--allow-writes is for your own SQL alone, and there is no --sql");
+  if (!existing.empty()) require_no_made_up_changes(workload.mix);
   if (workload.mix.empty()) return;
   const bool named = std::ranges::count(workload.mix, Kind::sql, &Share::kind) > 0;
   if (named && workload.sql.empty()) throw usage_error("--mix has sql, but there is no --sql statement");
@@ -83,6 +123,11 @@ Options run_options(RunSpec& spec) {
   ReplaySpec& replay = spec.replay;
   return Options{
              dataset_option(spec.dataset),
+             count_option("schemas", "Use only the dataset's first N schemas", spec.schemas, 1, 1'000'000'000),
+             pattern_option(
+                 "Replay on the tables of the schemas that match this, such as 'shop\\_%', and not on a dataset",
+                 spec.existing),
+             switch_option("allow-writes", "With --existing, let your own --sql write", workload.allow_writes),
              duration_option("time", "How long to measure", replay.time, 10ms),
              duration_option("warmup", "How long to run first without measuring", replay.warmup, 0s),
              count_option("connections", "How many connections", replay.connections, 1, kMostConnections),
@@ -109,46 +154,44 @@ Options run_options(RunSpec& spec) {
                         }}),
              switch_option("write-triggers", "Let writes go to tables that have triggers, which then run",
                            workload.write_triggers),
-             count_option("loops", "How many event loops (default: one for every four cores)", replay.loops, 1, 256),
-             switch_option("profile-server", "Record the local mysqld with perf, and show each stall's hottest stacks",
-                           spec.profile_server),
-             path_option("profile-dir", "DIR",
-                         "Where perf.data and the folded stacks go (default: beside --out, or dictstorm-profile)",
-                         spec.profile_folder)} +
-         sampling_options(spec.sampling);
+             count_option("loops", "How many event loops (default: one for every four cores)", replay.loops, 1, 256)} +
+         profile_options(spec.profile_server, spec.profile_folder) + sampling_options(spec.sampling);
 }
 
 Measured run_workload(const Context& context, const RunSpec& spec, const fs::path& journal) {
   Team& team = context.team;
   if (spec.replay.connections < team.size()) throw usage_error("--connections is less than the number of ranks");
   if (team.leads() && !context.quiet) warn_of_slips(spec.workload);
+  if (team.leads() && !spec.existing.empty()) {
+    log_warning(
+        "this run tries to provoke a stall, and that stops every client of the server. Use a copy, such as a restored "
+        "backup; beside production, use inspect or watch.");
+  }
   std::optional<Contact> contact(context);
   const ServerInfo server = contact->server;
-  const Manifest manifest = usable_manifest(contact->connection, spec.dataset);
-  contact.reset();
-
-  std::random_device entropy;
   WorkloadSpec workload_spec = spec.workload;
-  workload_spec.pattern.seed = std::stoull(team.from_leader(std::to_string(spec.seed.value_or(entropy()))));
-  const Workload workload(manifest.shape, workload_spec, fmt::format("{}{:08x}_", manifest.churn_prefix(), entropy()));
+  workload_spec.pattern.seed =
+      std::stoull(team.from_leader(std::to_string(spec.seed.value_or(std::random_device()()))));
+  const auto [workload, tables] = spec.existing.empty()
+                                      ? own_dataset(contact->connection, spec, workload_spec)
+                                      : existing_tables(contact->connection, spec, workload_spec, team);
+  contact.reset();
   Replay replay(context.target, workload, spec.replay, team, context.stop);
 
-  const fs::path profile_folder = !spec.profile_folder.empty() ? spec.profile_folder
-                                  : journal.empty()            ? "dictstorm-profile"
-                                                               : fs::path(journal).replace_extension(".profile");
+  const fs::path profile_folder = profile_folder_for(spec.profile_folder, journal);
   std::optional<Profiler> profiler;
   if (spec.profile_server && team.leads()) profiler.emplace(server.process, profile_folder, context.stop);
 
   Result header = result_header("run", context, server);
   if (!spec.seed && !header.command_line.empty())
     header.command_line += fmt::format(" --seed {}", workload_spec.pattern.seed);
-  header.dataset = summarise(manifest.shape);
+  header.dataset = tables;
   header.settings = settings_of(spec, workload_spec);
   header.settings["mix"] = describe(workload.mix());
   CollectorSpec collecting{.load = load_of(workload), .planned = spec.replay.time, .journal = journal};
   for (const Share& part : workload.mix()) collecting.kinds.emplace_back(type_of(part.kind).name);
   if (team.leads() && !context.quiet) {
-    log_info("running over {} for {}{}{}", count_of(manifest.shape.total_tables(), "table"), header.settings["time"],
+    log_info("running over {} for {}{}{}", count_of(tables.tables, "table"), header.settings["time"],
              spec.replay.warmup > 0s ? ", after a warm-up of " + header.settings["warmup"] : "",
              team.size() > 1 ? "; the lines show rank 0's share" : "");
     collecting.on_interval = [](Interval& interval, const std::optional<Sample>& sample) {

@@ -4,6 +4,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/context.h"
+#include "dictstorm/inventory/live_schema.h"
 #include "dictstorm/sql/schema_template.h"
 
 namespace dictstorm {
@@ -30,6 +31,8 @@ Options shape_options(ShapeSpec& spec) {
                        shape.schemas_per_tablespace, 1, 1'000'000'000),
           path_option("template", "FILE", "Give every schema this dump's or script's objects, instead of --tables",
                       spec.template_file),
+          text_option("like", "SCHEMA", "Give every schema the objects of this one on the server, without its rows",
+                      spec.like),
           text_option("columns", "SQL", "The columns and keys of each table, such as 'i INT' (default sysbench's)",
                       spec.columns),
           text_option("table-options", "SQL", "Append to each CREATE TABLE, such as STATS_PERSISTENT=0",
@@ -41,36 +44,53 @@ Options shape_options(ShapeSpec& spec) {
 
 ShapeRequest::ShapeRequest(ShapeSpec spec) : spec_(std::move(spec)) {
   const Shape& shape = spec_.shape;
-  const bool templated = !spec_.template_file.empty();
+  const bool templated = !spec_.template_file.empty() || !spec_.like.empty();
+  if (!spec_.template_file.empty() && !spec_.like.empty())
+    throw usage_error("--like is a template already; leave out --template");
   if (shape.schemas == 0) throw usage_error("--schemas is required, as in --schemas 30 --tables 1000");
   if (!templated && shape.tables == 0)
-    throw usage_error("--tables or --template is required, as in --schemas 30 --tables 1000");
+    throw usage_error("--tables, --template or --like is required, as in --schemas 30 --tables 1000");
   if (templated && (shape.tables > 0 || !spec_.columns.empty())) {
-    throw usage_error("--template brings its own tables; leave out {}", shape.tables > 0 ? "--tables" : "--columns");
+    throw usage_error("{} brings its own tables; leave out {}", spec_.like.empty() ? "--template" : "--like",
+                      shape.tables > 0 ? "--tables" : "--columns");
   }
   if (shape.layout != Layout::general && shape.schemas_per_tablespace != 1)
     throw usage_error("--schemas-per-tablespace needs --layout general");
+  if (!spec_.like.empty()) return;
   if (templated) template_bytes_ = read_input(spec_.template_file, kLargestTemplate);
   resolve({}, false);
 }
 
 Shape ShapeRequest::resolve(Dialect dialect, bool log_notes) const {
+  if (!spec_.like.empty())
+    throw usage_error("like needs the server that has {}; here, give its dump as a template", spec_.like);
+  return resolve_with(template_bytes_, dialect, log_notes);
+}
+
+Shape ShapeRequest::resolve_on(Connection& connection, const ServerInfo& server, bool log_notes) const {
+  if (spec_.like.empty()) return resolve(server.dialect(), log_notes);
+  return resolve_with(dump_schema(connection, server, spec_.like), server.dialect(), log_notes);
+}
+
+Shape ShapeRequest::resolve_with(std::string_view template_text, Dialect dialect, bool log_notes) const {
   Shape shape = spec_.shape;
-  if (spec_.template_file.empty()) {
+  const bool is_live = !spec_.like.empty();
+  if (spec_.template_file.empty() && !is_live) {
     shape.blueprint = repeated_table(spec_.columns, spec_.table_options, dialect);
   } else {
     try {
-      ParsedTemplate parsed = parse_template(template_bytes_, spec_.table_options, dialect);
-      if (log_notes) log_skipped(spec_.template_file, parsed.skipped);
+      ParsedTemplate parsed = parse_template(template_text, spec_.table_options, dialect);
+      if (log_notes && !is_live) log_skipped(spec_.template_file, parsed.skipped);
       if (log_notes && !parsed.inferred_schema.empty()) {
         log_info("{}: it has no USE, so '{}' is taken for the name of its own schema",
                  spec_.template_file.filename().string(), parsed.inferred_schema);
       }
       shape.blueprint = std::move(parsed.blueprint);
     } catch (const Error& error) {
-      throw usage_error("{}: {}", spec_.template_file.string(), error.what());
+      throw usage_error("{}: {}", is_live ? "--like: the definition of " + spec_.like : spec_.template_file.string(),
+                        error.what());
     }
-    shape.blueprint.source = spec_.template_file.filename();
+    shape.blueprint.source = is_live ? "schema " + spec_.like : spec_.template_file.filename().string();
     shape.tables = shape.blueprint.tables.size();
   }
   if (shape.schemas > kMostTables / shape.tables)

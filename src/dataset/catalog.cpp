@@ -12,7 +12,7 @@ namespace {
 
 std::vector<std::uint64_t> numbered(Connection& connection, std::string_view select, const std::string& prefix) {
   std::vector<std::uint64_t> indexes;
-  connection.for_each_row(fmt::format("{} LIKE {}", select, quote_string(replace_all(prefix, "_", "\\_") + "%")),
+  connection.for_each_row(fmt::format("{} LIKE {}", select, quote_string(escape_like(prefix) + "%")),
                           [&](const Row& row) {
                             if (const auto index = index_in_name(row[0], prefix)) indexes.push_back(*index);
                           });

@@ -229,6 +229,14 @@ Outcome Connection::send(std::string_view sql) {
   return write({packets.data(), packets.size()}) ? Outcome{} : lose();
 }
 
+Outcome Connection::send_for_row(std::string_view sql) {
+  const Outcome outcome = send(sql);
+  state_->reply.expect_reply(true);
+  return outcome;
+}
+
+Row Connection::last_row() const { return state_->reply.last_row(); }
+
 std::optional<Outcome> Connection::try_receive() {
   // Room for the largest TLS record, so that no bytes stay behind in OpenSSL, where epoll cannot see them.
   std::array<unsigned char, 32768> bytes;

@@ -71,7 +71,7 @@ bool Grants::allows_everywhere(std::string_view privilege) const {
 std::string grant_scope(std::string_view prefix, bool partial_revokes) {
   if (partial_revokes)
     return "*.* (or on each schema by name: with partial_revokes on, % and _ in a grant are not wildcards)";
-  return fmt::format("`{}%`.*", replace_all(prefix, "_", "\\_"));
+  return fmt::format("`{}%`.*", escape_like(prefix));
 }
 
 Grants read_grants(Connection& connection, bool partial_revokes) {

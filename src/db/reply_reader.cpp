@@ -39,7 +39,21 @@ bool is_last_result(std::string_view packet, bool has_counts) {
 
 }  // namespace
 
-void ReplyReader::expect_reply() {
+std::vector<std::string> ReplyReader::last_row() const {
+  constexpr std::uint64_t kNull = 0xfb;
+  std::vector<std::string> values;
+  for (std::string_view rest = last_row_; !rest.empty();) {
+    const bool is_null = static_cast<unsigned char>(rest.front()) == kNull;
+    const std::uint64_t length = take_varying_number(rest) * static_cast<std::uint64_t>(!is_null);
+    if (length > rest.size()) break;
+    values.emplace_back(rest.substr(0, length));
+    rest.remove_prefix(length);
+  }
+  return values;
+}
+
+void ReplyReader::expect_reply(bool keep_last_row) {
+  keeps_last_row_ = keep_last_row;
   received_ = 0;
   continues_a_row_ = false;
   ends_to_come_ = 0;
@@ -68,6 +82,7 @@ bool ReplyReader::read_packet(std::string_view start, std::size_t length) {
   const bool part_of_a_long_row = continues_a_row_ || length == kLongestPacket;
   continues_a_row_ = length == kLongestPacket;
   if (part_of_a_long_row) return false;
+  if (keeps_last_row_ && !start.starts_with(static_cast<char>(kEnd))) last_row_ = start;
   const std::uint64_t mark = take_number(start, 1);
   if (mark == kError) {
     constexpr std::size_t kSqlState = 6;

@@ -54,6 +54,11 @@ void append_key_condition(const TableModel& table, std::uint64_t row, fmt::memor
   }
 }
 
+void append_row_choice(const TableModel& table, std::uint64_t row, fmt::memory_buffer& out) {
+  out.append(std::string_view(has_key(table) ? " WHERE " : " LIMIT 1"));
+  append_key_condition(table, row, out);
+}
+
 bool has_key(const TableModel& table) { return std::ranges::any_of(table.columns, &Column::in_key); }
 
 }  // namespace dictstorm

@@ -22,6 +22,8 @@ struct Slot {
   std::optional<Session> session;
   std::optional<Flight> flight;
   std::optional<std::uint64_t> table;
+  bool looks_up_keys = false;
+  bool is_only_a_lookup = false;
 };
 
 /// Waits on the sockets. What to send comes from the scheduler, and what happened goes to the ledger.
@@ -95,6 +97,22 @@ class EventLoop {
     idle_.push_back(&slot);
   }
 
+  std::optional<Outcome> begin(Slot& slot, const Ticket& ticket) {
+    plan_.workload->build(ticket.part, ticket.number, operation_);
+    slot.table = operation_.table;
+    slot.looks_up_keys = operation_.looks_up_keys;
+    slot.is_only_a_lookup = operation_.is_only_a_lookup;
+    return session_of(slot).begin(operation_);
+  }
+
+  /// Has an outcome once the operation is over.
+  std::optional<Outcome> resume(Slot& slot, const Ticket& ticket) {
+    const auto outcome = session_of(slot).resume();
+    if (!outcome || outcome->error != 0 || !slot.looks_up_keys || !slot.table) return outcome;
+    plan_.workload->tables().learn_keys(*slot.table, session_of(slot).last_row());
+    return slot.is_only_a_lookup ? begin(slot, ticket) : outcome;
+  }
+
   /// Sends whatever is due, as far as there are free connections.
   void dispatch() {
     while (!idle_.empty()) {
@@ -102,10 +120,8 @@ class EventLoop {
       if (!ticket) return;
       Slot& slot = *idle_.front();
       idle_.pop_front();
-      plan_.workload->build(ticket->part, ticket->number, operation_);
-      slot.table = operation_.table;
       slot.flight = ledger_.sent(*ticket, now_);
-      const auto failure = session_of(slot).begin(operation_);
+      const auto failure = begin(slot, *ticket);
       // At a fixed rate, a time from before the send would delay the next operation that is due.
       if (plan_.rate || !idle_.empty()) now_ = Clock::now();
       if (failure) complete(slot, *slot.flight, *failure);
@@ -122,7 +138,7 @@ class EventLoop {
     if (!slot.flight) {
       // An idle connection is readable only when the server has hung up.
       if (std::erase(idle_, &slot) > 0) reconnect(slot);
-    } else if (const auto outcome = session_of(slot).resume()) {
+    } else if (const auto outcome = resume(slot, slot.flight->ticket)) {
       now_ = Clock::now();
       complete(slot, *slot.flight, *outcome);
       if (!plan_.rate) dispatch();

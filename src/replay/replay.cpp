@@ -39,6 +39,7 @@ Replay::Replay(const Target& target, const Workload& workload, const ReplaySpec&
 }
 
 void Replay::prepare(Connection& connection) const {
+  if (workload_.is_read_only()) connection.execute("SET SESSION TRANSACTION READ ONLY");
   if (!workload_.has(&OperationType::writes_rows) && !workload_.has(&OperationType::makes_tables)) {
     connection.execute("SET autocommit=1");
     return;
@@ -77,7 +78,7 @@ Result Replay::run(Collector& collector) {
     shares[index % loops].push_back(std::move(connections_[index]));
   std::vector<Recorder*> recorders(loops);
   std::ranges::generate(recorders, [&] { return &collector.add_recorder(); });
-  TouchedTables touched(workload_.shape().total_tables());
+  TouchedTables touched(workload_.tables().size());
 
   const StartingLine line = start_together(team_);
   const TimePoint origin = line.time + spec_.warmup;

@@ -2,8 +2,8 @@
 
 namespace dictstorm {
 
-std::optional<Outcome> Session::send(std::string_view statement) {
-  const Outcome outcome = connection_.send(statement);
+std::optional<Outcome> Session::send(std::string_view statement, bool wants_row) {
+  const Outcome outcome = wants_row ? connection_.send_for_row(statement) : connection_.send(statement);
   return outcome.error != 0 ? std::optional(outcome) : std::nullopt;
 }
 
@@ -12,7 +12,7 @@ std::optional<Outcome> Session::begin(const Operation& operation) {
   statements_to_come_.clear();
   for (std::size_t index = operation.statements() - 1; index > 0; --index)
     statements_to_come_.emplace_back(operation.statement(index));
-  return send(operation.statement(0));
+  return send(operation.statement(0), operation.looks_up_keys);
 }
 
 std::optional<Outcome> Session::resume() {

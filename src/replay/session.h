@@ -21,10 +21,11 @@ class Session {
   std::optional<Outcome> resume();
 
   int socket() const { return connection_.socket(); }
+  Row last_row() const { return connection_.last_row(); }
   std::string last_error() const { return connection_.last_error(); }
 
  private:
-  std::optional<Outcome> send(std::string_view statement);
+  std::optional<Outcome> send(std::string_view statement, bool wants_row = false);
 
   Connection connection_;
   std::vector<std::string> statements_to_come_;  ///< The next is the last.

@@ -73,8 +73,9 @@ std::string title_of(const Result& result) {
       fmt::format("{} {}", product, contains(version, product) ? version.substr(0, version.find('-')) : version);
   if (!result.dataset) return fmt::format("{}: {}", result.command, server);
   const DatasetSummary& dataset = *result.dataset;
-  return fmt::format("{}: '{}', {} in {}, layout {}, {}", result.command, dataset.name,
-                     count_of(dataset.tables, "table"), count_of(dataset.schemas, "schema"), dataset.layout, server);
+  return fmt::format("{}: '{}', {} in {}{}, {}", result.command, dataset.name, count_of(dataset.tables, "table"),
+                     count_of(dataset.schemas, "schema"), dataset.layout.empty() ? "" : ", layout " + dataset.layout,
+                     server);
 }
 
 Section totals_section(const Result& result) {

@@ -34,10 +34,17 @@ FIELDS(DatasetSummary, KEY(name), KEY(schemas), KEY(tables), KEY(layout), KEY(de
        KEY(foreign_keys));
 FIELDS(Client, KEY(version), KEY(hosts), KEY(clock_uncertainty_s), KEY(cpu_s), KEY(peak_memory_bytes),
        KEY(busiest_loop_share), KEY(blocked_s));
+FIELDS(OddSchema, KEY(schema), KEY(difference));
+FIELDS(SchemaGroup, KEY(schemas), KEY(tables), KEY(cache_entries), KEY(never_evicted), KEY(examples), KEY(odd_count),
+       KEY(odd));
+FIELDS(Inventory, KEY(schemas), KEY(tables), KEY(cache_entries), KEY(never_evicted), KEY(partitions),
+       KEY(hidden_fulltext_tables), KEY(evictable_on_server), KEY(complete), KEY(missing_grant), KEY(seconds),
+       KEY(groups));
 FIELDS(Result, KEY(format), KEY(command), KEY(complete), KEY(started_at), KEY(monotonic_origin_s), KEY(command_line),
-       KEY(settings), KEY(server), KEY(dataset), KEY(client), KEY(totals), KEY(kinds), KEY(errors),
-       KEY(reconnect_errors), KEY(measures), KEY(stalls_known), KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s),
-       KEY(slowdowns), KEY(cure), KEY(warnings), KEY(gates), KEY(probes), KEY(samples), KEY(readings), KEY(intervals));
+       KEY(settings), KEY(server), KEY(dataset), KEY(standing), KEY(inventory), KEY(client), KEY(totals), KEY(kinds),
+       KEY(errors), KEY(reconnect_errors), KEY(measures), KEY(stalls_known), KEY(stalls), KEY(stalls_omitted),
+       KEY(stall_period_s), KEY(slowdowns), KEY(cure), KEY(warnings), KEY(gates), KEY(probes), KEY(samples),
+       KEY(readings), KEY(intervals));
 FIELDS(JournalEntry, KEY(samples), KEY(readings), KEY(stalls));
 
 template <>
@@ -170,6 +177,8 @@ std::string journal_entry_to_json(const JournalEntry& entry) {
   json["journal"] = encode(entry);
   return dump(json);
 }
+
+std::string stall_to_json(const Stall& stall) { return dump(encode(stall)); }
 
 std::string snapshots_to_json(const std::vector<SavedSnapshot>& snapshots) {
   return dump(Json{{"snapshots", encode(snapshots)}}, 2) + "\n";

@@ -7,7 +7,8 @@ Work work_of(const Result& result) {
   static const std::map<std::string, Work> kWorks{{"run", {.counted = "operations", .replayed = true}},
                                                   {"create", {.counted = "tables created"}},
                                                   {"drop", {.counted = "tables dropped", .removes_tables = true}},
-                                                  {"watch", {.watched = true}}};
+                                                  {"watch", {.watched = true}},
+                                                  {"inspect", {.watched = true}}};
   return lookup(kWorks, result.command).value_or(Work{});
 }
 

@@ -11,6 +11,14 @@ namespace dictstorm {
 
 namespace {
 
+/// A study's tables are its dataset, and `schemas` in a variant is the size of that.
+Options run_step_options(RunSpec& spec) {
+  Options options = run_options(spec);
+  std::erase_if(options,
+                [](const Option& option) { return is_one_of(option.name, {"schemas", "existing", "allow-writes"}); });
+  return options;
+}
+
 void check_format(std::string_view text) {
   if (parse_count(text) > kStudyFormat)
     throw usage_error("it has format {}, and this dictstorm reads up to {}", text, kStudyFormat);
@@ -137,7 +145,7 @@ class StudyReader : TomlReader {
     const Options own =
         Options{name_option(variant.name)} + server_options(table, variant) + shape_options(variant.dataset.shape);
     const std::vector<std::string> tables{"settings", "create", "restart", "drop"};
-    apply(table, own + run_options(checked_only), tables);
+    apply(table, own + run_step_options(checked_only), tables);
     read_settings(table, variant);
     const toml::node* layout = find(table, "layout");
     if (layout == nullptr && dataset != nullptr) layout = find(*dataset, "layout");
@@ -157,7 +165,7 @@ class StudyReader : TomlReader {
       const toml::table* changes = table_in(table, names_of(added.action)[added.action]);
       if (added.action == Action::run) {
         if (find(table, "sql") != nullptr) added.run.workload.sql.clear();
-        apply(table, run_options(added.run), not_for_runs);
+        apply(table, run_step_options(added.run), not_for_runs);
         refuse_idle_skew(table, added.run.workload.pattern.distribution);
       } else if (changes != nullptr) {
         apply(*changes, step_options(added));
@@ -179,7 +187,7 @@ class StudyReader : TomlReader {
     }
     if (has_step(variant, Action::run)) return;
     RunSpec unused;
-    for (const std::string& name : names_in(run_options(unused))) {
+    for (const std::string& name : names_in(run_step_options(unused))) {
       if (const toml::node* node = find(table, name); node != nullptr && std::ranges::count(own, name) == 0) {
         throw usage_error(
             "{}: {} is an option of run, and this study has no run step. A variant changes another step as in "
@@ -212,7 +220,7 @@ class StudyReader : TomlReader {
   Options step_options(StudyStep& step) const {
     Options options;
     if (step.action == Action::create) options = create_options(step.create);
-    if (step.action == Action::run) options = run_options(step.run);
+    if (step.action == Action::run) options = run_step_options(step.run);
     if (step.action == Action::drop) options = drop_options(step.drop);
     if (step.action == Action::restart) options = {mysqld_option(step.restart_with)};
     // The shape is the same for every step: it belongs under [dataset].

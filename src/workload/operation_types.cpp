@@ -11,17 +11,15 @@ namespace dictstorm {
 
 namespace {
 
+const TableSet& tables_of(const Draw& draw) { return draw.workload.tables(); }
+
+// Only the types that change data use these two, and they run only on a dataset.
 const Shape& shape_of(const Draw& draw) { return draw.workload.shape(); }
 const TableModel& model_of(const Draw& draw) { return shape_of(draw).model(draw.table.table); }
 
 void open_table(const Draw& draw, Operation& out) {
   shape_of(draw).append_qualified_name(draw.table, out.sql);
   out.table = shape_of(draw).index_of(draw.table);
-}
-
-void append_row_choice(const Draw& draw, Operation& out) {
-  out.append(has_key(model_of(draw)) ? " WHERE " : " LIMIT 1");
-  append_key_condition(model_of(draw), draw.row, out.sql);
 }
 
 void append_insert_lists(const TableModel& model, std::uint64_t row, Operation& out) {
@@ -44,9 +42,8 @@ std::uint64_t fresh_row(Draw& draw) {
 }
 
 void select_row(Draw& draw, Operation& out) {
-  fmt::format_to(fmt::appender(out.sql), FMT_COMPILE("SELECT {} FROM "), model_of(draw).select_list);
-  open_table(draw, out);
-  append_row_choice(draw, out);
+  tables_of(draw).build_read(draw.table, draw.row, draw.random, out);
+  out.table = tables_of(draw).index_of(draw.table);
 }
 
 void insert(Draw& draw, Operation& out) {
@@ -63,7 +60,7 @@ void update(Draw& draw, Operation& out) {
   open_table(draw, out);
   fmt::format_to(fmt::appender(out.sql), FMT_COMPILE(" SET {}="), column.name);
   append_value(column, column.in_key ? draw.row : fresh_row(draw), out.sql);
-  append_row_choice(draw, out);
+  append_row_choice(model_of(draw), draw.row, out.sql);
 }
 
 /// Takes the newest row, so that deletes undo inserts and leave the rows that reads look for.
@@ -76,13 +73,11 @@ void erase(Draw& draw, Operation& out) {
   out.append(" LIMIT 1");
 }
 
-std::string name_pattern(const Draw& draw) {
-  return quote_string(replace_all(shape_of(draw).table_name(draw.table.table), "_", "\\_"));
-}
+std::string name_pattern(const Draw& draw) { return quote_string(escape_like(tables_of(draw).table_name(draw.table))); }
 
 void show_tables(Draw& draw, Operation& out) {
-  out.append(
-      fmt::format("SHOW TABLES FROM {} LIKE {}", shape_of(draw).schema_name(draw.table.schema), name_pattern(draw)));
+  out.append(fmt::format("SHOW TABLES FROM {} LIKE {}", tables_of(draw).schema_identifier(draw.table.schema),
+                         name_pattern(draw)));
 }
 
 void all_tables(Draw& draw, Operation& out) {
@@ -91,7 +86,7 @@ void all_tables(Draw& draw, Operation& out) {
 
 void schema_tables(Draw& draw, Operation& out) {
   all_tables(draw, out);
-  out.append(" AND table_schema = " + quote_string(shape_of(draw).schema_name(draw.table.schema)));
+  out.append(" AND table_schema = " + quote_string(tables_of(draw).schema_name(draw.table.schema)));
 }
 
 /// Makes a table like the dataset's own, or beside a template's tables the smallest that can stall.
@@ -113,32 +108,15 @@ void churn(Draw& draw, Operation& out) {
 }
 
 void user_sql(Draw& draw, Operation& out) {
-  const Shape& shape = shape_of(draw);
-  const std::vector<std::string>& statements = draw.workload.statements();
-  std::string_view rest = statements[draw.random.below(statements.size())];
-  const auto take = [&](std::string_view placeholder) {
-    if (!rest.starts_with(placeholder)) return false;
-    rest.remove_prefix(placeholder.size());
-    return true;
-  };
-  // One pass, so that a name which looks like a placeholder is never taken for one.
-  while (!rest.empty()) {
-    if (take("{id}")) {
-      out.append(std::to_string(draw.row));
-    } else if (take("{schema}")) {
-      out.append(shape.schema_name(draw.table.schema));
-    } else if (take("'{table}'")) {
-      out.append(quote_string(shape.table_name(draw.table.table)));
-    } else if (take(".{table}") || take(".`{table}`")) {
-      out.append("." + quote_identifier(shape.table_name(draw.table.table)));
-      out.table = shape.index_of(draw.table);
-    } else if (take("{table}")) {
-      open_table(draw, out);
-    } else {
-      out.sql.push_back(rest.front());
-      rest.remove_prefix(1);
-    }
+  const std::vector<UserStatement>& statements = draw.workload.statements();
+  const UserStatement& statement = statements[draw.random.below(statements.size())];
+  const auto key = tables_of(draw).key_of(draw.table, draw.row, draw.random);
+  if (key || !statement.needs_key()) {
+    statement.fill(tables_of(draw), draw.table, key.value_or(0), out);
+    return;
   }
+  select_row(draw, out);
+  out.is_only_a_lookup = true;
 }
 
 template <auto... Builders>

@@ -4,12 +4,33 @@
 
 namespace dictstorm {
 
-Workload::Workload(Shape shape, WorkloadSpec spec, std::string churn_prefix)
+void require_no_made_up_changes(const Mix& mix) {
+  for (const Share& part : mix) {
+    if (!type_of(part.kind).changes_data()) continue;
+    throw usage_error(
+        "--mix: {} never runs on tables that dictstorm did not make\n  To write to them, give your own --sql and "
+        "--allow-writes.",
+        type_of(part.kind).name);
+  }
+}
+
+Workload::Workload(std::shared_ptr<const TableSet> tables, WorkloadSpec spec, Shape shape, std::string churn_prefix)
     : shape_(std::move(shape)),
+      tables_(tables ? std::move(tables) : std::make_shared<DatasetTables>(shape_)),
       spec_(std::move(spec)),
-      picker_(spec_.pattern, spec_.skew == Skew::tenants ? shape_.schemas : shape_.total_tables()),
+      statements_(spec_.sql.begin(), spec_.sql.end()),
+      picker_(spec_.pattern, spec_.skew == Skew::tenants ? tables_->schemas() : tables_->size()),
       churn_prefix_(std::move(churn_prefix)) {
   if (spec_.mix.empty()) spec_.mix = {{spec_.sql.empty() ? Kind::read : Kind::sql}};
+}
+
+Workload Workload::over_listed(std::shared_ptr<const TableSet> tables, WorkloadSpec spec) {
+  require_no_made_up_changes(spec.mix);
+  return {std::move(tables), std::move(spec), {}, {}};
+}
+
+Workload::Workload(Shape shape, WorkloadSpec spec, std::string churn_prefix)
+    : Workload(nullptr, std::move(spec), std::move(shape), std::move(churn_prefix)) {
   const Blueprint& blueprint = shape_.blueprint;
   for (std::uint64_t table = 0; table < blueprint.tables.size(); ++table) {
     const TableModel& model = blueprint.tables[table];
@@ -41,8 +62,8 @@ std::size_t Workload::choose(std::uint64_t operation) const {
 TableId Workload::build(std::size_t part, std::uint64_t number, Operation& operation) const {
   Draw draw{*this, number, Random(spec_.pattern.seed + (std::uint64_t{part} << 56), number)};
   const std::uint64_t picked = picker_.pick(number, draw.random);
-  draw.table =
-      spec_.skew == Skew::tenants ? TableId{picked, draw.random.below(shape_.tables)} : shape_.table_at(picked);
+  draw.table = spec_.skew == Skew::tenants ? TableId{picked, draw.random.below(tables_->tables_in(picked))}
+                                           : tables_->table_at(picked);
   draw.row = 1 + draw.random.below(shape_.rows);
   const OperationType& type = type_of(spec_.mix[part].kind);
   if (type.writes_rows && !shape_.blueprint.repeated) draw.table.table = writable_[draw.table.table % writable_.size()];
@@ -55,7 +76,7 @@ std::uint64_t Workload::render(std::size_t part, std::uint64_t operation, fmt::m
   Operation built;
   const TableId table = build(part, operation, built);
   sql = std::move(built.sql);
-  return shape_.index_of(table);
+  return tables_->index_of(table);
 }
 
 }  // namespace dictstorm

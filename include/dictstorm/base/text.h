@@ -36,6 +36,9 @@ std::string quote_identifier(std::string_view name);
 /// A string literal, for a session without NO_BACKSLASH_ESCAPES.
 std::string quote_string(std::string_view text);
 
+/// A pattern for LIKE that matches this text alone.
+std::string escape_like(std::string_view text);
+
 /// FNV-1a: tells versions of a text apart, and is the same in every release.
 std::uint64_t fingerprint(std::string_view text);
 

@@ -20,6 +20,9 @@ struct Context {
 
 Option dataset_option(std::string& name);
 
+/// --existing
+Option pattern_option(std::string help, std::string& pattern);
+
 /// A session for dictstorm's own questions, and what it says of the server.
 struct Contact {
   explicit Contact(const Context& context);

@@ -17,6 +17,12 @@ struct SamplingSpec {
 
 Options sampling_options(SamplingSpec& spec);
 
+/// --profile-server and --profile-dir.
+Options profile_options(bool& wanted, fs::path& folder);
+
+/// The folder that was named, or else one beside the result.
+fs::path profile_folder_for(const fs::path& named, const fs::path& journal);
+
 /// The start of a result.
 Result result_header(std::string command, const Context& context, const ServerInfo& server);
 

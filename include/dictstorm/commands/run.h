@@ -13,6 +13,8 @@ struct RunSpec {
   SamplingSpec sampling;
   bool profile_server = false;
   fs::path profile_folder;
+  std::string existing;       ///< A pattern for LIKE: replay on these schemas, and not on a dataset.
+  std::uint64_t schemas = 0;  ///< Of the dataset; 0 for all.
 
   /// Throws a usage error where options contradict each other.
   void check() const;

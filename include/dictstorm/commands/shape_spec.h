@@ -3,6 +3,7 @@
 #include <string>
 
 #include "dictstorm/commands/option.h"
+#include "dictstorm/db/server_info.h"
 #include "dictstorm/plan/shape.h"
 
 namespace dictstorm {
@@ -13,6 +14,7 @@ struct ShapeSpec {
   fs::path template_file;
   std::string columns;
   std::string table_options;
+  std::string like;  ///< A schema on the server, to take as the template.
 };
 
 Options shape_options(ShapeSpec& spec);
@@ -25,7 +27,12 @@ class ShapeRequest {
   /// The shape for one server. Logs what the template skips, and which tables cannot take the layout.
   Shape resolve(Dialect dialect, bool log_notes) const;
 
+  /// Like `resolve`, and also serves `--like`, which reads its template from that server.
+  Shape resolve_on(Connection& connection, const ServerInfo& server, bool log_notes) const;
+
  private:
+  Shape resolve_with(std::string_view template_text, Dialect dialect, bool log_notes) const;
+
   ShapeSpec spec_;
   std::string template_bytes_;
 };

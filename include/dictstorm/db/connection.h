@@ -66,6 +66,10 @@ class Connection {
   // the library and pass over the columns and rows, so they allocate nothing.
   Outcome send(std::string_view sql);
 
+  /// Like `send`, for a statement that gives one short row. Once it is received, `last_row` has that.
+  Outcome send_for_row(std::string_view sql);
+  Row last_row() const;
+
   /// Takes what has arrived, without waiting. Empty while part of the reply is still to come.
   std::optional<Outcome> try_receive();
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace dictstorm {
 
@@ -16,7 +17,7 @@ class ReplyReader {
   explicit ReplyReader(bool marks_end_of_columns) : marks_end_of_columns_(marks_end_of_columns) {}
 
   /// Call it before each statement.
-  void expect_reply();
+  void expect_reply(bool keep_last_row = false);
 
   /// Returns whether the reply is now whole. A procedure's reply is whole after the last of its results.
   bool feed(std::string_view bytes);
@@ -24,6 +25,9 @@ class ReplyReader {
   unsigned error() const { return error_; }
   const std::string& error_message() const { return error_message_; }
   std::uint64_t rows_changed() const { return rows_changed_; }
+
+  /// For a statement that always gives a row: as many of its values as fit in a few hundred bytes. NULL reads as empty.
+  std::vector<std::string> last_row() const;
 
  private:
   static constexpr std::size_t kHeader = 4;
@@ -36,6 +40,8 @@ class ReplyReader {
   std::size_t length_ = 0;
   bool continues_a_row_ = false;
   int ends_to_come_ = 0;  ///< 0 between results.
+  bool keeps_last_row_ = false;
+  std::string last_row_;
   unsigned error_ = 0;
   std::string error_message_;
   std::uint64_t rows_changed_ = 0;

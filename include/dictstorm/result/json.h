@@ -28,6 +28,9 @@ struct JournalEntry {
 /// An item for `intervals` that carries the rest along; `result_from_json` sorts it back out.
 std::string journal_entry_to_json(const JournalEntry& entry);
 
+/// One line, with the keys of an item of `stalls`.
+std::string stall_to_json(const Stall& stall);
+
 /// A snapshot as `explain` found it in a file.
 struct SavedSnapshot : Snapshot {
   std::uint64_t line = 0;

@@ -215,6 +215,42 @@ struct Client {
   std::optional<double> blocked_s;
 };
 
+/// A schema that is nearly like those of a group.
+struct OddSchema {
+  std::string schema;
+  std::string difference;
+};
+
+/// Schemas with the same tables. The counts of tables and entries are of one schema.
+struct SchemaGroup {
+  std::uint64_t schemas = 0;
+  std::uint64_t tables = 0;
+  std::uint64_t cache_entries = 0;
+  std::uint64_t never_evicted = 0;
+  std::vector<std::string> examples;
+  std::uint64_t odd_count = 0;
+  std::vector<OddSchema> odd;  ///< The first few.
+};
+
+/// What a server holds, without its own schemas. A count is empty if the account can see no table at all.
+struct Inventory {
+  std::optional<std::uint64_t> schemas;
+  std::optional<std::uint64_t> tables;
+  std::optional<std::uint64_t> cache_entries;
+  std::optional<std::uint64_t> never_evicted;
+  std::optional<std::uint64_t> partitions;
+  std::optional<std::uint64_t> hidden_fulltext_tables;
+  std::optional<std::uint64_t> evictable_on_server;  ///< In every schema, whatever the pattern.
+  bool complete = false;                             ///< Otherwise the counts are lower bounds.
+  std::string missing_grant;                         ///< What would complete it.
+  double seconds = 0;
+  std::vector<SchemaGroup> groups;
+};
+
+/// How near a server is to the stall.
+enum class Standing : std::uint8_t { stalling, near, safe, unknown };
+constexpr auto names_of(Standing) { return EnumNames<Standing, 4>{{"stalling", "near", "safe", "unknown"}}; }
+
 struct Result {
   int format = kResultFormat;
   std::string command;
@@ -244,6 +280,8 @@ struct Result {
   std::vector<Interval> intervals;
   std::vector<ErrorCount> reconnect_errors;  ///< Failed attempts to replace a lost connection of the load.
   std::set<std::string> absent_keys;  ///< Those that a file should have had, such as `/totals/errors`. Not stored.
+  std::optional<Inventory> inventory;
+  std::optional<Standing> standing;
 };
 
 template <typename Value>

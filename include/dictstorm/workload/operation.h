@@ -15,6 +15,7 @@ class Operation {
     sql.clear();
     ends_.clear();
     table.reset();
+    looks_up_keys = is_only_a_lookup = false;
   }
 
   void append(std::string_view text) { sql.append(text); }
@@ -34,6 +35,8 @@ class Operation {
 
   fmt::memory_buffer sql;
   std::optional<std::uint64_t> table;  ///< The index of the table that it opens, if it opens one of the workload's.
+  bool looks_up_keys = false;          ///< Its answer is for `TableSet::learn_keys`.
+  bool is_only_a_lookup = false;       ///< After that answer, the operation is to be built again and sent.
 
  private:
   static constexpr std::string_view kSeparator = "; ";

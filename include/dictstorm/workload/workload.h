@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "dictstorm/workload/mix.h"
 #include "dictstorm/workload/operation_types.h"
 #include "dictstorm/workload/picker.h"
+#include "dictstorm/workload/user_statement.h"
 
 namespace dictstorm {
 
@@ -20,17 +22,30 @@ struct WorkloadSpec {
   Mix mix;                       ///< Empty for reads, or for the user's statements if there are any.
   std::vector<std::string> sql;  ///< The user's statements, with {schema}, {table} and {id}.
   bool write_triggers = false;
+  bool allow_writes = false;  ///< On listed tables, the user's statements may write.
 };
 
-/// Turns an operation's number into its SQL. Immutable, so threads share one.
+/// Throws a usage error if the mix would change tables that dictstorm did not make.
+void require_no_made_up_changes(const Mix& mix);
+
+/// Turns an operation's number into its SQL. Threads share one.
 class Workload {
  public:
   /// Churn makes tables whose names start with `churn_prefix`. Throws a usage error if the dataset cannot take the mix.
   Workload(Shape shape, WorkloadSpec spec, std::string churn_prefix = {});
 
+  /// Over tables that dictstorm did not make. Throws a usage error if the mix has made-up writes or churn.
+  static Workload over_listed(std::shared_ptr<const TableSet> tables, WorkloadSpec spec);
+
+  const TableSet& tables() const { return *tables_; }
+
+  /// Whether the server is to refuse writes on this workload's connections.
+  bool is_read_only() const { return shape_.total_tables() == 0 && !spec_.allow_writes; }
+
+  /// Of the dataset. It has no tables if they are listed.
   const Shape& shape() const { return shape_; }
   const Mix& mix() const { return spec_.mix; }
-  const std::vector<std::string>& statements() const { return spec_.sql; }
+  const std::vector<UserStatement>& statements() const { return statements_; }
   const std::string& churn_prefix() const { return churn_prefix_; }
   bool includes(bool (*test)(Kind)) const;
 
@@ -47,8 +62,12 @@ class Workload {
   std::uint64_t render(std::size_t part, std::uint64_t operation, fmt::memory_buffer& sql) const;
 
  private:
+  Workload(std::shared_ptr<const TableSet> tables, WorkloadSpec spec, Shape shape, std::string churn_prefix);
+
   Shape shape_;
+  std::shared_ptr<const TableSet> tables_;
   WorkloadSpec spec_;
+  std::vector<UserStatement> statements_;
   Picker picker_;
   std::vector<std::uint64_t> writable_;  ///< Of a template's tables.
   std::string churn_prefix_;

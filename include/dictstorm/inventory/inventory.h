@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "dictstorm/db/server_info.h"
+#include "dictstorm/result/result.h"
+
+namespace dictstorm {
+
+/// Counts what the schemas that match a pattern for LIKE hold. It opens no user table, sends only short queries that
+/// hold no latch for long, and rests between them so that the server's own load hardly notices.
+Inventory take_inventory(Connection& connection, const ServerInfo& server, const std::string& pattern,
+                         const std::stop_token& stop);
+
+}  // namespace dictstorm

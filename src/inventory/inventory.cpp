@@ -1,0 +1,176 @@
+#include "dictstorm/inventory/inventory.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "dictstorm/db/grants.h"
+#include "dictstorm/inventory/look_alikes.h"
+#include "schema_walk.h"
+
+namespace dictstorm {
+
+namespace {
+
+/// The tables that are not one plain cache entry, by a fingerprint of their names.
+class SpecialTables {
+ public:
+  /// The query gives a schema and a table in each row.
+  void note(Connection& connection, const std::string& sql, void (*mark)(TableTraits&)) {
+    connection.for_each_row(sql, [&](const Row& row) { mark(traits_[key_of(row[0], row[1])]); });
+  }
+
+  TableTraits traits_of(const std::string& schema, const std::string& table) const {
+    const auto found = traits_.find(key_of(schema, table));
+    return found != traits_.end() ? found->second : TableTraits{};
+  }
+
+ private:
+  static std::uint64_t key_of(const std::string& schema, const std::string& table) {
+    return fingerprint(schema + '\0' + table);
+  }
+
+  std::unordered_map<std::uint64_t, TableTraits> traits_;
+};
+
+void mark_foreign_key(TableTraits& traits) { traits.in_foreign_key = true; }
+void mark_partition(TableTraits& traits) { ++traits.partitions; }
+void mark_fulltext_index(TableTraits& traits) { ++traits.fulltext_indexes; }
+
+/// A foreign key can reach across schemas, so these are read for the whole server at once.
+void note_foreign_keys(Connection& connection, SpecialTables& special) {
+  for (const char* end : {"constraint_schema, table_name", "unique_constraint_schema, referenced_table_name"})
+    special.note(connection, fmt::format("SELECT {} FROM information_schema.referential_constraints", end),
+                 mark_foreign_key);
+}
+
+/// On MariaDB the usual views would open each table. InnoDB's own do not, and let go of its latch after every row.
+void note_from_innodb(Connection& connection, SpecialTables& special) {
+  const auto select = [](std::string_view name) {
+    return fmt::format(
+        "SELECT CONVERT(CAST(SUBSTRING_INDEX({0}, '/', 1) AS BINARY) USING filename), "
+        "CONVERT(CAST(SUBSTRING_INDEX(SUBSTRING_INDEX({0}, '/', -1), '#', 1) AS BINARY) USING filename) FROM "
+        "information_schema.",
+        name);
+  };
+  for (const char* end : {"for_name", "ref_name"})
+    special.note(connection, select(end) + "innodb_sys_foreign", mark_foreign_key);
+  special.note(connection, select("name") + "innodb_sys_tables WHERE name LIKE '%#P#%'", mark_partition);
+  special.note(
+      connection,
+      select("t.name") +
+          "innodb_sys_indexes i JOIN information_schema.innodb_sys_tables t USING (table_id) WHERE i.type & 32",
+      mark_fulltext_index);
+}
+
+std::map<std::string, SchemaTables> read_tables(Connection& connection, const Dialect& dialect,
+                                                const std::string& condition, SpecialTables& special) {
+  const Rows rows = connection.query(
+      fmt::format("SELECT table_schema, table_name, engine, {} FROM information_schema.tables WHERE {} AND {}",
+                  dialect.has_data_dictionary() ? "create_options" : "''", condition, kIsATable));
+  if (std::ranges::any_of(rows, [](const Row& row) { return contains(row[3], "partitioned"); })) {
+    special.note(
+        connection,
+        "SELECT table_schema, table_name FROM information_schema.partitions WHERE partition_name IS NOT NULL AND " +
+            condition,
+        mark_partition);
+  }
+  if (dialect.has_data_dictionary() && !rows.empty()) {
+    special.note(connection,
+                 "SELECT table_schema, table_name FROM information_schema.statistics WHERE index_type = 'FULLTEXT' AND "
+                 "seq_in_index = 1 AND " +
+                     condition,
+                 mark_fulltext_index);
+  }
+  std::map<std::string, SchemaTables> schemas;
+  for (const Row& row : rows) {
+    TableTraits& traits = schemas[row[0]][row[1]] = special.traits_of(row[0], row[1]);
+    traits.innodb = equals_ignoring_case(row[2], "InnoDB");
+  }
+  return schemas;
+}
+
+/// information_schema silently leaves out the tables on which the account has no privilege.
+bool sees_every_table(Connection& connection, const ServerInfo& server) {
+  const Grants grants = read_grants(connection, server.is_on("partial_revokes"));
+  return std::ranges::any_of(std::array{"REFERENCES", "SELECT", "INSERT", "UPDATE"},
+                             [&](const char* privilege) { return grants.allows_everywhere(privilege); });
+}
+
+struct Counts {
+  std::uint64_t tables = 0;
+  std::uint64_t cache_entries = 0;
+  std::uint64_t never_evicted = 0;
+  std::uint64_t partitions = 0;
+  std::uint64_t hidden_tables = 0;
+
+  void add(const SchemaTables& schema) {
+    tables += schema.size();
+    for (const auto& [name, traits] : schema) {
+      cache_entries += traits.cache_entries();
+      never_evicted += static_cast<std::uint64_t>(traits.is_never_evicted());
+      partitions += traits.innodb ? traits.partitions : 0;
+      hidden_tables += traits.hidden_tables();
+    }
+  }
+};
+
+}  // namespace
+
+Inventory take_inventory(Connection& connection, const ServerInfo& server, const std::string& pattern,
+                         const std::stop_token& stop) {
+  constexpr int kRestPerWork = 4;
+  const TimePoint start = Clock::now();
+  const Dialect dialect = server.dialect();
+  std::vector<std::string_view> missing;
+  if (!sees_every_table(connection, server)) missing.emplace_back("REFERENCES");
+  const std::vector<std::string> wanted = user_schemas(connection, pattern);
+  if (wanted.empty() && missing.empty() && pattern != "%")
+    throw environment_error(
+        "--existing: no schema matches '{}'\n  The pattern is SQL's LIKE on schema names, such as 'shop\\_%'.",
+        pattern);
+
+  SpecialTables special;
+  try {
+    dialect.has_data_dictionary() ? note_foreign_keys(connection, special) : note_from_innodb(connection, special);
+  } catch (const SqlError& error) {
+    if (!error.is(ErrorClass::forbidden)) throw;
+    missing.emplace_back("PROCESS");
+  }
+
+  // Every schema shares the one cache, so those outside the pattern are counted too.
+  Counts matching;
+  Counts all;
+  LookAlikes look_alikes;
+  walk_schemas(dialect, pattern == "%" ? wanted : user_schemas(connection, "%"),
+               [&](std::span<const std::string>, const std::string& condition) {
+                 const TimePoint asked = Clock::now();
+                 const std::uint64_t before = all.tables;
+                 for (auto& [schema, tables] : read_tables(connection, dialect, condition, special)) {
+                   all.add(tables);
+                   if (!std::ranges::binary_search(wanted, schema)) continue;
+                   matching.add(tables);
+                   look_alikes.add(schema, std::move(tables));
+                 }
+                 // The limit is for a query that a stall held up.
+                 if (!sleep_for(std::min<Duration>(kRestPerWork * (Clock::now() - asked), 1s), stop))
+                   throw interrupted();
+                 return all.tables - before;
+               });
+
+  const auto known = [&](std::uint64_t count) {
+    return missing.empty() || all.tables > 0 ? std::optional(count) : std::nullopt;
+  };
+  return {.schemas = known(wanted.size()),
+          .tables = known(matching.tables),
+          .cache_entries = known(matching.cache_entries),
+          .never_evicted = known(matching.never_evicted),
+          .partitions = known(matching.partitions),
+          .hidden_fulltext_tables = known(matching.hidden_tables),
+          .evictable_on_server = known(all.cache_entries - all.never_evicted),
+          .complete = missing.empty(),
+          .missing_grant = missing.empty() ? "" : fmt::format("GRANT {} ON *.*", fmt::join(missing, ", ")),
+          .seconds = seconds_since(start),
+          .groups = look_alikes.groups()};
+}
+
+}  // namespace dictstorm

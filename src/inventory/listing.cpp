@@ -1,0 +1,46 @@
+#include "dictstorm/inventory/listing.h"
+
+#include <map>
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/units.h"
+#include "schema_walk.h"
+
+namespace dictstorm {
+
+std::shared_ptr<ListedTables> list_tables(Connection& connection, const std::string& pattern) {
+  constexpr Duration kBetweenLines = 10s;
+  auto listed = std::make_shared<ListedTables>();
+  const std::vector<std::string> schemas = user_schemas(connection, pattern);
+  TimePoint next_line = Clock::now() + kBetweenLines;
+  walk_schemas(connection.dialect(), schemas, [&](std::span<const std::string>, const std::string& condition) {
+    std::map<std::pair<std::string, std::string>, std::string> keys;
+    connection.for_each_row(
+        fmt::format("SELECT table_schema, table_name FROM information_schema.tables WHERE {} AND {}", condition,
+                    kIsATable),
+        [&](const Row& row) { keys[{row[0], row[1]}]; });
+    // The ends of a key on a prefix, or of one that is hashed or descending, could be found only by scanning.
+    connection.for_each_row(
+        "SELECT table_schema, table_name, column_name FROM information_schema.statistics WHERE " + condition +
+            " AND index_name = 'PRIMARY' AND seq_in_index = 1 AND sub_part IS NULL AND collation = 'A'",
+        [&](const Row& row) {
+          if (const auto table = keys.find({row[0], row[1]}); table != keys.end()) table->second = row[2];
+        });
+    for (const auto& [table, key] : keys) listed->add(table.first, table.second, key);
+    if (Clock::now() > next_line) {
+      log_info("listed {} in {} of {}", count_of(listed->size(), "table"), format_count(listed->schemas()),
+               count_of(schemas.size(), "schema"));
+      next_line = Clock::now() + kBetweenLines;
+    }
+    return keys.size();
+  });
+  if (listed->size() > 0) return listed;
+  throw environment_error(
+      "--existing: {}\n  The pattern is SQL's LIKE on schema names, such as 'shop\\_%', and the account needs SELECT "
+      "on the tables.",
+      schemas.empty() ? fmt::format("no schema that this account can see matches '{}'", pattern)
+                      : fmt::format("this account can see no table in the {} matching '{}'",
+                                    count_of(schemas.size(), "schema"), pattern));
+}
+
+}  // namespace dictstorm
