@@ -123,7 +123,7 @@ void Sampler::poll_status(ProbeLink& link, bool in_stall) {
     link.ask([&](Connection& connection) { rows = connection.query("SHOW ENGINE INNODB STATUS"); });
     if (rows.empty()) throw ProbeUnavailable(ProbeState::absent, "SHOW ENGINE INNODB STATUS returns no row here");
     static_cast<Snapshot&>(poll.sample) = parse_status(rows[0].back());
-    if (in_stall || poll.sample.waits > 0U) poll.text = shortened(rows[0].back());
+    if (in_stall || poll.sample.waits > 0U) poll.text = shortened(without_clients_text(rows[0].back()));
   });
   poll.sample.at_s = monotonic_seconds(link.waited_since());
   poll.sample.took_s = monotonic_now() - poll.sample.at_s;

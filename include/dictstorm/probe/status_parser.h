@@ -10,6 +10,10 @@ namespace dictstorm {
 /// Reads one text of SHOW ENGINE INNODB STATUS, whole or cut short.
 SavedSnapshot parse_status(std::string_view text);
 
+/// Leaves out the sections that quote clients' statements and rows: the transactions, and the latest deadlock and
+/// foreign key error.
+std::string without_clients_text(std::string_view status);
+
 /// Finds every snapshot in saved client output or an error log. Empty if there is none.
 std::vector<SavedSnapshot> parse_saved_status(std::string_view text);
 
