@@ -2,7 +2,9 @@
 
 #include <map>
 
+#include "dictstorm/analysis/pile_ups.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/result/lock_reading.h"
 
 namespace dictstorm {
 
@@ -134,8 +136,9 @@ class Inquiry {
     const bool answered =
         std::ranges::any_of(evidence_.samples,
                             [&](const Sample& seen) { return seen.reply != Reply::pending && in_core(seen); }) ||
-        std::ranges::any_of(evidence_.readings,
-                            [&](const Reading& seen) { return seen.probe != "host" && in_core(seen); });
+        std::ranges::any_of(evidence_.readings, [&](const Reading& seen) {
+          return seen.probe != "host" && seen.probe != lock_reading::kProbe && in_core(seen);
+        });
     return !answered && std::ranges::any_of(evidence_.samples, [&](const Sample& sample) {
       return Span{sample.at_s, answered_at(sample)}.overlap(span_of(stall_)) >= stall_.duration_s / 4;
     });
@@ -160,10 +163,7 @@ class Inquiry {
   }
 
   bool metadata_lock() {
-    const auto is_lock_wait = [](const auto& state) {
-      return state.first.starts_with("Waiting for ") &&
-             (state.first.ends_with(" lock") || state.first.ends_with(" flush"));
-    };
+    const auto is_lock_wait = [](const auto& state) { return lock_reading::is_lock_wait(state.first); };
     std::size_t seen = 0;
     std::size_t waiting = 0;
     for (const Reading* reading : readings_) {
@@ -181,6 +181,11 @@ class Inquiry {
       if (is_lock_wait(state))
         note("Up to {} in the state '{}'.", count_of(static_cast<std::uint64_t>(state.second), "thread"), state.first);
     }
+    std::vector<std::string> fullest;
+    for (const Reading* reading : readings_) {
+      if (auto sentences = describe_locks(*reading); sentences.size() >= fullest.size()) fullest = std::move(sentences);
+    }
+    stall_.evidence.insert(stall_.evidence.end(), fullest.begin(), fullest.end());
     return true;
   }
 

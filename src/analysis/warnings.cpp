@@ -68,6 +68,15 @@ class Warnings {
     warn("waiters-unknown", "DICT_SYS waiters are unknown, so no stall can be blamed on the dictionary: {}.", why);
   }
 
+  void check_canary() {
+    const auto canary = lookup(result_.probes, "canary");
+    if (!canary || canary->state == ProbeState::ok) return;
+    warn("no-canary", "The canary cannot time dictionary stalls here: {}. {}", canary->detail,
+         result_.stalls_known
+             ? "They were estimated from samples, and one shorter than --sample-interval can have been missed."
+             : "Samples cannot show them either, so only a server that froze or went down could be seen.");
+  }
+
   void check_reach() {
     const Dialect dialect = dialect_of(result_);
     if (result_.totals.seconds < 2 * dialect.eviction_period_s()) {
@@ -150,6 +159,7 @@ std::vector<Warning> find_warnings(const Result& result) {
   warnings.check_errors();
   warnings.check_reconnects();
   warnings.check_sight();
+  if (work_of(result).watched) warnings.check_canary();
   if (work_of(result).replayed) {
     warnings.check_reach();
     warnings.check_load();

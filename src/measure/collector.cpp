@@ -10,6 +10,7 @@ namespace dictstorm {
 namespace {
 
 constexpr std::size_t kMostWaitingEntries = 3600;
+constexpr std::size_t kMostItemsAppended = 4096;
 
 /// Beside a load, the canary is sent only when that falls silent. Alone it runs for good, so it has to cost less.
 constexpr Duration kCanaryPeriod = 25ms;
@@ -40,8 +41,15 @@ void Collector::start(TimePoint origin) {
 }
 
 void Collector::write_to_journal(JournalEntry entry) {
-  if (!timeline_.spec().journal.empty())
-    journal_writer_.post([journal = journal_, entry = std::move(entry)] { journal->append(entry); });
+  if (timeline_.spec().journal.empty()) return;
+  // Without a load there are no intervals, and all else is thinned. Starting the file afresh keeps it as small as that.
+  items_appended_ += entry.samples.size() + entry.readings.size() + entry.stalls.size();
+  if (timeline_.spec().load == Load::none && items_appended_ > kMostItemsAppended) {
+    items_appended_ = 0;
+    journal_writer_.post([journal = journal_, result = timeline_.result_so_far()] { journal->start_afresh(result); });
+    return;
+  }
+  journal_writer_.post([journal = journal_, entry = std::move(entry)] { journal->append(entry); });
 }
 
 Findings Collector::take_findings() {
@@ -85,7 +93,8 @@ Result Collector::finish(TimePoint end) {
   if (canary_report) result.probes["canary"] = *canary_report;
   result.client.cpu_s = cpu_s - cpu_at_origin_;
   if (const auto usage = process_usage(getpid())) result.client.peak_memory_bytes = usage->peak_resident_bytes;
-  journal_writer_.flush(1s);
+  // A late write could replace the finished result.
+  while (!journal_writer_.flush(1h)) continue;
   return result;
 }
 

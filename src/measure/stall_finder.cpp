@@ -56,6 +56,10 @@ void StallFinder::observe(const Observations& seen) {
   if (const auto episode = episodes_.open(); episode && sight_ != CanarySight::dictionary)
     add({*episode, Source::samples, false});
 
+  for (const Reading& reading : seen.readings) {
+    if (auto pile_up = pile_ups_.add(reading)) ended_pile_ups_.push_back(std::move(*pile_up));
+  }
+
   if (!silences_.empty()) silences_.pop_back();
   for (const Gap& gap : seen.all_operations.ended) silences_.push_back({gap.silent_from_s, gap.end_s});
   const Gap& open = seen.all_operations.open;
@@ -179,7 +183,7 @@ void StallFinder::judge(std::span<const Sign> signs, std::vector<Stall>& stalls)
 }
 
 std::vector<Stall> StallFinder::decide(double ended_before_s) {
-  std::vector<Stall> stalls;
+  std::vector<Stall> stalls = std::exchange(ended_pile_ups_, {});
   while (!ended_.empty()) {
     Span whole = ended_.front().span;
     auto past = ended_.begin();
@@ -194,6 +198,7 @@ std::vector<Stall> StallFinder::decide(double ended_before_s) {
 
 std::vector<Stall> StallFinder::finish(double end_s) {
   end_s_ = end_s;
+  if (const auto pile_up = std::exchange(pile_ups_, {}).open()) ended_pile_ups_.push_back(*pile_up);
   std::ranges::copy_if(std::exchange(open_, {}), std::back_inserter(ended_),
                        [&](const Sign& sign) { return sign.span.length() >= threshold_s_; });
   std::ranges::sort(ended_, {}, kStart);
@@ -202,15 +207,18 @@ std::vector<Stall> StallFinder::finish(double end_s) {
 
 bool StallFinder::suspects_stall() const {
   const double early_s = std::min(0.4 * threshold_s_, 0.25);
-  return episodes_.suspicious() ||
+  return episodes_.suspicious() || pile_ups_.suspicious() ||
          std::ranges::any_of(open_, [&](const Sign& sign) { return sign.span.length() >= early_s; });
 }
+
+bool StallFinder::is_stalled() const { return pile_ups_.open() || !certain_among(open_).empty(); }
 
 double StallFinder::undecided_time(const Span& span) const {
   Signs signs = ended_;
   signs.insert(signs.end(), open_.begin(), open_.end());
   double seconds = 0;
   for (const Sign& sign : certain_among(signs)) seconds += sign.span.overlap(span);
+  if (const auto pile_up = pile_ups_.open()) seconds += span_of(*pile_up).overlap(span);
   return seconds;
 }
 

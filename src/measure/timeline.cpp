@@ -83,14 +83,40 @@ void Timeline::observe(TimePoint now, Findings findings) {
                     .has_long_operations = has_long_operations(),
                     .canary = from_origin(std::move(findings.canary), monotonic_seconds(origin_)),
                     .client_pause = pause};
-  std::vector<Sample> samples =
+  for (Reading reading : spec_.load == Load::none ? findings.readings : std::vector<Reading>{}) {
+    reading.at_s -= monotonic_seconds(origin_);
+    if (reading.at_s >= 0) seen.readings.push_back(std::move(reading));
+  }
+  const std::vector<Sample> samples =
       evidence_.add({std::move(findings.polls), std::move(findings.readings)}, origin_, entry_);
   if (spec_.load == Load::none) {
     result_.stalls_known = result_.stalls_known || seen.canary.sight == CanarySight::dictionary ||
-                           std::ranges::any_of(samples, [](const Sample& sample) { return sample.waits.has_value(); });
-    seen.samples = std::move(samples);
+                           std::ranges::any_of(samples, [](const Sample& sample) {
+                             return sample.eviction.has_value() || sample.waits.has_value();
+                           });
+    seen.samples = samples;
   }
   finder_.observe(seen);
+  if (spec_.on_pulse) take_pulse(samples, seen.canary.sight);
+}
+
+void Timeline::take_pulse(const std::vector<Sample>& samples, CanarySight sight) {
+  Pulse pulse = pulse_;
+  pulse.stalled = finder_.is_stalled();
+  pulse.sight = sight;
+  for (const Sample& sample : samples) {
+    if (sample.reply == Reply::pending) continue;
+    pulse.server_up = sample.reply != Reply::unreachable;
+    pulse.dict_sys_waiters = sample.dict_sys_waiters;
+  }
+  if (std::exchange(pulse_, pulse) != pulse) spec_.on_pulse(pulse);
+}
+
+Result Timeline::result_so_far() const {
+  Result result = result_;
+  result.totals.seconds = interval_start_s_;
+  evidence_.write_to(result);
+  return result;
 }
 
 void Timeline::keep_for_merging(Gap gap) {
@@ -157,10 +183,10 @@ void Timeline::close_interval(double end_s) {
   if (spec_.on_interval) spec_.on_interval(interval, evidence_.busiest_sample(span));
 
   if (spec_.load != Load::none) result_.intervals.push_back(interval);
+  interval_start_s_ = end_s;
   if (on_entry_ && (spec_.load != Load::none || !entry_.samples.empty() || !entry_.stalls.empty()))
     on_entry_(std::move(entry_));
   entry_ = {};
-  interval_start_s_ = end_s;
   constexpr double kLongestLookBack = 5;
   evidence_.forget_before(finder_.earliest_undecided_s(end_s) - kLongestLookBack);
 }
@@ -201,6 +227,7 @@ Result Timeline::finish(TimePoint now, Findings findings) {
   if (seconds > 0 && (has_news || interval_start_s_ == 0 || seconds - interval_start_s_ >= kShortestEmptyInterval))
     close_interval(std::max(seconds, interval_start_s_));
   write_totals(seconds);
+  std::ranges::stable_sort(result_.stalls, {}, &Stall::start_s);
   mark_stalled_time(result_.intervals, result_.stalls);
   evidence_.write_to(result_);
   return std::move(result_);

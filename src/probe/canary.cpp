@@ -10,6 +10,16 @@ Canary::Canary(const Target& target, Watchdog& watchdog, Duration period, std::f
   thread_ = named_thread("canary", [this, period](const std::stop_token&) { run(period); });
 }
 
+/// With these statistics on, the query reads a row for each compressed index while it holds DICT_SYS.
+void Canary::check_cost(Connection& connection) {
+  if (connection.query("SHOW GLOBAL VARIABLES WHERE variable_name = 'innodb_cmp_per_index_enabled' AND value = 'ON'")
+          .empty())
+    return;
+  const std::scoped_lock lock(mutex_);
+  unusable_ = {.state = ProbeState::off,
+               .detail = "innodb_cmp_per_index_enabled is on, which could make its query costly"};
+}
+
 void Canary::run(Duration period) {
   // The first query is sent unasked, so that the connection is there when a stall begins.
   for (Reply reply = sing(); sleep_for(reply == Reply::refused ? Duration(1s) : period, stop_.token());) {
@@ -20,7 +30,7 @@ void Canary::run(Duration period) {
 void Canary::send_query(Connection& connection) {
   std::unique_lock lock(mutex_);
   asking_ = true;
-  const bool allowed = !query_failure_;
+  const bool allowed = !unusable_;
   lock.unlock();
   const ScopeExit answered([&] {
     lock.lock();
@@ -32,15 +42,19 @@ void Canary::send_query(Connection& connection) {
     if (error.is(ErrorClass::connection)) throw;
     // An error is an answer too. If it will come every time, the next query is a plain one.
     const std::scoped_lock held(mutex_);
-    if (error.is(ErrorClass::forbidden) || error.is(ErrorClass::missing)) query_failure_ = error;
+    if (error.is(ErrorClass::forbidden) || error.is(ErrorClass::missing))
+      unusable_ = {.state = error.is(ErrorClass::forbidden) ? ProbeState::forbidden : ProbeState::absent,
+                   .detail = error.what()};
   }
 }
 
 Reply Canary::sing() {
   constexpr Duration kShortestWaitOfNote = 5ms;
   const TimePoint start = Clock::now();
-  const Reply reply =
-      tally_.attempt(&link_, [&] { link_.ask([&](Connection& connection) { send_query(connection); }); });
+  const Reply reply = tally_.attempt(&link_, [&] {
+    if (!link_.is_connected()) link_.ask([&](Connection& connection) { check_cost(connection); });
+    link_.ask([&](Connection& connection) { send_query(connection); });
+  });
   const TimePoint now = Clock::now();
   const std::scoped_lock lock(mutex_);
   if (reply == Reply::unreachable) unreachable_since_ = unreachable_since_.value_or(start);
@@ -51,7 +65,7 @@ Reply Canary::sing() {
     news_.ended.push_back({monotonic_seconds(last_answer_), monotonic_seconds(asked), monotonic_seconds(now)});
   last_answer_ = now;
   news_.sight = reply == Reply::refused ? CanarySight::blind
-                : query_failure_        ? CanarySight::freezes
+                : unusable_             ? CanarySight::freezes
                                         : CanarySight::dictionary;
   return reply;
 }
@@ -69,9 +83,9 @@ CanaryNews Canary::take_news() {
 ProbeReport Canary::report() const {
   ProbeReport report = tally_.report();
   const std::scoped_lock lock(mutex_);
-  if (query_failure_ && report.state == ProbeState::ok) {
-    report.state = query_failure_->is(ErrorClass::forbidden) ? ProbeState::forbidden : ProbeState::absent;
-    report.detail = query_failure_->what();
+  if (unusable_ && report.state == ProbeState::ok) {
+    report.state = unusable_->state;
+    report.detail = unusable_->detail;
   }
   return report;
 }

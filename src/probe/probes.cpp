@@ -1,6 +1,10 @@
 #include "dictstorm/probe/probes.h"
 
+#include <algorithm>
+
 #include "dictstorm/base/process.h"
+#include "dictstorm/result/lock_reading.h"
+#include "lock_probe.h"
 
 namespace dictstorm {
 
@@ -33,12 +37,19 @@ Numbers read_metrics(Connection& connection, bool /*in_stall*/) {
 
 bool is_a_probe(std::string_view statement) { return statement == "SHOW PROCESSLIST" || statement == kCanaryQuery; }
 
-Numbers read_threads(Connection& connection, bool /*in_stall*/) {
+Numbers read_threads(Connection& connection, LockWaiters& waiters) {
+  waiters = {};
   constexpr std::size_t kCommand = 4;
+  constexpr std::size_t kTime = 5;
   constexpr std::size_t kState = 6;
   Numbers states;
   connection.for_each_row("SHOW PROCESSLIST", [&](const Row& row) {
     if (row.at(kCommand) == "Query" && !is_a_probe(row.at(kState + 1))) ++states[row.at(kState).substr(0, 64)];
+    if (!lock_reading::is_lock_wait(row.at(kState)) ||
+        !is_one_of(row.at(kCommand), {"Query", "Execute", "Prepare", "Init DB", "Field List"}))
+      return;
+    ++waiters.count;
+    waiters.longest_s = std::max(waiters.longest_s, whole_number<double>(row.at(kTime)).value_or(0));
   });
   return states;
 }
@@ -71,7 +82,13 @@ std::string_view dictionary_instrument(const Connection& connection) {
   return connection.dialect().has_dict_sys_mutex() ? kDictSysInstrument : kMariaDbDictionaryInstrument;
 }
 
-std::vector<Probe> unblockable_probes() { return {{"threads", read_threads}, {"metrics", read_metrics}}; }
+std::vector<Probe> unblockable_probes() {
+  const auto waiters = std::make_shared<LockWaiters>();
+  return {{"threads", [waiters](Connection& connection, bool) { return read_threads(connection, *waiters); }},
+          {lock_reading::kProbe,
+           [waiters](Connection& connection, bool) { return read_locks(connection, std::exchange(*waiters, {})); }},
+          {"metrics", read_metrics}};
+}
 
 std::vector<Probe> blockable_probes() {
   return {{"counters", read_counters}, {"performance_schema", read_performance_schema}};
@@ -84,8 +101,8 @@ Numbers read_host(std::optional<int> process) {
 }
 
 bool is_cumulative(const std::string& probe, const std::string& name) {
-  return probe != "threads" && !name.starts_with("Open_") && !name.starts_with("holder:") &&
-         name != "mysqld_memory_bytes";
+  return probe != "threads" && probe != lock_reading::kProbe && !name.starts_with("Open_") &&
+         !name.starts_with("holder:") && name != "mysqld_memory_bytes";
 }
 
 }  // namespace dictstorm

@@ -29,13 +29,16 @@ Sampler::Sampler(Target target, std::optional<int> server_process, Duration inte
       watchdog_(target_, 1s, stop_.token()),
       server_process_(server_process) {
   const auto reading = [this](const std::vector<Probe>& probes) {
-    return [this, probes](ProbeLink& link, bool in_stall) {
+    return [this, probes, rest_until = std::map<std::string, TimePoint>()](ProbeLink& link, bool in_stall) mutable {
       for (const Probe& probe : probes) {
-        take_reading(probe.name, &link, [&] {
+        if (Clock::now() < rest_until[probe.name]) continue;
+        const Reply reply = take_reading(probe.name, &link, [&] {
           Numbers values;
           link.ask([&](Connection& connection) { values = probe.read(connection, in_stall); });
           return values;
         });
+        // A probe that is off or forbidden will most likely stay so, and asking costs the server something.
+        if (reply == Reply::refused && link.is_connected()) rest_until[probe.name] = Clock::now() + 30s;
       }
     };
   };
@@ -131,15 +134,17 @@ void Sampler::poll_status(ProbeLink& link, bool in_stall) {
   findings_.polls.push_back(std::move(poll));
 }
 
-void Sampler::take_reading(const std::string& name, const ProbeLink* link, const std::function<Numbers()>& read) {
+Reply Sampler::take_reading(const std::string& name, const ProbeLink* link, const std::function<Numbers()>& read) {
   Reading reading{.at_s = monotonic_now(), .probe = name};
-  if (attempt(name, link, [&] { reading.values = read(); }) != Reply::answered) return;
+  const Reply reply = attempt(name, link, [&] { reading.values = read(); });
+  if (reply != Reply::answered) return reply;
   if (link != nullptr) reading.at_s = monotonic_seconds(link->waited_since());
   reading.took_s = monotonic_now() - reading.at_s;
   const std::scoped_lock lock(mutex_);
   first_.try_emplace(name, reading);
   last_[name] = reading;
   findings_.readings.push_back(std::move(reading));
+  return reply;
 }
 
 void Sampler::set_in_stall(bool in_stall) {

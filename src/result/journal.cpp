@@ -11,12 +11,19 @@ constexpr std::string_view kClosing = "]}\n";
 
 }  // namespace
 
-Journal::Journal(const fs::path& path, const Result& header) {
+Journal::Journal(const fs::path& path, const Result& header) : path_(path) {
   if (path.empty() || is_special(path)) return;
   const std::string text = result_to_json(header);
   write_file(path, text);
   file_ = FileDescriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
   end_ = static_cast<off_t>(text.size() - kClosing.size());
+}
+
+void Journal::start_afresh(const Result& result) {
+  try {
+    *this = Journal(path_, result);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the final write reports a full disk
+  }
 }
 
 void Journal::append(const JournalEntry& entry) {

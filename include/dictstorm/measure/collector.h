@@ -38,6 +38,7 @@ class Collector {
   Sampler* sampler_;
   double cpu_at_origin_ = 0;
   std::shared_ptr<Journal> journal_;
+  std::size_t items_appended_ = 0;
   Writer journal_writer_;
   std::unique_ptr<Canary> canary_;
   std::jthread thread_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dictstorm/analysis/gaps.h"
+#include "dictstorm/analysis/pile_ups.h"
 #include "dictstorm/probe/canary.h"
 
 namespace dictstorm {
@@ -22,7 +23,8 @@ struct Observations {
   GapNews all_operations;
   bool has_long_operations = false;
   CanaryNews canary;
-  std::vector<Sample> samples;  ///< Given only where there is no load, to stand in for a canary that cannot see.
+  std::vector<Sample> samples;    ///< Given only where there is no load, to stand in for a canary that cannot see.
+  std::vector<Reading> readings;  ///< Likewise, to show the waits of the server's own users.
   std::optional<Span> client_pause;
 };
 
@@ -30,7 +32,8 @@ struct Observations {
 ///
 /// A stall is a span in which something that a healthy server answers at once, a short operation or the canary, went
 /// unanswered. Long operations leave gaps by nature, so their gap is a stall only if it is far longer than they
-/// usually take, or if the server shows a cause that the canary cannot feel.
+/// usually take, or if the server shows a cause that the canary cannot feel. Where there is no load, the server's own
+/// users piling up on a metadata lock are a stall too, and only that kind can overlap another.
 class StallFinder {
  public:
   /// `explain` gives a stall its cause and evidence.
@@ -50,6 +53,9 @@ class StallFinder {
 
   /// Whether a stall may be under way. True early, so that even a short one gets a sample inside it.
   bool suspects_stall() const;
+
+  /// Whether the server is in a stall at this moment.
+  bool is_stalled() const;
 
   /// The time within `span` that the stalls which are not decided yet have taken.
   double undecided_time(const Span& span) const;
@@ -84,6 +90,8 @@ class StallFinder {
   std::optional<double> natural_gap_s_;
   CanarySight sight_ = CanarySight::blind;
   EpisodeFinder episodes_;
+  PileUpFinder pile_ups_;
+  std::vector<Stall> ended_pile_ups_;
   Signs ended_;
   Signs open_;
   std::deque<Span> silences_;  ///< Recent spans in which no operation completed; the last is still open.

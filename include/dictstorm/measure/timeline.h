@@ -19,6 +19,16 @@ enum class Load : std::uint8_t {
   mixed_operations,  ///< Both short and long ones.
 };
 
+/// The server's condition at one moment.
+struct Pulse {
+  bool stalled = false;
+  CanarySight sight = CanarySight::blind;
+  std::optional<bool> server_up;
+  std::optional<std::uint64_t> dict_sys_waiters;
+
+  bool operator==(const Pulse&) const = default;
+};
+
 struct CollectorSpec {
   std::vector<std::string> kinds;
   Load load = Load::short_operations;
@@ -31,6 +41,7 @@ struct CollectorSpec {
   /// Called each second, with that second's busiest sample. May complete the interval.
   std::function<void(Interval&, const std::optional<Sample>&)> on_interval;
   std::function<void(const Stall&)> on_stall;
+  std::function<void(const Pulse&)> on_pulse;  ///< Called when the pulse changes. Like the others, it must not wait.
 };
 
 /// Turns what the recorders and the probes report into a result's intervals, stalls and totals. Every time is passed
@@ -63,7 +74,10 @@ class Timeline {
   bool wants_canary(TimePoint now) const;
 
   const CollectorSpec& spec() const { return spec_; }
-  const Result& result_so_far() const { return result_; }
+
+  /// Without the totals of the load.
+  Result result_so_far() const;
+
   const std::vector<Gap>& gaps_for_merging() const { return gaps_for_merging_; }
 
  private:
@@ -77,6 +91,7 @@ class Timeline {
   const GapDetector& all_gaps() const { return spec_.load == Load::mixed_operations ? mixed_gaps_ : gaps_; }
 
   void observe(TimePoint now, Findings findings);
+  void take_pulse(const std::vector<Sample>& samples, CanarySight sight);
   void keep_for_merging(Gap gap);
   void add_stalls(std::vector<Stall> stalls);
   void collect_tallies();
@@ -101,6 +116,7 @@ class Timeline {
   StallFinder finder_;
   std::vector<Gap> gaps_for_merging_;
   JournalEntry entry_;
+  Pulse pulse_;
 };
 
 }  // namespace dictstorm

@@ -45,6 +45,7 @@ class Canary {
 
  private:
   void run(Duration period);
+  void check_cost(Connection& connection);
   Reply sing();
   void send_query(Connection& connection);
 
@@ -55,7 +56,7 @@ class Canary {
 
   mutable std::mutex mutex_;
   CanaryNews news_;
-  std::optional<SqlError> query_failure_;
+  std::optional<ProbeReport> unusable_;  ///< Why the real query is not sent.
   bool asking_ = false;
   TimePoint last_answer_;
   std::optional<TimePoint> unreachable_since_;

@@ -36,7 +36,7 @@ std::string_view dictionary_instrument(const Connection& connection);
 /// Waits for DICT_SYS, and opens no user table.
 inline constexpr std::string_view kCanaryQuery = "SELECT COUNT(*) FROM information_schema.INNODB_CMP_PER_INDEX";
 
-/// Probes that answer inside a dictionary stall: INNODB_METRICS and thread states.
+/// Probes that answer inside a dictionary stall: thread states, metadata locks and INNODB_METRICS.
 std::vector<Probe> unblockable_probes();
 
 /// Probes that can wait on a table-cache miss: status counters and performance_schema.

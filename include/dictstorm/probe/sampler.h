@@ -62,7 +62,7 @@ class Sampler {
   void read_everything_now(Duration patience);
   Reply attempt(const std::string& name, const ProbeLink* link, const std::function<void()>& call);
   void poll_status(ProbeLink& link, bool in_stall);
-  void take_reading(const std::string& name, const ProbeLink* link, const std::function<Numbers()>& read);
+  Reply take_reading(const std::string& name, const ProbeLink* link, const std::function<Numbers()>& read);
   bool saw_another_server() const;
 
   Target target_;

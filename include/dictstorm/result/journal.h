@@ -17,7 +17,11 @@ class Journal {
   /// Gives up quietly if the disk fills: the final write reports that.
   void append(const JournalEntry& entry);
 
+  /// Replaces the file with this result, which has no intervals. If that fails, the old file stays in use.
+  void start_afresh(const Result& result);
+
  private:
+  fs::path path_;
   FileDescriptor file_;
   off_t end_ = 0;
   bool first_ = true;
