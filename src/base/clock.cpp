@@ -14,6 +14,11 @@ bool sleep_for(Duration duration, const std::stop_token& stop) {
   return !stop.stop_requested();
 }
 
+std::string utc_at(TimePoint time) {
+  return fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now() -
+                                                                                (Clock::now() - time)));
+}
+
 std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
 
 }  // namespace dictstorm

@@ -6,11 +6,12 @@ namespace dictstorm {
 Command watch_command() {
   const auto flags = std::make_shared<MeasuringFlags<WatchSpec>>();
   return {"watch",
-          "Sample a server for stalls, without any load",
-          "watch --login-path=production --time 1h --html watch.html",
+          "Time and explain a server's stalls, without any load, and export them to monitoring",
+          "watch --login-path=production --listen 9488 --events stalls.jsonl",
           "",
           flags->options(watch_options(flags->spec)),
           [flags](const Invocation& invocation) {
+            flags->delivery.events = flags->spec.events;
             return flags->run(invocation, [&](const Context& context) {
               return watch_server(context, flags->spec, flags->delivery.journal());
             });

@@ -32,7 +32,7 @@ fs::path Delivery::journal() const { return is_stdout(out) ? fs::path() : out; }
 
 void Delivery::check_paths(const std::vector<std::string>& inputs) const {
   std::set<fs::path> taken;
-  for (const fs::path& path : {out, html, junit, markdown}) {
+  for (const fs::path& path : {out, html, junit, markdown, events}) {
     if (is_stdout(path) && !taken.insert(path).second) throw usage_error("stdout (-) is named for two outputs");
     if (is_stdout(path)) continue;
     require_writable(path);
@@ -80,7 +80,7 @@ ExitCode publish(const Publication& publication, const Delivery& delivery) {
       failure = error;
     }
   };
-  bool stdout_is_taken = false;
+  bool stdout_is_taken = is_stdout(delivery.events);
   const auto write = [&](const fs::path& path, const auto& render) {
     stdout_is_taken = stdout_is_taken || is_stdout(path);
     if (!path.empty()) attempt([&] { is_stdout(path) ? print_if_read(render()) : write_file(path, render()); });

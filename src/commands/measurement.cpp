@@ -53,7 +53,12 @@ Measurement::Measurement(const Context& context, const ServerInfo& server, const
   }
   spec.stall_threshold = sampling.stall_threshold;
   spec.for_merging = team_.size() > 1;
-  if (team_.leads()) spec.on_stall = [](const Stall& stall) { log_line(stall_line(stall)); };
+  if (team_.leads()) {
+    spec.on_stall = [also = std::move(spec.on_stall)](const Stall& stall) {
+      log_line(stall_line(stall));
+      if (also) also(stall);
+    };
+  }
   if (!team_.leads()) spec.journal.clear();
   header.settings["stall-threshold"] = format_seconds(to_seconds(sampling.stall_threshold));
   header.settings["sample-interval"] = format_seconds(to_seconds(sampling.sample_interval));

@@ -2,35 +2,94 @@
 
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/base/log.h"
+#include "dictstorm/monitor/event_log.h"
+#include "dictstorm/probe/rolling_profiler.h"
 #include "dictstorm/report/progress.h"
 
 namespace dictstorm {
 
+namespace {
+
+/// Those that hear of stalls as they happen.
+struct Listeners {
+  std::optional<Exporter> exporter;
+  std::optional<EventLog> events;
+  std::optional<RollingProfiler> profiler;
+  bool told_of_canary = false;
+
+  void note(const Stall& stall) {
+    if (exporter) exporter->note(stall);
+    if (events) events->note(stall);
+    if (profiler) profiler->note(stall);
+  }
+
+  void note(const Pulse& pulse) {
+    if (exporter) exporter->note(pulse);
+    if (events) events->note(pulse);
+    if (profiler) profiler->note_stalled(pulse.stalled);
+    if (pulse.sight == CanarySight::freezes && !std::exchange(told_of_canary, true)) {
+      log_warning(
+          "the canary cannot time dictionary stalls here: it needs PROCESS, and innodb_cmp_per_index_enabled off. A "
+          "stall "
+          "shorter than --sample-interval can be missed, and without PROCESS any but a freeze.");
+    }
+  }
+};
+
+}  // namespace
+
 Options watch_options(WatchSpec& spec) {
-  return Options{duration_option("time", "How long to watch (default: until Ctrl-C)", spec.time, 10ms)} +
-         sampling_options(spec.sampling);
+  return Options{duration_option("time", "How long to watch (default: until Ctrl-C)", spec.time, 10ms),
+                 {"listen", "[HOST:]PORT", "Serve Prometheus metrics at /metrics, on 127.0.0.1 unless a host is given",
+                  [&spec](std::string_view text) { spec.listen = parse_listen_address(text); }},
+                 path_option("events", "FILE",
+                             "Append a line of JSON for each stall, outage and recovery; - for stdout", spec.events),
+                 switch_option("quiet", "Print the stalls, and no line for each second", spec.quiet)} +
+         profile_options(spec.profile_server, spec.profile_folder) + sampling_options(spec.sampling);
+}
+
+void require_sampling(const SamplingSpec& sampling) {
+  if (sampling.sample_interval == 0s)
+    throw usage_error("--sample-interval: this command does nothing but sample, so it cannot be 0");
 }
 
 Measured watch_server(const Context& context, const WatchSpec& spec, const fs::path& journal) {
-  if (spec.sampling.sample_interval == 0s)
-    throw usage_error("--sample-interval: watch does nothing but sample, so it cannot be 0");
+  require_sampling(spec.sampling);
   const ServerInfo server = Contact(context).server;
+  Result header = result_header("watch", context, server);
+  Listeners listeners;
+  if (spec.listen) listeners.exporter.emplace(*spec.listen);
+  if (!spec.events.empty()) listeners.events.emplace(spec.events);
+  const fs::path profile_folder = profile_folder_for(spec.profile_folder, journal);
+  if (spec.profile_server) {
+    header.settings["profile-server"] = "on";
+    listeners.profiler.emplace([&context] { return Contact(context).server.process; }, profile_folder, context.stop);
+  }
+
   const bool timed = spec.time > 0s;
-  Measurement measurement(context, server, spec.sampling,
-                          {.load = Load::none,
-                           .planned = timed ? std::optional(spec.time) : std::nullopt,
-                           .journal = journal,
-                           .on_interval =
-                               [&](Interval& interval, const std::optional<Sample>& sample) {
-                                 if (sample || (spec.sampling.sample_interval <= 1s && interval.seconds >= 1))
-                                   log_line(watch_line(interval, sample));
-                               }},
-                          result_header("watch", context, server));
+  Measurement measurement(
+      context, server, spec.sampling,
+      {.load = Load::none,
+       .planned = timed ? std::optional(spec.time) : std::nullopt,
+       .journal = journal,
+       .on_interval =
+           [&](Interval& interval, const std::optional<Sample>& sample) {
+             if (!spec.quiet && (sample || (spec.sampling.sample_interval <= 1s && interval.seconds >= 1)))
+               log_line(watch_line(interval, sample));
+           },
+       .on_stall = [&](const Stall& stall) { listeners.note(stall); },
+       .on_pulse = [&](const Pulse& pulse) { listeners.note(pulse); }},
+      std::move(header));
   measurement.collector().start(Clock::now());
   const bool finished = sleep_for(timed ? spec.time : Duration(24h * 3650), context.stop);
   Measured measured{measurement.collector().finish(Clock::now())};
   measured.result.complete = finished;
   if (!finished) measured.failure = interrupted();
+  try {
+    if (listeners.profiler) listeners.profiler->finish(measured.result.stalls);
+  } catch (const Error& error) {
+    measured.failure = error;
+  }
   add_findings(measured.result);
   return measured;
 }

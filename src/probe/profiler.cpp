@@ -56,6 +56,12 @@ std::vector<Stack> fold_stacks(std::string_view script, double from_s, double to
   return stacks;
 }
 
+std::string to_folded(const std::vector<Stack>& stacks) {
+  std::string folded;
+  for (const Stack& stack : stacks) folded += fmt::format("{} {}\n", stack.frames, stack.samples);
+  return folded;
+}
+
 Profiler::Profiler(std::optional<int> server_process, const fs::path& folder, const std::stop_token& stop)
     : folder_(folder) {
   const auto perf = find_program("perf");
@@ -111,13 +117,9 @@ void Profiler::finish(std::vector<Stall>& stalls, const std::stop_token& stop) {
   for (std::size_t index = 0; index < windows.size(); ++index) {
     std::vector<Stack>& stacks = stalls[index].stacks;
     stacks = fold_stacks(script.output, stalls[index].monotonic_start_s, stalls[index].monotonic_end_s);
-    std::string folded;
     Stack rest{.frames = "[other stacks]"};
-    for (std::size_t rank = 0; rank < stacks.size(); ++rank) {
-      folded += fmt::format("{} {}\n", stacks[rank].frames, stacks[rank].samples);
-      if (rank >= kStacksInResult) rest.samples += stacks[rank].samples;
-    }
-    write_file(folder_ / fmt::format("stall-{}.folded", index + 1), folded);
+    for (std::size_t rank = kStacksInResult; rank < stacks.size(); ++rank) rest.samples += stacks[rank].samples;
+    write_file(folded_stacks_file(folder_, index), to_folded(stacks));
     stacks.resize(std::min(stacks.size(), kStacksInResult));
     if (rest.samples > 0) stacks.push_back(rest);
   }

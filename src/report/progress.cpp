@@ -40,8 +40,11 @@ std::string watch_line(const Interval& interval, const std::optional<Sample>& sa
 }
 
 std::string stall_line(const Stall& stall) {
-  return fmt::format("        stall at {:.2f} s for {}: {}", stall.start_s, format_seconds(stall.duration_s),
-                     names_of(stall.cause)[stall.cause]);
+  // Whoever is watching can act on a lock at once, if told whose it is.
+  const std::string detail =
+      stall.cause == Cause::metadata_lock ? fmt::format(". {}", fmt::join(stall.evidence, " ")) : "";
+  return fmt::format("        stall at {:.2f} s for {}: {}{}", stall.start_s, format_seconds(stall.duration_s),
+                     names_of(stall.cause)[stall.cause], detail);
 }
 
 TableProgress::~TableProgress() { show_progress_bar(""); }

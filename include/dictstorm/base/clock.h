@@ -28,4 +28,7 @@ bool sleep_for(Duration duration, const std::stop_token& stop);
 /// The time of day in ISO 8601, UTC.
 std::string utc_now();
 
+/// Likewise for a recent moment, to the millisecond.
+std::string utc_at(TimePoint time);
+
 }  // namespace dictstorm

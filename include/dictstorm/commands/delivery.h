@@ -18,6 +18,7 @@ struct Delivery {
   fs::path junit;
   fs::path markdown;
   std::vector<Gate> gates;
+  fs::path events;  ///< The command writes these itself, as they happen.
 
   /// Where the result can be kept as it grows, if anywhere.
   fs::path journal() const;

@@ -23,6 +23,14 @@ class Profiler {
   std::optional<Process> recording_;
 };
 
+/// Where the stacks of the stall with this index go.
+inline fs::path folded_stacks_file(const fs::path& folder, std::size_t stall) {
+  return folder / fmt::format("stall-{}.folded", stall + 1);
+}
+
+/// The text that flame graph tools read.
+std::string to_folded(const std::vector<Stack>& stacks);
+
 /// Folds `perf script -F comm,time,ip,sym` output, hottest first. Templates' and functions' arguments are dropped.
 std::vector<Stack> fold_stacks(std::string_view script, double from_s, double to_s);
 

@@ -1,0 +1,91 @@
+#include "dictstorm/probe/rolling_profiler.h"
+
+#include <algorithm>
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/stop.h"
+
+namespace dictstorm {
+
+namespace {
+
+constexpr Duration kUsualRecording = 2min;
+constexpr Duration kLongestRecording = 15min;
+constexpr std::size_t kMostProfiled = 100;
+
+}  // namespace
+
+RollingProfiler::RollingProfiler(std::function<std::optional<int>()> find_server, fs::path folder,
+                                 const std::stop_token& stop)
+    : find_server_(std::move(find_server)), folder_(std::move(folder)), stop_(stop), recording_(start_recording()) {
+  thread_ = named_thread("profiler", [this](const std::stop_token& done) { roll(done); });
+}
+
+std::unique_ptr<Profiler> RollingProfiler::start_recording() {
+  auto recording = std::make_unique<Profiler>(find_server_(), folder_of(recordings_ + 1), stop_);
+  ++recordings_;
+  return recording;
+}
+
+void RollingProfiler::note(const Stall& stall) {
+  const std::scoped_lock lock(mutex_);
+  waiting_.push_back({.duration_s = stall.duration_s,
+                      .monotonic_start_s = stall.monotonic_start_s,
+                      .monotonic_end_s = stall.monotonic_end_s});
+}
+
+/// Runs on the thread that starts the later recordings, because the kernel ends them with it.
+void RollingProfiler::roll(const std::stop_token& done) {
+  TimePoint started = Clock::now();
+  for (bool warned = false; sleep_for(1s, done) && !stop_.stop_requested();) {
+    std::unique_lock lock(mutex_);
+    const Duration age = Clock::now() - started;
+    const bool is_due = !waiting_.empty() || !recording_ || age > kUsualRecording;
+    lock.unlock();
+    if (!is_due || (stalled_ && age < kLongestRecording)) continue;
+    const std::uint64_t old_number = recordings_;
+    std::unique_ptr<Profiler> old = std::move(recording_);
+    try {
+      recording_ = start_recording();
+      warned = false;
+    } catch (const std::exception& error) {
+      if (!stop_.stop_requested() && !std::exchange(warned, true))
+        log_warning("the profile has a gap until perf can be started again: {}", error.what());
+    }
+    started = Clock::now();
+    end_recording(std::move(old), old_number);
+  }
+  end_recording(std::move(recording_), recordings_);
+}
+
+void RollingProfiler::end_recording(std::unique_ptr<Profiler> recording, std::uint64_t number) {
+  std::unique_lock lock(mutex_);
+  std::vector<Stall> stalls = std::exchange(waiting_, {});
+  lock.unlock();
+  try {
+    if (recording && !stalls.empty() && !stop_.stop_requested()) recording->finish(stalls, stop_);
+  } catch (const std::exception& error) {
+    if (!stop_.stop_requested()) log_warning("some stalls have no stacks: {}", error.what());
+  }
+  recording.reset();
+  std::error_code ignored;
+  for (const char* name : {"perf.data", "perf.log"}) fs::remove(folder_of(number) / name, ignored);
+  for (std::size_t index = 0; index < stalls.size(); ++index)
+    fs::remove(folded_stacks_file(folder_of(number), index), ignored);
+  fs::remove(folder_of(number), ignored);
+  std::ranges::move(stalls, std::back_inserter(profiled_));
+  std::ranges::sort(profiled_, std::greater(), &Stall::duration_s);
+  profiled_.resize(std::min(profiled_.size(), kMostProfiled));
+}
+
+void RollingProfiler::finish(std::vector<Stall>& stalls) {
+  thread_ = {};
+  for (Stall& profiled : profiled_) {
+    const auto stall = std::ranges::find(stalls, profiled.monotonic_start_s, &Stall::monotonic_start_s);
+    if (stall == stalls.end() || profiled.stacks.empty()) continue;
+    stall->stacks = std::move(profiled.stacks);
+    write_file(folded_stacks_file(folder_, stall - stalls.begin()), to_folded(stall->stacks));
+  }
+}
+
+}  // namespace dictstorm
