@@ -5,8 +5,10 @@
 #include <map>
 
 #include "dictstorm/analysis/metrics.h"
+#include "dictstorm/analysis/standing.h"
 #include "dictstorm/analysis/statistics.h"
 #include "dictstorm/analysis/warnings.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
@@ -90,6 +92,21 @@ void add_findings(Result& result) {
   // stalls.
   if (result.dataset && !work_of(result).removes_tables && metric_value(result, "eviction_stalls") > 0.0)
     result.cure = cure_for(result.dataset->tables, dialect_of(result));
+  if (const auto& inventory = result.inventory) {
+    result.standing = standing_of(result);
+    if (cache_fill(result) > kNearlyFull) {
+      // With room to grow, so that the advice is never the setting that the server has already.
+      const std::uint64_t entries = inventory->evictable_on_server.value_or(0);
+      const auto with_room = cure_for(static_cast<std::uint64_t>(as_real(entries) / kNearlyFull), dialect_of(result))
+                                 .table_definition_cache;
+      Cure& cure = result.cure.emplace(cure_for(entries, dialect_of(result)));
+      if (cure.table_definition_cache)
+        cure.table_definition_cache = with_room.value_or(dialect_of(result).largest_definition_cache());
+    }
+    if (const auto passes = count_eviction_passes(result)) result.measures["eviction_passes"] = *passes;
+    if (const auto opens = metric_value(result, "cold_opens_per_second"))
+      result.measures["cold_opens_per_second"] = *opens;
+  }
   result.warnings = find_warnings(result);
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "dictstorm/analysis/findings.h"
+#include "dictstorm/analysis/standing.h"
 #include "dictstorm/analysis/statistics.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/histogram.h"
@@ -84,11 +85,18 @@ std::optional<std::string> blindness_to_eviction(const Result& result) {
   return std::nullopt;
 }
 
-bool is_too_short_for_a_pass(const Result& result) {
+bool overflows_the_cache(const Result& result) {
   const auto cache = number_in(result.server.variables, "table_definition_cache");
-  const bool overflows =
-      cache && result.dataset && as_real(result.dataset->tables) > *cache && result.totals.distinct_tables != 0U;
-  return work_of(result).replayed && overflows && result.totals.seconds < dialect_of(result).eviction_period_s() + 1;
+  if (!cache) return false;
+  if (result.dataset) return as_real(result.dataset->tables) > *cache && result.totals.distinct_tables != 0U;
+  return cache_fill(result) > 1.0 || std::ranges::any_of(result.readings, [&](const Reading& reading) {
+           return lookup(reading.values, "Open_table_definitions") >= cache;
+         });
+}
+
+bool is_too_short_for_a_pass(const Result& result) {
+  return work_of(result).is_about_stalls() && result.totals.seconds < dialect_of(result).eviction_period_s() + 1 &&
+         overflows_the_cache(result);
 }
 
 Figure evictions(const Result& result, Total total) {
@@ -153,6 +161,12 @@ Figure measure(const Result& result, const char* name) {
   return known(lookup(result.measures, name), "this kind of result does not measure it");
 }
 
+Figure inventoried(const Result& result, Value value) {
+  if (!result.inventory) return Figure::unknown("only inspect takes an inventory");
+  const std::string why = "the account cannot see every table; " + result.inventory->missing_grant;
+  return value && !result.inventory->complete ? Figure::at_least(*value, why) : known(value, why);
+}
+
 template <auto Read>
 constexpr Metric metric(std::string_view name, Unit unit) {
   return {name, unit, [](const Result& result) { return Read(result).value; }, Read};
@@ -191,6 +205,12 @@ constexpr Metric kMetrics[] = {
     metric<+[](const Result& r) { return measure(r, "estimated_gzip_ratio"); }>("gzip_ratio", Unit::count),
     metric<+[](const Result& r) { return measure(r, "estimated_lz4_ratio"); }>("lz4_ratio", Unit::count),
     metric<+[](const Result& r) { return measure(r, "estimated_zstd_ratio"); }>("zstd_ratio", Unit::count),
+    metric<+[](const Result& r) {
+      return inventoried(r, r.inventory ? Value(r.inventory->cache_entries) : std::nullopt);
+    }>("cache_entries", Unit::count),
+    metric<+[](const Result& r) { return inventoried(r, cache_fill(r)); }>("cache_fill", Unit::share),
+    metric<+[](const Result& r) { return divided(counter(r, "Opened_table_definitions"), r.totals.seconds); }>(
+        "cold_opens_per_second", Unit::count),
 };
 
 }  // namespace

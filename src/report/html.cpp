@@ -7,6 +7,7 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/charts.h"
 #include "dictstorm/report/flame_graph.h"
+#include "dictstorm/report/inspection.h"
 #include "dictstorm/report/summary.h"
 #include "dictstorm/report/verdict.h"
 #include "dictstorm/result/work.h"
@@ -41,7 +42,8 @@ std::string sections(const Document& document) {
 
 std::string verdict_html(const Result& result) {
   const std::vector<std::string> sentences = verdict(result);
-  const bool clean = result.stalls_known && result.stalls.empty() && result.complete && result.totals.errors == 0;
+  const bool clean = result.stalls_known && result.stalls.empty() && result.complete && result.totals.errors == 0 &&
+                     result.standing.value_or(Standing::safe) == Standing::safe;
   std::string html =
       fmt::format("<header class=\"{}\">\n", std::ranges::any_of(result.stalls, &Stall::is_the_servers) ? "bad"
                                              : clean                                                    ? "good"
@@ -114,6 +116,7 @@ std::string result_html(const NamedResult& named, std::size_t number, bool alone
   if (result.intervals.empty() && result.samples.empty() && result.stalls.empty() && !result.totals.per_second)
     return html + sections({totals, gates_section(result)}) + "</article>\n";
   return html + verdict_html(result) + tiles(result) + sections({gates_section(result), warnings_section(result)}) +
+         sections(inventory_sections(result)) +
          "<h2>Over time</h2>\n<p class=\"hint\">Stalls are shaded. Drag across a chart to zoom them all, and "
          "double-click to zoom out.</p>\n"
          "<div class=\"timeline\"></div>\n" +

@@ -4,6 +4,7 @@
 
 #include "dictstorm/analysis/gates.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/report/inspection.h"
 #include "dictstorm/report/verdict.h"
 #include "dictstorm/result/work.h"
 
@@ -168,6 +169,14 @@ Document without_empty(Document document) {
 }
 
 Document summary(const Result& result) {
+  if (result.inventory) {
+    Document document{{.title = title_of(result), .paragraphs = verdict(result)},
+                      stalls_section(result, kStallsInSummary),
+                      evidence_section(result)};
+    std::ranges::move(inventory_sections(result), std::back_inserter(document));
+    document.insert(document.end(), {warnings_section(result), gates_section(result)});
+    return without_empty(std::move(document));
+  }
   const bool about_stalls = work_of(result).is_about_stalls() || !result.stalls.empty() || !result.complete;
   return without_empty({totals_section(result),
                         kinds_section(result),

@@ -7,6 +7,7 @@
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/report/inspection.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
@@ -47,7 +48,7 @@ std::string further_evidence(const Result& result) {
     flags.emplace_back("--instrument");
   const bool profiled = result.settings.contains("profile-server") ||
                         std::ranges::any_of(result.stalls, [](const Stall& stall) { return !stall.stacks.empty(); });
-  if (!profiled && work_of(result).is_about_stalls()) flags.emplace_back("--profile-server");
+  if (!profiled && work_of(result).is_about_stalls() && !result.inventory) flags.emplace_back("--profile-server");
   if (flags.empty()) return "Look at the server's error log, and at the host's disks and CPU at those times.";
   return fmt::format("{} would collect more.", fmt::join(flags, " and "));
 }
@@ -72,7 +73,11 @@ std::string explanation(const Result& result, Cause cause) {
 
 std::string headline(const Result& result) {
   const std::string span = format_seconds(result.totals.seconds);
-  if (!result.stalls_known) return "Whether the server stalled is unknown.";
+  if (!result.stalls_known) {
+    return std::ranges::any_of(result.stalls, &Stall::is_the_servers)
+               ? "The server stalled, and there may have been other stalls that could not be seen."
+               : "Whether the server stalled is unknown.";
+  }
   if (nothing_succeeded(result) && result.stalls.empty())
     return "No operation succeeded, so this run says nothing about stalls.";
   if (result.stalls.empty()) return fmt::format("No stall in {}.", span);
@@ -90,8 +95,8 @@ std::string headline(const Result& result) {
                                  : (causes.size() == 1 ? ", every " : ". The main cause recurs every ") +
                                        format_seconds(result.stall_period_s);
   return fmt::format("The server stalled {} in {}: {}{} in all{}{}.", count == 1 ? "once" : count_of(count, "time"),
-                     span, result.stalls.front().estimated ? "an estimated " : "", figure("stall_total"),
-                     count == 1 ? "" : ", " + figure("stall_max") + " at the longest", period);
+                     span, std::ranges::any_of(result.stalls, &Stall::estimated) ? "an estimated " : "",
+                     figure("stall_total"), count == 1 ? "" : ", " + figure("stall_max") + " at the longest", period);
 }
 
 std::string cure_by_size(const Result& result) {
@@ -129,7 +134,7 @@ std::string cure_sentence(const Result& result) {
 }
 
 std::vector<std::string> verdict(const Result& result) {
-  std::vector<std::string> sentences{headline(result)};
+  std::vector<std::string> sentences = standing_sentences(result, headline(result));
   if (!result.complete) sentences.emplace_back("This result is incomplete: the command did not run to its end.");
   std::map<Cause, std::uint64_t> causes;
   for (const Stall& stall : result.stalls) ++causes[stall.cause];
@@ -148,7 +153,8 @@ std::vector<std::string> verdict(const Result& result) {
                       format_seconds(spent)));
     }
     // While creating, eviction is the price of not keeping every new table in memory.
-    if (work_of(result).is_about_stalls()) sentences.push_back(cure_sentence(result));
+    const bool cure_is_told = result.inventory && result.cure;
+    if (work_of(result).is_about_stalls() && !cure_is_told) sentences.push_back(cure_sentence(result));
   }
   if (!result.slowdowns.empty()) {
     const Slowdown& worst = *std::ranges::min_element(result.slowdowns, {}, &Slowdown::per_second);

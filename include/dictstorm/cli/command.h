@@ -32,6 +32,7 @@ struct Command {
   bool needs_no_clean_up = false;  ///< It starts nothing and changes no server, so Ctrl-C can end it on the spot.
 };
 
+Command inspect_command();
 Command demo_command();
 Command plan_command();
 Command create_command();

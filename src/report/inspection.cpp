@@ -1,0 +1,133 @@
+#include "dictstorm/report/inspection.h"
+
+#include <algorithm>
+
+#include "dictstorm/analysis/findings.h"
+#include "dictstorm/analysis/metrics.h"
+#include "dictstorm/analysis/standing.h"
+#include "dictstorm/base/units.h"
+#include "dictstorm/report/verdict.h"
+#include "dictstorm/result/work.h"
+
+namespace dictstorm {
+
+namespace {
+
+std::string counted(const Inventory& inventory, std::optional<std::uint64_t> count) {
+  return count ? (inventory.complete ? "" : "at least ") + format_count(*count) : std::string(kUnknown);
+}
+
+std::string cache_sentence(const Result& result, const Inventory& inventory) {
+  const auto fill = cache_fill(result);
+  if (!fill) return "How many tables compete for its dictionary cache is unknown.";
+  return fmt::format("Its tables need {} places in the dictionary cache, which is trimmed to {}: {}.",
+                     counted(inventory, inventory.evictable_on_server),
+                     format_number(number_in(result.server.variables, "table_definition_cache")),
+                     *fill > 1 ? format_number(fill) + " times too many" : format_share(fill) + " of it");
+}
+
+Section counts_section(const Result& result, const Inventory& inventory) {
+  const auto pattern = lookup(result.settings, "existing");
+  Section section{.title = pattern ? fmt::format("Inventory of '{}'", *pattern) : "Inventory"};
+  section.table.rows = {{"schemas", counted(inventory, inventory.schemas)},
+                        {"tables", counted(inventory, inventory.tables)},
+                        {"cache entries", counted(inventory, inventory.cache_entries)},
+                        {"  partitions", counted(inventory, inventory.partitions)},
+                        {"  hidden full-text tables", counted(inventory, inventory.hidden_fulltext_tables)},
+                        {"  never evicted", counted(inventory, inventory.never_evicted)},
+                        {"taken in", format_seconds(inventory.seconds)}};
+  return section;
+}
+
+Document group_sections(const Inventory& inventory) {
+  Section groups{
+      .title = "Look-alike schemas",
+      .table = {.header = {"schemas", "tables each", "cache entries", "never evicted", "odd ones", "such as"}}};
+  Section odd{.title = "Odd ones out"};
+  for (const SchemaGroup& group : inventory.groups) {
+    groups.table.rows.push_back({format_count(group.schemas), format_count(group.tables),
+                                 format_count(group.cache_entries), format_count(group.never_evicted),
+                                 format_count(group.odd_count), fmt::to_string(fmt::join(group.examples, ", "))});
+    for (const OddSchema& schema : group.odd) odd.table.rows.push_back({schema.schema, schema.difference});
+    if (group.odd_count > group.odd.size())
+      odd.table.rows.push_back({"", fmt::format("and {} more", format_count(group.odd_count - group.odd.size()))});
+  }
+  return {groups, odd};
+}
+
+Section activity_section(const Result& result) {
+  const auto passes = lookup(result.measures, "eviction_passes");
+  const bool by_counter = std::ranges::count(result.readings, "metrics", &Reading::probe) > 0;
+  const auto latest = std::ranges::find_if(result.samples.rbegin(), result.samples.rend(),
+                                           [](const Sample& sample) { return sample.dictionary_bytes.has_value(); });
+  Section section{.title = "Seen in " + format_seconds(result.totals.seconds)};
+  section.table.rows = {
+      {"cold opens a second", format_number(metric_value(result, "cold_opens_per_second"))},
+      {"eviction passes",
+       format_number(passes) + (passes && !by_counter ? " (estimated from the dictionary's memory)" : "")},
+      {"stalls", format_figure(Unit::count, figure_of(result, find_metric("stall_count")))},
+      {"dictionary memory",
+       latest != result.samples.rend() ? format_bytes(latest->dictionary_bytes) : std::string(kUnknown)}};
+  return section;
+}
+
+Section settings_section(const Result& result) {
+  Section section{.title = "Settings that matter"};
+  for (const auto& [name, meaning] :
+       {std::pair{"table_definition_cache", "eviction trims the dictionary cache to this"},
+        {"table_open_cache", "tables that are open here cannot be evicted"},
+        {"innodb_open_files", "past this, files are closed and opened again"},
+        {"innodb_stats_persistent", "a cold open then reads the table's statistics too"}}) {
+    if (const auto value = lookup(result.server.variables, name)) section.table.rows.push_back({name, *value, meaning});
+  }
+  return section;
+}
+
+}  // namespace
+
+std::vector<std::string> standing_sentences(const Result& result, const std::string& stalls_headline) {
+  if (!result.inventory) return {stalls_headline};
+  const Inventory& inventory = *result.inventory;
+  const Standing standing = standing_of(result);
+  constexpr std::array kHeadlines{"This server stalls now.", "This server is near to the stall.",
+                                  "This server is safe from the dictionary stall.",
+                                  "Whether this server is safe is unknown."};
+  std::vector<std::string> sentences{kHeadlines.at(static_cast<std::size_t>(standing)),
+                                     stalls_headline + " " + cache_sentence(result, inventory)};
+  if (result.cure) sentences.push_back(cure_sentence(result));
+  if (standing == Standing::near && cache_fill(result) > 1.0) {
+    const double period_s = dialect_of(result).eviction_period_s();
+    sentences.push_back(fmt::format(
+        "It will stall once its load, or a backup, opens enough of them between two eviction passes, {} s apart.{} "
+        "`dictstorm run --existing` on a copy shows for how long.",
+        period_s,
+        result.totals.seconds < period_s + 1 ? " This watch was too short to be sure of seeing a pass." : ""));
+  }
+  if (standing == Standing::safe)
+    sentences.push_back(
+        fmt::format("There is nothing to do until the tables fill {} of the cache.", format_share(kNearlyFull)));
+  if (inventory.never_evicted > 0U) {
+    const double bytes = as_real(inventory.never_evicted.value_or(0)) * kMemoryPerCachedTable;
+    sentences.push_back(
+        fmt::format("Tables with a foreign key or a full-text index are never evicted. The {} here cause no stall, and "
+                    "stay in memory once opened: an estimated {}.",
+                    counted(inventory, inventory.never_evicted), format_bytes(bytes)));
+  }
+  std::vector<std::string> grants;
+  if (!inventory.complete) grants.push_back(inventory.missing_grant + " would show every table, and no row of any");
+  if (const auto status = lookup(result.probes, "status"); status && status->state == ProbeState::forbidden)
+    grants.emplace_back("GRANT PROCESS ON *.* would show its stalls");
+  if (!grants.empty())
+    sentences.push_back(fmt::format("This account sees only part of the server: {}.", fmt::join(grants, "; ")));
+  return sentences;
+}
+
+Document inventory_sections(const Result& result) {
+  if (!result.inventory) return {};
+  Document document = group_sections(*result.inventory);
+  document.insert(document.begin(), counts_section(result, *result.inventory));
+  document.insert(document.end(), {activity_section(result), settings_section(result)});
+  return document;
+}
+
+}  // namespace dictstorm
