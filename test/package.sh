@@ -22,7 +22,7 @@ fail() {
 tar -xzf "$packages"/dictstorm-*.tar.gz -C "$work"
 unpacked=$(echo "$work"/dictstorm-*)
 for file in share/man/man1/dictstorm.1 share/bash-completion/completions/dictstorm share/zsh/vendor-completions/_dictstorm \
-  share/doc/dictstorm/licenses/mysql-devel; do
+  share/doc/dictstorm/licenses/mysql-devel lib/systemd/system/dictstorm-watch.service share/dictstorm/alerts.yml; do
   [[ -e $unpacked/$file ]] || fail "no $file"
 done
 if grep -rlF "$root/" "$unpacked"; then fail "these files point back at the build folder"; fi
@@ -52,6 +52,7 @@ exercise() {
   isolated "$1" --version
   isolated "$1" create --schemas 2 --tables 20 "${login[@]}"
   isolated "$1" run --time 1 --fail-if 'errors>0,operations<1' "${login[@]}"
+  isolated "$1" inspect --time 1 --fail-if 'cache_entries<40' "${login[@]}"
   isolated "$1" drop --yes "${login[@]}"
 }
 

@@ -17,6 +17,12 @@ TEST(Usage, AMistakeExitsTwoAndIsNamed) {
                                     {"run --fail-if error_rate>5", "write 5%"},
                                     {"run --out same --junit ./same", "two outputs"},
                                     {"run --out missing/r.json", "missing/r.json"},
+                                    {"run --existing % --mix churn", "never runs"},
+                                    {"run --existing % --schemas 2", "--schemas"},
+                                    {"run --allow-writes --sql x", "--existing"},
+                                    {"watch --listen 99999", "HOST:PORT"},
+                                    {"watch --events - --out -", "two outputs"},
+                                    {"create --schemas 1 --like a --tables 2", "--like"},
                                     {"create --tables 1", "--schemas"},
                                     {"create --schemas -1 --tables 1", "--schemas"},
                                     {"create --schemas 1G --tables 1G", "limit"},
@@ -40,7 +46,7 @@ TEST(Usage, NoServerExitsThreeWithTheRemedy) {
 
 TEST(Usage, EachCommandsHelpHasAnExample) {
   for (const std::string& command :
-       words("demo plan create run status drop watch explain report compare study sandbox generate")) {
+       words("inspect demo plan create run status drop watch explain report compare study sandbox generate")) {
     EXPECT_THAT(dictstorm({command, "--help"}), Exits(0, "Example:\n  dictstorm " + command));
   }
   EXPECT_THAT(dictstorm({"--version"}), Exits(0, "libmysqlclient 8."));

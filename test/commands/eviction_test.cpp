@@ -20,8 +20,10 @@ class EvictionTest : public testing::Test {
     server->sandbox().stop();
     server->start();
     profiled = geteuid() == 0 && find_program("perf");
-    stalled = server->measure("run --time 55 --instrument --stall-threshold 50ms",
-                              profiled ? Words{"--profile-server"} : Words{});
+    const Words profile = profiled ? Words{"--profile-server"} : Words{};
+    Background watch(server->command("watch --time 57 --quiet --stall-threshold 50ms --out beside.json", profile));
+    stalled = server->measure(R"(run --existing storm\_% --time 55 --instrument --stall-threshold 50ms)", profile);
+    ASSERT_EQ(watch.wait(), 0) << watch.output();
   }
 
   static void TearDownTestSuite() { server.reset(); }
@@ -41,6 +43,22 @@ TEST_F(EvictionTest, IsNamedAndAgreesWithTheServersOwnCounter) {
   EXPECT_NEAR(
       metric_value(stalled, "eviction_total").value() / (stalled.server.counters.at("innodb_dict_lru_usec") / 1e6), 1,
       0.1);
+}
+
+TEST_F(EvictionTest, AWatchBesideTheRunTimesTheSameStall) {
+  const Result watched = load_result(scratch("beside.json"));
+  const auto ours = std::ranges::find(stalled.stalls, Cause::dictionary_eviction, &Stall::cause);
+  ASSERT_NE(ours, stalled.stalls.end());
+  const auto theirs = std::ranges::find_if(watched.stalls, [&](const Stall& stall) {
+    return std::abs(stall.monotonic_end_s - ours->monotonic_end_s) < 0.1;
+  });
+  ASSERT_NE(theirs, watched.stalls.end());
+  EXPECT_EQ(theirs->cause, Cause::dictionary_eviction);
+  EXPECT_NEAR(theirs->duration_s, ours->duration_s, 0.1);
+  if (profiled) {
+    EXPECT_THAT(theirs->stacks,
+                testing::Contains(testing::Field(&Stack::frames, HasSubstr("dict_make_room_in_cache"))));
+  }
 }
 
 TEST_F(EvictionTest, TheProfileShowsTheQuadraticScan) {
@@ -65,7 +83,8 @@ TEST_F(EvictionTest, ThePrintedCureRemovesIt) {
   server->sandbox().stop();
   server->start();
   server->execute("SET GLOBAL table_definition_cache=" + cache);
-  const Result cured = server->measure("run --time 55 --instrument --stall-threshold 50ms --fail-if eviction_stalls>0");
+  const Result cured = server->measure(
+      R"(run --existing storm\_% --time 55 --instrument --stall-threshold 50ms --fail-if eviction_stalls>0)");
   EXPECT_GT(cured.totals.distinct_tables, 12'000U);
   EXPECT_GT(stalled.server.counters.at("innodb_dict_lru_count"), 3000);
   EXPECT_EQ(cured.server.counters.at("innodb_dict_lru_count"), 0) << "by the server's own count of evicted tables";

@@ -158,19 +158,13 @@ TEST_F(RunTest, AKilledRunLeavesItsIntervalsForReport) {
   EXPECT_THAT(dictstorm(words("report killed.json --html killed.html")), Exits(0, "incomplete"));
 }
 
-TEST_F(RunTest, WatchOnlyReadsAndSeesAFrozenServer) {
-  server().execute("SET GLOBAL log_output='TABLE'; TRUNCATE mysql.general_log; SET GLOBAL general_log=1");
-  Background watch(server().command("watch --time 5 --stall-threshold 400ms --out watched.json"));
-  watch.wait_for("[   1s]");
-  server().pause_for(2500ms);
-  EXPECT_EQ(watch.wait(), 0);
-  EXPECT_THAT(server().column("SELECT argument FROM mysql.general_log WHERE command_type = 'Query' AND argument NOT "
-                              "REGEXP _binary'^(SELECT|SHOW|SET NAMES|SET autocommit)'"),
-              IsEmpty());
-  server().execute("SET GLOBAL general_log=0");
-  EXPECT_THAT(load_result(scratch("watched.json")).stalls,
-              ElementsAre(AllOf(testing::Field(&Stall::cause, Cause::server_frozen),
-                                testing::Field(&Stall::duration_s, testing::DoubleNear(2.5, 0.15)))));
+TEST_F(RunTest, SchemasLimitsTheRunToTheFirstOnes) {
+  Result result;
+  const Words reads = logged_reads("run --dataset load --schemas 2 --time 0.5", result);
+  EXPECT_THAT(reads,
+              AllOf(testing::Each(testing::ContainsRegex("load_[12]\\.")), testing::Contains(HasSubstr("load_2."))));
+  EXPECT_EQ(result.dataset.value().tables, 200U);
+  EXPECT_THAT(server().run("run --dataset load --schemas 6"), Exits(2, "only 5 schemas"));
 }
 
 TEST_F(RunTest, ThreeRanksCreateExactlyAndMergeToTheServersCount) {

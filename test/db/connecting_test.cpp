@@ -41,6 +41,17 @@ TEST(OptionFiles, MistakesGetTheirLineAndNeverTheirText) {
   }
 }
 
+TEST(OptionFiles, TheClientsOwnGroupAndSpellingsAreRead) {
+  const std::string login =
+      "[mysql]\nuser=prompt\npassword1=secret\nconnect_timeout=1K\ntls-ciphersuites=TLS_AES_256_GCM_SHA384\n";
+  const Target target = resolve_target({.defaults_file = scratch_file("group.cnf", login)});
+  EXPECT_EQ(std::tuple(target.user, target.password, target.connect_timeout_s, target.paths.at("tls-ciphersuites")),
+            std::tuple("prompt", "secret", 1024, "TLS_AES_256_GCM_SHA384"));
+  const fs::path both = scratch_file("group.cnf", "[dictstorm]\nuser=stranger\n" + login);
+  EXPECT_THAT(over_tcp({"--defaults-file", both}),
+              AllOf(Exits(3, "as stranger"), Exits(3, "[mysql] in"), Not(Exits(3, "secret"))));
+}
+
 TEST(Grants, CountOnlyWhatCoversTheWholeSchema) {
   const Grants grants({"GRANT SELECT, EVENT ON *.* TO `u`@`%`", "REVOKE EVENT ON `s_2`.* FROM `u`@`%`",
                        "GRANT ALL PRIVILEGES ON `s\\_%`.* TO `u`@`%`", "GRANT DROP ON `s_2`.* TO `u`@`%`",
@@ -103,8 +114,8 @@ TEST(Connecting, AsksForAPasswordAndShowsItNowhere) {
 
 /// Reads the grants from the manual, so that the two cannot drift apart.
 TEST(Connecting, TheDocumentedLeastPrivilegesAreEnough) {
-  const std::string manual = read_input(SOURCE_FOLDER "/docs/connecting.md", kMiB);
-  for (const char* user : {"storm_create", "storm_run", "storm_drop", "storm_watch"})
+  const std::string manual = read_input(SOURCE_FOLDER "/docs/production.md", kMiB);
+  for (const char* user : {"storm_create", "storm_run", "storm_drop", "storm_watch", "storm_inspect", "storm_replay"})
     server().execute(fmt::format("CREATE USER {}", user));
   for (const std::string_view line : split(manual, '\n')) {
     if (line.starts_with("GRANT ")) server().execute(line);
@@ -113,6 +124,9 @@ TEST(Connecting, TheDocumentedLeastPrivilegesAreEnough) {
   EXPECT_THAT(server().run("status --verify -u storm_run"), Exits(0, "matches"));
   EXPECT_EQ(server().measure("run --time 1 -u storm_run").probes.at("status").state, ProbeState::ok);
   EXPECT_EQ(server().measure("watch --time 1 -u storm_watch").probes.at("status").state, ProbeState::ok);
+  EXPECT_TRUE(server().measure("inspect --time 0.2 -u storm_inspect").inventory.value().complete);
+  server().execute("CREATE DATABASE shop_least; CREATE TABLE shop_least.t (id INT PRIMARY KEY)");
+  EXPECT_THAT(server().run("run --existing shop_least --time 0.2 -u storm_replay --fail-if errors>0"), Succeeds());
   EXPECT_THAT(server().run("drop --yes -u storm_drop"), Succeeds());
   EXPECT_EQ(server().census("storm"), "0 schemas, 0 tables, 0 tablespaces");
 }

@@ -79,4 +79,16 @@ TEST(MergeHosts, AddsHistogramsInsteadOfAveragingPercentiles) {
   EXPECT_EQ(merged.stalls[0].duration_s, 1);
 }
 
+TEST(Timeline, WhatALongWatchKeepsIsBounded) {
+  Timeline timeline({.load = Load::none}, {});
+  const TimePoint start(1h);
+  timeline.start(start, start);
+  // Ten samples a tick, so that a minute and a half stands for half a day.
+  for (int tick = 1; tick <= 4500; ++tick) {
+    const TimePoint now = start + tick * Timeline::kTick;
+    timeline.advance(now, {.polls = std::vector(10, Poll{{{.waits = 0}, monotonic_seconds(now)}})});
+  }
+  EXPECT_THAT(timeline.result_so_far().samples, testing::SizeIs(AllOf(testing::Gt(4000U), testing::Le(8192U))));
+}
+
 }  // namespace dictstorm

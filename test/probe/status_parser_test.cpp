@@ -100,4 +100,14 @@ TEST(FoldStacks, KeepsTheSamplesInsideTheWindow) {
   EXPECT_EQ(stacks[0].samples, 2U);
 }
 
+TEST(StatusParser, NoClientsTextSurvivesEvenIfItQuotesATitle) {
+  const std::string query = "SELECT 'hunter2\n--------\nFILE I/O\nhunter2'\n";
+  const std::string status = replace_all(stall_text(), "LIST OF TRANSACTIONS FOR EACH SESSION:\n", query);
+  ASSERT_THAT(status, HasSubstr("hunter2"));
+  const std::string whole = status.substr(0, status.rfind("====") + 4);
+  EXPECT_THAT(without_clients_text(whole),
+              AllOf(Not(HasSubstr("hunter2")), HasSubstr("Mutex DICT_SYS"), HasSubstr("enforcing dict cache limit")));
+  EXPECT_THAT(without_clients_text(status.substr(0, status.find(query) + query.size())), Not(HasSubstr("hunter2")));
+}
+
 }  // namespace dictstorm

@@ -56,6 +56,34 @@ Result TestServer::measure(std::string_view line, const Words& more) const {
   return load_result(scratch("measured.json"));
 }
 
+Words TestServer::statements_that_write(const std::function<void()>& action) const {
+  // A file, because a log table would itself be opened by every statement.
+  const fs::path log = sandbox_.folder() / "general.log";
+  fs::remove(log);
+  execute(fmt::format("SET GLOBAL log_output='FILE', GLOBAL general_log_file={}; SET GLOBAL general_log=1",
+                      quote_string(log.string())));
+  action();
+  execute("SET GLOBAL general_log=0");
+  Words writing;
+  std::size_t seen = 0;
+  const std::string text = try_read(log).value();
+  for (const std::string_view line : split(text, '\n')) {
+    const auto statement = text_after(line, " Query\t");
+    if (!statement) continue;
+    ++seen;
+    const auto harmless = {"SELECT ",
+                           "SHOW ",
+                           "SET NAMES ",
+                           "SET autocommit",
+                           "SET SESSION TRANSACTION READ ONLY",
+                           "SET GLOBAL general_log=0"};
+    if (std::ranges::none_of(harmless, [&](const char* start) { return statement->starts_with(start); }))
+      writing.emplace_back(*statement);
+  }
+  EXPECT_GT(seen, 5U) << "the log was not written";
+  return writing;
+}
+
 std::string TestServer::census(const std::string& dataset) const {
   const auto count = [&](std::string_view view, std::string_view name) {
     return value(

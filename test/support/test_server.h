@@ -34,6 +34,9 @@ class TestServer {
   /// Runs a command that must succeed, and returns its result.
   Result measure(std::string_view line, const Words& more = {}) const;
 
+  /// The statements that the general log saw while `action` ran, other than those that only read or set up a session.
+  Words statements_that_write(const std::function<void()>& action) const;
+
   /// Schemas, tables and tablespaces whose names start with `dataset_`, by the server's own account; not the manifest.
   std::string census(const std::string& dataset) const;
 

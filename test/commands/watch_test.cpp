@@ -1,0 +1,143 @@
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <csignal>
+#include <thread>
+
+#include "dictstorm/base/json_fields.h"
+#include "support/test_server.h"
+
+namespace dictstorm {
+
+namespace {
+
+FileDescriptor connect_to(unsigned port) {
+  FileDescriptor client(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const sockaddr_in address{
+      .sin_family = AF_INET, .sin_port = htons(static_cast<std::uint16_t>(port)), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  return connect(client.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? std::move(client)
+                                                                                                 : FileDescriptor();
+}
+
+/// The body of the answer, or empty while nothing listens.
+std::string http_get(unsigned port, std::string_view path) {
+  const FileDescriptor client = connect_to(port);
+  if (!client) return "";
+  write_all(client.get(), fmt::format("GET {} HTTP/1.0\r\n\r\n", path));
+  std::string answer;
+  std::array<char, 4096> chunk{};
+  for (ssize_t count = 0; (count = read(client.get(), chunk.data(), chunk.size())) > 0;)
+    answer.append(chunk.data(), count);
+  return std::string(text_after(answer, "\r\n\r\n").value_or(""));
+}
+
+std::vector<Json> events_in(const fs::path& path) {
+  std::vector<Json> events;
+  const std::string text = try_read(path).value_or("");
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.empty()) events.push_back(Json::parse(line));
+  }
+  return events;
+}
+
+}  // namespace
+
+TEST(Watch, OnlyReadsAndTimesAFreezeWithTheCanary) {
+  const TestServer& server = TestServer::shared();
+  double frozen_s = 0;
+  const Words writing = server.statements_that_write([&] {
+    Background watch(server.command("watch --time 3 --stall-threshold 300ms --out watched.json"));
+    watch.wait_for("[   1s]");
+    const TimePoint start = Clock::now();
+    server.pause_for(700ms);
+    frozen_s = seconds_since(start);
+    EXPECT_EQ(watch.wait(), 0);
+  });
+  EXPECT_THAT(writing, IsEmpty());
+  EXPECT_THAT(load_result(scratch("watched.json")).stalls,
+              ElementsAre(AllOf(testing::Field(&Stall::cause, Cause::server_frozen),
+                                testing::Field(&Stall::duration_s, testing::DoubleNear(frozen_s, 0.1)))));
+}
+
+TEST(Watch, NamesThePileUpsBlockerAndObjectAndNoLiteral) {
+  const TestServer& server = TestServer::shared();
+  server.execute("CREATE DATABASE piled; CREATE TABLE piled.orders (id INT PRIMARY KEY, card TEXT)");
+  Background watch(
+      server.command("watch --time 5 --stall-threshold 400ms --out piled.json --html piled.html --events piled.jsonl"));
+  watch.wait_for("[   1s]");
+  std::string blocker;
+  {
+    std::vector<std::jthread> waiters;
+    Connection holder = server.connect();
+    blocker = holder.value("SELECT CONNECTION_ID()");
+    for (const char* sql : {"BEGIN", "INSERT INTO piled.orders VALUES (1, 'hunter2')"}) holder.execute(sql);
+    for (const char* sql : {"UPDATE piled.orders SET card = 'hunter2'", "ALTER TABLE piled.orders COMMENT 'hunter2'",
+                            "SELECT 'hunter2' FROM piled.orders"}) {
+      waiters.emplace_back([&, sql] { server.connect().try_execute(sql); });
+      std::this_thread::sleep_for(100ms);
+    }
+    watch.wait_for("[   3s]");
+    server.pause_for(600ms);  // so that a status text from among those transactions is kept, if one can be
+    holder.execute("ROLLBACK");
+  }
+  ASSERT_EQ(watch.wait(), 0);
+  const Result result = load_result(scratch("piled.json"));
+  const auto stall = std::ranges::find(result.stalls, Cause::metadata_lock, &Stall::cause);
+  ASSERT_NE(stall, result.stalls.end()) << watch.output();
+  EXPECT_THAT(stall->evidence, AllOf(testing::Contains(HasSubstr("the table piled.orders")),
+                                     testing::Contains(HasSubstr("thread " + blocker + " (user root, idle)"))));
+  std::string everything = watch.output();
+  for (const char* file : {"piled.json", "piled.html", "piled.jsonl"}) everything += try_read(scratch(file)).value();
+  EXPECT_THAT(everything, Not(HasSubstr("hunter2")));
+}
+
+TEST(Watch, FeedsARealPrometheusAndItsEventsThroughARestart) {
+  const TestServer server;
+  const unsigned port = free_port();
+  Background watch(
+      server.command(fmt::format("watch --quiet --stall-threshold 400ms --listen {} --events restart.jsonl", port)));
+  ASSERT_TRUE(eventually([&] { return contains(http_get(port, "/metrics"), "dictstorm_server_up 1"); }));
+  EXPECT_THAT(server.run(fmt::format("watch --listen {}", port)), Exits(3, "already in use"));
+  std::vector<FileDescriptor> idle_scrapers(40);
+  std::ranges::generate(idle_scrapers, [&] { return connect_to(port); });
+
+  const unsigned prometheus_port = free_port();
+  const fs::path config =
+      scratch_file("prometheus.yml", fmt::format("scrape_configs: [{{job_name: dictstorm, scrape_interval: 1s, "
+                                                 "static_configs: [{{targets: ['127.0.0.1:{}']}}]}}]",
+                                                 port));
+  const Background prometheus(Launch{{find_program("prometheus").value(), "--config.file=" + config.string(),
+                                      "--storage.tsdb.path=" + scratch("tsdb").string(),
+                                      fmt::format("--web.listen-address=127.0.0.1:{}", prometheus_port)}});
+  server.sandbox().kill();
+  EXPECT_TRUE(eventually([&] { return contains(http_get(port, "/metrics"), "dictstorm_server_up 0"); }));
+  EXPECT_THAT(http_get(port, "/metrics"), Not(HasSubstr("\ndictstorm_dict_sys_waiters ")));
+  server.start();
+  EXPECT_TRUE(eventually([&] {
+    return contains(http_get(prometheus_port, "/api/v1/query?query=dictstorm_stalls_total==1"), "server-down");
+  }));
+
+  const fs::path metrics = scratch_file("metrics.txt", http_get(port, "/metrics"));
+  const std::string promtool = find_program("promtool").value();
+  EXPECT_THAT(run_program({{"/bin/sh", "-c", R"("$0" check metrics <"$1")", promtool, metrics}}), Succeeds());
+  EXPECT_THAT(run_program({{promtool, "test", "rules", SOURCE_FOLDER "/test/samples/alerts-test.yml"}}), Succeeds());
+  watch.signal(SIGTERM);
+  EXPECT_EQ(watch.wait(), 130);
+  std::map<std::string, Json> events;
+  for (const Json& event : events_in(scratch("restart.jsonl"))) {
+    EXPECT_THAT(event["time"].get<std::string>(), testing::MatchesRegex("20..-..-..T..:..:..\\....Z"));
+    events[event.value("cause", event["event"].get<std::string>())] = event;
+  }
+  ASSERT_THAT(events,
+              testing::IsSupersetOf({testing::Key("outage"), testing::Key("recovery"), testing::Key("server-down")}));
+  EXPECT_NEAR(events["recovery"]["duration_s"].get<double>(), events["server-down"]["duration_s"].get<double>(), 1.1);
+}
+
+TEST(Watch, WithoutItsCanaryItSaysWhatCanBeMissed) {
+  const TestServer& server = TestServer::shared();
+  server.execute("SET GLOBAL innodb_cmp_per_index_enabled=ON");
+  EXPECT_THAT(server.run("watch --time 0.5"), Exits(0, "shorter than --sample-interval"));
+  server.execute("SET GLOBAL innodb_cmp_per_index_enabled=OFF");
+}
+
+}  // namespace dictstorm
