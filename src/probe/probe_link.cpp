@@ -1,5 +1,6 @@
 #include "dictstorm/probe/probe_link.h"
 
+#include "dictstorm/db/plain_session.h"
 #include "dictstorm/probe/probes.h"
 
 namespace dictstorm {
@@ -8,7 +9,7 @@ Connection& ProbeLink::connected() {
   if (connection_) return *connection_;
   Connection connection(target_, stop_);
   watchdog_.watch(connection);
-  connection.execute("SET autocommit=1");
+  prepare_plain_session(connection);
   if (std::exchange(was_connected_, true) && on_reconnect_) on_reconnect_(connection);
   return connection_.emplace(std::move(connection));
 }

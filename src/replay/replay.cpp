@@ -4,6 +4,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/parallel.h"
+#include "dictstorm/db/plain_session.h"
 #include "dictstorm/db/server_info.h"
 #include "dictstorm/measure/merge.h"
 
@@ -41,7 +42,7 @@ Replay::Replay(const Target& target, const Workload& workload, const ReplaySpec&
 void Replay::prepare(Connection& connection) const {
   if (workload_.is_read_only()) connection.execute("SET SESSION TRANSACTION READ ONLY");
   if (!workload_.has(&OperationType::writes_rows) && !workload_.has(&OperationType::makes_tables)) {
-    connection.execute("SET autocommit=1");
+    prepare_plain_session(connection);
     return;
   }
   prepare_session(connection);
