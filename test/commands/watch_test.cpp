@@ -92,11 +92,12 @@ TEST(Watch, NamesThePileUpsBlockerAndObjectAndNoLiteral) {
 }
 
 TEST(Watch, FeedsARealPrometheusAndItsEventsThroughARestart) {
+  NEEDS(find_program("prometheus") && find_program("promtool"), "Prometheus");
   const TestServer server;
   const unsigned port = free_port();
   Background watch(
       server.command(fmt::format("watch --quiet --stall-threshold 400ms --listen {} --events restart.jsonl", port)));
-  ASSERT_TRUE(eventually([&] { return contains(http_get(port, "/metrics"), "dictstorm_server_up 1"); }));
+  ASSERT_TRUE(eventually([&] { return contains(http_get(port, "/metrics"), "\ndictstorm_server_up 1"); }));
   EXPECT_THAT(server.run(fmt::format("watch --listen {}", port)), Exits(3, "already in use"));
   std::vector<FileDescriptor> idle_scrapers(40);
   std::ranges::generate(idle_scrapers, [&] { return connect_to(port); });
@@ -110,7 +111,7 @@ TEST(Watch, FeedsARealPrometheusAndItsEventsThroughARestart) {
                                       "--storage.tsdb.path=" + scratch("tsdb").string(),
                                       fmt::format("--web.listen-address=127.0.0.1:{}", prometheus_port)}});
   server.sandbox().kill();
-  EXPECT_TRUE(eventually([&] { return contains(http_get(port, "/metrics"), "dictstorm_server_up 0"); }));
+  EXPECT_TRUE(eventually([&] { return contains(http_get(port, "/metrics"), "\ndictstorm_server_up 0"); }));
   EXPECT_THAT(http_get(port, "/metrics"), Not(HasSubstr("\ndictstorm_dict_sys_waiters ")));
   server.start();
   EXPECT_TRUE(eventually([&] {
