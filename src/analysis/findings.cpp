@@ -9,9 +9,39 @@
 #include "dictstorm/analysis/statistics.h"
 #include "dictstorm/analysis/warnings.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/outlook/costs.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
+
+namespace {
+
+/// A cure never lowers the cache, and its memory takes in the open handles and the tables that are never evicted.
+void fit_cure_to_server(const Result& result, Cure& cure) {
+  const CacheSettings now = cache_settings_in(result.server.variables);
+  if (cure.table_definition_cache)
+    cure.table_definition_cache = std::max(*cure.table_definition_cache, now.definitions);
+  const Costs costs = result.costs.value_or(typical_costs({}, dialect_of(result)));
+  const std::uint64_t never_evicted = result.inventory ? result.inventory->never_evicted.value_or(0)
+                                      : result.dataset ? result.dataset->never_evicted.value_or(0)
+                                                       : 0;
+  cure.estimated_memory_bytes =
+      as_real(cure.working_set + never_evicted) * costs.bytes_per_entry + as_real(now.handles) * costs.bytes_per_handle;
+  cure.memory_measured = costs.memory_basis == Basis::measured;
+  for (const Reading& reading : result.readings) {
+    if (const auto available = lookup(reading.values, "host_available_bytes")) cure.host_available_bytes = available;
+  }
+}
+
+void note_peak_memory(Result& result) {
+  for (const Reading& reading : result.readings) {
+    const auto bytes = lookup(reading.values, "mysqld_memory_bytes");
+    if (bytes && work_of(result).is_about_stalls())
+      result.measures["peak_memory_bytes"] = std::max(result.measures["peak_memory_bytes"], *bytes);
+  }
+}
+
+}  // namespace
 
 std::vector<Slowdown> find_slowdowns(const std::vector<Interval>& intervals) {
   constexpr double kCollapse = 0.25;
@@ -61,11 +91,10 @@ std::optional<double> find_period(const std::vector<Stall>& stalls) {
 }
 
 Cure cure_for(std::uint64_t working_set, const Dialect& dialect) {
-  constexpr std::uint64_t kServersOwn = 1000;
   Cure cure{.working_set = working_set,
             .estimated_memory_bytes = static_cast<double>(working_set) * kMemoryPerCachedTable};
-  if (working_set + kServersOwn <= dialect.largest_definition_cache()) {
-    const std::uint64_t with_room = working_set + working_set / 20 + kServersOwn;
+  if (working_set + kServersOwnEntries <= dialect.largest_definition_cache()) {
+    const std::uint64_t with_room = working_set + working_set / 20 + kServersOwnEntries;
     cure.table_definition_cache = std::min((with_room + 999) / 1000 * 1000, dialect.largest_definition_cache());
   }
   return cure;
@@ -91,7 +120,7 @@ void add_findings(Result& result) {
   // Any table of the dataset can be picked in the end, so a cache that holds only those seen so far just delays the
   // stalls.
   if (result.dataset && !work_of(result).removes_tables && metric_value(result, "eviction_stalls") > 0.0)
-    result.cure = cure_for(result.dataset->tables, dialect_of(result));
+    result.cure = cure_for(result.dataset->evictable_on_server.value_or(result.dataset->tables), dialect_of(result));
   if (const auto& inventory = result.inventory) {
     result.standing = standing_of(result);
     if (cache_fill(result) > kNearlyFull) {
@@ -107,6 +136,8 @@ void add_findings(Result& result) {
     if (const auto opens = metric_value(result, "cold_opens_per_second"))
       result.measures["cold_opens_per_second"] = *opens;
   }
+  if (result.cure) fit_cure_to_server(result, *result.cure);
+  note_peak_memory(result);
   result.warnings = find_warnings(result);
 }
 

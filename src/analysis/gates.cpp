@@ -30,12 +30,12 @@ Gate parse_gate(std::string_view text) {
           parse_limit(trim(text.substr(to)), metric.unit)};
 }
 
+}  // namespace
+
 bool holds(const Gate& gate, double value) {
   const char relation = value < gate.limit ? '<' : value > gate.limit ? '>' : '=';
   return gate.comparison == "!=" ? relation != '=' : gate.comparison.find(relation) != std::string::npos;
 }
-
-}  // namespace
 
 std::vector<Gate> parse_gates(std::string_view text) {
   std::vector<Gate> gates;

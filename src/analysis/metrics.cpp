@@ -88,7 +88,10 @@ std::optional<std::string> blindness_to_eviction(const Result& result) {
 bool overflows_the_cache(const Result& result) {
   const auto cache = number_in(result.server.variables, "table_definition_cache");
   if (!cache) return false;
-  if (result.dataset) return as_real(result.dataset->tables) > *cache && result.totals.distinct_tables != 0U;
+  if (result.dataset)
+    return as_real(result.dataset->cache_entries.value_or(result.dataset->tables) -
+                   result.dataset->never_evicted.value_or(0)) > *cache &&
+           result.totals.distinct_tables != 0U;
   return cache_fill(result) > 1.0 || std::ranges::any_of(result.readings, [&](const Reading& reading) {
            return lookup(reading.values, "Open_table_definitions") >= cache;
          });
@@ -199,7 +202,9 @@ constexpr Metric kMetrics[] = {
     metric<+[](const Result& r) { return counter(r, "Innodb_data_fsyncs"); }>("fsyncs", Unit::count),
     metric<+[](const Result& r) { return measure(r, "shutdown_s"); }>("shutdown", Unit::seconds),
     metric<+[](const Result& r) { return measure(r, "first_query_s"); }>("first_query", Unit::seconds),
-    metric<+[](const Result& r) { return measure(r, "peak_memory_bytes"); }>("peak_memory", Unit::bytes),
+    metric<+[](const Result& r) {
+      return known(lookup(r.measures, "peak_memory_bytes"), "mysqld's memory can be read only on the database host");
+    }>("peak_memory", Unit::bytes),
     metric<+[](const Result& r) { return measure(r, "files"); }>("files", Unit::count),
     metric<+[](const Result& r) { return measure(r, "bytes_per_table"); }>("bytes_per_table", Unit::bytes),
     metric<+[](const Result& r) { return measure(r, "estimated_gzip_ratio"); }>("gzip_ratio", Unit::count),

@@ -86,14 +86,27 @@ class Warnings {
     }
     const auto cache = number_in(result_.server.variables, "table_definition_cache");
     const auto touched = result_.totals.distinct_tables;
-    if (cache && touched && static_cast<double>(*touched) <= *cache &&
+    const DatasetSummary dataset = result_.dataset.value_or(DatasetSummary{});
+    const double entries_a_table =
+        dataset.cache_entries ? as_real(*dataset.cache_entries) / as_real(dataset.tables) : 1;
+    if (cache && touched && as_real(*touched) * entries_a_table <= *cache &&
         std::ranges::count(result_.stalls, Cause::dictionary_eviction, &Stall::cause) == 0) {
       warn("fits-cache", "The {} touched fit in table_definition_cache ({}), so they give eviction nothing to do.",
            count_of(touched.value_or(0), "table"), format_number(cache));
     }
-    if (result_.dataset && result_.dataset->foreign_keys) {
+    if (dataset.foreign_keys || dataset.never_evicted > 0U) {
       warn("foreign-keys",
-           "InnoDB never evicts tables that have foreign keys: watch the server's memory instead of stalls.");
+           "InnoDB never evicts tables that have foreign keys or full-text indexes{}. They cause no stall; mysqld's "
+           "memory grows with them instead, which the gate peak_memory follows.",
+           dataset.never_evicted ? fmt::format(", as {} of these do", format_count(*dataset.never_evicted)) : "");
+    }
+    const auto handles = number_in(result_.server.variables, "table_open_cache");
+    if (cache && handles && touched && as_real(*touched) > *cache && as_real(*touched) <= *handles &&
+        result_.stalls.empty()) {
+      warn("pinned-by-open-cache",
+           "table_open_cache ({}) can hold all {} touched, and an open table is never evicted. That can hide the stall "
+           "until there are more; memory for handles grows instead.",
+           format_number(handles), count_of(*touched, "table"));
     }
   }
 

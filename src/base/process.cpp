@@ -181,6 +181,11 @@ std::optional<ProcessUsage> process_usage(pid_t pid) {
   return ProcessUsage{read_clock(clock), *resident_kib * 1024, *peak_kib * 1024};
 }
 
+std::optional<double> available_memory_bytes() {
+  const auto kib = number_after<double>(try_read("/proc/meminfo").value_or(""), "MemAvailable:");
+  return kib ? std::optional(*kib * 1024) : std::nullopt;
+}
+
 double own_cpu_seconds() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
 
 double thread_cpu_seconds() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }

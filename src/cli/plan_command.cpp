@@ -1,7 +1,10 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/connection_flags.h"
 #include "dictstorm/commands/create.h"
+#include "dictstorm/commands/outlook.h"
 #include "dictstorm/commands/plan.h"
+#include "dictstorm/report/outlook.h"
+#include "dictstorm/report/summary.h"
 
 namespace dictstorm {
 
@@ -9,16 +12,26 @@ Command plan_command() {
   struct Flags {
     CreateSpec create;
     bool sql = false;
+    OutlookSpec outlook;
+    Delivery delivery;
     ConnectionFlags connection;
   };
   const auto flags = std::make_shared<Flags>();
   return {"plan",
-          "Estimate a dataset's disk, files and time; with connection options, on that server",
-          "plan --schemas 40k --tables 1000",
+          "Estimate a dataset's disk, files and time, and with --rate its stalls and memory",
+          "plan --schemas 40k --tables 1000 --rate 1500",
           "",
           shape_options(flags->create.shape) +
-              Options{switch_option("sql", "Print the statements instead", flags->sql)} + flags->connection.options(),
+              Options{switch_option("sql", "Print the statements instead", flags->sql)} +
+              outlook_options(flags->outlook) + Options{out_option(flags->delivery)} + flags->connection.options(),
           [flags](const Invocation& invocation) {
+            const OutlookSpec& outlook = flags->outlook;
+            if (!outlook.load.replay.rate && (outlook.cache > 0 || outlook.load.costs || outlook.closed_loop ||
+                                              outlook.load.workload.pattern.distribution != Distribution::uniform))
+              throw usage_error("the outlook needs --rate, the table opens a second, as in --rate 1500");
+            if (flags->sql && (outlook.load.replay.rate || !flags->delivery.out.empty()))
+              throw usage_error("--sql prints only the statements; leave out --rate and --out");
+            flags->delivery.check_paths({flags->create.shape.template_file});
             const ShapeRequest request(flags->create.shape);
             std::optional<Contact> contact;
             if (flags->connection.any_given(invocation) || !flags->create.shape.like.empty())
@@ -26,8 +39,16 @@ Command plan_command() {
             const auto server = contact ? std::optional(contact->server) : std::nullopt;
             const Shape shape =
                 contact ? request.resolve_on(contact->connection, contact->server, true) : request.resolve({}, true);
-            flags->sql ? print_script(shape, invocation.stop) : print_output(to_text(plan_document(shape, server)));
-            return ExitCode::done;
+            if (flags->sql) {
+              print_script(shape, invocation.stop);
+              return ExitCode::done;
+            }
+            Result result = plan_result(shape, server, outlook);
+            result.command_line = invocation.command_line;
+            Document document = plan_document(shape, server);
+            document.insert(document.begin() + 1,
+                            {outlook_section(result), growth_section(result), warnings_section(result)});
+            return publish({.summary = without_empty(document), .results = {{"plan", &result}}}, flags->delivery);
           },
           /*needs_no_clean_up=*/true};
 }

@@ -30,7 +30,7 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, const Sh
     throw usage_error("--connections is less than the number of ranks");
   std::optional<Contact> contact(context);
   const ServerInfo server = contact->server;
-  const Shape shape = request.resolve_on(contact->connection, server, context.team.leads());
+  const Shape shape = request.resolve_on(contact->connection, server, context.team.leads() && !context.quiet);
   contact.reset();
   Creation creation(watched_access(context.target, context.stop, spec.reconnect_timeout), server, shape, spec.creation,
                     context.team);
@@ -40,7 +40,7 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, const Sh
   header.settings = {{"connections", std::to_string(spec.creation.connections)},
                      {"batch", std::to_string(spec.creation.batch)}};
   if (context.team.leads() && creation.manifest().complete()) {
-    log_info("all {} of '{}' exist already", count_of(shape.total_tables(), "table"), shape.name);
+    if (!context.quiet) log_info("all {} of '{}' exist already", count_of(shape.total_tables(), "table"), shape.name);
   } else if (context.team.leads()) {
     if (!context.quiet) log_preflight(shape, server);
     if (creation.tables_existing() > 0) log_info("continuing from {}", count_of(creation.tables_existing(), "table"));

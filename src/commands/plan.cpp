@@ -12,10 +12,6 @@ namespace dictstorm {
 
 namespace {
 
-/// Tables a second on two cores; docs/performance.md has the measurements.
-constexpr double kStockRate = 200;
-constexpr double kBulkRate = 800;
-
 struct SlowSetting {
   std::string_view name;
   std::string_view fast_value;
@@ -87,8 +83,6 @@ std::vector<std::string> advice(const Shape& shape, const ServerInfo& server) {
 
 Section estimates(const Shape& shape, const ServerInfo& server) {
   const Forecast whole = forecast_on(shape, server);
-  const auto statements =
-      static_cast<double>(shape.schemas * (shape.blueprint.repeated ? shape.tables : shape.blueprint.steps.size()));
   Section section{.title = "Estimates"};
   section.table.rows = {
       {"disk", fmt::format("{} ({} a table), and up to {} of undo and redo", format_bytes(whole.bytes),
@@ -96,9 +90,10 @@ Section estimates(const Shape& shape, const ServerInfo& server) {
       {"files", fmt::format("{}, and {} of schemas", format_count(whole.files), count_of(shape.schemas, "folder"))},
       {"open files", fmt::format("{} to keep all open; innodb_open_files is {}", format_count(whole.files),
                                  format_number(server.number("innodb_open_files")))},
-      {"time", fmt::format("{} on a stock server, {} on a bulk sandbox (at {} and {} tables a second, as on two cores)",
-                           format_seconds(statements / kStockRate), format_seconds(statements / kBulkRate), kStockRate,
-                           kBulkRate)}};
+      {"time",
+       fmt::format("{} on a stock server, {} on a bulk sandbox (at {} and {} default tables a second, as on two cores)",
+                   format_seconds(whole.effort / kStockCreationRate), format_seconds(whole.effort / kBulkCreationRate),
+                   kStockCreationRate, kBulkCreationRate)}};
   if (const auto room = DiskGuard(server, std::nullopt).room()) {
     section.table.rows.push_back(
         {"free now", fmt::format("{} beyond the reserve: {}", format_bytes(std::max(*room, 0.0)),

@@ -5,9 +5,12 @@
 
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/base/log.h"
+#include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/manifest_store.h"
+#include "dictstorm/inventory/inventory.h"
 #include "dictstorm/inventory/listing.h"
+#include "dictstorm/outlook/costs.h"
 #include "dictstorm/probe/profiler.h"
 #include "dictstorm/report/progress.h"
 
@@ -66,9 +69,15 @@ struct Subject {
 
 Subject own_dataset(Connection& connection, const RunSpec& spec, WorkloadSpec workload) {
   const Manifest manifest = usable_manifest(connection, spec.dataset, spec.schemas);
+  DatasetSummary summary = summarise(manifest.shape);
+  const Tenant tenant = tenant_of(manifest.shape);
+  summary.never_evicted = static_cast<std::uint64_t>(tenant.never_evicted) * summary.schemas;
+  summary.cache_entries =
+      static_cast<std::uint64_t>(tenant.evictable_entries + tenant.never_evicted + tenant.hidden_entries) *
+      summary.schemas;
   return {
       {manifest.shape, std::move(workload), fmt::format("{}{:08x}_", manifest.churn_prefix(), std::random_device()())},
-      summarise(manifest.shape)};
+      summary};
 }
 
 Subject existing_tables(Connection& connection, const RunSpec& spec, WorkloadSpec workload, Team& team) {
@@ -82,6 +91,22 @@ Subject existing_tables(Connection& connection, const RunSpec& spec, WorkloadSpe
   return {
       Workload::over_listed(tables, std::move(workload)),
       {.name = spec.existing, .schemas = tables->schemas(), .tables = tables->size(), .definition = "existing tables"}};
+}
+
+/// The cure has to hold the server's other tables too. A dataset's own are known from its shape, and need no counting.
+void count_entries_for_the_cure(const Context& context, const Shape& shape, DatasetSummary& tables) {
+  const auto is_another = [&](const std::string& schema) {
+    return index_in_name(schema, shape.name + "_").value_or(shape.schemas) >= shape.schemas;
+  };
+  tables.evictable_on_server = tables.cache_entries.value_or(tables.tables) - tables.never_evicted.value_or(0);
+  try {
+    Contact contact(context);
+    tables.evictable_on_server = count_evictable_entries(contact.connection, is_another) +
+                                 (tables.cache_entries ? *tables.evictable_on_server : 0);
+  } catch (const Error& error) {
+    if (!context.stop.stop_requested())
+      log_warning("the cure leaves out the server's other tables, which could not be counted: {}", error.what());
+  }
 }
 
 /// Options that are valid, and probably not what was meant.
@@ -155,7 +180,14 @@ Options run_options(RunSpec& spec) {
              switch_option("write-triggers", "Let writes go to tables that have triggers, which then run",
                            workload.write_triggers),
              count_option("loops", "How many event loops (default: one for every four cores)", replay.loops, 1, 256)} +
+         Options{costs_option(spec.costs, "Price the cure's memory by the costs in this result of capacity")} +
          profile_options(spec.profile_server, spec.profile_folder) + sampling_options(spec.sampling);
+}
+
+Options run_options_named(RunSpec& spec, std::initializer_list<std::string_view> names) {
+  Options options = run_options(spec);
+  std::erase_if(options, [&](const Option& option) { return !is_one_of(option.name, names); });
+  return options;
 }
 
 Measured run_workload(const Context& context, const RunSpec& spec, const fs::path& journal) {
@@ -186,6 +218,7 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   if (!spec.seed && !header.command_line.empty())
     header.command_line += fmt::format(" --seed {}", workload_spec.pattern.seed);
   header.dataset = tables;
+  header.costs = spec.costs;
   header.settings = settings_of(spec, workload_spec);
   header.settings["mix"] = describe(workload.mix());
   CollectorSpec collecting{.load = load_of(workload), .planned = spec.replay.time, .journal = journal};
@@ -203,6 +236,12 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   {
     Measurement measurement(context, server, spec.sampling, std::move(collecting), std::move(header));
     result = replay.run(measurement.collector());
+  }
+  if (result.dataset && team.leads() &&
+      std::ranges::count(result.stalls, Cause::dictionary_eviction, &Stall::cause) > 0) {
+    count_entries_for_the_cure(context, workload.shape(), *result.dataset);
+    if (!result.costs)
+      result.costs = typical_costs(spec.existing.empty() ? width_of(workload.shape()) : Width{}, server.dialect());
   }
   add_findings(result);
   Measured measured{.failure = failure_of(result)};

@@ -11,20 +11,23 @@ namespace dictstorm {
 
 namespace {
 
-/// The tables that are not one plain cache entry, by a fingerprint of their names.
+/// What the list of tables does not say about them, by a fingerprint of their names.
 class SpecialTables {
  public:
   /// The query gives a schema and a table in each row.
   void note(Connection& connection, const std::string& sql, void (*mark)(TableTraits&)) {
-    connection.for_each_row(sql, [&](const Row& row) { mark(traits_[key_of(row[0], row[1])]); });
+    connection.for_each_row(
+        sql, [&](const Row& row) { mark(traits_.try_emplace(key_of(row[0], row[1]), kUnmarked).first->second); });
   }
 
   TableTraits traits_of(const std::string& schema, const std::string& table) const {
     const auto found = traits_.find(key_of(schema, table));
-    return found != traits_.end() ? found->second : TableTraits{};
+    return found != traits_.end() ? found->second : kUnmarked;
   }
 
  private:
+  static constexpr TableTraits kUnmarked{.innodb = false};
+
   static std::uint64_t key_of(const std::string& schema, const std::string& table) {
     return fingerprint(schema + '\0' + table);
   }
@@ -32,6 +35,7 @@ class SpecialTables {
   std::unordered_map<std::uint64_t, TableTraits> traits_;
 };
 
+void mark_innodb(TableTraits& traits) { traits.innodb = true; }
 void mark_foreign_key(TableTraits& traits) { traits.in_foreign_key = true; }
 void mark_partition(TableTraits& traits) { ++traits.partitions; }
 void mark_fulltext_index(TableTraits& traits) { ++traits.fulltext_indexes; }
@@ -54,6 +58,7 @@ void note_from_innodb(Connection& connection, SpecialTables& special) {
   };
   for (const char* end : {"for_name", "ref_name"})
     special.note(connection, select(end) + "innodb_sys_foreign", mark_foreign_key);
+  special.note(connection, select("name") + "innodb_sys_tables", mark_innodb);
   special.note(connection, select("name") + "innodb_sys_tables WHERE name LIKE '%#P#%'", mark_partition);
   special.note(
       connection,
@@ -62,11 +67,27 @@ void note_from_innodb(Connection& connection, SpecialTables& special) {
       mark_fulltext_index);
 }
 
-std::map<std::string, SchemaTables> read_tables(Connection& connection, const Dialect& dialect,
+void note_for_whole_server(Connection& connection, SpecialTables& special) {
+  connection.dialect().has_data_dictionary() ? note_foreign_keys(connection, special)
+                                             : note_from_innodb(connection, special);
+}
+
+std::map<std::string, SchemaTables> read_tables(Connection& connection, std::span<const std::string> names,
                                                 const std::string& condition, SpecialTables& special) {
-  const Rows rows = connection.query(
-      fmt::format("SELECT table_schema, table_name, engine, {} FROM information_schema.tables WHERE {} AND {}",
-                  dialect.has_data_dictionary() ? "create_options" : "''", condition, kIsATable));
+  std::map<std::string, SchemaTables> schemas;
+  if (!connection.dialect().has_data_dictionary()) {
+    // This reads only the start of each table's file. information_schema would load it into the definition cache.
+    for (const std::string& schema : names) {
+      connection.for_each_row("SHOW FULL TABLES FROM " + quote_identifier(schema), [&](const Row& row) {
+        if (!is_one_of(row[1], {"VIEW", "SEQUENCE"})) schemas[schema][row[0]] = special.traits_of(schema, row[0]);
+      });
+    }
+    return schemas;
+  }
+  const Rows rows = connection.query(fmt::format(
+      "SELECT table_schema, table_name, engine, create_options FROM information_schema.tables WHERE {} AND {}",
+      condition, kIsATable));
+  if (rows.empty()) return schemas;
   if (std::ranges::any_of(rows, [](const Row& row) { return contains(row[3], "partitioned"); })) {
     special.note(
         connection,
@@ -74,14 +95,11 @@ std::map<std::string, SchemaTables> read_tables(Connection& connection, const Di
             condition,
         mark_partition);
   }
-  if (dialect.has_data_dictionary() && !rows.empty()) {
-    special.note(connection,
-                 "SELECT table_schema, table_name FROM information_schema.statistics WHERE index_type = 'FULLTEXT' AND "
-                 "seq_in_index = 1 AND " +
-                     condition,
-                 mark_fulltext_index);
-  }
-  std::map<std::string, SchemaTables> schemas;
+  special.note(connection,
+               "SELECT table_schema, table_name FROM information_schema.statistics WHERE index_type = 'FULLTEXT' AND "
+               "seq_in_index = 1 AND " +
+                   condition,
+               mark_fulltext_index);
   for (const Row& row : rows) {
     TableTraits& traits = schemas[row[0]][row[1]] = special.traits_of(row[0], row[1]);
     traits.innodb = equals_ignoring_case(row[2], "InnoDB");
@@ -90,8 +108,7 @@ std::map<std::string, SchemaTables> read_tables(Connection& connection, const Di
 }
 
 /// information_schema silently leaves out the tables on which the account has no privilege.
-bool sees_every_table(Connection& connection, const ServerInfo& server) {
-  const Grants grants = read_grants(connection, server.is_on("partial_revokes"));
+bool sees_every_table(const Grants& grants) {
   return std::ranges::any_of(std::array{"REFERENCES", "SELECT", "INSERT", "UPDATE"},
                              [&](const char* privilege) { return grants.allows_everywhere(privilege); });
 }
@@ -122,7 +139,8 @@ Inventory take_inventory(Connection& connection, const ServerInfo& server, const
   const TimePoint start = Clock::now();
   const Dialect dialect = server.dialect();
   std::vector<std::string_view> missing;
-  if (!sees_every_table(connection, server)) missing.emplace_back("REFERENCES");
+  const Grants grants = read_grants(connection, server.is_on("partial_revokes"));
+  if (!sees_every_table(grants)) missing.emplace_back("REFERENCES");
   const std::vector<std::string> wanted = user_schemas(connection, pattern);
   if (wanted.empty() && missing.empty() && pattern != "%")
     throw environment_error(
@@ -130,10 +148,9 @@ Inventory take_inventory(Connection& connection, const ServerInfo& server, const
         pattern);
 
   SpecialTables special;
-  try {
-    dialect.has_data_dictionary() ? note_foreign_keys(connection, special) : note_from_innodb(connection, special);
-  } catch (const SqlError& error) {
-    if (!error.is(ErrorClass::forbidden)) throw;
+  if (dialect.has_data_dictionary() || grants.allows_everywhere("PROCESS")) {
+    note_for_whole_server(connection, special);
+  } else {
     missing.emplace_back("PROCESS");
   }
 
@@ -142,10 +159,10 @@ Inventory take_inventory(Connection& connection, const ServerInfo& server, const
   Counts all;
   LookAlikes look_alikes;
   walk_schemas(dialect, pattern == "%" ? wanted : user_schemas(connection, "%"),
-               [&](std::span<const std::string>, const std::string& condition) {
+               [&](std::span<const std::string> names, const std::string& condition) {
                  const TimePoint asked = Clock::now();
                  const std::uint64_t before = all.tables;
-                 for (auto& [schema, tables] : read_tables(connection, dialect, condition, special)) {
+                 for (auto& [schema, tables] : read_tables(connection, names, condition, special)) {
                    all.add(tables);
                    if (!std::ranges::binary_search(wanted, schema)) continue;
                    matching.add(tables);
@@ -171,6 +188,20 @@ Inventory take_inventory(Connection& connection, const ServerInfo& server, const
           .missing_grant = missing.empty() ? "" : fmt::format("GRANT {} ON *.*", fmt::join(missing, ", ")),
           .seconds = seconds_since(start),
           .groups = look_alikes.groups()};
+}
+
+std::uint64_t count_evictable_entries(Connection& connection, const std::function<bool(const std::string&)>& counts) {
+  std::vector<std::string> schemas = user_schemas(connection, "%");
+  std::erase_if(schemas, std::not_fn(counts));
+  SpecialTables special;
+  if (!schemas.empty()) note_for_whole_server(connection, special);
+  Counts all;
+  walk_schemas(connection.dialect(), schemas, [&](std::span<const std::string> names, const std::string& condition) {
+    const std::uint64_t before = all.tables;
+    for (const auto& [schema, tables] : read_tables(connection, names, condition, special)) all.add(tables);
+    return all.tables - before;
+  });
+  return all.cache_entries - all.never_evicted;
 }
 
 }  // namespace dictstorm

@@ -15,6 +15,9 @@ auto rank(const Sample& sample) {
   return std::tuple(sample.eviction == true, sample.dictionary_waiters(), sample.waits);
 }
 
+/// Thinning keeps the peak of the server's memory, which a gate can ask for.
+double memory_in(const Reading& reading) { return lookup(reading.values, "mysqld_memory_bytes").value_or(0); }
+
 /// Through a stall of hours, the start says most about its cause.
 template <typename Item>
 void push_bounded(std::vector<Item>& items, Item item, std::size_t most) {
@@ -40,8 +43,7 @@ std::vector<Sample> EvidenceLog::add(Findings findings, TimePoint origin, Journa
   for (Reading& reading : findings.readings) {
     reading.at_s -= origin_s;
     if (reading.at_s < 0) continue;
-    auto& series =
-        readings_.try_emplace(reading.probe, kReadingsPerProbe, [](const Reading&) { return 0.0; }).first->second;
+    auto& series = readings_.try_emplace(reading.probe, kReadingsPerProbe, memory_in).first->second;
     if (series.offer(reading)) entry.readings.push_back(reading);
     push_bounded(recent_readings_, std::move(reading), kMostRecent);
   }

@@ -42,9 +42,10 @@ double system_growth(double used) {
   return used < 2 * kExtent ? used : std::ceil(used * 1.02 / kIncrement) * kIncrement;
 }
 
-/// A full-text index is six hidden tables, and a table that has any gets five more.
-double hidden_tables(const TableModel& table) {
-  return table.fulltext_indexes == 0 ? 0 : 5 + 6 * as_real(table.fulltext_indexes);
+/// Most of a CREATE TABLE is storing its columns and indexes in the data dictionary. sysbench's table gives 1.
+double creation_effort(const TableModel& table) {
+  return 0.56 + 0.04 * as_real(table.column_count) + 0.14 * as_real(table.indexes * table.partitions) +
+         0.5 * as_real(table.partitions - 1 + hidden_fulltext_tables(table.fulltext_indexes));
 }
 
 }  // namespace
@@ -56,11 +57,15 @@ Forecast forecast(const Shape& shape, std::uint64_t page_size) {
   double separate = 0;
   double files = 0;
   double logged = 0;
+  // A template's other statements, such as views and indexes, cost about half a table each.
+  double effort = 0.5 * as_real(shape.blueprint.steps.size() -
+                                std::min(shape.blueprint.steps.size(), shape.blueprint.tables.size()));
   const double copies = shape.blueprint.repeated ? as_real(shape.tables) : 1;
   for (const TableModel& table : shape.blueprint.tables) {
     const double parts = as_real(table.partitions);
     const double pages = as_real(table.indexes) * page + data_bytes(table, shape.rows / table.partitions, page);
-    const double hidden = hidden_tables(table);
+    const double hidden = as_real(hidden_fulltext_tables(table.fulltext_indexes));
+    effort += copies * creation_effort(table);
     separate += copies * dictionary_bytes(table) * (1 + hidden);
     logged += copies * (shape.rows > 0 ? 300 + row_bytes(table) * as_real(shape.rows) : 0);
     if (!table.innodb) {
@@ -87,7 +92,8 @@ Forecast forecast(const Shape& shape, std::uint64_t page_size) {
   return {.bytes = in_tablespaces + (separate + 4096) * as_real(shape.schemas),
           .binary_log_bytes = logged * as_real(shape.schemas),
           .files = static_cast<std::uint64_t>(files) * shape.schemas + tablespaces,
-          .tablespaces = tablespaces};
+          .tablespaces = tablespaces,
+          .effort = effort * as_real(shape.schemas)};
 }
 
 }  // namespace dictstorm

@@ -1,5 +1,7 @@
 #include "dictstorm/probe/instrumentation.h"
 
+#include <algorithm>
+
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/stop.h"
@@ -23,6 +25,15 @@ void Instrumentation::change(Connection& connection, const std::string& sql, std
   } catch (const SqlError& error) {
     if (!error.is(ErrorClass::connection)) undo_.pop_back();
     throw;
+  }
+}
+
+void Instrumentation::set_global(Connection& connection, const std::string& name, std::uint64_t value) {
+  const std::string assignment = fmt::format("SET GLOBAL {} = ", name);
+  if (std::ranges::any_of(undo_, [&](const std::string& undo) { return undo.starts_with(assignment); })) {
+    connection.execute(assignment + std::to_string(value));
+  } else {
+    change(connection, assignment + std::to_string(value), assignment + connection.value("SELECT @@global." + name));
   }
 }
 
@@ -63,7 +74,7 @@ void Instrumentation::restore() noexcept {
     Connection connection(target_, give_up.get_token());
     for (; !undo_.empty(); undo_.pop_back()) connection.execute(undo_.back());
   } catch (const std::exception&) {
-    log_warning("the server did not answer, so its counters may still be on. To restore them, run:\n  {};",
+    log_warning("the server did not answer, so what --instrument changed may still be so. To restore it, run:\n  {};",
                 fmt::join(undo_, ";\n  "));
   }
 }

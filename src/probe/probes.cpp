@@ -97,12 +97,14 @@ std::vector<Probe> blockable_probes() {
 Numbers read_host(std::optional<int> process) {
   const auto usage = process ? process_usage(*process) : std::nullopt;
   if (!usage) throw ProbeUnavailable(ProbeState::absent, "mysqld's process is not visible from here");
-  return {{"mysqld_cpu_s", usage->cpu_seconds}, {"mysqld_memory_bytes", usage->resident_bytes}};
+  Numbers values{{"mysqld_cpu_s", usage->cpu_seconds}, {"mysqld_memory_bytes", usage->resident_bytes}};
+  if (const auto available = available_memory_bytes()) values["host_available_bytes"] = *available;
+  return values;
 }
 
 bool is_cumulative(const std::string& probe, const std::string& name) {
   return probe != "threads" && probe != lock_reading::kProbe && !name.starts_with("Open_") &&
-         !name.starts_with("holder:") && name != "mysqld_memory_bytes";
+         !name.starts_with("holder:") && !name.ends_with("_bytes");
 }
 
 }  // namespace dictstorm

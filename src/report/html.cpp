@@ -8,6 +8,7 @@
 #include "dictstorm/report/charts.h"
 #include "dictstorm/report/flame_graph.h"
 #include "dictstorm/report/inspection.h"
+#include "dictstorm/report/outlook.h"
 #include "dictstorm/report/summary.h"
 #include "dictstorm/report/verdict.h"
 #include "dictstorm/result/work.h"
@@ -113,10 +114,15 @@ std::string result_html(const NamedResult& named, std::size_t number, bool alone
                              fmt::format("{}{}{} · {}", alone ? "dictstorm" : named.name, alone ? " " : " · ",
                                          title_of(result), result.started_at),
                              "subject");
+  const std::string outlook = growth_charts(result) + sections({capacity_points_section(result),
+                                                                outlook_section(result), growth_section(result)});
+  if (result.capacity)
+    return html + verdict_html(result) + outlook + sections({warnings_section(result)}) + settings_html(result) +
+           "</article>\n";
   if (result.intervals.empty() && result.samples.empty() && result.stalls.empty() && !result.totals.per_second)
-    return html + sections({totals, gates_section(result)}) + "</article>\n";
+    return html + outlook + sections({totals, gates_section(result)}) + "</article>\n";
   return html + verdict_html(result) + tiles(result) + sections({gates_section(result), warnings_section(result)}) +
-         sections(inventory_sections(result)) +
+         outlook + sections(inventory_sections(result)) +
          "<h2>Over time</h2>\n<p class=\"hint\">Stalls are shaded. Drag across a chart to zoom them all, and "
          "double-click to zoom out.</p>\n"
          "<div class=\"timeline\"></div>\n" +

@@ -6,7 +6,7 @@
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/analysis/standing.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/verdict.h"
+#include "dictstorm/report/cure.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {

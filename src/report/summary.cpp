@@ -5,6 +5,7 @@
 #include "dictstorm/analysis/gates.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/inspection.h"
+#include "dictstorm/report/outlook.h"
 #include "dictstorm/report/verdict.h"
 #include "dictstorm/result/work.h"
 
@@ -105,7 +106,8 @@ Section totals_section(const Result& result) {
                                                   format_count(*totals.distinct_tables),
                                                   format_number(metric_value(result, "table_opens_per_query")))});
   }
-  for (const auto& [name, value] : result.measures) rows.push_back({name, format_measure(name, value)});
+  for (const auto& [name, value] : result.measures)
+    rows.push_back({name == "peak_memory_bytes" ? "mysqld's peak memory" : name, format_measure(name, value)});
   if (work.replayed) add_client_rows(result, section.table);
   return section;
 }
@@ -169,10 +171,15 @@ Document without_empty(Document document) {
 }
 
 Document summary(const Result& result) {
-  if (result.inventory) {
-    Document document{{.title = title_of(result), .paragraphs = verdict(result)},
-                      stalls_section(result, kStallsInSummary),
-                      evidence_section(result)};
+  if (result.inventory || result.capacity || result.outlook) {
+    const bool has_verdict = result.inventory || result.capacity;
+    Document document{
+        {.title = title_of(result), .paragraphs = has_verdict ? verdict(result) : std::vector<std::string>{}},
+        capacity_points_section(result),
+        outlook_section(result),
+        growth_section(result),
+        stalls_section(result, kStallsInSummary),
+        evidence_section(result)};
     std::ranges::move(inventory_sections(result), std::back_inserter(document));
     document.insert(document.end(), {warnings_section(result), gates_section(result)});
     return without_empty(std::move(document));

@@ -7,7 +7,9 @@
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/report/cure.h"
 #include "dictstorm/report/inspection.h"
+#include "dictstorm/report/outlook.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
@@ -99,41 +101,11 @@ std::string headline(const Result& result) {
                      figure("stall_total"), count == 1 ? "" : ", " + figure("stall_max") + " at the longest", period);
 }
 
-std::string cure_by_size(const Result& result) {
-  const std::string largest = format_count(dialect_of(result).largest_definition_cache());
-  const std::string now = format_number(number_in(result.server.variables, "table_definition_cache"));
-  if (!result.cure) {
-    return fmt::format(
-        "Cure: raise table_definition_cache (now {}) above the number of tables in use. Its maximum is {}, and each "
-        "cached table costs an estimated {}.",
-        now, largest, format_bytes(kMemoryPerCachedTable));
-  }
-  const Cure& cure = *result.cure;
-  if (!cure.table_definition_cache) {
-    return fmt::format(
-        "No setting cures it: the working set of {} is past the maximum of table_definition_cache, {}. A larger cache "
-        "(now {}) only starts the stalls later, and makes them longer. Put fewer tables on each server.",
-        count_of(cure.working_set, "table"), largest, now);
-  }
-  return fmt::format(
-      "Cure: SET GLOBAL table_definition_cache={}; (it is {} now). That holds the working set of {}, for an estimated "
-      "{} "
-      "of memory. A value below the working set only delays the stalls.",
-      *cure.table_definition_cache, now, count_of(cure.working_set, "table"),
-      format_bytes(cure.estimated_memory_bytes));
-}
-
 }  // namespace
 
-std::string cure_sentence(const Result& result) {
-  const bool has_setting = !result.cure || result.cure->table_definition_cache;
-  return cure_by_size(result) + (has_setting && result.server.may_set_globals == false
-                                     ? " This account may not SET GLOBAL: ask an administrator, or on a managed server "
-                                       "such as RDS, set it in the parameter group."
-                                     : "");
-}
-
 std::vector<std::string> verdict(const Result& result) {
+  if (result.capacity && result.complete) return capacity_sentences(*result.capacity);
+  if (result.capacity) return {"The search did not finish. The same command continues it."};
   std::vector<std::string> sentences = standing_sentences(result, headline(result));
   if (!result.complete) sentences.emplace_back("This result is incomplete: the command did not run to its end.");
   std::map<Cause, std::uint64_t> causes;

@@ -26,12 +26,13 @@ FIELDS(Stall, KEY(start_s), KEY(duration_s), KEY(cause), KEY(evidence), KEY(dict
        KEY(estimated), KEY(monotonic_start_s), KEY(monotonic_end_s), KEY(status_text), KEY(stacks), KEY(root_latch),
        KEY(sampled));
 FIELDS(Slowdown, KEY(start_s), KEY(duration_s), KEY(per_second), KEY(usual_per_second));
-FIELDS(Cure, KEY(working_set), KEY(table_definition_cache), KEY(estimated_memory_bytes));
+FIELDS(Cure, KEY(working_set), KEY(table_definition_cache), KEY(estimated_memory_bytes), KEY(memory_measured),
+       KEY(host_available_bytes));
 FIELDS(Warning, KEY(id), KEY(message));
 FIELDS(GateOutcome, KEY(condition), KEY(value), KEY(failed), KEY(at_least), KEY(doubt));
 FIELDS(Server, KEY(version), KEY(variables), KEY(counters), KEY(may_set_globals));
-FIELDS(DatasetSummary, KEY(name), KEY(schemas), KEY(tables), KEY(layout), KEY(definition), KEY(rows),
-       KEY(foreign_keys));
+FIELDS(DatasetSummary, KEY(name), KEY(schemas), KEY(tables), KEY(layout), KEY(definition), KEY(rows), KEY(foreign_keys),
+       KEY(cache_entries), KEY(never_evicted), KEY(evictable_on_server));
 FIELDS(Client, KEY(version), KEY(hosts), KEY(clock_uncertainty_s), KEY(cpu_s), KEY(peak_memory_bytes),
        KEY(busiest_loop_share), KEY(blocked_s));
 FIELDS(OddSchema, KEY(schema), KEY(difference));
@@ -40,11 +41,19 @@ FIELDS(SchemaGroup, KEY(schemas), KEY(tables), KEY(cache_entries), KEY(never_evi
 FIELDS(Inventory, KEY(schemas), KEY(tables), KEY(cache_entries), KEY(never_evicted), KEY(partitions),
        KEY(hidden_fulltext_tables), KEY(evictable_on_server), KEY(complete), KEY(missing_grant), KEY(seconds),
        KEY(groups));
+FIELDS(Costs, KEY(evict_s), KEY(scan_s), KEY(bytes_per_entry), KEY(bytes_per_handle), KEY(basis), KEY(memory_basis),
+       KEY(tables), KEY(server));
+FIELDS(Outlook, KEY(stall_s), KEY(stall_low_s), KEY(stall_high_s), KEY(period_s), KEY(memory_bytes), KEY(basis),
+       KEY(lost_share), KEY(schemas), KEY(cache), KEY(cached), KEY(evicted));
+FIELDS(Growth, KEY(today), KEY(cured), KEY(schemas_at_largest_cache), KEY(assumptions));
+FIELDS(CapacityPoint, KEY(schemas), KEY(stall_s), KEY(memory_bytes), KEY(failed));
+FIELDS(Capacity, KEY(schemas), KEY(limited_by), KEY(confirmed), KEY(low), KEY(high), KEY(note), KEY(stall_limit_s),
+       KEY(memory_limit_bytes), KEY(base_memory_bytes), KEY(points));
 FIELDS(Result, KEY(format), KEY(command), KEY(complete), KEY(started_at), KEY(monotonic_origin_s), KEY(command_line),
-       KEY(settings), KEY(server), KEY(dataset), KEY(standing), KEY(inventory), KEY(client), KEY(totals), KEY(kinds),
-       KEY(errors), KEY(reconnect_errors), KEY(measures), KEY(stalls_known), KEY(stalls), KEY(stalls_omitted),
-       KEY(stall_period_s), KEY(slowdowns), KEY(cure), KEY(warnings), KEY(gates), KEY(probes), KEY(samples),
-       KEY(readings), KEY(intervals));
+       KEY(settings), KEY(server), KEY(dataset), KEY(standing), KEY(inventory), KEY(capacity), KEY(costs), KEY(outlook),
+       KEY(growth), KEY(client), KEY(totals), KEY(kinds), KEY(errors), KEY(reconnect_errors), KEY(measures),
+       KEY(stalls_known), KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s), KEY(slowdowns), KEY(cure),
+       KEY(warnings), KEY(gates), KEY(probes), KEY(samples), KEY(readings), KEY(intervals));
 FIELDS(JournalEntry, KEY(samples), KEY(readings), KEY(stalls));
 
 template <>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dictstorm/analysis/growth.h"
 #include "dictstorm/analysis/statistics.h"
 
 namespace dictstorm {
@@ -57,8 +58,25 @@ Point point_of(const std::vector<Result>& repeats, const Metric& metric) {
   return point;
 }
 
+/// The model of the cache, with its costs fitted to these passes.
+std::optional<FittedCurve> fit_model(const std::vector<double>& cached, const std::vector<double>& seconds,
+                                     double cache) {
+  std::vector<TimedPass> passes;
+  for (std::size_t index = 0; index < cached.size(); ++index) {
+    const double evicted = std::clamp(cached[index] - cache, 0.0, cached[index] / 2);
+    passes.push_back({cached[index], evicted, seconds[index] / kBusyOverIdle});
+  }
+  const auto costs = fit_costs(passes);
+  if (!costs) return std::nullopt;
+  return FittedCurve{
+      [costs = *costs, cache](double tables) { return busy_pass_s(costs, tables, cache); },
+      fmt::format("The curve is the model's, with {} to free a table and {:.2g} ns more for each other that is cached.",
+                  format_seconds(costs->evict_s), costs->scan_s * 1e9)};
+}
+
 std::optional<FittedCurve> fit_curve(Curve curve, const Metric& metric, const std::vector<double>& x,
-                                     const std::vector<double>& y) {
+                                     const std::vector<double>& y, double cache) {
+  if (curve == Curve::quadratic && metric.name == "eviction_max") return fit_model(x, y, cache);
   if (curve == Curve::power) {
     const auto law = fit_power_law(x, y);
     if (!law) return std::nullopt;
@@ -107,7 +125,8 @@ Section describe_fit(const Study& study, const Fit& fit, const StudyResults& res
     x.push_back(point.tables);
     y.push_back(point.value.value_or(0));
   }
-  const auto curve = fit_curve(fit.curve, metric, x, y);
+  const auto curve = fit_curve(fit.curve, metric, x, y,
+                               as_real(cache_settings_in(results.front()[step].front().server.variables).definitions));
   if (!curve) {
     section.paragraphs.emplace_back(
         "Fewer than two sizes gave a known value above 0, so there is no curve and no forecast.");

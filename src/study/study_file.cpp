@@ -14,8 +14,9 @@ namespace {
 /// A study's tables are its dataset, and `schemas` in a variant is the size of that.
 Options run_step_options(RunSpec& spec) {
   Options options = run_options(spec);
-  std::erase_if(options,
-                [](const Option& option) { return is_one_of(option.name, {"schemas", "existing", "allow-writes"}); });
+  std::erase_if(options, [](const Option& option) {
+    return is_one_of(option.name, {"schemas", "existing", "allow-writes", "costs"});
+  });
   return options;
 }
 

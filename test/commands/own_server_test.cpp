@@ -175,7 +175,7 @@ TEST(MariaDb, InspectIsExactRolesCountAndTheCanaryWorks) {
 
   server.execute(
       R"(CREATE ROLE dropper; GRANT ALL ON `storm\_%`.* TO dropper; CREATE USER dba@localhost; GRANT SELECT ON `storm\_%`.* TO dba@localhost;
-                    GRANT dropper TO dba@localhost; SET DEFAULT ROLE dropper FOR dba@localhost)");
+                    GRANT PROCESS ON *.* TO dropper; GRANT dropper TO dba@localhost; SET DEFAULT ROLE dropper FOR dba@localhost)");
   ASSERT_THAT(server.run("create --schemas 1 --like shop_1 --layout file-per-table"), Succeeds());
   EXPECT_THAT(server.run("drop --yes -u dba"), Succeeds());
 }

@@ -13,6 +13,8 @@ namespace dictstorm {
 /// A busy InnoDB trims its dictionary cache this often.
 inline constexpr double kEvictionPeriod = 47;
 inline constexpr std::uint64_t kLargestDefinitionCache = 524'288;
+/// Room in the cache for the server's own tables.
+inline constexpr std::uint64_t kServersOwnEntries = 1000;
 inline constexpr double kMemoryPerCachedTable = 25'000;
 
 /// A run this long sees two eviction passes, the second of them over a full cache.

@@ -19,6 +19,9 @@ struct Gate {
 /// Parses conditions separated by commas.
 std::vector<Gate> parse_gates(std::string_view text);
 
+/// Whether the condition is true of this value.
+bool holds(const Gate& gate, double value);
+
 /// A gate passes only on what is known: it fails if the metric is unknown, or is a bound that leaves the answer open.
 GateOutcome check_gate(const Gate& gate, const Result& result);
 

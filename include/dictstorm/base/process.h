@@ -78,6 +78,9 @@ struct ProcessUsage {
 /// Read from /proc; unknown for a process that is gone or hidden.
 std::optional<ProcessUsage> process_usage(pid_t pid);
 
+/// What this host could still give to programs without swapping.
+std::optional<double> available_memory_bytes();
+
 /// This process's CPU time, and the calling thread's, to the nanosecond.
 double own_cpu_seconds();
 double thread_cpu_seconds();

@@ -8,6 +8,9 @@ struct InspectSpec {
   std::string existing;  ///< A pattern for LIKE; empty for every schema.
   Duration time = 60s;
   SamplingSpec sampling;
+  std::optional<double> grow;
+  std::optional<double> rate;  ///< Of today's tenants, in place of the one that is seen.
+  std::optional<Costs> costs;
 };
 
 Options inspect_options(InspectSpec& spec);

@@ -15,12 +15,16 @@ struct RunSpec {
   fs::path profile_folder;
   std::string existing;       ///< A pattern for LIKE: replay on these schemas, and not on a dataset.
   std::uint64_t schemas = 0;  ///< Of the dataset; 0 for all.
+  std::optional<Costs> costs;
 
   /// Throws a usage error where options contradict each other.
   void check() const;
 };
 
 Options run_options(RunSpec& spec);
+
+/// Those of `run_options` that have these names.
+Options run_options_named(RunSpec& spec, std::initializer_list<std::string_view> names);
 
 /// `journal` gets the result as it grows.
 Measured run_workload(const Context& context, const RunSpec& spec, const fs::path& journal);

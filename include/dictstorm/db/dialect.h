@@ -28,6 +28,11 @@ struct Dialect {
   /// The seconds between a busy server's passes over its dictionary cache.
   constexpr double eviction_period_s() const { return mariadb ? 1 : 47; }
 
+  /// Whether freeing an entry searches a list of all the others, so that a pass grows with the square.
+  constexpr bool has_quadratic_eviction() const { return !mariadb; }
+
+  constexpr bool has_set_persist() const { return !mariadb && version >= 80000; }
+
   constexpr std::uint64_t largest_definition_cache() const { return mariadb ? 2'097'152 : 524'288; }
 
   /// Whether the text of `/*!NNNNN ... */`, or with `mariadb_only` of `/*M!NNNNN ... */`, is run.

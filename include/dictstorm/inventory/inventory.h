@@ -12,4 +12,8 @@ namespace dictstorm {
 Inventory take_inventory(Connection& connection, const ServerInfo& server, const std::string& pattern,
                          const std::stop_token& stop);
 
+/// The evictable cache entries of the schemas that `counts` accepts, as fast as the server gives them.
+std::uint64_t count_evictable_entries(Connection& connection,
+                                      const std::function<bool(const std::string& schema)>& counts);
+
 }  // namespace dictstorm

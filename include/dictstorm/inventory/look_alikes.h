@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dictstorm/result/result.h"
+#include "dictstorm/sql/blueprint.h"
 
 namespace dictstorm {
 
@@ -15,8 +16,7 @@ struct TableTraits {
   std::uint32_t partitions = 0;
   std::uint32_t fulltext_indexes = 0;
 
-  /// A full-text index is six hidden tables, and a table that has any gets five more.
-  std::uint64_t hidden_tables() const { return innodb && fulltext_indexes > 0 ? 5 + 6 * fulltext_indexes : 0; }
+  std::uint64_t hidden_tables() const { return innodb ? hidden_fulltext_tables(fulltext_indexes) : 0; }
   std::uint64_t cache_entries() const { return innodb ? std::max(partitions, 1U) + hidden_tables() : 0; }
   bool is_never_evicted() const { return innodb && (in_foreign_key || fulltext_indexes > 0); }
   bool operator==(const TableTraits&) const = default;

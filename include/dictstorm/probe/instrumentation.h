@@ -17,6 +17,9 @@ class Instrumentation {
   /// Takes a second at most. If the server does not answer, prints the SQL that restores it.
   ~Instrumentation() { restore(); }
 
+  /// Also sets a numeric global variable, until this ends. Setting it again keeps the first value to restore.
+  void set_global(Connection& connection, const std::string& name, std::uint64_t value);
+
  private:
   void enable(const std::stop_token& stop);
   void change(Connection& connection, const std::string& sql, std::string undo);

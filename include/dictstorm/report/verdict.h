@@ -10,9 +10,6 @@ namespace dictstorm {
 /// What happened, why, and what cures it, in plain sentences. The first is the headline.
 std::vector<std::string> verdict(const Result& result);
 
-/// What to do about eviction stalls.
-std::string cure_sentence(const Result& result);
-
 /// Where a stall's CPU time went, if it was profiled: `82% in a < b < c`.
 std::optional<std::string> hottest_path(const Stall& stall);
 

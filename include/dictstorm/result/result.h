@@ -173,6 +173,8 @@ struct Cure {
   std::uint64_t working_set = 0;
   std::optional<std::uint64_t> table_definition_cache;  ///< Empty when the working set is past the maximum.
   double estimated_memory_bytes = 0;
+  bool memory_measured = false;  ///< Its cost for each entry was measured on these tables.
+  std::optional<double> host_available_bytes;
 };
 
 struct Warning {
@@ -203,6 +205,11 @@ struct DatasetSummary {
   std::string definition;
   std::uint64_t rows = 0;
   bool foreign_keys = false;
+
+  // These are known where they were needed for the cure.
+  std::optional<std::uint64_t> cache_entries;
+  std::optional<std::uint64_t> never_evicted;
+  std::optional<std::uint64_t> evictable_on_server;  ///< With the server's other tables.
 };
 
 struct Client {
@@ -251,6 +258,66 @@ struct Inventory {
 enum class Standing : std::uint8_t { stalling, near, safe, unknown };
 constexpr auto names_of(Standing) { return EnumNames<Standing, 4>{{"stalling", "near", "safe", "unknown"}}; }
 
+enum class Basis : std::uint8_t { typical, measured };
+constexpr auto names_of(Basis) { return EnumNames<Basis, 2>{{"typical", "measured"}}; }
+
+/// What one server pays for one kind of table. The times are those of an idle server's pass.
+struct Costs {
+  double evict_s = 0;  ///< To free one entry.
+  double scan_s = 0;   ///< More for each entry freed, for each other that is cached.
+  double bytes_per_entry = 0;
+  double bytes_per_handle = 0;
+  Basis basis = Basis::measured;
+  Basis memory_basis = Basis::measured;
+  std::string tables;  ///< What kind they were, in words.
+  std::string server;  ///< Its version.
+};
+
+/// What the model expects at one size. Always an estimate.
+struct Outlook {
+  double stall_s = 0;  ///< One stall, once they have settled. 0 where none is expected.
+  double stall_low_s = 0;
+  double stall_high_s = 0;
+  double period_s = 0;
+  double memory_bytes = 0;  ///< Of the cached entries and open handles, at their peak.
+  Basis basis = Basis::typical;
+  double lost_share = 0;
+  std::uint64_t schemas = 0;
+  std::uint64_t cache = 0;  ///< table_definition_cache
+  double cached = 0;        ///< Evictable entries, when a pass begins.
+  double evicted = 0;
+};
+
+/// The outlook over a range of sizes.
+struct Growth {
+  std::vector<Outlook> today;
+  std::vector<Outlook> cured;  ///< The same sizes, each with the cache that the cure gives it.
+  std::optional<std::uint64_t>
+      schemas_at_largest_cache;  ///< Past this many, no cache holds them. Empty if none is ever evicted.
+  std::string assumptions;
+};
+
+/// One real run of a search.
+struct CapacityPoint {
+  std::uint64_t schemas = 0;
+  std::optional<double> stall_s;       ///< The longest eviction stall.
+  std::optional<double> memory_bytes;  ///< All of mysqld's, at its peak.
+  std::string failed;                  ///< The gate that did, or empty.
+};
+
+struct Capacity {
+  std::optional<std::uint64_t> schemas;  ///< Empty if no size breaks the condition.
+  std::string limited_by;
+  bool confirmed = false;
+  std::optional<std::uint64_t> low;
+  std::optional<std::uint64_t> high;
+  std::string note;  ///< Why it is unconfirmed, or what runs out next.
+  std::optional<double> stall_limit_s;
+  std::optional<double> memory_limit_bytes;
+  double base_memory_bytes = 0;  ///< What mysqld takes beside the outlook's memory.
+  std::vector<CapacityPoint> points;
+};
+
 struct Result {
   int format = kResultFormat;
   std::string command;
@@ -282,6 +349,10 @@ struct Result {
   std::set<std::string> absent_keys;  ///< Those that a file should have had, such as `/totals/errors`. Not stored.
   std::optional<Inventory> inventory;
   std::optional<Standing> standing;
+  std::optional<Costs> costs;
+  std::optional<Outlook> outlook;
+  std::optional<Growth> growth;
+  std::optional<Capacity> capacity;
 };
 
 template <typename Value>

@@ -24,6 +24,9 @@ struct Column {
   bool auto_increment = false;
 };
 
+/// A full-text index is six hidden tables, and a table that has any gets five more.
+constexpr std::uint64_t hidden_fulltext_tables(std::uint64_t indexes) { return indexes == 0 ? 0 : 5 + 6 * indexes; }
+
 struct TableModel {
   std::string name;  ///< Empty for the repeated table.
   std::string select_list = "*";

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "dictstorm/commands/run.h"
+#include "dictstorm/outlook/costs.h"
+
+// The outlook, for the commands that give one.
+
+namespace dictstorm {
+
+/// --costs, which reads its file at once.
+Option costs_option(std::optional<Costs>& costs,
+                    std::string help = "Use the costs in this result of capacity, and not typical ones");
+
+struct OutlookSpec {
+  RunSpec load;             ///< Its rate, distribution, skew, connections and costs.
+  std::uint64_t cache = 0;  ///< 0 for the server's own, or the default.
+  bool closed_loop = false;
+};
+
+Options outlook_options(OutlookSpec& spec);
+
+Traffic traffic_of(const RunSpec& load);
+
+/// Gives a result the costs, the outlook, and its growth up to `last_size`, or if that is 0 the scenario's own.
+void add_outlook(Result& result, const Scenario& scenario, std::string assumptions, std::uint64_t last_size = 0);
+
+/// Warns in the result if its costs were measured on other tables or another server.
+void warn_of_misfits(Result& result, const std::optional<Width>& width);
+
+/// `1,500 table opens a second, uniform over tables, on 8 connections`
+std::string describe(const Traffic& traffic);
+
+/// The result of `plan`. It has an outlook if there is a rate.
+Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, const OutlookSpec& spec);
+
+}  // namespace dictstorm

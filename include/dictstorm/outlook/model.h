@@ -1,0 +1,57 @@
+#pragma once
+
+#include "dictstorm/db/dialect.h"
+#include "dictstorm/result/result.h"
+#include "dictstorm/workload/workload.h"
+
+// A model of InnoDB's dictionary cache under load. docs/capacity-test.md describes it, and gives its errors.
+
+namespace dictstorm {
+
+/// A pass under load takes this much longer than an idle one over the same entries.
+inline constexpr double kBusyOverIdle = 1.25;
+
+/// One schema, as the cache sees it.
+struct Tenant {
+  double tables = 1;
+  double evictable_tables = 1;   ///< The rest are never evicted, or are not InnoDB's.
+  double evictable_entries = 1;  ///< What opening those tables caches: one entry for each partition.
+  double never_evicted = 0;
+  double hidden_entries = 0;  ///< Of full-text indexes. They need room, but a read does not open them.
+};
+
+struct Traffic {
+  AccessPattern pattern;
+  Skew skew = Skew::tables;
+  double rate = 0;           ///< Table opens a second.
+  bool closed_loop = false;  ///< The rate holds only between stalls. Otherwise what a stall delays is sent after it.
+  std::uint64_t connections = 8;
+};
+
+struct CacheSettings {
+  std::uint64_t definitions = 2000;  ///< table_definition_cache
+  std::uint64_t handles = 4000;      ///< table_open_cache
+  std::uint64_t handle_instances = 16;
+};
+
+/// The server's own settings where it has them, and otherwise MySQL's defaults.
+CacheSettings cache_settings_in(const Texts& variables);
+
+struct Scenario {
+  std::uint64_t schemas = 1;
+  Tenant tenant;
+  Traffic traffic;
+  CacheSettings cache;
+  Costs costs;
+  Dialect dialect;
+};
+
+Outlook outlook_of(const Scenario& scenario);
+
+/// How long an idle server takes to free `evicted` of its `cached` entries.
+double idle_pass_s(const Costs& costs, double cached, double evicted);
+
+/// How long a busy server's pass takes when it finds `cached` entries, none of them pinned.
+double busy_pass_s(const Costs& costs, double cached, double cache);
+
+}  // namespace dictstorm

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "dictstorm/report/document.h"
+#include "dictstorm/result/result.h"
+
+// The parts of a report that the model and a search for capacity give. Each is empty for a result without them.
+
+namespace dictstorm {
+
+Section outlook_section(const Result& result);
+Section growth_section(const Result& result);
+
+/// The number, how sure it is, and what limits it. The first sentence is the headline.
+std::vector<std::string> capacity_sentences(const Capacity& capacity);
+
+Section capacity_points_section(const Result& result);
+
+/// Stall and memory against tenants, as SVG.
+std::string growth_charts(const Result& result);
+
+}  // namespace dictstorm

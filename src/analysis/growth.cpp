@@ -1,0 +1,48 @@
+#include "dictstorm/analysis/growth.h"
+
+#include <cmath>
+
+#include "dictstorm/analysis/findings.h"
+#include "dictstorm/analysis/statistics.h"
+#include "dictstorm/base/units.h"
+
+namespace dictstorm {
+
+Growth growth_to(const Scenario& scenario, std::size_t steps) {
+  Growth growth;
+  const double entries = scenario.tenant.evictable_entries + scenario.tenant.hidden_entries;
+  if (entries > 0)
+    growth.schemas_at_largest_cache =
+        static_cast<std::uint64_t>(as_real(scenario.dialect.largest_definition_cache() - kServersOwnEntries) / entries);
+  // Even steps on a logarithmic scale, from where the tables still fit the cache.
+  const double last = as_real(scenario.schemas);
+  const double first = std::clamp(std::floor(as_real(scenario.cache.definitions) / std::max(entries, 1e-9)), 1.0,
+                                  std::max(last / 10, 1.0));
+  Scenario sized = scenario;
+  for (std::size_t step = 0; step < steps; ++step) {
+    sized.schemas = std::llround(first * std::pow(last / first, as_real(step) / as_real(steps - 1)));
+    if (!growth.today.empty() && growth.today.back().schemas == sized.schemas) continue;
+    sized.cache = scenario.cache;
+    growth.today.push_back(outlook_of(sized));
+    const Cure cure = cure_for(static_cast<std::uint64_t>(as_real(sized.schemas) * entries), scenario.dialect);
+    // Past the largest cache there is no cure, and a large cache that is still too small can be worse than a small one.
+    sized.cache.definitions = std::max(cure.table_definition_cache.value_or(0), scenario.cache.definitions);
+    growth.cured.push_back(outlook_of(sized));
+  }
+  return growth;
+}
+
+std::optional<Costs> fit_costs(std::span<const TimedPass> passes) {
+  // The time for each entry freed is a line in the mean number cached meanwhile.
+  std::vector<double> mean_cached;
+  std::vector<double> scaled;
+  for (const TimedPass& pass : passes) {
+    if (pass.evicted <= 0) continue;
+    mean_cached.push_back(pass.cached - pass.evicted / 2);
+    scaled.push_back(pass.seconds / pass.evicted * mean_cached.back());
+  }
+  const auto fit = fit_quadratic(mean_cached, scaled);
+  return fit ? std::optional(Costs{.evict_s = fit->linear, .scan_s = fit->square}) : std::nullopt;
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,94 @@
+#include "dictstorm/commands/outlook.h"
+
+#include <cmath>
+
+#include "dictstorm/analysis/growth.h"
+#include "dictstorm/base/version.h"
+#include "dictstorm/dataset/manifest.h"
+
+namespace dictstorm {
+
+Option costs_option(std::optional<Costs>& costs, std::string help) {
+  return {"costs", "RESULT.json", std::move(help), [&costs](std::string_view file) {
+            costs = load_result(file).costs;
+            if (!costs) throw usage_error("{} has no costs; `dictstorm capacity --out FILE` measures them", file);
+            const auto [least, most] =
+                std::minmax({costs->evict_s, costs->scan_s, costs->bytes_per_entry, costs->bytes_per_handle});
+            if (least < 0 || most > 1e9 || costs->evict_s + costs->scan_s <= 0 || costs->bytes_per_entry <= 0)
+              throw usage_error("the costs in {} cannot be a server's: one is missing, negative or huge", file);
+          }};
+}
+
+Options outlook_options(OutlookSpec& spec) {
+  Options options =
+      run_options_named(spec.load, {"rate", "connections", "distribution", "pareto-h", "zipf-exponent", "skew"});
+  std::ranges::find(options, "rate", &Option::name)->help =
+      "Also estimate the stall under this many table opens a second";
+  return options +
+         Options{switch_option("closed-loop", "The rate holds only between stalls, as in a run without --rate",
+                               spec.closed_loop),
+                 count_option("cache", "table_definition_cache (default: the server's, or 2000)", spec.cache, 400,
+                              Dialect{.mariadb = true}.largest_definition_cache()),
+                 costs_option(spec.load.costs)};
+}
+
+Traffic traffic_of(const RunSpec& load) {
+  return {.pattern = load.workload.pattern,
+          .skew = load.workload.skew,
+          .rate = load.replay.rate.value_or(0),
+          .connections = load.replay.connections};
+}
+
+std::string describe(const Traffic& traffic) {
+  return fmt::format("{} table opens a second{}, {} over {}, on {}", format_number(traffic.rate),
+                     traffic.closed_loop ? " between stalls" : "",
+                     names_of(Distribution{})[traffic.pattern.distribution], names_of(Skew{})[traffic.skew],
+                     count_of(traffic.connections, "connection"));
+}
+
+void add_outlook(Result& result, const Scenario& scenario, std::string assumptions, std::uint64_t last_size) {
+  constexpr std::size_t kSizes = 8;
+  result.costs = scenario.costs;
+  result.outlook = outlook_of(scenario);
+  Scenario last = scenario;
+  last.schemas = std::max(scenario.schemas, last_size);
+  result.growth = growth_to(last, last_size > 0 ? 2 * kSizes : kSizes);
+  result.growth->assumptions = std::move(assumptions);
+}
+
+void warn_of_misfits(Result& result, const std::optional<Width>& width) {
+  if (!result.costs) return;
+  for (const std::string& misfit : misfits(*result.costs, width, result.server.version))
+    result.warnings.push_back(
+        {"other-costs", misfit + " The estimate can be far off: measure them again with `dictstorm capacity`."});
+}
+
+Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, const OutlookSpec& spec) {
+  Result result{.command = "plan",
+                .complete = true,
+                .started_at = utc_now(),
+                .dataset = summarise(shape),
+                .client = {.version = program_version()}};
+  if (server) result.server = {.version = server->version, .variables = server->variables};
+  if (!spec.load.replay.rate) return result;
+  const std::optional<Costs>& costs = spec.load.costs;
+  const Dialect dialect = server                            ? server->dialect()
+                          : costs && !costs->server.empty() ? dialect_of(costs->server)
+                                                            : Dialect{};
+  if (spec.cache > dialect.largest_definition_cache())
+    throw usage_error("--cache: {}'s maximum is {}", dialect.product(),
+                      format_count(dialect.largest_definition_cache()));
+  Scenario scenario{shape.schemas,
+                    tenant_of(shape),
+                    traffic_of(spec.load),
+                    cache_settings_in(result.server.variables),
+                    costs.value_or(typical_costs(width_of(shape), dialect)),
+                    dialect};
+  scenario.traffic.closed_loop = spec.closed_loop;
+  if (spec.cache > 0) scenario.cache.definitions = spec.cache;
+  add_outlook(result, scenario, describe(scenario.traffic));
+  warn_of_misfits(result, width_of(shape));
+  return result;
+}
+
+}  // namespace dictstorm

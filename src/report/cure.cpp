@@ -1,0 +1,66 @@
+#include "dictstorm/report/cure.h"
+
+#include "dictstorm/analysis/findings.h"
+#include "dictstorm/base/units.h"
+#include "dictstorm/outlook/costs.h"
+#include "dictstorm/result/work.h"
+
+namespace dictstorm {
+
+namespace {
+
+std::string memory_of(const Cure& cure) {
+  const std::string amount =
+      fmt::format("an estimated {} of memory ({} costs, open handles included)",
+                  format_bytes(cure.estimated_memory_bytes), cure.memory_measured ? "at measured" : "at typical");
+  if (!cure.host_available_bytes) return amount;
+  return fmt::format("{}; the host has {}{} free", amount,
+                     cure.estimated_memory_bytes > *cure.host_available_bytes ? "only " : "",
+                     format_bytes(cure.host_available_bytes));
+}
+
+std::string setting_sentences(const Result& result, const Cure& cure, std::uint64_t cache) {
+  const Dialect dialect = dialect_of(result);
+  const double lowering_s = idle_pass_s(result.costs.value_or(typical_costs({}, dialect)), as_real(cure.working_set),
+                                        as_real(cure.working_set));
+  return fmt::format(
+      "Cure: SET GLOBAL table_definition_cache={}; (it is {} now). That holds the {} cache entries in use, for {}. A "
+      "smaller value only delays the stalls. "
+      "To keep it through a restart, {}. Lowering it again frees the whole cache in one stall, of an estimated {}.",
+      cache, format_number(number_in(result.server.variables, "table_definition_cache")),
+      format_count(cure.working_set), memory_of(cure),
+      dialect.has_set_persist() ? fmt::format("use SET PERSIST table_definition_cache={}", cache)
+                                : fmt::format("put table_definition_cache={} under [mysqld] too", cache),
+      format_seconds(lowering_s));
+}
+
+std::string past_the_maximum(const Cure& cure, std::uint64_t largest) {
+  return fmt::format(
+      "No cache cures it: the {} entries are past the maximum of table_definition_cache, {}. Splitting them over {} "
+      "servers would. "
+      "Short of that, the model says that the stall grows with the square of the tables opened cold between two "
+      "passes, so halving those "
+      "shortens it up to fourfold; `dictstorm plan --rate N --cache N` estimates each choice.",
+      format_count(cure.working_set), format_count(largest), cure.working_set / (largest - kServersOwnEntries) + 1);
+}
+
+}  // namespace
+
+std::string cure_sentence(const Result& result) {
+  const std::uint64_t largest = dialect_of(result).largest_definition_cache();
+  const std::string who = result.server.may_set_globals == false
+                              ? " This account may not SET GLOBAL: ask an administrator, or on a managed server such "
+                                "as RDS, set it in the parameter group."
+                              : "";
+  const auto now = number_in(result.server.variables, "table_definition_cache");
+  if (result.cure && !result.cure->table_definition_cache) return past_the_maximum(*result.cure, largest);
+  const std::uint64_t cache = result.cure ? result.cure->table_definition_cache.value_or(0) : 0;
+  if (result.cure && as_real(cache) > now.value_or(0)) return setting_sentences(result, *result.cure, cache) + who;
+  return fmt::format(
+      "Cure: raise table_definition_cache (now {}) above the cache entries of all the server's tables, which "
+      "`dictstorm inspect` counts. "
+      "Its maximum is {}, and each cached table costs an estimated {}.{}",
+      format_number(now), format_count(largest), format_bytes(kMemoryPerCachedTable), who);
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,94 @@
+#include "dictstorm/report/outlook.h"
+
+#include "dictstorm/base/units.h"
+
+namespace dictstorm {
+
+namespace {
+
+std::string stall_text(const Outlook& outlook) {
+  if (outlook.stall_s == 0) return "none";
+  return fmt::format("{} ({} to {})", format_seconds(outlook.stall_s), format_seconds(outlook.stall_low_s),
+                     format_seconds(outlook.stall_high_s));
+}
+
+std::string costs_text(const Costs& costs) {
+  if (costs.basis == Basis::typical)
+    return fmt::format("typical, for {}; `dictstorm capacity` measures your own, for --costs", costs.tables);
+  return fmt::format("measured{}{}{}", costs.server.empty() ? "" : " on " + costs.server,
+                     costs.tables.empty() ? "" : ", for " + costs.tables,
+                     costs.memory_basis == Basis::typical ? "; the memory is typical" : "");
+}
+
+}  // namespace
+
+Section outlook_section(const Result& result) {
+  if (!result.outlook || !result.costs || !result.growth) return {};
+  const Outlook& outlook = *result.outlook;
+  Section section{
+      .title = fmt::format("Outlook at {}: an estimate, not a measurement", count_of(outlook.schemas, "tenant"))};
+  auto& rows = section.table.rows;
+  rows = {{"stall", stall_text(outlook) + (outlook.stall_s > 0 ? fmt::format(" every {}, {} of the time",
+                                                                             format_seconds(outlook.period_s),
+                                                                             format_share(outlook.lost_share))
+                                                               : "")},
+          {"memory", format_bytes(outlook.memory_bytes) + " for cached tables and open handles"},
+          {"cache", format_count(outlook.cache)},
+          {"load", result.growth->assumptions},
+          {"costs", costs_text(*result.costs)}};
+  const auto& largest = result.growth->schemas_at_largest_cache;
+  section.paragraphs.push_back(
+      largest ? fmt::format("The largest cache holds {}. Past that, no setting removes the stall.",
+                            count_of(*largest, "such tenant"))
+              : "None of these tables is ever evicted, so they cause no stall; memory grows with them instead.");
+  return section;
+}
+
+Section growth_section(const Result& result) {
+  if (!result.growth) return {};
+  Section section{.title = "Estimates by size",
+                  .table = {.header = {"tenants", "stall", "time lost", "memory", "with the cure"}}};
+  for (std::size_t size = 0; size < std::min(result.growth->today.size(), result.growth->cured.size()); ++size) {
+    const Outlook& today = result.growth->today[size];
+    const Outlook& cured = result.growth->cured[size];
+    section.table.rows.push_back({format_count(today.schemas), stall_text(today), format_share(today.lost_share),
+                                  format_bytes(today.memory_bytes),
+                                  today.stall_s == 0  ? "not needed"
+                                  : cured.stall_s > 0 ? "past the largest cache"
+                                                      : fmt::format("cache {}: no stall, {}", format_count(cured.cache),
+                                                                    format_bytes(cured.memory_bytes))});
+  }
+  return section;
+}
+
+std::vector<std::string> capacity_sentences(const Capacity& capacity) {
+  std::vector<std::string> sentences;
+  if (!capacity.schemas) {
+    sentences = {fmt::format("No size is expected to break '{}'.", capacity.limited_by)};
+  } else if (capacity.confirmed) {
+    sentences = {fmt::format("{} fit, limited by '{}'.", count_of(*capacity.schemas, "tenant"), capacity.limited_by),
+                 fmt::format("Confirmed: a real run {}failed with {}.",
+                             capacity.low > 0U ? "passed with " + format_number(capacity.low) + ", and one " : "",
+                             format_number(capacity.high))};
+  } else {
+    sentences = {fmt::format("An estimated {} fit, limited by '{}'.", count_of(*capacity.schemas, "tenant"),
+                             capacity.limited_by),
+                 fmt::format("Unconfirmed: it lies between {} and {}.", format_number(capacity.low),
+                             capacity.high ? format_number(capacity.high) : "any number")};
+  }
+  if (!capacity.note.empty()) sentences.push_back(capacity.note);
+  return sentences;
+}
+
+Section capacity_points_section(const Result& result) {
+  if (!result.capacity) return {};
+  Section section{.title = "Measured",
+                  .table = {.header = {"tenants", "longest eviction stall", "mysqld's memory", "outcome"}}};
+  for (const CapacityPoint& point : result.capacity->points)
+    section.table.rows.push_back({format_count(point.schemas), format_seconds(point.stall_s),
+                                  format_bytes(point.memory_bytes),
+                                  point.failed.empty() ? "passed" : "failed " + point.failed});
+  return section;
+}
+
+}  // namespace dictstorm
