@@ -89,13 +89,9 @@ void require_operands(const Invocation& invocation, std::size_t least, std::size
 }
 
 std::vector<Command> all_commands() {
-  return {inspect_command(), demo_command(),
-          plan_command(),    create_command(),
-          run_command(),     status_command(),
-          drop_command(),    watch_command(),
-          explain_command(), report_command(),
-          compare_command(), study_command(),
-          sandbox_command(), generate_command(all_commands)};
+  return {inspect_command(), capacity_command(), demo_command(),  plan_command(),    create_command(),
+          run_command(),     status_command(),   drop_command(),  watch_command(),   explain_command(),
+          report_command(),  compare_command(),  study_command(), sandbox_command(), generate_command(all_commands)};
 }
 
 int run_program_with(std::string_view name, const std::vector<Command>& commands, std::span<char*> argv, Team& team,

@@ -23,6 +23,10 @@ TEST(Usage, AMistakeExitsTwoAndIsNamed) {
                                     {"watch --listen 99999", "HOST:PORT"},
                                     {"watch --events - --out -", "two outputs"},
                                     {"create --schemas 1 --like a --tables 2", "--like"},
+                                    {"capacity --tables 1 --rate 5 --fail-if errors>0", "cannot guide a search"},
+                                    {"capacity --tables 1 --rate 5 --fail-if stall_max<1s", "cannot guide a search"},
+                                    {"capacity --tables 1 --fail-if stall_max>1s", "--rate"},
+                                    {"plan --schemas 1 --tables 1 --cache 5000", "--rate"},
                                     {"create --tables 1", "--schemas"},
                                     {"create --schemas -1 --tables 1", "--schemas"},
                                     {"create --schemas 1G --tables 1G", "limit"},
@@ -46,7 +50,7 @@ TEST(Usage, NoServerExitsThreeWithTheRemedy) {
 
 TEST(Usage, EachCommandsHelpHasAnExample) {
   for (const std::string& command :
-       words("inspect demo plan create run status drop watch explain report compare study sandbox generate")) {
+       words("inspect capacity demo plan create run status drop watch explain report compare study sandbox generate")) {
     EXPECT_THAT(dictstorm({command, "--help"}), Exits(0, "Example:\n  dictstorm " + command));
   }
   EXPECT_THAT(dictstorm({"--version"}), Exits(0, "libmysqlclient 8."));

@@ -33,6 +33,7 @@ struct Command {
 };
 
 Command inspect_command();
+Command capacity_command();
 Command demo_command();
 Command plan_command();
 Command create_command();

@@ -1,0 +1,110 @@
+#include "test_bed.h"
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/capacity/cost_measuring.h"
+#include "dictstorm/commands/drop.h"
+#include "dictstorm/dataset/manifest_store.h"
+
+namespace dictstorm {
+
+namespace {
+
+void throw_failure(const Measured& measured) {
+  if (measured.failure) throw Error(*measured.failure);
+}
+
+}  // namespace
+
+TestBed::TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs, bool resuming,
+                 const std::stop_token& stop)
+    : spec_(spec), context_{.target = theirs ? theirs->target : Target{}, .stop = stop, .team = alone_, .quiet = true} {
+  ShapeSpec one_schema = spec.shape;
+  one_schema.shape.schemas = 1;
+  const ShapeRequest request(one_schema);
+  if (!theirs) {
+    sandbox_.emplace(spec.folder);
+    log_info("starting a throw-away server in {}", sandbox_->folder().string());
+    sandbox_->start(sandbox_spec(), stop);
+    context_.target = sandbox_->target();
+  }
+  Contact contact(context_);
+  server_ = contact.server;
+  shape_ = request.resolve_on(contact.connection, server_, true);
+  const auto earlier = load_manifest(contact.connection, shape_.name);
+  if (earlier && !resuming) {
+    throw environment_error(
+        "the dataset '{}' exists already, and capacity would remove it\n  Nothing was changed. Choose another name "
+        "with --dataset.",
+        shape_.name);
+  }
+  shape_.schemas = earlier ? earlier->shape.schemas : 0;
+  if (!spec.layout_given && !server_.dialect().has_general_tablespaces()) shape_.layout = Layout::file_per_table;
+  // Small tablespaces waste most of their space.
+  constexpr std::uint64_t kGoodFill = 1000;
+  if (shape_.layout == Layout::general && shape_.schemas_per_tablespace == 1)
+    shape_.schemas_per_tablespace = (kGoodFill + shape_.tables - 1) / shape_.tables;
+  if (earlier) build(shape_.schemas);
+}
+
+SandboxSpec TestBed::sandbox_spec() const {
+  return {.profile = Profile::bulk, .mysqld = spec_.mysqld, .settings = spec_.settings};
+}
+
+Forecast TestBed::forecast_of(std::uint64_t schemas) const {
+  Shape more = shape_;
+  more.schemas = schemas - std::min(schemas, shape_.schemas);
+  return forecast(more, server_.number("innodb_page_size").value_or(16384));
+}
+
+double TestBed::bytes_to_build(std::uint64_t schemas) const { return forecast_of(schemas).bytes; }
+
+double TestBed::seconds_to_build(std::uint64_t schemas) const {
+  const double seconds_a_table = effort_built_ > 0 ? seconds_building_ / effort_built_
+                                                   : 1 / (is_sandbox() ? kBulkCreationRate : kStockCreationRate);
+  // On the user's server, the tables have to be dropped again too.
+  return forecast_of(schemas).effort * seconds_a_table * (is_sandbox() ? 1 : 2);
+}
+
+void TestBed::build(std::uint64_t schemas) {
+  schemas = std::max(schemas, shape_.schemas);
+  CreateSpec create{.shape = spec_.shape, .creation = {.connections = 4}, .sampling = {.sample_interval = 0s}};
+  Shape& wanted = create.shape.shape;
+  wanted.schemas = schemas;
+  wanted.layout = shape_.layout;
+  wanted.schemas_per_tablespace = shape_.schemas_per_tablespace;
+  const TimePoint start = Clock::now();
+  const double effort = forecast_of(schemas).effort;
+  throw_failure(create_dataset(context_, create, ShapeRequest(create.shape), {}));
+  if (effort > 0) seconds_building_ += seconds_since(start);
+  effort_built_ += effort;
+  Contact contact(context_);
+  shape_ = require_manifest(contact.connection, shape_.name).shape;
+}
+
+bool TestBed::restart() {
+  if (!sandbox_) return false;
+  sandbox_->stop(context_.stop);
+  sandbox_->start(sandbox_spec(), context_.stop);
+  context_.target = sandbox_->target();
+  return true;
+}
+
+Result TestBed::run(std::uint64_t schemas, Duration time) {
+  wait_for_idle_pass(context_);
+  RunSpec load = spec_.load;
+  load.dataset = shape_.name;
+  load.schemas = schemas;
+  load.replay.time = time;
+  Measured measured = run_workload(context_, load, {});
+  throw_failure(measured);
+  return std::move(measured.result);
+}
+
+void TestBed::remove_dataset() {
+  if (sandbox_) return;
+  if (Contact contact(context_); !load_manifest(contact.connection, shape_.name)) return;
+  log_info("removing the dataset '{}'", shape_.name);
+  throw_failure(drop_dataset(context_, {.dataset = shape_.name, .sampling = {.sample_interval = 0s}}, {}));
+}
+
+}  // namespace dictstorm

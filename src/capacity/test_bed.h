@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "dictstorm/capacity/capacity.h"
+#include "dictstorm/plan/forecast.h"
+#include "dictstorm/sandbox/sandbox.h"
+
+namespace dictstorm {
+
+/// The server and the dataset that a search works on: a sandbox of its own, or a dataset on the user's server.
+class TestBed {
+ public:
+  /// Without `theirs` it starts a sandbox. On their server it continues a dataset only if `resuming`.
+  TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs, bool resuming, const std::stop_token& stop);
+
+  const Context& context() const { return context_; }
+  const ServerInfo& server() const { return server_; }
+  bool is_sandbox() const { return sandbox_.has_value(); }
+
+  /// With as many schemas as have been built.
+  const Shape& shape() const { return shape_; }
+
+  void build(std::uint64_t schemas);
+  Result run(std::uint64_t schemas, Duration time);
+
+  /// Empties a sandbox's memory and caches. Returns false on the user's server, where it does nothing.
+  bool restart();
+
+  /// At the rate seen so far.
+  double seconds_to_build(std::uint64_t schemas) const;
+  double bytes_to_build(std::uint64_t schemas) const;
+
+  void remove_dataset();
+
+ private:
+  SandboxSpec sandbox_spec() const;
+  Forecast forecast_of(std::uint64_t schemas) const;
+
+  const CapacitySpec& spec_;
+  Team alone_;
+  std::optional<TemporarySandbox> sandbox_;
+  Context context_;
+  ServerInfo server_;
+  Shape shape_;
+  double effort_built_ = 0;
+  double seconds_building_ = 0;
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,70 @@
+#include <csignal>
+
+#include "support/test_server.h"
+
+namespace dictstorm {
+
+TEST(Capacity, MeasuresOnTheirServerRestoresItResumesAndLeavesNothing) {
+  const TestServer server(SandboxSpec{.profile = Profile::bulk, .settings = {{"innodb_page_size", "4k"}}});
+  const auto settings = [&] {
+    return server.value("SELECT CONCAT(@@table_definition_cache, ' ', @@table_open_cache)");
+  };
+  const std::string before = settings();
+  const Words command = server.command(
+      "capacity --tables 500 --rate 200 --fail-if stall_max>150ms --time 1 --max-schemas 8 --instrument --out "
+      "capacity.json --html capacity.html",
+      {"--columns", "id INT AUTO_INCREMENT PRIMARY KEY", "--budget", "4m"});
+  {
+    Background first(command);
+    ASSERT_TRUE(eventually([&] { return settings() != before; })) << first.output();
+    first.signal(SIGINT);
+    EXPECT_EQ(first.wait(), 130);
+    EXPECT_EQ(settings(), before);
+  }
+  EXPECT_THAT(server.run("capacity --tables 1 --rate 1 --fail-if stall_max>1s"), Exits(3, "exists already"));
+  ASSERT_THAT(dictstorm(command), Exits(0, "continuing from"));
+  EXPECT_EQ(settings(), before);
+  EXPECT_THAT(server.column("SHOW DATABASES LIKE 'capacity%'"), IsEmpty());
+  const Result result = load_result(scratch("capacity.json"));
+  EXPECT_FALSE(result.capacity.value().confirmed);
+  EXPECT_EQ(result.costs.value().basis, Basis::measured);
+  EXPECT_THAT(try_read(scratch("capacity.html")).value(), HasSubstr("Stall against tenants"));
+
+  EXPECT_THAT(dictstorm(words("plan --schemas 200 --tables 1000 --rate 1500 --costs capacity.json")),
+              AllOf(Exits(0, "measured on 8."), Exits(0, "another shape")));
+}
+
+TEST(Capacity, ARateThatTheServerCannotReachIsSaid) {
+  EXPECT_THAT(
+      dictstorm(words(
+          "capacity --tables 20 --max-schemas 2 --rate 5M --time 0.5 --fail-if peak_memory>100M --costs absent.json")),
+      Exits(2, "absent.json"));
+  write_file(scratch("costs.json"), result_to_json({.costs = Costs{.evict_s = 1e-5, .bytes_per_entry = 25'000}}));
+  EXPECT_THAT(
+      dictstorm(words(
+          "capacity --tables 20 --max-schemas 2 --rate 5M --time 0.5 --fail-if peak_memory>100M --costs costs.json")),
+      AllOf(Exits(3, "Lower --rate"), Exits(3, "Nothing was left")));
+  for (const auto& entry : fs::directory_iterator(scratch("")))
+    EXPECT_THAT(entry.path().filename().string(), Not(testing::StartsWith("dictstorm-")));
+}
+
+TEST(Outlook, PlanAndInspectLabelItAndItsCosts) {
+  EXPECT_THAT(dictstorm(words("plan --schemas 200 --tables 1000 --rate 1500 --out plan.json")),
+              AllOf(Exits(0, "an estimate"), Exits(0, "typical"), Exits(0, "523 such tenants")));
+  const Outlook outlook = load_result(scratch("plan.json")).outlook.value();
+  EXPECT_EQ(outlook.basis, Basis::typical);
+  EXPECT_THAT(outlook.stall_s,
+              AllOf(testing::Gt(outlook.stall_low_s), testing::Lt(outlook.stall_high_s), testing::Gt(2)));
+  ASSERT_THAT(dictstorm(words("plan --schemas 200 --tables 1000 --rate 1500 --cache 220k --out plan.json")),
+              Succeeds());
+  EXPECT_EQ(load_result(scratch("plan.json")).outlook.value().stall_s, 0);
+
+  const TestServer& server = TestServer::shared();
+  ASSERT_THAT(server.run("create --dataset growing --schemas 2 --tables 10"), Succeeds());
+  const Outlook grown =
+      server.measure(R"(inspect --time 0.2 --existing growing\__ --grow 5000 --rate 0.3)").outlook.value();
+  ASSERT_THAT(server.run("plan --schemas 10000 --tables 10 --rate 1500 --out plan.json"), Succeeds());
+  EXPECT_NEAR(grown.stall_s, load_result(scratch("plan.json")).outlook.value().stall_s, 1e-3);
+}
+
+}  // namespace dictstorm
