@@ -1,8 +1,8 @@
 find_package(benchmark CONFIG REQUIRED)
 
 add_executable(dictstorm-bench main.cpp rig.cpp replay_cases.cpp ddl_cases.cpp floor.cpp simulation.cpp stand_in.cpp
-                               verdict_case.cpp)
-target_link_libraries(dictstorm-bench PRIVATE dictstorm_commands)
+                               forecast_case.cpp verdict_case.cpp)
+target_link_libraries(dictstorm-bench PRIVATE dictstorm_capacity)
 target_compile_definitions(dictstorm-bench PRIVATE BENCH_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 
 add_executable(dictstorm-micro micro.cpp)
