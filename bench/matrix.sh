@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # usage: matrix.sh DICTSTORM MYSQLD...
-# Runs the demo on each server, and on MariaDB if it is installed. Fails unless each MySQL shows the eviction stall.
+# Runs the demo on each server, and on MariaDB if it is installed. Fails unless each MySQL shows the eviction stall, and
+# the canary times a pass on every server.
 set -euo pipefail
 program=$1
 shift
@@ -35,4 +36,5 @@ const isMariaDb = result.server.version.includes("MariaDB");
 process.exit(result.totals.errors === 0 && (isMariaDb ? !known : evictions.length > 0) ? 0 : 1);
 JS
 done
+"$(dirname "$0")/canary.sh" "$program" "${servers[@]}" || status=1
 exit $status
