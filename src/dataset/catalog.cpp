@@ -5,6 +5,7 @@
 #include <set>
 
 #include "dictstorm/base/log.h"
+#include "dictstorm/db/name_lookup.h"
 
 namespace dictstorm {
 
@@ -121,26 +122,14 @@ std::vector<std::uint64_t> existing_tables(Connection& connection, const Shape& 
         "SELECT table_name FROM information_schema.tables WHERE table_type <> 'VIEW' AND table_schema = " + schema,
         note);
   }
-  // With IN, the server would read the whole schema for each batch; a join looks each name up.
   constexpr std::uint64_t kNamesAtOnce = 500;
-  // The lookup needs the column's own collation, which lower_case_table_names changes.
-  const std::string collation = batch.count == shape.tables
-                                    ? ""
-                                    : connection.value(
-                                          "SELECT COLLATION(table_name) FROM information_schema.tables WHERE "
-                                          "table_schema = 'information_schema' AND table_name = 'TABLES'");
   for (std::uint64_t from = 0; batch.count < shape.tables && from < batch.count; from += kNamesAtOnce) {
     std::vector<std::string> names;
-    for (std::uint64_t offset = from; offset < std::min(from + kNamesAtOnce, batch.count); ++offset) {
-      names.push_back(quote_string(shape.table_name(batch.first_table + offset)));
-    }
-    connection.for_each_row(
-        fmt::format("SELECT t.table_name FROM (SELECT {} AS name UNION ALL SELECT {}) wanted "
-                    "STRAIGHT_JOIN information_schema.tables t "
-                    "ON t.table_name = CONVERT(wanted.name USING utf8) COLLATE {} AND "
-                    "t.table_schema = {} AND t.table_type <> 'VIEW'",
-                    names.front(), fmt::join(names, " UNION ALL SELECT "), quote_identifier(collation), schema),
-        note);
+    for (std::uint64_t offset = from; offset < std::min(from + kNamesAtOnce, batch.count); ++offset)
+      names.push_back(shape.table_name(batch.first_table + offset));
+    connection.for_each_row(fmt::format("SELECT table_name FROM {} AND table_schema = {} AND table_type <> 'VIEW'",
+                                        NameLookup(connection).rows_of("tables", "table_name", names), schema),
+                            note);
   }
   std::vector<std::uint64_t> tables;
   for (std::uint64_t table = batch.first_table; table < batch.first_table + batch.count; ++table) {

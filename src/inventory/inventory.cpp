@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "dictstorm/base/units.h"
 #include "dictstorm/db/grants.h"
 #include "dictstorm/inventory/look_alikes.h"
 #include "schema_walk.h"
@@ -40,11 +41,15 @@ void mark_foreign_key(TableTraits& traits) { traits.in_foreign_key = true; }
 void mark_partition(TableTraits& traits) { ++traits.partitions; }
 void mark_fulltext_index(TableTraits& traits) { ++traits.fulltext_indexes; }
 
-/// A foreign key can reach across schemas, so these are read for the whole server at once.
-void note_foreign_keys(Connection& connection, SpecialTables& special) {
+/// These start from the server's lists of keys, partitions and indexes, so one query for all schemas is the cheapest.
+void note_from_dictionary(Connection& connection, SpecialTables& special) {
   for (const char* end : {"constraint_schema, table_name", "unique_constraint_schema, referenced_table_name"})
     special.note(connection, fmt::format("SELECT {} FROM information_schema.referential_constraints", end),
                  mark_foreign_key);
+  const std::string select = "SELECT table_schema, table_name FROM information_schema.";
+  special.note(connection, select + "partitions WHERE partition_name IS NOT NULL", mark_partition);
+  special.note(connection, select + "statistics WHERE index_type = 'FULLTEXT' AND seq_in_index = 1",
+               mark_fulltext_index);
 }
 
 /// On MariaDB the usual views would open each table. InnoDB's own do not, and let go of its latch after every row.
@@ -68,42 +73,28 @@ void note_from_innodb(Connection& connection, SpecialTables& special) {
 }
 
 void note_for_whole_server(Connection& connection, SpecialTables& special) {
-  connection.dialect().has_data_dictionary() ? note_foreign_keys(connection, special)
+  connection.dialect().has_data_dictionary() ? note_from_dictionary(connection, special)
                                              : note_from_innodb(connection, special);
 }
 
-std::map<std::string, SchemaTables> read_tables(Connection& connection, std::span<const std::string> names,
-                                                const std::string& condition, SpecialTables& special) {
+std::map<std::string, SchemaTables> read_tables(Connection& connection, const SchemaBatch& batch,
+                                                const SpecialTables& special) {
   std::map<std::string, SchemaTables> schemas;
   if (!connection.dialect().has_data_dictionary()) {
     // This reads only the start of each table's file. information_schema would load it into the definition cache.
-    for (const std::string& schema : names) {
+    for (const std::string& schema : batch.names) {
       connection.for_each_row("SHOW FULL TABLES FROM " + quote_identifier(schema), [&](const Row& row) {
         if (!is_one_of(row[1], {"VIEW", "SEQUENCE"})) schemas[schema][row[0]] = special.traits_of(schema, row[0]);
       });
     }
     return schemas;
   }
-  const Rows rows = connection.query(fmt::format(
-      "SELECT table_schema, table_name, engine, create_options FROM information_schema.tables WHERE {} AND {}",
-      condition, kIsATable));
-  if (rows.empty()) return schemas;
-  if (std::ranges::any_of(rows, [](const Row& row) { return contains(row[3], "partitioned"); })) {
-    special.note(
-        connection,
-        "SELECT table_schema, table_name FROM information_schema.partitions WHERE partition_name IS NOT NULL AND " +
-            condition,
-        mark_partition);
-  }
-  special.note(connection,
-               "SELECT table_schema, table_name FROM information_schema.statistics WHERE index_type = 'FULLTEXT' AND "
-               "seq_in_index = 1 AND " +
-                   condition,
-               mark_fulltext_index);
-  for (const Row& row : rows) {
-    TableTraits& traits = schemas[row[0]][row[1]] = special.traits_of(row[0], row[1]);
-    traits.innodb = equals_ignoring_case(row[2], "InnoDB");
-  }
+  connection.for_each_row(
+      fmt::format("SELECT table_schema, table_name, engine FROM {} AND {}", batch.rows_of("tables"), kIsATable),
+      [&](const Row& row) {
+        TableTraits& traits = schemas[row[0]][row[1]] = special.traits_of(row[0], row[1]);
+        traits.innodb = equals_ignoring_case(row[2], "InnoDB");
+      });
   return schemas;
 }
 
@@ -135,7 +126,10 @@ struct Counts {
 
 Inventory take_inventory(Connection& connection, const ServerInfo& server, const std::string& pattern,
                          const std::stop_token& stop) {
-  constexpr int kRestPerWork = 4;
+  // At this pace the queries take a tenth of a core. A very large server would take hours, so later it only rests twice
+  // as long as it works.
+  constexpr double kTablesASecond = 4000;
+  constexpr Duration kLongestAtThatPace = 45s;
   const TimePoint start = Clock::now();
   const Dialect dialect = server.dialect();
   std::vector<std::string_view> missing;
@@ -158,21 +152,21 @@ Inventory take_inventory(Connection& connection, const ServerInfo& server, const
   Counts matching;
   Counts all;
   LookAlikes look_alikes;
-  walk_schemas(dialect, pattern == "%" ? wanted : user_schemas(connection, "%"),
-               [&](std::span<const std::string> names, const std::string& condition) {
-                 const TimePoint asked = Clock::now();
-                 const std::uint64_t before = all.tables;
-                 for (auto& [schema, tables] : read_tables(connection, names, condition, special)) {
-                   all.add(tables);
-                   if (!std::ranges::binary_search(wanted, schema)) continue;
-                   matching.add(tables);
-                   look_alikes.add(schema, std::move(tables));
-                 }
-                 // The limit is for a query that a stall held up.
-                 if (!sleep_for(std::min<Duration>(kRestPerWork * (Clock::now() - asked), 1s), stop))
-                   throw interrupted();
-                 return all.tables - before;
-               });
+  walk_schemas(connection, pattern == "%" ? wanted : user_schemas(connection, "%"), [&](const SchemaBatch& batch) {
+    const TimePoint asked = Clock::now();
+    const std::uint64_t before = all.tables;
+    for (auto& [schema, tables] : read_tables(connection, batch, special)) {
+      all.add(tables);
+      if (!std::ranges::binary_search(wanted, schema)) continue;
+      matching.add(tables);
+      look_alikes.add(schema, std::move(tables));
+    }
+    // The limit is for a query that a stall held up.
+    const Duration least_rest = std::min<Duration>(2 * (Clock::now() - asked), 250ms);
+    const TimePoint on_pace = start + std::min(from_seconds(as_real(all.tables) / kTablesASecond), kLongestAtThatPace);
+    if (!sleep_for(std::max(least_rest, on_pace - Clock::now()), stop)) throw interrupted();
+    return all.tables - before;
+  });
 
   const auto known = [&](std::uint64_t count) {
     return missing.empty() || all.tables > 0 ? std::optional(count) : std::nullopt;
@@ -196,9 +190,9 @@ std::uint64_t count_evictable_entries(Connection& connection, const std::functio
   SpecialTables special;
   if (!schemas.empty()) note_for_whole_server(connection, special);
   Counts all;
-  walk_schemas(connection.dialect(), schemas, [&](std::span<const std::string> names, const std::string& condition) {
+  walk_schemas(connection, schemas, [&](const SchemaBatch& batch) {
     const std::uint64_t before = all.tables;
-    for (const auto& [schema, tables] : read_tables(connection, names, condition, special)) all.add(tables);
+    for (const auto& [schema, tables] : read_tables(connection, batch, special)) all.add(tables);
     return all.tables - before;
   });
   return all.cache_entries - all.never_evicted;

@@ -13,15 +13,14 @@ std::shared_ptr<ListedTables> list_tables(Connection& connection, const std::str
   auto listed = std::make_shared<ListedTables>();
   const std::vector<std::string> schemas = user_schemas(connection, pattern);
   TimePoint next_line = Clock::now() + kBetweenLines;
-  walk_schemas(connection.dialect(), schemas, [&](std::span<const std::string>, const std::string& condition) {
+  walk_schemas(connection, schemas, [&](const SchemaBatch& batch) {
     std::map<std::pair<std::string, std::string>, std::string> keys;
     connection.for_each_row(
-        fmt::format("SELECT table_schema, table_name FROM information_schema.tables WHERE {} AND {}", condition,
-                    kIsATable),
+        fmt::format("SELECT table_schema, table_name FROM {} AND {}", batch.rows_of("tables"), kIsATable),
         [&](const Row& row) { keys[{row[0], row[1]}]; });
     // The ends of a key on a prefix, or of one that is hashed or descending, could be found only by scanning.
     connection.for_each_row(
-        "SELECT table_schema, table_name, column_name FROM information_schema.statistics WHERE " + condition +
+        "SELECT table_schema, table_name, column_name FROM " + batch.rows_of("statistics") +
             " AND index_name = 'PRIMARY' AND seq_in_index = 1 AND sub_part IS NULL AND collation = 'A'",
         [&](const Row& row) {
           if (const auto table = keys.find({row[0], row[1]}); table != keys.end()) table->second = row[2];

@@ -18,18 +18,15 @@ std::vector<std::string> user_schemas(Connection& connection, const std::string&
   return schemas;
 }
 
-void walk_schemas(const Dialect& dialect, std::span<const std::string> schemas,
-                  const std::function<std::size_t(std::span<const std::string>, const std::string&)>& visit) {
+void walk_schemas(Connection& connection, std::span<const std::string> schemas,
+                  const std::function<std::size_t(const SchemaBatch&)>& visit) {
+  const NameLookup lookup(connection);
   constexpr std::size_t kTablesAtOnce = 2000;
   // Without a data dictionary, the server avoids reading every schema only if the condition names just one.
-  const std::size_t most = dialect.has_data_dictionary() ? 150 : 1;
+  const std::size_t most = connection.dialect().has_data_dictionary() ? 500 : 1;
   for (std::size_t count = 1; !schemas.empty();) {
     const auto batch = schemas.first(std::min(count, schemas.size()));
-    std::vector<std::string> names(batch.size());
-    std::ranges::transform(batch, names.begin(), quote_string);
-    const std::size_t tables =
-        visit(batch, batch.size() == 1 ? "table_schema = " + names[0]
-                                       : fmt::format("table_schema IN ({})", fmt::join(names, ",")));
+    const std::size_t tables = visit({batch, lookup});
     schemas = schemas.subspan(batch.size());
     count = std::clamp<std::size_t>(count * kTablesAtOnce / (tables + 1), 1, std::min(4 * count, most));
   }

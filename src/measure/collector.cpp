@@ -14,7 +14,7 @@ constexpr std::size_t kMostItemsAppended = 4096;
 
 /// Beside a load, the canary is sent only when that falls silent. Alone it runs for good, so it has to cost less.
 constexpr Duration kCanaryPeriod = 25ms;
-constexpr Duration kCanaryPeriodWithoutLoad = 70ms;
+constexpr Duration kCanaryPeriodWithoutLoad = 80ms;
 
 Result starting_now(Result header) {
   header.started_at = utc_now();
