@@ -10,7 +10,7 @@ namespace dictstorm {
 namespace {
 
 std::string memory_of(const Cure& cure) {
-  const std::string amount =
+  std::string amount =
       fmt::format("an estimated {} of memory ({} costs, open handles included)",
                   format_bytes(cure.estimated_memory_bytes), cure.memory_measured ? "at measured" : "at typical");
   if (!cure.host_available_bytes) return amount;
@@ -24,7 +24,7 @@ std::string setting_sentences(const Result& result, const Cure& cure, std::uint6
   const double lowering_s = idle_pass_s(result.costs.value_or(typical_costs({}, dialect)), as_real(cure.working_set),
                                         as_real(cure.working_set));
   return fmt::format(
-      "Cure: SET GLOBAL table_definition_cache={}; (it is {} now). That holds the {} cache entries in use, for {}. A "
+      "Cure: SET GLOBAL table_definition_cache={}; (it is {} now). That holds the server's {} cache entries, for {}. A "
       "smaller value only delays the stalls. "
       "To keep it through a restart, {}. Lowering it again frees the whole cache in one stall, of an estimated {}.",
       cache, format_number(number_in(result.server.variables, "table_definition_cache")),

@@ -189,9 +189,11 @@ TEST(Simulated, TheStallsFoundAreExactlyTheFreezesUnderAnyLoad) {
                 .loops = static_cast<std::size_t>(between(1, 3)),
                 .time = 8s,
                 .long_operations_take = *rc::gen::element<Duration>(2ms, 30ms, 400ms, 6s)};
-    for (double from_s = between(300, 4000) / 1e3; from_s < 6.5;
-         from_s = world.freezes.back().to_s + between(200, 4000) / 1e3)
-      world.freezes.push_back({from_s, from_s + between(220, 1400) / 1e3});
+    for (int from_ms = between(300, 4000); from_ms < 6500;) {
+      const int to_ms = from_ms + between(220, 1400);
+      world.freezes.push_back({from_ms / 1e3, to_ms / 1e3});
+      from_ms = to_ms + between(200, 4000);
+    }
     const Result result = simulate(world);
     RC_ASSERT(result.stalls.size() == world.freezes.size());
     for (std::size_t index = 0; index < result.stalls.size(); ++index) {
