@@ -11,6 +11,7 @@ namespace {
 
 constexpr Duration kUsualRecording = 2min;
 constexpr Duration kLongestRecording = 15min;
+constexpr Duration kNotingDelay = 3s;
 constexpr std::size_t kMostProfiled = 100;
 
 }  // namespace
@@ -53,14 +54,19 @@ void RollingProfiler::roll(const std::stop_token& done) {
         log_warning("the profile has a gap until perf can be started again: {}", error.what());
     }
     started = Clock::now();
-    end_recording(std::move(old), old_number);
+    // A stall that began before the new recording is whole only in the old one, and is noted a little after it ends.
+    while (sleep_for(kNotingDelay, done) && stalled_ && Clock::now() - started < kLongestRecording) continue;
+    end_recording(std::move(old), old_number, started);
   }
-  end_recording(std::move(recording_), recordings_);
+  end_recording(std::move(recording_), recordings_, Clock::now());
 }
 
-void RollingProfiler::end_recording(std::unique_ptr<Profiler> recording, std::uint64_t number) {
+void RollingProfiler::end_recording(std::unique_ptr<Profiler> recording, std::uint64_t number, TimePoint until) {
   std::unique_lock lock(mutex_);
-  std::vector<Stall> stalls = std::exchange(waiting_, {});
+  const auto later = std::ranges::find_if(
+      waiting_, [&](const Stall& stall) { return stall.monotonic_start_s >= monotonic_seconds(until); });
+  std::vector<Stall> stalls(waiting_.begin(), later);
+  waiting_.erase(waiting_.begin(), later);
   lock.unlock();
   try {
     if (recording && !stalls.empty() && !stop_.stop_requested()) recording->finish(stalls, stop_);

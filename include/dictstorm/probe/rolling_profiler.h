@@ -27,14 +27,15 @@ class RollingProfiler {
  private:
   std::unique_ptr<Profiler> start_recording();
   void roll(const std::stop_token& done);
-  void end_recording(std::unique_ptr<Profiler> recording, std::uint64_t number);
+  /// The recording serves the noted stalls that began before `until`. Later ones wait for the next.
+  void end_recording(std::unique_ptr<Profiler> recording, std::uint64_t number, TimePoint until);
   fs::path folder_of(std::uint64_t recording) const { return folder_ / fmt::format("recording-{}", recording % 2); }
 
   std::function<std::optional<int>()> find_server_;
   fs::path folder_;
   std::stop_token stop_;
-  std::unique_ptr<Profiler> recording_;
   std::uint64_t recordings_ = 0;
+  std::unique_ptr<Profiler> recording_;
   std::atomic<bool> stalled_ = false;
   std::mutex mutex_;
   std::vector<Stall> waiting_;
