@@ -32,4 +32,4 @@ console.log(`| ${result.server.version.split("-").slice(0, 2).join(" ")} | ${ms(
 process.exit(counted < 0.2 || Math.abs(stall.duration_s - counted) <= 0.05 ? 0 : 1);
 JS
 done
-exit $status
+((status == 0))

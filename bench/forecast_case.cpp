@@ -17,7 +17,7 @@ constexpr std::uint64_t kTablesASchema = 1000;
 constexpr std::uint64_t kSchemasForCosts = 30;
 constexpr std::uint64_t kSchemas = 200;
 
-struct Load {
+struct Case {
   Distribution distribution;
   double rate;
   std::uint64_t cache;
@@ -26,7 +26,7 @@ struct Load {
 struct Tables {
   const char* name;
   const char* columns;
-  std::array<Load, 4> loads;
+  std::array<Case, 4> loads;
 };
 
 constexpr Tables kTables[] = {{"one column",
@@ -56,7 +56,7 @@ class Forecaster {
              format_bytes(costs_.bytes_per_handle), format_seconds(seconds_since(began)));
   }
 
-  Outlook predict(const Load& load) const {
+  Outlook predict(const Case& load) const {
     return outlook_of({kSchemas, tenant_of(shape_), traffic_of(spec_of(load)), {.definitions = load.cache}, costs_});
   }
 
@@ -71,7 +71,7 @@ class Forecaster {
   }
 
   /// The mean of the last two whole stalls, and the memory that the run added beside the buffer pool.
-  std::pair<double, double> measure(const Load& load) {
+  std::pair<double, double> measure(const Case& load) {
     start(load.cache);
     Contact contact(context());
     const auto before = memory_beside_the_pool(contact);
@@ -89,7 +89,7 @@ class Forecaster {
   }
 
  private:
-  static RunSpec spec_of(const Load& load) {
+  static RunSpec spec_of(const Case& load) {
     // From an empty cache, the third pass is within a few percent of the settled one.
     return {.workload = {.pattern = {.distribution = load.distribution}},
             .seed = 1,
@@ -114,7 +114,7 @@ class Forecaster {
   Costs costs_;
 };
 
-std::string name_of(const Load& load) {
+std::string name_of(const Case& load) {
   return fmt::format("{}, {} a second, cache {}", names_of(load.distribution)[load.distribution],
                      format_number(load.rate), format_count(load.cache));
 }
@@ -129,11 +129,11 @@ void forecast_case(Rig& rig) {
   for (const Tables& tables : kTables) {
     Forecaster forecaster(rig, tables);
     // Every prediction is out before the large dataset exists.
-    for (const Load& load : tables.loads)
+    for (const Case& load : tables.loads)
       log_info("predicted for {}: {}, {}", name_of(load), format_seconds(forecaster.predict(load).stall_s),
                format_bytes(forecaster.predict(load).memory_bytes));
     forecaster.build(kSchemas);
-    for (const Load& load : tables.loads) {
+    for (const Case& load : tables.loads) {
       const Outlook predicted = forecaster.predict(load);
       const auto [stall_s, memory_bytes] = forecaster.measure(load);
       const double stall_error = 100 * (predicted.stall_s / stall_s - 1);
