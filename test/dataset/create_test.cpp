@@ -77,7 +77,7 @@ TEST(Create, StopsBeforeChangingAnythingIfANameIsTaken) {
 }
 
 TEST(Create, IsRefusedASecondTimeAtOnceAndContinuesAfterCtrlC) {
-  const Words command = server().command("create --dataset busy --schemas 4 --tables 500 --connections 2");
+  const Words command = server().command("create --dataset busy --schemas 4 --tables 500 --connections 2 --batch 5");
   Background first(command);
   first.wait_for("created");
   first.signal(SIGSTOP);
