@@ -278,6 +278,8 @@ void CapacitySpec::check(const std::vector<Gate>& gates, bool has_connection) co
       std::ranges::any_of(gates, [](const Gate& gate) { return gate.metric->name != "peak_memory"; }))
     log_warning("--time is less than MySQL's 47 s between eviction passes, so a run can pass only because it saw none");
   load.check();
+  std::error_code reported_below;
+  fs::create_directories(folder, reported_below);
   require_writable(folder / "progress");
 }
 

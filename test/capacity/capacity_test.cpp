@@ -40,12 +40,10 @@ TEST(Capacity, ARateThatTheServerCannotReachIsSaid) {
           "capacity --tables 20 --max-schemas 2 --rate 5M --time 0.5 --fail-if peak_memory>100M --costs absent.json")),
       Exits(2, "absent.json"));
   write_file(scratch("costs.json"), result_to_json({.costs = Costs{.evict_s = 1e-5, .bytes_per_entry = 25'000}}));
-  EXPECT_THAT(
-      dictstorm(words(
-          "capacity --tables 20 --max-schemas 2 --rate 5M --time 0.5 --fail-if peak_memory>100M --costs costs.json")),
-      AllOf(Exits(3, "Lower --rate"), Exits(3, "Nothing was left")));
-  for (const auto& entry : fs::directory_iterator(scratch("")))
-    EXPECT_THAT(entry.path().filename().string(), Not(testing::StartsWith("dictstorm-")));
+  EXPECT_THAT(dictstorm(words("capacity --tables 20 --max-schemas 2 --rate 5M --time 0.5 --fail-if peak_memory>100M "
+                              "--costs costs.json --dir new/folder")),
+              AllOf(Exits(3, "Lower --rate"), Exits(3, "Nothing was left")));
+  EXPECT_TRUE(fs::is_empty(scratch("new/folder")));
 }
 
 TEST(Outlook, PlanAndInspectLabelItAndItsCosts) {
