@@ -98,9 +98,9 @@ class CapacityRun {
     }
   }
 
-  std::uint64_t most_schemas() const {
-    return spec_.most_schemas > 0 ? spec_.most_schemas : kMostTables / bed_.shape().tables;
-  }
+  std::uint64_t most_schemas_modelled() const { return kMostTables / bed_.shape().tables; }
+
+  std::uint64_t most_schemas() const { return spec_.most_schemas > 0 ? spec_.most_schemas : most_schemas_modelled(); }
 
   /// Why a size cannot be built and run, or empty.
   std::string obstacle_to(std::uint64_t schemas, double run_s) const {
@@ -163,7 +163,7 @@ class CapacityRun {
              .stall_threshold_s = to_seconds(spec_.load.sampling.stall_threshold),
              .base_memory_bytes = base_memory_bytes_,
              .pool_bytes = bed_.is_sandbox() ? as_real(server.number("innodb_buffer_pool_size").value_or(0)) : 0,
-             .most_schemas = kMostTables / bed_.shape().tables},
+             .most_schemas = most_schemas_modelled()},
             points_};
   }
 
@@ -205,9 +205,9 @@ class CapacityRun {
   }
 
   std::string what_runs_out_next(const Search& search) const {
-    const Outlook far = outlook_of(search.scenario_at(kMostTables / bed_.shape().tables));
-    const double never_evicted_bytes =
-        tenant_of(bed_.shape()).never_evicted * search.scenario_at(1).costs.bytes_per_entry;
+    const Outlook far = outlook_of(search.scenario_at(most_schemas_modelled()));
+    const Scenario one = search.scenario_at(1);
+    const double never_evicted_bytes = one.tenant.never_evicted * one.costs.bytes_per_entry;
     std::string note = far.stall_s > 0 ? fmt::format(
                                              "The stall levels off at an estimated {}, because this rate opens only so "
                                              "many tables between two passes.",
