@@ -30,8 +30,7 @@ struct Listeners {
     if (pulse.sight == CanarySight::freezes && !std::exchange(told_of_canary, true)) {
       log_warning(
           "the canary cannot time dictionary stalls here: it needs PROCESS, and innodb_cmp_per_index_enabled off. A "
-          "stall "
-          "shorter than --sample-interval can be missed, and without PROCESS any but a freeze.");
+          "stall shorter than --sample-interval can be missed, and without PROCESS any but a freeze.");
     }
   }
 };
