@@ -61,7 +61,8 @@ std::string format_count(std::uint64_t count) {
 }
 
 std::string count_of(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+  const std::string_view plural_ending = noun.ends_with('x') ? "es" : "s";
+  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : plural_ending);
 }
 
 std::string format_number(std::optional<double> value) {

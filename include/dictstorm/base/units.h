@@ -25,7 +25,7 @@ inline constexpr std::string_view kUnknown = "unknown";
 /// `1,234,567`
 std::string format_count(std::uint64_t count);
 
-/// `1 table`, `30,000 tables`
+/// `1 table`, `30,000 tables`, `2 indexes`
 std::string count_of(std::uint64_t count, std::string_view noun);
 
 /// About three significant digits; large values as counts.
