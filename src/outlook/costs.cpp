@@ -1,5 +1,6 @@
 #include "dictstorm/outlook/costs.h"
 
+#include <cmath>
 #include <set>
 
 #include "dictstorm/base/units.h"
@@ -55,8 +56,9 @@ Width width_of(const Shape& shape) {
 }
 
 std::string describe(const Width& width) {
-  return fmt::format("tables of {:.0f} columns and {:.0f} indexes, {:.0f}% with AUTO_INCREMENT", width.columns,
-                     width.indexes, 100 * width.auto_increment_share);
+  return fmt::format("tables of {} and {}, {:.0f}% with AUTO_INCREMENT",
+                     count_of(std::llround(width.columns), "column"), count_of(std::llround(width.indexes), "index"),
+                     100 * width.auto_increment_share);
 }
 
 Tenant tenant_of(const Shape& shape) {
@@ -78,15 +80,17 @@ Tenant tenant_of(const Shape& shape) {
 
 Costs typical_costs(const Width& width, const Dialect& dialect) {
   // Every table is on one of the lists that freeing a table searches, and one with AUTO_INCREMENT is on two more.
-  constexpr double kScanOfOneList = 0.8e-9 / 3;
+  constexpr double kScanOfOneList = 1.1e-9 / 3;
   const double lists = 1 + 2 * width.auto_increment_share * width.auto_increment_share;
-  return {.evict_s = 8e-6 + 2e-6 * width.indexes,
+  const double bytes_per_entry = 18'500 + 550 * width.columns + 2150 * width.indexes;
+  return {.evict_s = 10e-6 + 2.2e-6 * width.indexes,
           .scan_s = dialect.has_quadratic_eviction() ? kScanOfOneList * lists : 0,
-          .bytes_per_entry = 18'500 + 550 * width.columns + 2150 * width.indexes,
+          .bytes_per_entry = bytes_per_entry,
           .bytes_per_handle = 10'000 + 800 * width.columns,
           .basis = Basis::typical,
           .memory_basis = Basis::typical,
-          .tables = describe(width)};
+          .tables = describe(width),
+          .bytes_per_definition = bytes_per_entry / 2};
 }
 
 std::vector<std::string> misfits(const Costs& costs, const std::optional<Width>& width,

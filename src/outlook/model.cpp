@@ -162,7 +162,7 @@ double settle(const Scenario& scenario, double never_evicted, Outlook& outlook) 
     cache.serve(scenario.traffic.closed_loop ? period_s - stall_s : period_s);
     const double cached = cache.tables() * entries_a_table;
     const double evicted = cache.evict() * entries_a_table;
-    stall_s = kBusyOverIdle * idle_pass_s(scenario.costs, cached + never_evicted, evicted);
+    stall_s = idle_pass_s(scenario.costs, cached + never_evicted, evicted);
     if (pass < kPasses - kSettledPasses) continue;
     outlook.stall_s += stall_s / kSettledPasses;
     outlook.period_s += period_s / kSettledPasses;
@@ -188,7 +188,7 @@ double idle_pass_s(const Costs& costs, double cached, double evicted) {
 }
 
 double busy_pass_s(const Costs& costs, double cached, double cache) {
-  return kBusyOverIdle * idle_pass_s(costs, cached, std::clamp(cached - cache, 0.0, cached / 2));
+  return idle_pass_s(costs, cached, std::clamp(cached - cache, 0.0, cached / 2));
 }
 
 Outlook outlook_of(const Scenario& scenario) {
@@ -212,8 +212,14 @@ Outlook outlook_of(const Scenario& scenario) {
     outlook.stall_high_s = outlook.stall_s * spread;
     outlook.lost_share = std::min(outlook.stall_s / outlook.period_s, 1.0);
   }
-  outlook.memory_bytes =
-      (outlook.cached + never_evicted) * scenario.costs.bytes_per_entry + handles * scenario.costs.bytes_per_handle;
+  const Costs& costs = scenario.costs;
+  const double entries = outlook.cached + never_evicted;
+  const double entries_a_table =
+      (scenario.tenant.evictable_entries + scenario.tenant.never_evicted) / scenario.tenant.tables;
+  const double definitions =
+      std::min(entries, std::max(as_real(scenario.cache.definitions), handles) * std::max(entries_a_table, 1.0));
+  outlook.memory_bytes = entries * (costs.bytes_per_entry - costs.bytes_per_definition) +
+                         definitions * costs.bytes_per_definition + handles * costs.bytes_per_handle;
   return outlook;
 }
 

@@ -64,7 +64,7 @@ std::optional<FittedCurve> fit_model(const std::vector<double>& cached, const st
   std::vector<TimedPass> passes;
   for (std::size_t index = 0; index < cached.size(); ++index) {
     const double evicted = std::clamp(cached[index] - cache, 0.0, cached[index] / 2);
-    passes.push_back({cached[index], evicted, seconds[index] / kBusyOverIdle});
+    passes.push_back({cached[index], evicted, seconds[index]});
   }
   const auto costs = fit_costs(passes);
   if (!costs) return std::nullopt;
@@ -110,7 +110,7 @@ Section describe_fit(const Study& study, const Fit& fit, const StudyResults& res
   const Metric& metric = find_metric(fit.metric);
   const std::size_t step = require_measured(study, metric);
   const std::string counted = is_about_eviction(metric) ? "tables cached" : "tables";
-  Section section{.title = fmt::format("{} against the number of {}", metric.name, counted)};
+  Section section{.title = fmt::format("{} against the number of {}", metric.name, counted), .has_keys = true};
   std::vector<Point> points;
   std::vector<double> x;
   std::vector<double> y;

@@ -90,6 +90,7 @@ TEST(Model, GivesTheCountsAndStallsThatRealServersDid) {
   EXPECT_NEAR(outlook_of(small).evicted, 451, 25);
   Scenario large = plain(200, 1000, 1500);
   large.traffic.closed_loop = true;
+  large.costs = typical_costs({1, 1, 1}, {});
   EXPECT_NEAR(outlook_of(large).stall_s, 4.0, 0.6);
 }
 
@@ -147,6 +148,9 @@ TEST(Cure, CountsEntriesNeverLowersAndSurvivesARestart) {
   add_findings(result);
   EXPECT_EQ(result.cure.value().table_definition_cache, 50'000U);
   EXPECT_THAT(cure_sentence(result), Not(HasSubstr("SET GLOBAL")));
+  result.dataset = DatasetSummary{.tables = 300, .evictable_on_server = 1'200'000};
+  add_findings(result);
+  EXPECT_THAT(cure_sentence(result), AllOf(HasSubstr("over 3 servers"), HasSubstr("without AUTO_INCREMENT")));
 }
 
 TEST(Search, BracketsTheTrueAnswerInAFewRunsHoweverWrongTheCostsStart) {

@@ -8,9 +8,6 @@
 
 namespace dictstorm {
 
-/// A pass under load takes this much longer than an idle one over the same entries.
-inline constexpr double kBusyOverIdle = 1.25;
-
 /// One schema, as the cache sees it.
 struct Tenant {
   double tables = 1;
