@@ -1,5 +1,7 @@
 #include "dictstorm/capacity/cost_measuring.h"
 
+#include <algorithm>
+
 #include "dictstorm/analysis/growth.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/parallel.h"
@@ -27,8 +29,8 @@ void open_tables(const Context& context, const Shape& shape, std::uint64_t table
   });
 }
 
-double open_handles(Connection& connection) {
-  return std::stod(connection.query("SHOW GLOBAL STATUS LIKE 'Open_tables'").at(0).at(1));
+double status_of(Connection& connection, std::string_view name) {
+  return std::stod(connection.query(fmt::format("SHOW GLOBAL STATUS LIKE '{}'", name)).at(0).at(1));
 }
 
 /// The entries freed and the time taken, since the counters were turned on.
@@ -43,13 +45,64 @@ TimedPass eviction_so_far(Connection& connection) {
   return sum;
 }
 
+/// Lowers the cache, and waits for the pass in which an idle server frees about `expected` entries.
+TimedPass time_idle_pass(const Context& context, Connection& connection, Instrumentation& changes, std::uint64_t cache,
+                         double expected) {
+  constexpr Duration kLongestWait = 4s;
+  const TimedPass before = eviction_so_far(connection);
+  changes.set_global(connection, "table_definition_cache", cache);
+  const TimePoint start = Clock::now();
+  while (eviction_so_far(connection).evicted - before.evicted < expected / 2 && Clock::now() - start < kLongestWait) {
+    if (!sleep_for(200ms, context.stop)) throw interrupted();
+  }
+  connection.try_execute(kCanaryQuery);  // waits for a pass that is still running
+  const TimedPass after = eviction_so_far(connection);
+  return {.evicted = after.evicted - before.evicted, .seconds = after.seconds - before.seconds};
+}
+
+/// Fills the caches of a server that nobody has used yet, one after another, and leaves every table in them.
+void measure_memory(const Context& context, Contact& contact, Instrumentation& changes, const Shape& shape,
+                    Costs& costs) {
+  constexpr std::uint64_t kHandles = 4000;
+  Connection& connection = contact.connection;
+  const Tenant tenant = tenant_of(shape);
+  const std::uint64_t tables = shape.total_tables();
+  const double entries = as_real(shape.schemas) * (tenant.evictable_entries + tenant.never_evicted);
+  const auto memory = [&] { return memory_beside_the_pool(contact).value_or(0); };
+
+  // Between two passes InnoDB keeps all that is opened, while the SQL layer stays within the setting.
+  changes.set_global(connection, "table_definition_cache", kSmallestCache);
+  const double empty = memory();
+  const double evicted_before = eviction_so_far(connection).evicted;
+  open_tables(context, shape, tables);
+  changes.set_global(connection, "table_definition_cache", contact.server.dialect().largest_definition_cache());
+  const double in_innodb = memory() - empty;
+  const bool innodb_kept_all = eviction_so_far(connection).evicted - evicted_before < entries / 10;
+  open_tables(context, shape, tables);
+  const double full = memory();
+  if (full <= empty) return;
+  const double typical_share = costs.bytes_per_definition / costs.bytes_per_entry;
+  costs.bytes_per_entry = (full - empty) / entries;
+  costs.bytes_per_definition =
+      costs.bytes_per_entry * (innodb_kept_all ? std::clamp(1 - in_innodb / (full - empty), 0.0, 1.0) : typical_share);
+  costs.memory_basis = Basis::measured;
+
+  const double handles_before = status_of(connection, "Open_tables");
+  const std::string small = connection.value("SELECT @@table_open_cache");
+  changes.set_global(connection, "table_open_cache", 4 * tables);
+  open_tables(context, shape, std::min(tables, kHandles));
+  const double handles = status_of(connection, "Open_tables") - handles_before;
+  if (memory() > full && handles > 0) costs.bytes_per_handle = (memory() - full) / handles;
+  changes.set_global(connection, "table_open_cache", std::stoull(small));
+  connection.execute("FLUSH LOCAL TABLES");
+}
+
 }  // namespace
 
 std::optional<double> memory_beside_the_pool(Contact& contact) {
   const auto usage = contact.server.process ? process_usage(*contact.server.process) : std::nullopt;
-  const auto pool = whole_number<double>(
-      contact.connection.query("SHOW GLOBAL STATUS LIKE 'Innodb_buffer_pool_bytes_data'").at(0).at(1));
-  return usage && pool ? std::optional(usage->resident_bytes - *pool) : std::nullopt;
+  if (!usage) return std::nullopt;
+  return usage->resident_bytes - status_of(contact.connection, "Innodb_buffer_pool_bytes_data");
 }
 
 void wait_for_idle_pass(const Context& context) {
@@ -70,40 +123,36 @@ Costs measure_costs(const Context& context, const Shape& shape, bool just_starte
   Instrumentation changes(context.target, context.stop);
   // An open handle would pin its table.
   changes.set_global(connection, "table_open_cache", 4 * settings.handle_instances);
-  std::vector<TimedPass> passes;
-  // The largest first, while the server's memory is still unused.
-  for (const std::uint64_t part : {1, 4, 2, 1}) {
-    const std::uint64_t tables = shape.total_tables() / part;
-    const double schemas = as_real(tables) / tenant.tables;
-    const bool measures_memory = std::exchange(just_started, false);
-    changes.set_global(connection, "table_definition_cache", dialect.largest_definition_cache());
-    const auto empty = memory_beside_the_pool(contact);
-    open_tables(context, shape, tables);
-    if (const auto full = memory_beside_the_pool(contact); measures_memory && empty && full > empty) {
-      costs.bytes_per_entry =
-          (full.value_or(0) - *empty) / (schemas * (tenant.evictable_entries + tenant.never_evicted));
-      costs.memory_basis = Basis::measured;
-      const double handles_before = open_handles(connection);
-      changes.set_global(connection, "table_open_cache", 4 * tables);
-      open_tables(context, shape, std::min<std::uint64_t>(tables, 4000));
-      const double handles = open_handles(connection) - handles_before;
-      if (const auto held = memory_beside_the_pool(contact); held > full && handles > 0)
-        costs.bytes_per_handle = (held.value_or(0) - full.value_or(0)) / handles;
-      changes.set_global(connection, "table_open_cache", 4 * settings.handle_instances);
-      connection.execute("FLUSH LOCAL TABLES");  // harmless: nobody else has used this server yet
+  // An entry costs more the more are cached, and faster than a line through small caches shows. So the full cache is
+  // emptied in steps, and each is timed at its own size. The median of several rounds keeps the host's noise out.
+  constexpr std::uint64_t kSteps = 4;
+  const double entries = as_real(shape.schemas) * tenant.evictable_entries;
+  const int rounds = entries < 10'000 ? 1 : 3;
+  std::array<std::vector<TimedPass>, kSteps> steps;
+  for (int round = 0; round < rounds; ++round) {
+    if (std::exchange(just_started, false)) {
+      measure_memory(context, contact, changes, shape, costs);
+    } else {
+      changes.set_global(connection, "table_definition_cache", dialect.largest_definition_cache());
+      open_tables(context, shape, shape.total_tables());
     }
-    const TimedPass before = eviction_so_far(connection);
-    changes.set_global(connection, "table_definition_cache", kSmallestCache);
-    wait_for_idle_pass(context);
-    const TimedPass after = eviction_so_far(connection);
-    const double evicted = after.evicted - before.evicted;
-    // Far fewer means that the server was not idle, and made a busy pass or none.
-    if (evicted > 0.75 * (schemas * tenant.evictable_entries - kSmallestCache) && evicted > kSmallestCache)
-      passes.push_back({evicted + kSmallestCache + as_real(shape.schemas) * tenant.never_evicted, evicted,
-                        after.seconds - before.seconds});
+    const double each = (entries - kSmallestCache) / kSteps;
+    for (std::uint64_t step = 0; step < kSteps && each > kSmallestCache / 2.0; ++step) {
+      const double left = entries - each * as_real(step + 1);
+      TimedPass pass = time_idle_pass(context, connection, changes, static_cast<std::uint64_t>(left), each);
+      pass.cached = left + pass.evicted + as_real(shape.schemas) * tenant.never_evicted;
+      // Far fewer means that the server was not idle, and made no pass.
+      if (pass.evicted > 0.5 * each) steps.at(step).push_back(pass);
+    }
+  }
+  std::vector<TimedPass> passes;
+  for (std::vector<TimedPass>& timings : steps) {
+    std::ranges::sort(timings, {}, [](const TimedPass& pass) { return pass.seconds / pass.evicted; });
+    if (!timings.empty()) passes.push_back(timings[timings.size() / 2]);
   }
   for (const TimedPass& pass : passes)
-    log_info("  freeing {} cache entries took {}", format_number(pass.evicted), format_seconds(pass.seconds));
+    log_info("  freeing {} of {} cache entries took {}", format_number(pass.evicted), format_number(pass.cached),
+             format_seconds(pass.seconds));
   if (const auto fitted = fit_costs(passes)) {
     costs.evict_s = fitted->evict_s;
     costs.scan_s = fitted->scan_s;
