@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/log.h"
@@ -14,7 +15,7 @@ namespace dictstorm {
 namespace {
 
 constexpr std::uint64_t kTablesASchema = 1000;
-constexpr std::uint64_t kSchemasForCosts = 30;
+constexpr std::uint64_t kSchemasForCosts = 40;
 constexpr std::uint64_t kSchemas = 200;
 
 struct Case {
@@ -29,18 +30,19 @@ struct Tables {
   std::array<Case, 4> loads;
 };
 
-constexpr Tables kTables[] = {{"one column",
-                               "id INT AUTO_INCREMENT PRIMARY KEY",
-                               {{{Distribution::uniform, 1000, 2000},
-                                 {Distribution::uniform, 600, 30'000},
-                                 {Distribution::zipfian, 1200, 2000},
-                                 {Distribution::pareto, 1500, 10'000}}}},
-                              {"three columns, no AUTO_INCREMENT",
-                               "id INT PRIMARY KEY, k INT, c CHAR(20)",
-                               {{{Distribution::uniform, 900, 5000},
-                                 {Distribution::sequential, 700, 2000},
-                                 {Distribution::zipfian, 1000, 20'000},
-                                 {Distribution::pareto, 1200, 2000}}}}};
+// The uniform loads differ in one thing at a time, so they also measure what helps where no cache is large enough.
+constexpr Tables kTables[] = {{"with AUTO_INCREMENT",
+                               "id INT AUTO_INCREMENT PRIMARY KEY, k INT",
+                               {{{Distribution::uniform, 1200, 2000},
+                                 {Distribution::uniform, 600, 2000},
+                                 {Distribution::uniform, 1200, 80'000},
+                                 {Distribution::pareto, 1500, 3000}}}},
+                              {"without AUTO_INCREMENT",
+                               "id INT PRIMARY KEY, k INT",
+                               {{{Distribution::uniform, 1200, 2000},
+                                 {Distribution::sequential, 900, 10'000},
+                                 {Distribution::zipfian, 1500, 5000},
+                                 {Distribution::pareto, 1800, 20'000}}}}};
 
 /// One kind of table on a sandbox of its own.
 class Forecaster {
@@ -70,7 +72,7 @@ class Forecaster {
     shape_ = require_manifest(contact.connection, "storm").shape;
   }
 
-  /// The mean of the last two whole stalls, and the memory that the run added beside the buffer pool.
+  /// The mean of the last three whole stalls, and the most memory that the run added beside the buffer pool.
   std::pair<double, double> measure(const Case& load) {
     start(load.cache);
     Contact contact(context());
@@ -78,6 +80,9 @@ class Forecaster {
     const Measured run = run_workload(context(), spec_of(load), {});
     if (run.failure) throw Error(*run.failure);
     const auto after = memory_beside_the_pool(contact);
+    // A pass gives memory back, so the peak was above the end by this much. The pool grows little after the last pass.
+    const ProcessUsage usage = process_usage(sandbox_.process().value_or(0)).value_or(ProcessUsage{});
+    const double given_back = usage.peak_resident_bytes - usage.resident_bytes;
     Series stalls;
     for (const Stall& stall : run.result.stalls) {
       if (stall.cause == Cause::dictionary_eviction && stall.ended) stalls.push_back(stall.duration_s);
@@ -85,15 +90,16 @@ class Forecaster {
     log_info("  stalls of {::.3g} s, at {} a second", stalls, format_number(run.result.totals.per_second));
     if (stalls.size() < 3 || !before || !after)
       throw environment_error("the run had fewer than three eviction stalls, or its memory is unknown");
-    return {(stalls.back() + stalls[stalls.size() - 2]) / 2, *after - *before};
+    return {std::reduce(stalls.end() - 3, stalls.end()) / 3, *after + given_back - *before};
   }
 
  private:
   static RunSpec spec_of(const Case& load) {
-    // From an empty cache, the third pass is within a few percent of the settled one.
+    // Each pass halves the way to the settled cache at worst, so the fourth to sixth are within 7% of the settled
+    // stall.
     return {.workload = {.pattern = {.distribution = load.distribution}},
             .seed = 1,
-            .replay = {.rate = load.rate, .time = 200s}};
+            .replay = {.rate = load.rate, .time = 295s}};
   }
 
   Context context() { return {.target = sandbox_.target(), .stop = rig_.stop, .team = alone_, .quiet = true}; }
