@@ -24,7 +24,8 @@ std::string setting_sentences(const Result& result, const Cure& cure, std::uint6
   const double lowering_s = idle_pass_s(result.costs.value_or(typical_costs({}, dialect)), as_real(cure.working_set),
                                         as_real(cure.working_set));
   return fmt::format(
-      "Cure: SET GLOBAL table_definition_cache={}; (it is {} now). That holds the server's {} cache entries, for {}. A "
+      "Cure: SET GLOBAL table_definition_cache={}; It is {} now. The new size holds the server's {} cache entries, for "
+      "{}. A "
       "smaller value only delays the stalls. "
       "To keep it through a restart, {}. Lowering it again frees the whole cache in one stall, of an estimated {}.",
       cache, format_number(number_in(result.server.variables, "table_definition_cache")),
@@ -37,10 +38,9 @@ std::string setting_sentences(const Result& result, const Cure& cure, std::uint6
 std::string past_the_maximum(const Cure& cure, std::uint64_t largest) {
   return fmt::format(
       "No cache cures it: the {} entries are past the maximum of table_definition_cache, {}. Splitting them over {} "
-      "servers would. "
-      "Short of that, the model says that the stall grows with the square of the tables opened cold between two "
-      "passes, so halving those "
-      "shortens it up to fourfold; `dictstorm plan --rate N --cache N` estimates each choice.",
+      "servers would. Short of that, in a test of MySQL 8.4 with 200,000 tables, half as many table opens a second cut "
+      "the stall from 4.5 s to 1.5 s, and tables without AUTO_INCREMENT cut it to 1.7 s. A larger cache that was still "
+      "too small made it 5.2 s. `dictstorm plan --rate N --cache N` estimates each choice for your tables.",
       format_count(cure.working_set), format_count(largest), cure.working_set / (largest - kServersOwnEntries) + 1);
 }
 
