@@ -29,6 +29,9 @@ TEST(Units, UnknownIsNeverShownAsZero) {
   EXPECT_EQ(format_seconds(0.9999), "1 s");
   EXPECT_EQ(format_bytes(9.4e9), "9.4 GB");
   EXPECT_EQ(format_count(1234567), "1,234,567");
+  EXPECT_EQ(count_of(30000, "table"), "30,000 tables");
+  EXPECT_EQ(count_of(1, "index"), "1 index");
+  EXPECT_EQ(count_of(2, "index"), "2 indexes");
 }
 
 TEST(Encoding, TextReadsTheSameHoweverItWasSaved) {
