@@ -1,10 +1,12 @@
 #include "dictstorm/base/file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <array>
 #include <cstdlib>
 #include <limits>
+#include <map>
 
 #include "dictstorm/base/error.h"
 #include "dictstorm/base/stop.h"
@@ -27,7 +29,63 @@ std::optional<std::string> read_up_to(int fd, std::size_t limit) {
   return bytes;
 }
 
+/// A pipe's size is known only at its end. What does not fit in a little memory waits in a file that has no name.
+std::optional<std::string> read_stream(int fd, std::size_t limit, bool& too_large) {
+  constexpr std::size_t kPiece = 16 * kMiB;
+  std::optional<std::string> piece = read_up_to(fd, std::min(limit, kPiece));
+  too_large = piece && piece->size() > limit;
+  if (!piece || too_large || piece->size() <= kPiece) return piece;
+  const TemporaryFolder folder("dictstorm-input");
+  const FileDescriptor spool(open((folder.path() / "input").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  fs::remove_all(folder.path());
+  for (std::size_t total = 0; piece && !piece->empty(); piece = read_up_to(fd, kPiece)) {
+    too_large = (total += piece->size()) > limit;
+    if (too_large || !write_all(spool.get(), *piece)) return std::nullopt;
+  }
+  return piece && lseek(spool.get(), 0, SEEK_SET) == 0 ? read_up_to(spool.get(), limit) : std::nullopt;
+}
+
+void refuse_compressed(const fs::path& path, std::string_view bytes) {
+  for (const auto& [start, format] : {std::pair{"\x1f\x8b", "gzip"},
+                                      {"BZh91AY", "bzip2"},
+                                      {"\xfd"
+                                       "7zXZ",
+                                       "xz"},
+                                      {"\x28\xb5\x2f\xfd", "zstd"},
+                                      {"PK\x03\x04", "zip"}}) {
+    if (bytes.starts_with(start)) throw usage_error("{} is compressed with {}; unpack it first", path.string(), format);
+  }
+}
+
+/// The files that this process has read, by device and inode.
+struct Inputs {
+  std::mutex mutex;
+  std::map<std::pair<dev_t, ino_t>, fs::path> files;
+};
+
+Inputs& inputs() {
+  static Inputs all;
+  return all;
+}
+
+void note(const struct stat& status, const fs::path& path) {
+  const std::scoped_lock lock(inputs().mutex);
+  if (S_ISREG(status.st_mode)) inputs().files.try_emplace({status.st_dev, status.st_ino}, path);
+}
+
 }  // namespace
+
+void note_input(const fs::path& path) {
+  if (struct stat status{}; stat(path.c_str(), &status) == 0) note(status, path);
+}
+
+std::optional<fs::path> input_at(const fs::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  const std::scoped_lock lock(inputs().mutex);
+  const auto found = inputs().files.find({status.st_dev, status.st_ino});
+  return found != inputs().files.end() ? std::optional(found->second) : std::nullopt;
+}
 
 FileDescriptor::~FileDescriptor() {
   if (fd_ >= 0) close(fd_);
@@ -35,13 +93,17 @@ FileDescriptor::~FileDescriptor() {
 
 std::string read_input(const fs::path& path, std::size_t limit) {
   const FileDescriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  const auto too_large = [&] {
-    return usage_error("{} is larger than the limit of {} MiB", path.string(), limit / kMiB);
-  };
-  if (std::error_code failed; file && fs::file_size(path, failed) > limit && !failed) throw too_large();
-  auto bytes = file ? read_up_to(file.get(), limit) : std::nullopt;
+  struct stat status{};
+  const bool is_open = file && fstat(file.get(), &status) == 0;
+  bool too_large = is_open && S_ISREG(status.st_mode) && static_cast<std::size_t>(status.st_size) > limit;
+  auto bytes = !is_open || too_large     ? std::nullopt
+               : S_ISREG(status.st_mode) ? read_up_to(file.get(), limit)
+                                         : read_stream(file.get(), limit, too_large);
+  if (too_large || (bytes && bytes->size() > limit))
+    throw usage_error("{} is larger than the limit of {} MiB", path == "-" ? "the input" : path.string(), limit / kMiB);
   if (!bytes) throw usage_error("cannot read {}: {}", path.string(), last_system_error());
-  if (bytes->size() > limit) throw too_large();
+  refuse_compressed(path, *bytes);
+  note(status, path);
   return std::move(*bytes);
 }
 
@@ -76,7 +138,16 @@ void write_file(const fs::path& path, std::string_view bytes) {
   const fs::path draft = direct ? target : target.parent_path() / fmt::format(".dictstorm-{}.tmp", getpid());
   // A signal must not leave the draft behind.
   const auto held = direct ? std::unique_lock<std::mutex>() : postpone_exit();
-  const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CLOEXEC | (direct ? O_APPEND : O_CREAT | O_TRUNC), 0666));
+  struct stat old{};
+  const bool replaces = !direct && stat(target.c_str(), &old) == 0;
+  const FileDescriptor file(
+      open(draft.c_str(), O_WRONLY | O_CLOEXEC | (direct ? O_APPEND : O_CREAT | O_TRUNC), replaces ? 0600 : 0666));
+  if (file && replaces) {
+    // Where the old owner and group cannot be kept, the group's rights must not pass to another group.
+    const bool same_group =
+        fchown(file.get(), old.st_uid, old.st_gid) == 0 || fchown(file.get(), geteuid(), old.st_gid) == 0;
+    fchmod(file.get(), old.st_mode & (same_group ? 0777 : 0707));
+  }
   if (file && write_all(file.get(), bytes) && (direct || rename(draft.c_str(), target.c_str()) == 0)) return;
   const std::string reason = last_system_error();
   if (!direct) unlink(draft.c_str());

@@ -16,8 +16,8 @@ Command capacity_command() {
             const Delivery& delivery = flags->delivery;
             const bool has_connection = flags->connection.any_given(invocation);
             flags->spec.check(delivery.gates, has_connection);
-            delivery.check_paths({flags->spec.shape.template_file});
             const auto theirs = has_connection ? std::optional(flags->connection.context(invocation)) : std::nullopt;
+            delivery.check_paths({flags->spec.shape.template_file, flags->spec.mysqld});
             // The gates are the question here, so they do not decide the exit code.
             const Measured measured =
                 find_capacity(flags->spec, delivery.gates, theirs, invocation.command_line, invocation.stop);

@@ -17,10 +17,11 @@ Command status_command() {
           "",
           status_options(flags->spec) + Options{out_option(flags->delivery)} + flags->connection.options(),
           [flags](const Invocation& invocation) {
+            const Context context = flags->connection.context(invocation);
             flags->delivery.check_paths();
             // A result is about one dataset.
             if (!flags->delivery.out.empty() && flags->spec.dataset.empty()) flags->spec.dataset = "storm";
-            const Status status = dataset_status(flags->connection.context(invocation), flags->spec);
+            const Status status = dataset_status(context, flags->spec);
             return publish(
                 {.summary = status.document, .results = {{"status", &status.result}}, .failed = !status.intact},
                 flags->delivery);

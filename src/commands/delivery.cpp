@@ -31,6 +31,7 @@ void print_if_read(std::string_view text) {
 fs::path Delivery::journal() const { return is_stdout(out) ? fs::path() : out; }
 
 void Delivery::check_paths(const std::vector<std::string>& inputs) const {
+  for (const std::string& input : inputs) note_input(input);
   std::set<fs::path> taken;
   for (const fs::path& path : {out, html, junit, markdown, events}) {
     if (is_stdout(path) && !taken.insert(path).second) throw usage_error("stdout (-) is named for two outputs");
@@ -38,9 +39,9 @@ void Delivery::check_paths(const std::vector<std::string>& inputs) const {
     require_writable(path);
     if (path.empty() || is_special(path)) continue;
     if (!taken.insert(resolved(path)).second) throw usage_error("{} is named for two outputs", path.string());
-    for (const std::string& input : inputs) {
-      if (std::error_code absent; fs::equivalent(input, path, absent))
-        throw usage_error("writing {} would destroy the input in it", input);
+    if (const auto input = input_at(path)) {
+      throw usage_error("writing {} would destroy the input in it{}", path.string(),
+                        *input == path || *input == "-" ? "" : ", which is also " + input->string());
     }
   }
 }

@@ -136,7 +136,7 @@ void apply(const FileOption& option, Target& target) {
   if (name == "enable-cleartext-plugin") target.cleartext_plugin = parse_switch(option.value);
   if (is_one_of(name, {"ssl-ca", "ssl-capath", "ssl-cert", "ssl-key", "ssl-crl", "ssl-crlpath", "ssl-cipher",
                        "tls-ciphersuites", "tls-version", "server-public-key-path", "plugin-dir", "default-auth"})) {
-    target.paths[name] = expand_home(value());
+    note_input(target.paths[name] = expand_home(value()));
   }
   if (is_one_of(name, {"ssl-ca", "ssl-cert", "ssl-key"}) && !value().empty() && !is_readable(target.paths[name])) {
     throw usage_error("cannot read {}: {}", value(), last_system_error());

@@ -29,8 +29,15 @@ class FileDescriptor {
   int fd_;
 };
 
-/// Reads a file that the user named, or stdin for `-`. Failure, or a size past `limit`, is a usage error.
+/// Reads a file that the user named, or stdin for `-`, and notes it as an input. Failure, compression, or a size past
+/// `limit` is a usage error.
 std::string read_input(const fs::path& path, std::size_t limit);
+
+/// Notes a file that this process reads by other means.
+void note_input(const fs::path& path);
+
+/// The name under which this process has read the file that `path` leads to, through whatever links, if it has.
+std::optional<fs::path> input_at(const fs::path& path);
 
 /// Reads a file that may be absent or forbidden.
 std::optional<std::string> try_read(const fs::path& path);
@@ -47,7 +54,8 @@ inline fs::path resolved(const fs::path& path) { return fs::weakly_canonical(fs:
 /// A device, a pipe or a standard stream: it can be neither replaced nor rewound.
 bool is_special(const fs::path& path);
 
-/// Replaces a file in one step, so that a failure keeps its old content. Devices and pipes are written directly.
+/// Replaces a file in one step, so that a failure keeps its old content, and keeps its mode. Devices and pipes are
+/// written directly.
 void write_file(const fs::path& path, std::string_view bytes);
 
 /// Fails now, with a usage error, rather than after hours of work. An empty path passes.

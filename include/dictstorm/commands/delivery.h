@@ -23,7 +23,8 @@ struct Delivery {
   /// Where the result can be kept as it grows, if anywhere.
   fs::path journal() const;
 
-  /// Fails before the work rather than after it, and where an output would replace another or one of `inputs`.
+  /// Fails before the work rather than after it, and where an output would replace another, a file that this
+  /// process has read so far, or one of `inputs`, which it is yet to read.
   void check_paths(const std::vector<std::string>& inputs = {}) const;
 };
 
