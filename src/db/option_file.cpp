@@ -83,7 +83,9 @@ class OptionReader {
         const auto value = text_after(line, "=");
         const std::string_view name = trim(line.substr(0, line.find('=')));
         const bool plain = std::ranges::all_of(name, [](unsigned char c) { return c > ' ' && c < 0x7f && c != ':'; });
-        if (!plain) throw usage_error("{}: write the option as name = value, with plain spaces", origin);
+        const bool is_padded = value && !name.starts_with("password") &&
+                               (trim(*value).starts_with("\u00a0") || value->ends_with("\u00a0"));
+        if (!plain || is_padded) throw usage_error("{}: write the option as name = value, with plain spaces", origin);
         options_.push_back({replace_all(to_lower(name), "_", "-"),
                             value ? std::optional(unescape(trim(*value))) : std::nullopt, origin, *group});
       }
