@@ -68,7 +68,7 @@ ServerInfo read_server_info(Connection& connection) {
 void prepare_session(Connection& connection) {
   connection.execute(
       "SET NAMES utf8mb4, sql_mode='NO_ENGINE_SUBSTITUTION', autocommit=1, foreign_key_checks=1, "
-      "sql_safe_updates=0, sql_select_limit=18446744073709551615");
+      "sql_quote_show_create=1, sql_safe_updates=0, sql_select_limit=18446744073709551615");
 }
 
 }  // namespace dictstorm
