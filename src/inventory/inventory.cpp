@@ -41,15 +41,14 @@ void mark_foreign_key(TableTraits& traits) { traits.in_foreign_key = true; }
 void mark_partition(TableTraits& traits) { ++traits.partitions; }
 void mark_fulltext_index(TableTraits& traits) { ++traits.fulltext_indexes; }
 
-/// These start from the server's lists of keys, partitions and indexes, so one query for all schemas is the cheapest.
+/// These start from the server's lists of keys and partitions, so one query for all schemas is the cheapest.
 void note_from_dictionary(Connection& connection, SpecialTables& special) {
   for (const char* end : {"constraint_schema, table_name", "unique_constraint_schema, referenced_table_name"})
     special.note(connection, fmt::format("SELECT {} FROM information_schema.referential_constraints", end),
                  mark_foreign_key);
-  const std::string select = "SELECT table_schema, table_name FROM information_schema.";
-  special.note(connection, select + "partitions WHERE partition_name IS NOT NULL", mark_partition);
-  special.note(connection, select + "statistics WHERE index_type = 'FULLTEXT' AND seq_in_index = 1",
-               mark_fulltext_index);
+  special.note(connection,
+               "SELECT table_schema, table_name FROM information_schema.partitions WHERE partition_name IS NOT NULL",
+               mark_partition);
 }
 
 /// On MariaDB the usual views would open each table. InnoDB's own do not, and let go of its latch after every row.
@@ -78,7 +77,7 @@ void note_for_whole_server(Connection& connection, SpecialTables& special) {
 }
 
 std::map<std::string, SchemaTables> read_tables(Connection& connection, const SchemaBatch& batch,
-                                                const SpecialTables& special) {
+                                                SpecialTables& special) {
   std::map<std::string, SchemaTables> schemas;
   if (!connection.dialect().has_data_dictionary()) {
     // This reads only the start of each table's file. information_schema would load it into the definition cache.
@@ -89,8 +88,13 @@ std::map<std::string, SchemaTables> read_tables(Connection& connection, const Sc
     }
     return schemas;
   }
+  // The server keeps no list of these, so one query for all schemas would read every index that it has.
+  special.note(
+      connection,
+      batch.select("table_schema, table_name", "statistics") + " AND index_type = 'FULLTEXT' AND seq_in_index = 1",
+      mark_fulltext_index);
   connection.for_each_row(
-      fmt::format("SELECT table_schema, table_name, engine FROM {} AND {}", batch.rows_of("tables"), kIsATable),
+      fmt::format("{} AND {}", batch.select("table_schema, table_name, engine", "tables"), kIsATable),
       [&](const Row& row) {
         TableTraits& traits = schemas[row[0]][row[1]] = special.traits_of(row[0], row[1]);
         traits.innodb = equals_ignoring_case(row[2], "InnoDB");

@@ -17,7 +17,9 @@ struct SchemaBatch {
   std::span<const std::string> names;
   const NameLookup& lookup;
 
-  std::string rows_of(std::string_view view) const { return lookup.rows_of(view, "table_schema", names); }
+  std::string select(std::string_view fields, std::string_view view) const {
+    return lookup.select(fields, view, "table_schema", names);
+  }
 };
 
 /// Visits the schemas a few at a time, so that no query runs for long and millions of schemas do not need a query each.

@@ -1,4 +1,5 @@
 #include "dictstorm/analysis/metrics.h"
+#include "dictstorm/inventory/inventory.h"
 #include "support/test_server.h"
 
 // inspect, run --existing and create --like, on schemas that plain SQL made.
@@ -79,6 +80,19 @@ TEST_F(OwnServer, InspectIsExactOpensNoTableAndWritesNothing) {
               testing::ContainsRegex("^inspect: [^\n]*\n  This server is safe"));
 }
 
+TEST_F(OwnServer, CountingSomeSchemasDoesNotReadTheOthers) {
+  server->measure("create --schemas 1 --tables 500");
+  Connection connection = server->connect();
+  const auto rows_read = [&] {
+    return std::stoull(connection.value(
+        "SELECT SUM(variable_value) FROM performance_schema.session_status WHERE variable_name LIKE 'Handler_read%'"));
+  };
+  const std::uint64_t before = rows_read();
+  EXPECT_EQ(count_evictable_entries(connection, [](const std::string& schema) { return schema == "shop_1"; }), 27 - 3);
+  EXPECT_LT(rows_read() - before, 1000U);
+  server->measure("drop --yes");
+}
+
 TEST_F(OwnServer, InspectSaysWhatItCannotSeeAndNamesTheGrant) {
   server->execute("CREATE USER nobody; CREATE USER one; GRANT SELECT ON shop_1.* TO one");
   EXPECT_THAT(server->run("inspect --time 0.2 --stall-threshold 2s -u nobody --out blind.json --fail-if cache_fill>1"),
@@ -101,8 +115,10 @@ TEST_F(OwnServer, EveryReadOfExistingTablesFindsARowWithoutScanning) {
   for (const char* options : {"", " --distribution zipfian --skew tenants"}) {
     server->execute("TRUNCATE performance_schema.events_statements_summary_by_digest");
     Result result;
-    EXPECT_THAT(server->statements_that_write(
-                    [&] { result = server->measure(fmt::format("run --time 0.5 {}{}", kShops, options)); }),
+    // The server loses counts when two connections add to one digest at once.
+    EXPECT_THAT(server->statements_that_write([&] {
+      result = server->measure(fmt::format("run --time 0.5 --connections 1 {}{}", kShops, options));
+    }),
                 IsEmpty());
     EXPECT_EQ(result.totals.errors, 0U);
     EXPECT_EQ(result.totals.distinct_tables, 32U);
@@ -176,6 +192,7 @@ TEST(MariaDb, InspectIsExactRolesCountAndTheCanaryWorks) {
   server.execute(
       R"(CREATE ROLE dropper; GRANT ALL ON `storm\_%`.* TO dropper; CREATE USER dba@localhost; GRANT SELECT ON `storm\_%`.* TO dba@localhost;
                     GRANT PROCESS ON *.* TO dropper; GRANT dropper TO dba@localhost; SET DEFAULT ROLE dropper FOR dba@localhost)");
+  EXPECT_THAT(server.run("create --dense --schemas 1 --tables 1"), Exits(3, "MariaDB has none"));
   ASSERT_THAT(server.run("create --schemas 1 --like shop_1 --layout file-per-table"), Succeeds());
   EXPECT_THAT(server.run("drop --yes -u dba"), Succeeds());
 }

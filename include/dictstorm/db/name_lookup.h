@@ -12,9 +12,10 @@ class NameLookup {
  public:
   explicit NameLookup(Connection& connection);
 
-  /// What follows FROM for the rows of `view` whose `column` is one of `names`. It ends in a condition, which AND can
-  /// extend.
-  std::string rows_of(std::string_view view, std::string_view column, std::span<const std::string> names) const;
+  /// A query for the `fields` of the rows of `view` whose `column` is one of `names`. It ends in a condition, which AND
+  /// can extend.
+  std::string select(std::string_view fields, std::string_view view, std::string_view column,
+                     std::span<const std::string> names) const;
 
  private:
   std::string collation_;  ///< An index needs the column's own, which lower_case_table_names changes.
