@@ -72,6 +72,24 @@ std::string join_tokens(const Tokens& tokens) {
   return sql;
 }
 
+void refuse_invisible_characters(const Tokens& statement) {
+  using namespace std::string_view_literals;
+  for (const Token& token : statement) {
+    if (token.kind != Token::Kind::word && token.kind != Token::Kind::symbol) continue;
+    for (const auto& [character, name] :
+         {std::pair{"\u00a0"sv, "a no-break space, as text from a web page can; use plain spaces"},
+          {"\x1b"sv, "a terminal's colour code; save the file without colours"},
+          {"\0"sv, "a NUL byte, so the file is damaged or is not text"}}) {
+      if (contains(token.text, character)) throw script_error(token.line, fmt::format("this line holds {}", name));
+    }
+  }
+}
+
+bool is_client_command(const Token& first) {
+  return first.is_any({"\\", "source", "system", "tee", "notee", "pager", "prompt", "charset", "connect", "warnings",
+                       "nowarning", "status", "exit", "quit"});
+}
+
 std::string_view ScriptReader::take(std::size_t length) {
   const std::string_view taken = text_.substr(0, length);
   line_ += static_cast<std::uint64_t>(std::ranges::count(taken, '\n'));
@@ -106,7 +124,7 @@ bool ScriptReader::skip_space_and_comments() {
     } else if (version_comment_line_ != 0 && at("*/")) {
       version_comment_line_ = 0;
       take(2);
-    } else if (!at("/*")) {
+    } else if (!at("/*") || (keeps_hints_ && at("/*+") && contains(text_.substr(3), "*/"))) {
       break;
     } else if (!enter_version_comment()) {
       const std::size_t end = text_.find("*/", 2);
@@ -164,6 +182,8 @@ Token ScriptReader::take_token(Quoting quoting) {
   } else if (first == '\'' || first == '"') {
     token.kind = Token::Kind::string;
     length = quoted_length(quoting.backslash_escapes);
+  } else if (at("/*+")) {
+    length = text_.find("*/", 3) + 2;
   } else if (is_word_character(first)) {
     token.kind = Token::Kind::word;
     while (length < text_.size() && is_word_character(text_[length]) && !text_.substr(length).starts_with(delimiter_)) {
@@ -214,9 +234,9 @@ std::optional<Tokens> ScriptReader::next(Quoting quoting) {
     token.space_before = spaced;
     if (statement.empty() && token.is("DELIMITER")) {
       change_delimiter(token.line);
-    } else if (statement.empty() &&
-               token.is_any({"\\", "source", "system", "tee", "notee", "pager", "prompt", "charset", "connect",
-                             "warnings", "nowarning", "status", "exit", "quit"})) {
+    } else if (statement.empty() && is_client_command(token)) {
+      // These are the short forms of two commands that change what the client goes on to read.
+      if (token.is("\\") && (at(".") || at("q"))) token = {Token::Kind::word, at(".") ? "source" : "quit", token.line};
       take_line();
       return Tokens{token};
     } else {

@@ -47,11 +47,21 @@ std::size_t created_kind_at(const Tokens& tokens);
 /// One line of SQL that the server splits into these same tokens.
 std::string join_tokens(const Tokens& tokens);
 
+/// Throws, naming it, for a character outside quotes that cannot be seen and that no server takes: a no-break space, a
+/// terminal's colour code, or a NUL.
+void refuse_invisible_characters(const Tokens& statement);
+
+/// Whether a statement that starts with this is for the `mysql` client itself, and never reaches a server.
+bool is_client_command(const Token& first);
+
 /// Splits a script as the `mysql` client does. Comments are dropped and version comments resolved, so that the
 /// server is never sent anything that was not looked at.
 class ScriptReader {
  public:
   ScriptReader(std::string_view text, Dialect dialect) : text_(text), dialect_(dialect) {}
+
+  /// Makes each optimizer hint a token, where it would be dropped as a comment.
+  void keep_hints() { keeps_hints_ = true; }
 
   /// The next statement, or a client command such as `source` as its first word alone.
   std::optional<Tokens> next(Quoting quoting);
@@ -81,6 +91,7 @@ class ScriptReader {
   std::string delimiter_ = ";";
   std::uint64_t line_ = 1;
   std::uint64_t version_comment_line_ = 0;  ///< 0 outside one.
+  bool keeps_hints_ = false;
 };
 
 }  // namespace dictstorm
