@@ -11,14 +11,16 @@ std::size_t value_at(const Tokens& tokens, std::size_t name) {
   return name + (token_at(tokens, name + 1).is("=") ? 2 : 1);
 }
 
-void note_engine(const Token& engine, TableModel& model) {
-  const std::string name = engine.value();
-  if (!is_one_of(name, {"InnoDB", "MyISAM", "MEMORY", "HEAP", "ARCHIVE", "CSV", "BLACKHOLE", "Aria", "RocksDB"})) {
-    throw script_error(engine.line, fmt::format("ENGINE={} can reach outside the dataset, so it is refused", name));
+void note_engine(const Tokens& tokens, std::size_t index, TableModel& model) {
+  std::string name = token_at(tokens, index).value();
+  // An installer's placeholder, such as @ENGINE@, is several tokens.
+  if (token_at(tokens, index).kind == Token::Kind::symbol) {
+    for (std::size_t next = index + 1; next < tokens.size() && !tokens[next].space_before; ++next)
+      name += tokens[next].text;
   }
-  if (equals_ignoring_case(name, "InnoDB")) return;
-  model.innodb = false;
-  model.fallback = "ENGINE=" + name;
+  require_safe_engine(name, tokens[index - 1].line);
+  model.innodb = equals_ignoring_case(name, "InnoDB");
+  if (!model.innodb) model.fallback = "ENGINE=" + name;
 }
 
 /// Table options and ALTER actions. Most of these words are not reserved, so a column may have one as its name.
@@ -64,6 +66,14 @@ void count_item(const Tokens& tokens, std::size_t index, TableModel& model) {
 
 }  // namespace
 
+void require_safe_engine(std::string_view name, std::uint64_t line) {
+  if (is_one_of(name, {"InnoDB", "MyISAM", "MEMORY", "HEAP", "ARCHIVE", "CSV", "BLACKHOLE", "Aria", "RocksDB"})) return;
+  if (is_one_of(name, {"FEDERATED", "MERGE", "MRG_MyISAM", "CONNECT", "SPIDER", "SPHINX", "S3", "NDB", "NDBCLUSTER"}))
+    throw script_error(line, fmt::format("ENGINE={} can reach outside the dataset, so it is refused", name));
+  throw script_error(line,
+                     fmt::format("the engine '{:.40}' is unknown; if it is a placeholder, put InnoDB there", name));
+}
+
 std::size_t past_parentheses(const Tokens& tokens, std::size_t open) {
   int depth = 0;
   for (std::size_t index = open; index < tokens.size(); ++index) {
@@ -97,7 +107,7 @@ void vet_table_clauses(Tokens& tokens, std::size_t from, TableModel& model) {
                                 tokens[index - 2].is("CHANGE") || (depth > 0 && previous.is_any({"(", ","}));
     if (depth == 0 && (!names_a_column || token.is("RENAME"))) vet_option(tokens, index, model);
     const bool is_option = token_at(tokens, index + 1).is("=") || !names_a_column;
-    if (is_option && token.is("ENGINE")) note_engine(token_at(tokens, value_at(tokens, index)), model);
+    if (is_option && token.is("ENGINE")) note_engine(tokens, value_at(tokens, index), model);
     if (is_option && token.is("TABLESPACE")) {
       std::size_t end = std::min(value_at(tokens, index) + 1, tokens.size());
       if (token_at(tokens, end).is("STORAGE") && token_at(tokens, end + 1).is_any({"DISK", "MEMORY"})) end += 2;

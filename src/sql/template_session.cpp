@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "dictstorm/sql/table_clauses.h"
+#include "set_expression.h"
+
 namespace dictstorm {
 
 namespace {
@@ -12,8 +15,17 @@ const std::map<std::string, std::string>& default_settings() {
                                                             {"collation_connection", "DEFAULT"},
                                                             {"foreign_key_checks", "1"},
                                                             {"time_zone", "DEFAULT"},
-                                                            {"explicit_defaults_for_timestamp", "DEFAULT"}};
+                                                            {"explicit_defaults_for_timestamp", "DEFAULT"},
+                                                            {"default_storage_engine", "InnoDB"}};
   return kDefaults;
+}
+
+/// These change what DDL means too. Not every server has them, so they are sent only for a file that sets them.
+bool is_rare_setting(std::string_view name) {
+  return is_one_of(name, {"restrict_fk_on_non_standard_key", "innodb_strict_mode", "sql_require_primary_key",
+                          "sql_generate_invisible_primary_key", "default_collation_for_utf8mb4",
+                          "default_table_encryption", "innodb_ft_enable_stopword", "div_precision_increment",
+                          "check_constraint_checks", "old_mode", "system_versioning_alter_history"});
 }
 
 /// Splits at the commas outside parentheses, and drops the leading SET.
@@ -30,26 +42,6 @@ std::vector<Tokens> assignments_of(const Tokens& statement) {
     }
   }
   return assignments;
-}
-
-struct Variable {
-  std::string name;
-  bool user = false;
-  bool global = false;
-  std::size_t end = 0;
-};
-
-Variable variable_at(const Tokens& tokens, std::size_t index) {
-  Variable variable;
-  if (token_at(tokens, index).is("@")) variable.user = !token_at(tokens, ++index).is("@");
-  if (token_at(tokens, index).is("@")) ++index;
-  if (!variable.user && token_at(tokens, index).is_any({"SESSION", "LOCAL", "GLOBAL", "PERSIST", "PERSIST_ONLY"})) {
-    variable.global = !tokens[index].is_any({"SESSION", "LOCAL"});
-    if (token_at(tokens, ++index).is(".")) ++index;
-  }
-  variable.name = to_lower(token_at(tokens, index).value());
-  variable.end = index + 1;
-  return variable;
 }
 
 }  // namespace
@@ -70,34 +62,57 @@ void TemplateSession::assign(const Tokens& assignment, std::vector<std::string>&
     set("collation_connection", collates ? token_at(assignment, 3).value() : "DEFAULT", first.line);
     return;
   }
-  const Variable target = variable_at(assignment, 0);
-  const auto value = evaluate(assignment, target.end + (token_at(assignment, target.end).is(":") ? 2 : 1));
+  Variable target = variable_at(assignment, 0);
+  if (target.name == "storage_engine") target.name = "default_storage_engine";
+  const SetValue value = evaluate(assignment, target.end + (token_at(assignment, target.end).is(":") ? 2 : 1),
+                                  [&](const Variable& source) -> SetValue {
+                                    if (!source.user) {
+                                      if (unknown_since_.contains(source.name) && !source.global) return {};
+                                      const Values& values = source.global ? default_settings() : settings_;
+                                      if (values.contains(source.name)) return SetValue::of(values.at(source.name));
+                                      return is_rare_setting(source.name) ? SetValue::of("DEFAULT") : SetValue{};
+                                    }
+                                    const auto found = user_variables_.find(source.name);
+                                    if (found != user_variables_.end())
+                                      return found->second ? SetValue::of(*found->second) : SetValue{};
+                                    // The end of a dump restores what its start saved, and that start may have been cut
+                                    // off.
+                                    const bool restores =
+                                        source.name.starts_with("old_") || source.name.starts_with("saved_");
+                                    return restores ? SetValue::of("DEFAULT") : SetValue{SetValue::Kind::null};
+                                  });
+  const bool is_known = value.kind == SetValue::Kind::text;
   if (target.user) {
-    user_variables_.erase(target.name);
-    if (value) user_variables_[target.name] = *value;
-  } else if (target.global || !settings_.contains(target.name)) {
+    user_variables_[target.name] = is_known ? std::optional(value.text) : std::nullopt;
+    if (value.kind == SetValue::Kind::null) user_variables_.erase(target.name);
+  } else if (target.global || !(settings_.contains(target.name) || is_rare_setting(target.name))) {
     ignored.push_back((target.global ? "SET GLOBAL " : "SET ") + target.name);
-  } else if (value) {
-    set(target.name, *value, first.line);
+  } else if (is_known) {
+    set(target.name, value.text, first.line);
+  } else if (target.name == "foreign_key_checks") {
+    set(target.name, "0", first.line);  // the same tables are made either way
   } else {
-    throw script_error(first.line, fmt::format("cannot tell what {} is set to; give it a literal value", target.name));
+    unknown_since_[target.name] = first.line;
   }
 }
 
-std::optional<std::string> TemplateSession::evaluate(const Tokens& tokens, std::size_t from) const {
-  if (from + 1 == tokens.size()) return tokens[from].value();
-  // HeidiSQL restores with IFNULL(@OLD_X, default).
-  const bool wrapped = token_at(tokens, from).is("IFNULL");
-  if (wrapped) from += 2;
-  if (!token_at(tokens, from).is("@")) return std::nullopt;
-  const Variable source = variable_at(tokens, from);
-  if (!wrapped && source.end != tokens.size()) return std::nullopt;
-  const Values& values = source.user ? user_variables_ : settings_;
-  const auto found = values.find(source.name);
-  if (found != values.end()) return found->second;
-  // The end of a dump restores what its start saved, and that start may have been cut off.
-  const bool restores = source.name.starts_with("old_") || source.name.starts_with("saved_");
-  return restores ? std::optional<std::string>("DEFAULT") : std::nullopt;
+void TemplateSession::require_known_for(const Tokens& statement) const {
+  const bool has_times = std::ranges::any_of(statement, [](const Token& token) { return token.is("TIMESTAMP"); });
+  for (const auto& [name, line] : unknown_since_) {
+    if (!has_times && is_one_of(name, {"time_zone", "explicit_defaults_for_timestamp"})) continue;
+    throw script_error(
+        line, fmt::format("cannot tell what {} is set to, and line {} depends on it; give it a literal value", name,
+                          statement.front().line));
+  }
+}
+
+std::map<std::string, std::string> TemplateSession::rare_settings() const {
+  Values rare;
+  for (const auto& [name, value] : settings_) {
+    const bool is_bare = whole_number<unsigned>(value) || is_one_of(value, {"DEFAULT", "ON", "OFF", "TRUE", "FALSE"});
+    if (is_rare_setting(name)) rare[name] = is_bare ? value : quote_string(value);
+  }
+  return rare;
 }
 
 void TemplateSession::set(const std::string& name, const std::string& value, std::uint64_t line) {
@@ -111,7 +126,10 @@ void TemplateSession::set(const std::string& name, const std::string& value, std
       !is_one_of(value, {"DEFAULT", "utf8", "utf8mb3", "utf8mb4", "latin1", "ascii", "binary"})) {
     throw script_error(line, fmt::format("the character set {} is not supported; dump the schema as utf8mb4", value));
   }
-  settings_[name] = equals_ignoring_case(value, "DEFAULT") ? default_settings().at(name) : value;
+  if (name == "default_storage_engine" && !equals_ignoring_case(value, "DEFAULT")) require_safe_engine(value, line);
+  const bool resets = equals_ignoring_case(value, "DEFAULT") && !is_rare_setting(name);
+  settings_[name] = resets ? default_settings().at(name) : value;
+  unknown_since_.erase(name);
 }
 
 std::vector<std::string> TemplateSession::modes() const {
@@ -141,9 +159,10 @@ Quoting TemplateSession::quoting() const {
 
 std::string TemplateSession::sql(bool transcoded) const {
   // The text is sent as UTF-8, whatever the file was. A UTF-8 file that claims latin1 is taken at its word.
-  std::string sql = fmt::format("SET NAMES {}, sql_mode='{}', foreign_key_checks={}, default_storage_engine=InnoDB",
-                                transcoded ? "utf8mb4" : settings_.at("character_set_client"), fmt::join(modes(), ","),
-                                is_one_of(settings_.at("foreign_key_checks"), {"0", "OFF", "FALSE"}) ? 0 : 1);
+  std::string sql =
+      fmt::format("SET NAMES {}, sql_mode='{}', foreign_key_checks={}, default_storage_engine={}",
+                  transcoded ? "utf8mb4" : settings_.at("character_set_client"), fmt::join(modes(), ","),
+                  is_one_of(settings_.at("foreign_key_checks"), {"0", "OFF", "FALSE"}) ? 0 : 1, default_engine());
   if (const std::string& collation = settings_.at("collation_connection"); collation != "DEFAULT") {
     sql += ", collation_connection=" + quote_string(collation);
   }

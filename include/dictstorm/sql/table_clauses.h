@@ -11,6 +11,9 @@ namespace dictstorm {
 /// that reach outside the schema, removes TABLESPACE clauses, and notes in `model` what bears on layout and size.
 void vet_table_clauses(Tokens& tokens, std::size_t from, TableModel& model);
 
+/// Refuses an engine that can reach outside the dataset, or of which dictstorm knows nothing.
+void require_safe_engine(std::string_view name, std::uint64_t line);
+
 /// The index just past the parenthesis that closes the one at `open`.
 std::size_t past_parentheses(const Tokens& tokens, std::size_t open);
 

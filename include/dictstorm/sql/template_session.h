@@ -26,18 +26,27 @@ class TemplateSession {
   /// was `transcoded` to UTF-8.
   std::string sql(bool transcoded) const;
 
+  /// The rarer settings that the file has set so far, as assignments by name. They are not in `sql`.
+  std::map<std::string, std::string> rare_settings() const;
+
+  /// The engine of a table that names none.
+  const std::string& default_engine() const { return settings_.at("default_storage_engine"); }
+
+  /// Throws if what this statement means depends on a setting whose value could not be worked out.
+  void require_known_for(const Tokens& statement) const;
+
  private:
   using Values = std::map<std::string, std::string>;
 
   void assign(const Tokens& assignment, std::vector<std::string>& ignored);
   void set(const std::string& name, const std::string& value, std::uint64_t line);
-  std::optional<std::string> evaluate(const Tokens& tokens, std::size_t from) const;
   std::vector<std::string> modes() const;
 
   Dialect dialect_;
   bool assumed_ansi_quotes_ = false;
   Values settings_;
-  Values user_variables_;
+  std::map<std::string, std::optional<std::string>> user_variables_;  ///< Empty where the value is not known.
+  std::map<std::string, std::uint64_t> unknown_since_;                ///< The line, by setting.
 };
 
 }  // namespace dictstorm
