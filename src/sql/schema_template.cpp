@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "definitions.h"
 #include "dictstorm/base/encoding.h"
 #include "dictstorm/sql/table_clauses.h"
 #include "dictstorm/sql/template_names.h"
@@ -11,17 +12,6 @@
 namespace dictstorm {
 
 namespace {
-
-constexpr std::size_t kMostObjects = 20'000;
-
-/// A statement that will be sent, and the object that it makes or changes.
-struct Kept {
-  SchemaObject object;
-  Tokens tokens;
-  std::string session;
-  std::size_t placement_at = 0;  ///< Where a CREATE TABLE takes its TABLESPACE clause.
-  std::string trigger_table;
-};
 
 auto position(Tokens& tokens, std::size_t index) {
   return tokens.begin() + static_cast<std::ptrdiff_t>(std::min(index, tokens.size()));
@@ -32,9 +22,47 @@ std::size_t find_word(const Tokens& tokens, std::size_t from, std::string_view w
   return from;
 }
 
-bool shares_namespace(ObjectKind left, ObjectKind right) {
-  const auto is_relation = [](ObjectKind kind) { return kind == ObjectKind::table || kind == ObjectKind::view; };
-  return left == right || (is_relation(left) && is_relation(right));
+bool is_ddl(const Token& word) { return word.is_any({"CREATE", "ALTER", "DROP", "RENAME"}); }
+
+/// Whether a string in the statement starts as DDL does.
+bool quotes_ddl(const Tokens& tokens) {
+  return std::ranges::any_of(tokens, [](const Token& token) {
+    const std::string text = token.kind == Token::Kind::string ? std::string(trim(token.value())) : "";
+    return is_ddl({Token::Kind::word, text.substr(0, text.find_first_of(" \t\n"))});
+  });
+}
+
+/// The character set and the collation in a CREATE or ALTER DATABASE.
+std::string schema_options_in(const Tokens& tokens) {
+  std::string options;
+  for (std::size_t index = 2; index < tokens.size(); ++index) {
+    if (!tokens[index].is_any({"SET", "CHARSET", "COLLATE"})) continue;
+    const std::string value = token_at(tokens, index + (token_at(tokens, index + 1).is("=") ? 2 : 1)).value();
+    options += fmt::format(" {} {}", tokens[index].is("COLLATE") ? "COLLATE" : "CHARACTER SET", quote_string(value));
+  }
+  return options;
+}
+
+/// The search for a statement's kind passes over the words before it, and nothing may be sent that was not looked at.
+void vet_words_before(const Tokens& tokens, std::size_t kind_at) {
+  for (std::size_t index = 1; index < std::min(kind_at, tokens.size()); ++index) {
+    if (!tokens[index].is_any({"OR", "REPLACE", "ALGORITHM", "=", "UNDEFINED", "MERGE", "TEMPTABLE", "SQL", "SECURITY",
+                               "DEFINER", "INVOKER", "UNIQUE", "FULLTEXT", "SPATIAL", "AGGREGATE", "IGNORE", "ONLINE"}))
+      throw script_error(tokens[index].line, fmt::format("did not expect '{:.40}' here", tokens[index].text));
+  }
+}
+
+Error not_understood(const Tokens& tokens) {
+  const Token& first = tokens.front();
+  Tokens its_line = tokens;
+  std::erase_if(its_line, [&](const Token& token) { return token.line != first.line; });
+  const bool is_of_a_body =
+      first.is_any({"END", "DECLARE", "IF", "ELSE", "ELSEIF", "WHILE", "LOOP", "REPEAT", "UNTIL", "LEAVE", "ITERATE",
+                    "RETURN", "OPEN", "FETCH", "CLOSE", "CASE", "WHEN", "SIGNAL"});
+  return script_error(first.line,
+                      fmt::format("'{:.70}' is not a statement; {}", printable(join_tokens(its_line)),
+                                  is_of_a_body ? "if it is part of a trigger or routine, that needs a DELIMITER line"
+                                               : "if it is a message that was saved with the dump, delete that line"));
 }
 
 class TemplateBuilder {
@@ -46,71 +74,56 @@ class TemplateBuilder {
   void note_own_schema(std::string_view name) { names_.own_schemas.insert(to_lower(name)); }
 
   void add(Tokens tokens) {
-    const Token first = tokens.front();
     // Statement by statement, because binary data elsewhere in a dump says nothing of how its DDL is encoded.
     transcoded_ = was_utf16_;
-    if (first.is_any({"CREATE", "ALTER"})) {
+    if (is_ddl(tokens.front())) {
       for (Token& token : tokens) transcoded_ = make_utf8(token.text) || transcoded_;
     }
-    if (first.is("CREATE")) {
+    const Token first = tokens.front();
+    const Token kind = token_at(tokens, created_kind_at(tokens));
+    refuse_invisible_characters(tokens);
+    refuse_hidden_ddl(tokens);
+    if (first.is("CREATE") || (first.is("ALTER") && kind.is("VIEW"))) {
       add_create(std::move(tokens));
-    } else if (first.is("ALTER") && token_at(tokens, created_kind_at(tokens)).is("TABLE")) {
+    } else if (first.is("ALTER") && kind.is("TABLE")) {
       add_alter(std::move(tokens));
-    } else if (first.is("ALTER") && token_at(tokens, created_kind_at(tokens)).is("VIEW")) {
-      tokens.front().text = "CREATE";
-      add_create(std::move(tokens));
+    } else if (first.is("ALTER") && kind.is_any({"DATABASE", "SCHEMA"})) {
+      alter_schema(tokens);
+    } else if (first.is("ALTER") && kind.is_any({"PROCEDURE", "FUNCTION"})) {
+      alter_routine(std::move(tokens));
+    } else if (first.is("DROP")) {
+      add_drop(std::move(tokens));
     } else if (first.is("SET")) {
       for (std::string& ignored : session_.apply(tokens)) skip(first, std::move(ignored));
     } else if (first.is("USE")) {
       current_schema_ = to_lower(token_at(tokens, 1).value());
       skip(first, "USE");
-    } else if (first.is("DROP") && token_at(tokens, 1).is("INDEX") && tokens.size() == 5 &&
-               models_.contains(tokens[4].value())) {
-      // A later CREATE INDEX of the same name depends on it.
-      const Token word{Token::Kind::word, "ALTER", first.line, true};
-      Tokens alter{word, word, tokens[4], tokens[0], tokens[1], tokens[2]};
-      alter[1].text = "TABLE";
-      alter[3].space_before = true;
-      add_alter(std::move(alter));
-    } else if (first.is_any({"DROP", "ALTER"})) {
-      skip(first, to_upper(first.text + " " + token_at(tokens, 1).text));
-    } else if (first.is_any({"INSERT",    "REPLACE", "UPDATE",  "DELETE",     "LOAD",      "TRUNCATE", "SELECT",
-                             "WITH",      "CALL",    "DO",      "LOCK",       "UNLOCK",    "FLUSH",    "GRANT",
-                             "REVOKE",    "START",   "BEGIN",   "COMMIT",     "ROLLBACK",  "SHOW",     "ANALYZE",
-                             "OPTIMIZE",  "REPAIR",  "CHECK",   "DESCRIBE",   "DESC",      "EXPLAIN",  "CHANGE",
-                             "STOP",      "RESET",   "PURGE",   "KILL",       "SHUTDOWN",  "RESTART",  "INSTALL",
-                             "UNINSTALL", "PREPARE", "EXECUTE", "DEALLOCATE", "SAVEPOINT", "source",   "system",
-                             "tee",       "notee",   "pager",   "prompt",     "charset",   "connect",  "warnings",
-                             "nowarning", "status",  "exit",    "quit"})) {
-      skip(first, to_upper(first.text));
+    } else if (first.is("ALTER")) {
+      skip(first, to_upper("ALTER " + kind.text));
     } else if (first.is("\\")) {
       skip(first, "client command");
+    } else if (is_client_command(first) ||
+               first.is_any({"INSERT",    "REPLACE", "UPDATE",  "DELETE",     "LOAD",     "TRUNCATE", "SELECT",
+                             "WITH",      "CALL",    "DO",      "LOCK",       "UNLOCK",   "FLUSH",    "GRANT",
+                             "REVOKE",    "START",   "BEGIN",   "COMMIT",     "ROLLBACK", "SHOW",     "ANALYZE",
+                             "OPTIMIZE",  "REPAIR",  "CHECK",   "DESCRIBE",   "DESC",     "EXPLAIN",  "CHANGE",
+                             "STOP",      "RESET",   "PURGE",   "KILL",       "SHUTDOWN", "RESTART",  "INSTALL",
+                             "UNINSTALL", "PREPARE", "EXECUTE", "DEALLOCATE", "SAVEPOINT"})) {
+      skip(first, to_upper(first.text));
     } else if (first.is("RENAME")) {
       throw script_error(first.line, "RENAME is not supported; create the table under its final name");
     } else {
-      throw script_error(first.line,
-                         fmt::format("cannot tell what a statement that starts with '{:.40}' does; if it is part "
-                                     "of a trigger or routine, that needs a DELIMITER line",
-                                     first.text));
+      throw not_understood(tokens);
     }
   }
 
   ParsedTemplate finish() {
-    if (models_.empty()) throw usage_error("there is no CREATE TABLE in it");
     Blueprint& blueprint = parsed_.blueprint;
     blueprint.repeated = false;
-    for (const SchemaObject& object : names_.objects) {
-      if (object.kind == ObjectKind::table) {
-        TableModel& model = blueprint.tables.emplace_back(models_.at(object.name));
-        model.has_triggers = std::ranges::count(kept_, object.name, &Kept::trigger_table) > 0;
-      } else {
-        blueprint.others.push_back(object);
-      }
-    }
-    for (Kept& kept : kept_) {
-      if (kept.object.kind != ObjectKind::view) add_step(kept);
-    }
-    add_views_in_dependency_order();
+    const auto own = schemas_.find(built_schema_.empty() ? last_created_schema_ : built_schema_);
+    if (own != schemas_.end()) std::tie(blueprint.schema_options, blueprint.schema_line) = own->second;
+    definitions_.write_to(parsed_, names_, dialect_);
+    std::ranges::stable_sort(parsed_.skipped, {}, &SkippedStatement::line);
     parsed_.inferred_schema = names_.inferred_schema;
     std::string all = blueprint.schema_options;
     for (const Step& step : blueprint.steps) all += step.session + step.sql;
@@ -121,69 +134,184 @@ class TemplateBuilder {
  private:
   void skip(const Token& first, std::string what) { parsed_.skipped.push_back({first.line, std::move(what)}); }
 
-  /// Replaces the possibly qualified name at `index` with one token that names the object in the tenant's schema.
-  std::string take_name(Tokens& tokens, std::size_t index, bool must_exist) {
-    const std::uint64_t line = tokens.front().line;
+  /// The client would run these, and skipping them would leave a tenant without objects that it should have.
+  void refuse_hidden_ddl(const Tokens& tokens) {
+    const Token& first = tokens.front();
+    if (first.is("source"))
+      throw script_error(first.line,
+                         "source reads another file, which may make objects too; paste it in, or delete this line");
+    if (first.is_any({"SET", "PREPARE", "SELECT", "EXECUTE"}) && quotes_ddl(tokens)) has_quoted_ddl_ = true;
+    if (first.is("EXECUTE") && has_quoted_ddl_)
+      throw script_error(first.line,
+                         "this runs DDL that is put together at run time; load the file once, and give its dump");
+    const std::string called = to_lower(token_at(tokens, token_at(tokens, 2).is(".") ? 3 : 1).value());
+    if (first.is("CALL") && procedures_with_ddl_.contains(called))
+      throw script_error(first.line, "this calls a procedure that runs DDL; load the file once, and give its dump");
+  }
+
+  static Token own_name(const std::string& name, std::uint64_t line) {
+    return {Token::Kind::symbol, fmt::format("{}.{}", kSchemaHole, quote_identifier(name)), line, true};
+  }
+
+  /// Takes any schema off the name at `index`, and returns the schema that the name is in, or empty.
+  std::string take_schema(Tokens& tokens, std::size_t index) {
     if (token_at(tokens, index).text.starts_with('"') && !tokens[index].is_name()) {
       session_.assume_ansi_quotes();
       for (Token& token : tokens) {
         if (token.text.starts_with('"')) token.kind = Token::Kind::quoted_name;
       }
     }
-    std::string schema = current_schema_;
-    if (token_at(tokens, index + 1).is(".")) {
-      schema = to_lower(tokens[index].value());
-      tokens.erase(position(tokens, index), position(tokens, index + 2));
-    }
+    if (!token_at(tokens, index + 1).is(".")) return current_schema_;
+    std::string schema = to_lower(tokens[index].value());
+    tokens.erase(position(tokens, index), position(tokens, index + 2));
+    return schema;
+  }
+
+  bool is_another_schema(const std::string& schema) const {
+    return !schema.empty() && !built_schema_.empty() && schema != built_schema_;
+  }
+
+  /// Replaces the possibly qualified name at `index` with one token that names the object in the tenant's schema.
+  std::string take_name(Tokens& tokens, std::size_t index) {
+    const std::uint64_t line = tokens.front().line;
+    const std::string schema = take_schema(tokens, index);
     std::string name = token_at(tokens, index).value();
     if (!token_at(tokens, index).is_name() || name.empty()) throw script_error(line, "expected a name here");
-    if (must_exist) {
-      const SchemaObject* table = names_.find_relation(name);
-      if (table == nullptr || table->kind != ObjectKind::table) {
-        throw script_error(line, fmt::format("{} is not a table that the template creates", name));
-      }
-      name = table->name;
+    if (is_another_schema(schema)) {
+      throw script_error(line, fmt::format("this is for the schema {}, and earlier statements are for {}; a template "
+                                           "holds one schema",
+                                           schema, built_schema_));
     }
-    if (!schema.empty()) {
-      if (built_schema_.empty()) built_schema_ = schema;
-      if (schema != built_schema_) {
-        throw script_error(line, fmt::format("this is for the schema {}, and earlier statements are for {}; a template "
-                                             "holds one schema",
-                                             schema, built_schema_));
-      }
-      note_own_schema(schema);
-    }
-    tokens[index] = {Token::Kind::symbol, fmt::format("{}.{}", kSchemaHole, quote_identifier(name)), line, true};
+    if (!schema.empty()) note_own_schema(built_schema_ = schema);
+    tokens[index] = own_name(name, line);
     return name;
   }
 
-  /// A later definition replaces an earlier one, as with the placeholders that mysqldump writes for views.
-  void define(const SchemaObject& object, std::uint64_t line) {
-    const auto same = [&](const SchemaObject& other) {
-      return other.name == object.name && shares_namespace(other.kind, object.kind);
-    };
-    if (std::erase_if(names_.objects, same) > 0) {
-      for (const Kept& kept : kept_) {
-        if (same(kept.object)) skip(kept.tokens.front(), "definition that a later one replaces");
-      }
-      std::erase_if(kept_, [&](const Kept& kept) { return same(kept.object); });
-      if (shares_namespace(object.kind, ObjectKind::table)) models_.erase(object.name);
-    }
-    if (names_.objects.size() == kMostObjects)
-      throw script_error(line, fmt::format("a template holds at most {} objects", kMostObjects));
-    names_.objects.push_back(object);
+  /// Likewise, for a table that the template has made.
+  Definition& take_table(Tokens& tokens, std::size_t index) {
+    const std::string name = take_name(tokens, index);
+    Definition* table = definitions_.find(ObjectKind::table, name, true);
+    if (table == nullptr || table->object.kind != ObjectKind::table)
+      throw script_error(tokens.front().line, fmt::format("{} is not a table that the template creates", name));
+    tokens[index] = own_name(table->object.name, tokens.front().line);
+    return *table;
   }
 
-  void keep(Kept kept) {
-    for (const Token& token : kept.tokens) {
+  void keep(Definition* definition, Tokens tokens, std::size_t placement_at = 0) {
+    for (const Token& token : tokens) {
       const bool ours = token.kind == Token::Kind::symbol && token.text.size() > 1;
       if (token.text.find_first_of(std::string_view("\0\x01\x02\x03", 4), ours ? 1 : 0) != std::string::npos) {
         throw script_error(token.line, "this line holds a control character");
       }
-      if (token.is("REFERENCES")) parsed_.blueprint.has_foreign_keys = true;
     }
-    kept.session = session_.sql(transcoded_);
-    kept_.push_back(std::move(kept));
+    vet_words_before(tokens, created_kind_at(tokens));
+    session_.require_known_for(tokens);
+    for (const std::string& name : tables_relied_on(tokens)) {
+      Definition* other = definitions_.find(ObjectKind::table, name, true);
+      if (other != nullptr && other != definition && other->object.kind == ObjectKind::table) other->needed = true;
+    }
+    definitions_.keep(
+        {definition, std::move(tokens), session_.sql(transcoded_), session_.rare_settings(), placement_at});
+  }
+
+  /// What is dropped is never made, unless another table's statement relied on it meanwhile.
+  void drop(Definition& definition, std::uint64_t line) {
+    if (definition.object.kind == ObjectKind::table) {
+      const Token word{Token::Kind::word, "DROP", line};
+      Tokens tokens{word, {Token::Kind::word, "TABLE", line, true}, own_name(definition.object.name, line)};
+      // In whatever order one statement drops a parent and its child, the server allows it.
+      TemplateSession unchecked = session_;
+      unchecked.apply(ScriptReader("SET foreign_key_checks=0", dialect_).next({}).value_or(Tokens{}));
+      definitions_.keep({&definition, std::move(tokens), unchecked.sql(transcoded_)});
+      if (definition.needed) remade_.insert(definition.object.name);
+    }
+    definitions_.drop(definition);
+  }
+
+  void add_drop(Tokens tokens) {
+    const Token first = tokens.front();
+    const bool is_temporary = token_at(tokens, 1).is("TEMPORARY");
+    const Token kind = token_at(tokens, is_temporary ? 2 : 1);
+    std::size_t at = is_temporary ? 3 : 2;
+    if (token_at(tokens, at).is("IF")) at += 2;
+    if (kind.is("INDEX")) {
+      drop_index(std::move(tokens));
+      return;
+    }
+    bool took_effect = false;
+    if (kind.is_any({"DATABASE", "SCHEMA"})) {
+      const std::string schema = to_lower(token_at(tokens, at).value());
+      schemas_.erase(schema);
+      for (Definition* each : schema == built_schema_ ? definitions_.alive() : std::vector<Definition*>{})
+        definitions_.drop(*each);
+    }
+    for (; kind.is_any({"TABLE", "TABLES", "VIEW", "TRIGGER", "PROCEDURE", "FUNCTION"}) && at < tokens.size();
+         at += 2) {
+      const ObjectKind wanted = kind.is("TABLES") ? ObjectKind::table : names_of(ObjectKind{}).parse(kind.text);
+      const bool is_ours = !is_another_schema(take_schema(tokens, at));
+      const std::string name = token_at(tokens, at).value();
+      const bool was_temporary = wanted == ObjectKind::table && temporary_.erase(name) > 0;
+      Definition* found = is_ours && !is_temporary && !was_temporary ? definitions_.find(wanted, name, false) : nullptr;
+      if (found != nullptr && found->object.kind == wanted) {
+        drop(*found, first.line);
+        took_effect = true;
+      }
+      if (!token_at(tokens, at + 1).is(",")) break;
+    }
+    if (!took_effect) skip(first, to_upper("DROP " + kind.text));
+  }
+
+  void drop_index(Tokens tokens) {
+    const Token first = tokens.front();
+    const std::size_t on = find_word(tokens, 2, "ON");
+    if (is_another_schema(take_schema(tokens, on + 1)) ||
+        definitions_.find(ObjectKind::table, token_at(tokens, on + 1).value(), true) == nullptr) {
+      skip(first, "DROP INDEX");
+      return;
+    }
+    // ALGORITHM and LOCK, which may follow, change nothing in an empty table.
+    Tokens alter{
+        {Token::Kind::word, "ALTER", first.line}, {Token::Kind::word, "TABLE", first.line, true}, tokens[on + 1]};
+    alter.insert(alter.end(), tokens.begin(), position(tokens, on));
+    alter[3].space_before = true;
+    add_alter(std::move(alter));
+  }
+
+  /// False if the statement is to be skipped.
+  bool make_way_for(const SchemaObject& object, const Token& first, bool replaces, bool if_not_exists) {
+    Definition* earlier = definitions_.find(object.kind, object.name, false);
+    if (earlier == nullptr) return true;
+    if (if_not_exists) {
+      skip(first, "CREATE ... IF NOT EXISTS of an earlier object");
+      return false;
+    }
+    if (!replaces || earlier->object.kind != object.kind) {
+      throw script_error(first.line,
+                         fmt::format("the {} {} exists already, from line {}; drop it first",
+                                     names_of(object.kind)[earlier->object.kind], object.name, earlier->line));
+    }
+    drop(*earlier, first.line);
+    return true;
+  }
+
+  void skip_create(Tokens& tokens, std::size_t kind_at) {
+    const Token kind = token_at(tokens, kind_at);
+    if (!kind.is_any({"DATABASE", "SCHEMA", "EVENT", "USER", "ROLE", "SERVER", "TABLESPACE", "UNDO", "LOGFILE",
+                      "TEMPORARY", "RESOURCE", "REFERENCE", "FUNCTION"})) {
+      throw script_error(tokens.front().line, fmt::format("CREATE {:.40} is not supported", kind.text));
+    }
+    std::size_t name_at = kind_at + (kind.is("TEMPORARY") ? 2 : 1);
+    if (token_at(tokens, name_at).is("IF")) name_at += 3;
+    if (kind.is("TEMPORARY")) {
+      take_schema(tokens, name_at);
+      temporary_.insert(token_at(tokens, name_at).value());
+    }
+    // Tables that name no character set rely on their schema's.
+    if (kind.is_any({"DATABASE", "SCHEMA"})) {
+      last_created_schema_ = to_lower(token_at(tokens, name_at).value());
+      schemas_.try_emplace(last_created_schema_, schema_options_in(tokens), kind.line);
+    }
+    skip(tokens.front(), "CREATE " + to_upper(kind.text));
   }
 
   void add_create(Tokens tokens) {
@@ -193,14 +321,9 @@ class TemplateBuilder {
       add_index(std::move(tokens));
       return;
     }
-    if (kind.is_any({"DATABASE", "SCHEMA"})) note_schema_options(tokens);
     if (!kind.is_any({"TABLE", "VIEW", "TRIGGER", "PROCEDURE", "FUNCTION"}) ||
         token_at(tokens, tokens.size() - 2).is("SONAME")) {
-      if (!kind.is_any({"DATABASE", "SCHEMA", "EVENT", "USER", "ROLE", "SERVER", "TABLESPACE", "UNDO", "LOGFILE",
-                        "TEMPORARY", "RESOURCE", "REFERENCE", "FUNCTION"})) {
-        throw script_error(tokens.front().line, fmt::format("CREATE {:.40} is not supported", kind.text));
-      }
-      skip(tokens.front(), "CREATE " + to_upper(kind.text));
+      skip_create(tokens, kind_at);
       return;
     }
     // The objects belong to whoever creates the dataset; the original definer need not exist.
@@ -210,6 +333,8 @@ class TemplateBuilder {
       tokens[definer].space_before = true;
       kind_at -= end - definer;
     }
+    const bool replaces = tokens[1].is("OR") || tokens[0].is("ALTER");
+    if (tokens[0].is("ALTER")) tokens[0].text = "CREATE";
     if (tokens[1].is("OR")) {
       tokens.erase(position(tokens, 1), position(tokens, 3));
       kind_at -= 2;
@@ -217,116 +342,108 @@ class TemplateBuilder {
     const bool if_not_exists = token_at(tokens, kind_at + 1).is("IF");
     if (if_not_exists) tokens.erase(position(tokens, kind_at + 1), position(tokens, kind_at + 4));
 
-    Kept kept{.object = {names_of(ObjectKind{}).parse(kind.text), take_name(tokens, kind_at + 1, false)}};
-    if (if_not_exists && kind.is("TABLE") && models_.contains(kept.object.name)) {
-      skip(tokens.front(), "CREATE TABLE IF NOT EXISTS of an earlier table");
-      return;
-    }
-    define(kept.object, kind.line);
-    if (kind.is("TABLE")) kept.placement_at = vet_new_table(tokens, kind_at + 2, kept.object.name);
-    if (kind.is("TRIGGER")) kept.trigger_table = take_name(tokens, find_word(tokens, kind_at + 2, "ON") + 1, true);
-    kept.tokens = std::move(tokens);
-    keep(std::move(kept));
+    const SchemaObject object{names_of(ObjectKind{}).parse(kind.text), take_name(tokens, kind_at + 1)};
+    if (!make_way_for(object, tokens.front(), replaces, if_not_exists)) return;
+    TableModel model;
+    const std::size_t placement_at = kind.is("TABLE") ? vet_new_table(tokens, kind_at + 2, model) : 0;
+    Definition& definition = definitions_.add(object, kind.line);
+    definition.model = model;
+    definition.model.name = object.name;
+    definition.model.altered = remade_.contains(object.name);
+    if (kind.is("TRIGGER"))
+      take_table(tokens, find_word(tokens, kind_at + 2, "ON") + 1).triggers.push_back(&definition);
+    if (kind.is("PROCEDURE") && (std::any_of(position(tokens, 1), tokens.end(), is_ddl) || quotes_ddl(tokens)))
+      procedures_with_ddl_.insert(to_lower(object.name));
+    keep(&definition, std::move(tokens), placement_at);
   }
 
   /// Returns where the TABLESPACE clause goes, or 0 for a copy, which stays where its source is.
-  std::size_t vet_new_table(Tokens& tokens, std::size_t body, const std::string& name) {
+  std::size_t vet_new_table(Tokens& tokens, std::size_t body, TableModel& model) {
     const std::size_t like = body + (token_at(tokens, body).is("(") ? 1 : 0);
-    TableModel model{.column_count = 0};
-    std::size_t placement_at = 0;
     if (token_at(tokens, like).is("LIKE")) {
-      const auto source = models_.find(take_name(tokens, like + 1, true));
-      if (source == models_.end()) throw script_error(tokens.front().line, "a table cannot be LIKE itself");
-      model = source->second;
-    } else {
-      if (like == body)
-        throw script_error(tokens.front().line, "a table needs a list of columns; one made from a query is refused");
-      placement_at = past_parentheses(tokens, body);
-      const std::size_t options_end = find_word(tokens, placement_at, "PARTITION");
-      tokens.insert(position(tokens, options_end), table_options_.begin(), table_options_.end());
-      vet_table_clauses(tokens, body, model);
+      model = take_table(tokens, like + 1).model;
+      return 0;
     }
-    model.name = name;
-    models_[name] = model;
+    if (like == body)
+      throw script_error(tokens.front().line, "a table needs a list of columns; one made from a query is refused");
+    const std::size_t placement_at = past_parentheses(tokens, body);
+    const std::size_t options_end = find_word(tokens, placement_at, "PARTITION");
+    tokens.insert(position(tokens, options_end), table_options_.begin(), table_options_.end());
+    model.column_count = 0;
+    model.innodb = equals_ignoring_case(session_.default_engine(), "InnoDB");
+    vet_table_clauses(tokens, body, model);
+    if (!model.innodb && model.fallback.empty()) model.fallback = "ENGINE=" + session_.default_engine();
     return placement_at;
+  }
+
+  bool names_a_temporary_table(const Tokens& tokens, std::size_t index) const {
+    return temporary_.contains(token_at(tokens, index + (token_at(tokens, index + 1).is(".") ? 2 : 0)).value());
   }
 
   void add_alter(Tokens tokens) {
     const std::size_t name_at = created_kind_at(tokens) + 1;
-    const std::string name = take_name(tokens, name_at, true);
-    vet_table_clauses(tokens, name_at + 1, models_.at(name));
+    if (names_a_temporary_table(tokens, name_at)) {
+      skip(tokens.front(), "ALTER of a temporary table");
+      return;
+    }
+    Definition& table = take_table(tokens, name_at);
+    vet_table_clauses(tokens, name_at + 1, table.model);
     const bool only_keys = tokens.size() == name_at + 3 && tokens.back().is("KEYS");
     if (only_keys || tokens.size() == name_at + 1) {
       skip(tokens.front(), only_keys ? "ALTER TABLE ... KEYS" : "ALTER TABLE ... TABLESPACE");
       return;
     }
-    keep({.object = {ObjectKind::table, name}, .tokens = std::move(tokens)});
+    table.model.altered = true;
+    keep(&table, std::move(tokens));
   }
 
   void add_index(Tokens tokens) {
-    const std::string name = take_name(tokens, find_word(tokens, 2, "ON") + 1, true);
-    TableModel& model = models_.at(name);
-    ++(tokens[1].is("FULLTEXT") ? model.fulltext_indexes : model.indexes);
-    keep({.object = {ObjectKind::table, name}, .tokens = std::move(tokens)});
+    const std::size_t name_at = find_word(tokens, 2, "ON") + 1;
+    if (names_a_temporary_table(tokens, name_at)) {
+      skip(tokens.front(), "ALTER of a temporary table");
+      return;
+    }
+    Definition& table = take_table(tokens, name_at);
+    ++(tokens[1].is("FULLTEXT") ? table.model.fulltext_indexes : table.model.indexes);
+    keep(&table, std::move(tokens));
   }
 
-  /// Tables that name no character set rely on their schema's.
-  void note_schema_options(const Tokens& tokens) {
-    std::string options;
-    for (std::size_t index = 3; index < tokens.size(); ++index) {
-      if (!tokens[index].is_any({"SET", "CHARSET", "COLLATE"})) continue;
-      const std::string value = token_at(tokens, index + (token_at(tokens, index + 1).is("=") ? 2 : 1)).value();
-      options += fmt::format(" {} {}", tokens[index].is("COLLATE") ? "COLLATE" : "CHARACTER SET", quote_string(value));
-    }
-    parsed_.blueprint.schema_options = options;
+  void alter_routine(Tokens tokens) {
+    const ObjectKind kind = names_of(ObjectKind{}).parse(token_at(tokens, 1).text);
+    const std::string name = take_name(tokens, 2);
+    Definition* routine = definitions_.find(kind, name, true);
+    if (routine == nullptr)
+      throw script_error(tokens.front().line, fmt::format("{} is not a routine that the template creates", name));
+    keep(routine, std::move(tokens));
   }
 
-  void add_step(Kept& kept) {
-    const bool is_program = !shares_namespace(kept.object.kind, ObjectKind::table);
-    retarget_names(kept.tokens, names_, is_program);
-    if (kept.placement_at != 0) {
-      const std::string clause = placement_clause(models_.at(kept.object.name), dialect_);
-      if (kept.placement_at < kept.tokens.size()) kept.tokens[kept.placement_at].space_before = true;
-      kept.tokens.insert(position(kept.tokens, kept.placement_at), {Token::Kind::symbol, clause, 0, !clause.empty()});
+  void alter_schema(const Tokens& tokens) {
+    const Token& first = tokens.front();
+    const bool is_named = !token_at(tokens, 2).is_any({"DEFAULT", "CHARACTER", "CHARSET", "COLLATE"});
+    const std::string options = schema_options_in(tokens);
+    if (options.empty() || (is_named && is_another_schema(to_lower(token_at(tokens, 2).value())))) {
+      skip(first, "ALTER DATABASE");
+      return;
     }
-    parsed_.blueprint.steps.push_back({join_tokens(kept.tokens), kept.session, kept.tokens.front().line});
-  }
-
-  /// With the placeholders gone, a view must follow the views that it reads.
-  void add_views_in_dependency_order() {
-    std::map<std::string, Kept*> waiting;
-    for (Kept& kept : kept_) {
-      if (kept.object.kind == ObjectKind::view) waiting[kept.object.name] = &kept;
-    }
-    while (!waiting.empty()) {
-      auto ready = std::ranges::find_if(waiting, [&](const auto& view) {
-        const Tokens& tokens = view.second->tokens;
-        const std::vector<bool> is_table = table_positions(tokens);
-        for (std::size_t index = 0; index < tokens.size(); ++index) {
-          if (!is_table[index]) continue;
-          const std::string name = token_at(tokens, index + (token_at(tokens, index + 1).is(".") ? 2 : 0)).value();
-          if (name != view.first && waiting.contains(name)) return false;
-        }
-        return true;
-      });
-      // A cycle is for the server to refuse.
-      if (ready == waiting.end())
-        ready = std::ranges::min_element(waiting, {}, [](const auto& view) { return view.second; });
-      add_step(*ready->second);
-      waiting.erase(ready);
-    }
+    keep(nullptr, {{Token::Kind::word, "ALTER DATABASE", first.line},
+                   {Token::Kind::symbol, std::string(kSchemaHole) + options, first.line, true}});
   }
 
   Dialect dialect_;
   bool was_utf16_;
   bool transcoded_ = false;
+  bool has_quoted_ddl_ = false;
   TemplateSession session_;
   Tokens table_options_;
   std::string current_schema_;
   std::string built_schema_;
+  std::string last_created_schema_;
+  std::map<std::string, std::pair<std::string, std::uint64_t>> schemas_;  ///< Their options, and the line.
+  std::set<std::string> temporary_;
+  std::set<std::string> remade_;
+  std::set<std::string> procedures_with_ddl_;
   TemplateNames names_;
-  std::map<std::string, TableModel> models_;
-  std::vector<Kept> kept_;
+  Definitions definitions_;
   ParsedTemplate parsed_;
 };
 
@@ -364,7 +481,9 @@ ParsedTemplate parse_template(std::string_view bytes, std::string_view table_opt
   TemplateBuilder builder(dialect, is_utf16(bytes), flag_tokens("--table-options", table_options, dialect));
   if (const auto schema = dumped_schema(text)) builder.note_own_schema(*schema);
   ScriptReader reader(text, dialect);
-  while (auto statement = reader.next(builder.quoting())) builder.add(std::move(*statement));
+  for (auto statement = reader.next(builder.quoting()); statement && !statement->front().is_any({"exit", "quit"});
+       statement = reader.next(builder.quoting()))
+    builder.add(std::move(*statement));
   return builder.finish();
 }
 
@@ -391,7 +510,7 @@ Blueprint repeated_table(std::string_view columns, std::string_view table_option
                      {"k", ColumnType::number, kLargestInt},
                      {"c", ColumnType::text, 120},
                      {"pad", ColumnType::text, 60}};
-    model.fillable = blueprint.columns_known = true;
+    model.fillable = blueprint.columns_known = blueprint.constraints_known = true;
   }
   return blueprint;
 }

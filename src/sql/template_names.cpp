@@ -1,6 +1,7 @@
 #include "dictstorm/sql/template_names.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace dictstorm {
 
@@ -39,6 +40,14 @@ void respell(Token& token, const TemplateNames& names) {
   token.text = quote_identifier(object->name);
 }
 
+auto objects_named(const TemplateNames& names, std::string_view name) {
+  if (names.index.size() > names.objects.size()) names.index.clear();
+  while (names.index.size() < names.objects.size())
+    names.index.emplace(to_lower(names.objects[names.index.size()].name), names.index.size());
+  const auto [first, end] = names.index.equal_range(to_lower(name));
+  return std::ranges::subrange(first, end);
+}
+
 }  // namespace
 
 std::vector<bool> table_positions(const Tokens& tokens) {
@@ -74,13 +83,16 @@ std::vector<bool> table_positions(const Tokens& tokens) {
 
 const SchemaObject* TemplateNames::find_relation(std::string_view name) const {
   const SchemaObject* similar = nullptr;
-  for (const SchemaObject& object : objects) {
+  for (const auto& entry : objects_named(*this, name)) {
+    const SchemaObject& object = objects[entry.second];
     if (object.kind != ObjectKind::table && object.kind != ObjectKind::view) continue;
     if (object.name == name) return &object;
-    if (equals_ignoring_case(object.name, name)) similar = &object;
+    similar = &object;
   }
   return similar;
 }
+
+bool TemplateNames::has_object(std::string_view name) const { return !objects_named(*this, name).empty(); }
 
 void retarget_names(Tokens& tokens, TemplateNames& names, bool is_program) {
   const std::vector<bool> is_table = table_positions(tokens);
@@ -91,8 +103,7 @@ void retarget_names(Tokens& tokens, TemplateNames& names, bool is_program) {
     }
     const std::string first = tokens[index].value();
     const std::string second = tokens[index + 2].value();
-    const bool names_object = std::ranges::any_of(
-        names.objects, [&](const SchemaObject& object) { return equals_ignoring_case(object.name, second); });
+    const bool names_object = names.has_object(second);
     const bool may_be_column =
         is_one_of(first, {"NEW", "OLD"}) || names.find_relation(first) != nullptr || stands_alone(tokens, first);
     const bool is_schema = token_at(tokens, index + 3).is_any({".", "("}) || is_table[index] || !may_be_column;

@@ -23,13 +23,13 @@ std::string refusal(std::string_view script) {
 
 TEST(Template, SkipsWhatIsNotASchemaObjectAndListsItsLine) {
   const ParsedTemplate parsed = parse_template(
-      "DROP DATABASE shop;\nuse shop\nSET GLOBAL x=1;\nsource other.sql\nCREATE TABLE a (i INT);\nINSERT INTO a VALUES "
+      "DROP DATABASE shop;\nuse shop\nSET GLOBAL x=1;\ntee other.log\nCREATE TABLE a (i INT);\nINSERT INTO a VALUES "
       "(';');\n"
       "\\! echo\nDELIMITER //\nCREATE EVENT e ON SCHEDULE EVERY 1 DAY DO BEGIN DELETE FROM a; END//\n",
       "", {});
   Words skipped;
   for (const auto& statement : parsed.skipped) skipped.push_back(fmt::format("{} {}", statement.line, statement.what));
-  EXPECT_THAT(skipped, ElementsAre("1 DROP DATABASE", "2 USE", "3 SET GLOBAL x", "4 SOURCE", "6 INSERT",
+  EXPECT_THAT(skipped, ElementsAre("1 DROP DATABASE", "2 USE", "3 SET GLOBAL x", "4 TEE", "6 INSERT",
                                    "7 client command", "9 CREATE EVENT"));
   EXPECT_EQ(parsed.blueprint.steps.size(), 1U);
 }
@@ -62,13 +62,24 @@ TEST(Template, RefusesWhatReachesOutsideWithItsLine) {
                              "CREATE VIEW v AS SELECT * FROM real_data.users",
                              "CREATE TABLE x.b (i INT); CREATE TABLE y.c (i INT)",
                              "SET NAMES gbk",
-                             "SET sql_mode=CONCAT(@@sql_mode, ',ANSI')",
+                             "SET sql_mode=LOWER(@@sql_mode); CREATE TABLE b (i INT)",
+                             "source other.sql",
+                             "CREATE DEFINER<--x VIEW v AS SELECT 1",
+                             "CREATE TABLE a (j INT)",
+                             "SET @s='ALTER TABLE a ADD j INT'; PREPARE p FROM @s; EXECUTE p",
+                             "CREATE PROCEDURE p() CREATE TABLE b (i INT); CALL p()",
                              "CREATE TABLE b (c TEXT DEFAULT 'open)",
                              "/* open",
                              "FROBNICATE",
                              "CREATE TABLE b (i INT) /*!50100 ENGINE=FEDERATED */"}) {
     EXPECT_THAT(refusal(script), testing::StartsWith("line 2: ")) << script;
   }
+}
+
+TEST(Template, NamesACharacterThatCannotBeSeen) {
+  EXPECT_THAT(refusal("CREATE TABLE b (i\u00a0INT)"), HasSubstr("line 2: this line holds a no-break space"));
+  EXPECT_THAT(refusal("\x1b[32mCREATE TABLE b (i INT)"), HasSubstr("colour code"));
+  EXPECT_EQ(refusal("CREATE TABLE b (i INT COMMENT 'a\u00a0b')"), "");
 }
 
 TEST(Template, AnotherDelimiterHidesNoStatement) {
@@ -135,9 +146,32 @@ TEST(Template, SavedSettingsAreRestored) {
   EXPECT_THAT(steps[1].session, HasSubstr("foreign_key_checks=1"));
 }
 
+TEST(Template, AnExpressionIsWorkedOutOrDoesNotMatter) {
+  const auto steps =
+      parse_template(
+          "SET sql_mode=(SELECT CONCAT(REPLACE(@@sql_mode, 'NO_ENGINE_SUBSTITUTION', 'ANSI'), ',TRADITIONAL'));"
+          "SET time_zone=f(); CREATE TABLE a (i INT); SET innodb_strict_mode=IF(@unset IS NULL, 0, 1);"
+          "CREATE TABLE b (i INT); SET sql_mode=f()",
+          "", {})
+          .blueprint.steps;
+  EXPECT_THAT(steps[0].session,
+              AllOf(HasSubstr("sql_mode='ANSI,TRADITIONAL'"), HasSubstr("innodb_strict_mode=DEFAULT")));
+  EXPECT_THAT(steps[1].session, HasSubstr("innodb_strict_mode=0"));
+}
+
+TEST(Template, ALongChainOfViewsIsPutInOrder) {
+  constexpr int kViews = 15'000;
+  std::string script = "CREATE TABLE t (i INT);";
+  for (int view = 0; view < kViews; ++view)
+    script += fmt::format("CREATE VIEW v{} AS SELECT v.i FROM v{} v;", view, view + 1);
+  const auto steps = parse_template(script, "", {}).blueprint.steps;
+  EXPECT_EQ(steps[1].object.name, fmt::format("v{}", kViews - 1));
+  EXPECT_EQ(steps.back().object.name, "v0");
+}
+
 TEST(Template, ViewsReplaceTheirPlaceholdersAndFollowWhatTheyRead) {
   EXPECT_THAT(statements("CREATE TABLE t (i INT); CREATE TABLE a (i INT); CREATE VIEW z AS SELECT 1 i; DROP TABLE a;"
-                         "CREATE VIEW a AS SELECT i FROM z; CREATE VIEW z AS SELECT i FROM t"),
+                         "CREATE VIEW a AS SELECT i FROM z; CREATE OR REPLACE VIEW z AS SELECT i FROM t"),
               ElementsAre(HasSubstr("TABLE d_7.`t`"), "CREATE VIEW d_7.`z` AS SELECT i FROM t",
                           "CREATE VIEW d_7.`a` AS SELECT i FROM z"));
 }
@@ -177,7 +211,8 @@ TEST(Template, WhateverIsAcceptedMakesOrAltersAnObjectInTheTenant) {
     Words sent;
     error_of([&] { sent = statements(script); });
     for (const std::string& sql : sent)
-      RC_ASSERT((sql.starts_with("CREATE ") || sql.starts_with("ALTER ")) && contains(sql, " d_7.`"));
+      RC_ASSERT(sql.starts_with("ALTER DATABASE d_7 ") ||
+                (is_one_of(words(sql).front(), {"CREATE", "ALTER", "DROP"}) && contains(sql, " d_7.`")));
   }));
 }
 

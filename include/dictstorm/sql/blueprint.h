@@ -22,6 +22,16 @@ struct Column {
   std::uint64_t size = 0;  ///< The largest value of a number, the length of a text.
   bool in_key = false;
   bool auto_increment = false;
+
+  // What the table's constraints ask of its values.
+  std::uint64_t skipped = 0;        ///< Numbers start after this many. For a date, a year to stay within, or 0.
+  std::vector<std::string> values;  ///< Literals to take in turn, in place of made-up values.
+  std::string prefix;               ///< These two go around a text's digits.
+  std::string suffix;
+  bool terse = false;               ///< A text that is no longer than its digits, like a key's.
+  bool fixed = false;               ///< An update would break something: it is unique, or tied to another column.
+  std::uint64_t parent_rows = 0;    ///< In a foreign key: how many rows its parent is sure to have.
+  std::uint64_t parent_choice = 0;  ///< Columns with the same number name the same row.
 };
 
 /// A full-text index is six hidden tables, and a table that has any gets five more.
@@ -41,6 +51,13 @@ struct TableModel {
   std::uint64_t indexes = 1;
   std::uint64_t partitions = 1;
   std::uint64_t fulltext_indexes = 0;
+
+  bool has_unique_values = false;  ///< It has a unique key that AUTO_INCREMENT does not keep.
+  std::uint64_t most_rows = 0;     ///< That such a key has values for; 0 for any number.
+  std::string unwritable;          ///< Why made-up writes cannot keep its constraints, if they cannot.
+
+  bool altered = false;   ///< The template changes it after creating it.
+  std::string signature;  ///< Of its columns, to tell it from a stranger's table of the same name.
 };
 
 enum class ObjectKind : std::uint8_t { table, view, trigger, procedure, function, event };
@@ -62,6 +79,9 @@ struct Step {
   std::string sql;
   std::string session;  ///< The SET statement that `sql` relies on.
   std::uint64_t line = 0;
+  SchemaObject object;     ///< What it makes or changes.
+  bool passing = false;    ///< A later step drops that object again.
+  std::uint64_t lane = 0;  ///< Neighbouring steps in different lanes can run at once. One in lane 0 runs alone.
 };
 
 /// What each schema gets: one table repeated as t1, t2, ..., or the objects of a template.
@@ -75,6 +95,8 @@ struct Blueprint {
   std::vector<SchemaObject> others;  ///< Views, triggers and routines.
   bool has_foreign_keys = false;
   bool columns_known = false;  ///< The server describes the columns once it has made the first schema.
+  bool constraints_known = false;
+  std::uint64_t schema_line = 0;  ///< Of the statement that gave `schema_options`.
 };
 
 }  // namespace dictstorm

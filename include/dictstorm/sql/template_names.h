@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -17,6 +18,12 @@ struct TemplateNames {
 
   /// The table or view of this name, in this letter case if there is one and otherwise in any.
   const SchemaObject* find_relation(std::string_view name) const;
+
+  /// Whether any object has this name, in any letter case.
+  bool has_object(std::string_view name) const;
+
+  /// Places in `objects`, by lower-case name. The lookups fill it.
+  mutable std::multimap<std::string, std::size_t> index;
 };
 
 /// For each token, whether a table's name must start there rather than a column's.
