@@ -12,12 +12,15 @@ namespace dictstorm {
 namespace {
 
 std::string first_latch_of(const SavedSnapshot& snapshot) {
+  if (!snapshot.damage.empty()) return "unknown: " + snapshot.damage;
   if (!snapshot.waits && snapshot.eviction == true) return "the main thread is evicting; MariaDB lists no waits";
   if (!snapshot.waits) return "unknown: the text does not list waits (MariaDB never does)";
   if (snapshot.eviction == true) return "eviction holds the dictionary's latch";
-  if (snapshot.dictionary_waiters() > 0)
-    return snapshot.eviction ? "waits on the dictionary, held by something other than eviction"
-                             : "waits on the dictionary; its holder is unknown";
+  if (snapshot.dictionary_waiters() > 0) {
+    if (snapshot.eviction) return "waits on the dictionary, held by something other than eviction";
+    return snapshot.holder ? "waits on the dictionary, held by thread " + *snapshot.holder
+                           : "waits on the dictionary; its holder is unknown";
+  }
   return snapshot.other_latch   ? "waits on " + *snapshot.other_latch
          : *snapshot.waits == 0 ? "no waits"
                                 : "waits on an unknown latch";
@@ -28,10 +31,54 @@ std::string reading_of(const SavedSnapshot& snapshot) {
          (snapshot.root_latch ? "; the chain of holders ends waiting on " + *snapshot.root_latch : "");
 }
 
+std::string when(const SavedSnapshot& snapshot) {
+  return snapshot.time.value_or(fmt::format("line {}", snapshot.line));
+}
+
+/// How the waits that the server logged by itself grew, and who held the latch.
+std::vector<std::string> story_of_the_hang(const std::vector<SavedSnapshot>& snapshots) {
+  std::vector<const SavedSnapshot*> rounds;
+  for (const SavedSnapshot& snapshot : snapshots) {
+    if (snapshot.is_long_wait && snapshot.waits) rounds.push_back(&snapshot);
+  }
+  if (rounds.empty()) return {};
+  const auto worst =
+      std::ranges::max_element(rounds, {}, [](const SavedSnapshot* round) { return round->longest_wait_s; });
+  // A log can hold several hangs, and within one the longest wait only grows.
+  auto first = worst;
+  while (first != rounds.begin() && (*std::prev(first))->longest_wait_s < (*first)->longest_wait_s) --first;
+  const auto state = [](const SavedSnapshot& round) {
+    return fmt::format("{} of up to {} at {}", count_of(round.waits.value_or(0), "long wait"),
+                       format_seconds(round.longest_wait_s), when(round));
+  };
+  const SavedSnapshot& peak = **worst;
+  std::vector<std::string> story{
+      fmt::format("The server hung on {}: {}.",
+                  peak.dictionary_waiters() > 0 ? "the dictionary's latch" : peak.other_latch.value_or("a latch"),
+                  first == worst ? "it logged " + state(peak)
+                                 : fmt::format("it grew from {}, to {}", state(**first), state(peak)))};
+  if (!peak.holder) return story;
+  const bool is_the_main_thread = std::ranges::count(snapshots, *peak.holder, &SavedSnapshot::main_thread) > 0;
+  story.push_back(fmt::format("Thread {} held it.{}", *peak.holder,
+                              is_the_main_thread ? " That is InnoDB's main thread, which does the evicting."
+                                                 : " Look for that id in the rest of the log."));
+  return story;
+}
+
 }  // namespace
 
 std::vector<SavedSnapshot> read_snapshots(const fs::path& file) {
   std::vector<SavedSnapshot> snapshots = parse_saved_status(decode_text(read_input(file, 1024 * kMiB)));
+  const auto is_damaged = [](const SavedSnapshot& snapshot) { return !snapshot.damage.empty(); };
+  const auto damaged = std::ranges::find_if(snapshots, is_damaged);
+  // One bad snapshot in a long log is shown as unknown beside the others, if those have something to tell.
+  if (damaged != snapshots.end() &&
+      std::ranges::none_of(snapshots, [](const Snapshot& each) { return each.waits > 0U; })) {
+    throw usage_error(
+        "{} cannot be read with confidence: {}\n  Its lines were wrapped or changed on the way. Ask for it as an "
+        "attached file.",
+        file == "-" ? "the input" : file.string(), damaged->damage);
+  }
   if (!snapshots.empty()) return snapshots;
   throw usage_error(
       "there is no InnoDB status in {}\n  Save it with: mysql -e 'SHOW ENGINE INNODB STATUS\\G' > status.txt",
@@ -57,7 +104,10 @@ Document describe(const std::vector<SavedSnapshot>& snapshots) {
                              fmt::format("Cure: raise table_definition_cache above the number of tables in use. Its "
                                          "maximum is {}, and each cached table costs an estimated {}.",
                                          format_count(kLargestDefinitionCache), format_bytes(kMemoryPerCachedTable))};
-  } else if (std::ranges::count(snapshots, false, &SavedSnapshot::eviction) == 0) {
+  } else if (std::ranges::count(snapshots, false, &SavedSnapshot::eviction) == 0 ||
+             std::ranges::any_of(snapshots, [](const SavedSnapshot& each) {
+               return !each.eviction && (each.dictionary_waiters() > 0 || !each.damage.empty());
+             })) {
     conclusion.paragraphs = {"Whether eviction holds the dictionary's latch is unknown."};
   } else {
     conclusion.paragraphs = {
@@ -65,6 +115,8 @@ Document describe(const std::vector<SavedSnapshot>& snapshots) {
         "miss a stall: "
         "`dictstorm watch` samples for as long as you like."};
   }
+  const std::vector<std::string> story = story_of_the_hang(snapshots);
+  conclusion.paragraphs.insert(conclusion.paragraphs.begin(), story.begin(), story.end());
   if (const auto chain =
           std::ranges::find_if(snapshots, [](const Snapshot& each) { return each.root_latch.has_value(); });
       chain != snapshots.end()) {

@@ -36,6 +36,9 @@ struct SavedSnapshot : Snapshot {
   std::uint64_t line = 0;
   std::optional<std::string> time;
   bool complete = false;
+  bool is_long_wait = false;  ///< It is the server's own report in its error log, which lists only the long waits.
+  std::string main_thread;    ///< Its id, if the text has it.
+  std::string damage;         ///< What is wrong with the text, if that keeps it from being read.
 };
 
 std::string snapshots_to_json(const std::vector<SavedSnapshot>& snapshots);

@@ -1,0 +1,204 @@
+#include <algorithm>
+#include <cmath>
+
+#include "dictstorm/probe/status_parser.h"
+#include "pasted_text.h"
+#include "status_reader.h"
+
+namespace dictstorm {
+
+namespace {
+
+/// The last date and time of day in a text. A log's own come before the server's.
+std::optional<std::string> time_in(std::string_view text) {
+  std::vector<std::string_view> words = split(text, ' ');
+  std::optional<std::string> time;
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const std::string_view word = words[index];
+    constexpr std::size_t kDate = 10;
+    if (std::ranges::count(word, ':') < 2) continue;
+    if (word.size() >= kDate + 9 && word[kDate] == 'T' && is_digit(word.front())) {
+      time = fmt::format("{} {}", word.substr(0, kDate), word.substr(kDate + 1, 8));
+    } else if (word.size() <= 8 && index > 0 && !words[index - 1].empty() && is_digit(words[index - 1].back())) {
+      time = fmt::format("{} {}", words[index - 1], word);
+    }
+  }
+  return time;
+}
+
+double second_of_the_day(const std::string& time) {
+  double seconds = 0;
+  for (const std::string_view part : split(split(time, ' ').back(), ':'))
+    seconds = 60 * seconds + whole_number<double>(part).value_or(0);
+  return seconds;
+}
+
+bool is_wait(std::string_view line) { return contains(line, "--Thread ") && contains(line, " has waited at "); }
+bool is_latch(std::string_view line) { return contains(line, "Mutex at ") || contains(line, "RW-latch at "); }
+
+/// What shows that a line lacks its end, or empty.
+std::string_view missing_end(std::string_view line, bool among_waits) {
+  if (contains(line, "Main thread ")) {
+    const auto state = text_after(line, contains(line, "state=") ? "state=" : "state: ");
+    const bool is_cut = !state || (state->size() < kEvicting.size() && kEvicting.starts_with(*state));
+    return is_cut && (contains(line, "thread ID=") || contains(line, " id ")) ? "the main thread's state is cut off"
+                                                                              : "";
+  }
+  if (!among_waits)
+    return line.ends_with("Main thread") || line.ends_with(", Main") ? "the main thread's line is cut off" : "";
+  if (is_wait(line)) return contains(line, " seconds") ? "" : "the wait's length is cut off";
+  if (contains(line, "Mutex at "))
+    return contains(line, "lock var") || contains(line, "locked by ") ? "" : "the mutex's holder is cut off";
+  if (contains(line, "RW-latch at "))
+    return contains(line, " '") || (contains(line, " line ") && !line.ends_with(" line"))
+               ? ""
+               : "the latch's name is cut off";
+  if (contains(line, "a writer (thread")) return contains(line, ")") ? "" : "the latch's holder is cut off";
+  return "";
+}
+
+/// Splits a file into snapshots: whole outputs of the monitor, and the rounds of long waits that the server logs.
+class SnapshotFinder {
+ public:
+  void read(std::string_view line, std::uint64_t number) {
+    // A line that is cut off is the text's end if nothing follows it, and otherwise it was wrapped.
+    if (!unfinished_.empty()) note_damage(std::exchange(unfinished_, {}));
+    if (contains(line, kFooter) || (is_round_ && contains(line, "Starts InnoDB Monitor"))) {
+      close(true);
+    } else if (line.ends_with(kHeader) || contains(line, "INNODB MONITOR OUTPUT\\")) {
+      open(number, time_in(line.substr(0, line.find(kHeader))), false);
+    } else if (contains(line, "for dict_sys.latch") && may_be_the_servers(line)) {
+      add_mariadb_wait(line, number);
+    } else if (contains(to_lower(line), " semaphore wait:") && may_be_the_servers(line)) {
+      announce_wait(line, number);
+    } else {
+      read_content(line, number);
+    }
+  }
+
+  std::vector<SavedSnapshot> finish() {
+    close(is_round_ && unfinished_.empty() && reader_ && !reader_->expects_latch());
+    return std::move(snapshots_);
+  }
+
+ private:
+  /// Past the waits, a status quotes clients' SQL, which can say anything.
+  bool may_be_the_servers(std::string_view line) const {
+    return !reader_ || !reader_->is_past_waits() || contains(line, "InnoDB");
+  }
+
+  void note_damage(const std::string& what) {
+    if (damage_.empty()) damage_ = what;
+  }
+
+  void announce_wait(std::string_view line, std::uint64_t number) {
+    constexpr double kLongestRound = 5;
+    announced_ = time_in(line);
+    const bool is_later =
+        announced_ && time_ && std::abs(second_of_the_day(*announced_) - second_of_the_day(*time_)) > kLongestRound;
+    if (!is_round_ || is_later) open(number, announced_, true);
+  }
+
+  /// False for a wait that this round has listed already. A thread that has waited longer since starts the next round.
+  bool is_news(std::string_view line, std::uint64_t number) {
+    const std::string thread = word_at(text_after(line, "--Thread ").value_or(""));
+    const double seconds = number_after<double>(text_after(line, " has waited at ").value_or(""), " for ").value_or(0);
+    if (const auto earlier = lookup(seconds_by_thread_, thread)) {
+      if (std::abs(seconds - *earlier) <= 1) return false;
+      open(number, announced_, true);
+    }
+    seconds_by_thread_[thread] = seconds;
+    return true;
+  }
+
+  void read_content(std::string_view line, std::uint64_t number) {
+    const bool lists_waits = contains(line, "OS WAIT ARRAY INFO: reservation");
+    // An excerpt pasted without its header, or long waits without the lines that announce them.
+    if ((lists_waits && (!reader_ || is_round_)) ||
+        (!reader_ && (contains(line, "--Thread") || contains(line, "waited at"))))
+      open(number, std::nullopt, !lists_waits);
+    if (!reader_) return;
+    const bool among_waits = !reader_->is_past_waits();
+    if (among_waits) check_order(line, number);
+    if (is_round_ && is_wait(line)) is_repeat_ = !is_news(line, number);
+    if (!reader_ || is_repeat_) return;
+    reader_->read(line);
+    if (const std::string_view what = missing_end(line, among_waits); !what.empty())
+      unfinished_ = fmt::format("line {}: {}", number, what);
+  }
+
+  /// Among the waits, each line must be where the server puts it.
+  void check_order(std::string_view line, std::uint64_t number) {
+    const bool expects_latch = reader_ && reader_->expects_latch();
+    const bool ends_a_wait = is_wait(line) || contains(line, "OS WAIT ARRAY") || contains(line, "RW-shared spins");
+    // The rest of a thread's id. An old log's date is a bare number too, and has a time after it.
+    const bool is_a_stray_number = follows_latch_ && whole_number<std::uint64_t>(word_at(line)) && !time_in(line);
+    follows_latch_ = is_latch(line);
+    const bool is_a_stray_piece =
+        !is_wait(line) && !is_repeat_ &&
+        (contains(line, "waited at") || contains(line, "--Thread") || (is_latch(line) && !expects_latch));
+    if (expects_latch && ends_a_wait) note_damage(fmt::format("line {}: the wait before it names no latch", number));
+    if (is_a_stray_number || is_a_stray_piece)
+      note_damage(fmt::format("line {}: it is only a piece of a wait", number));
+  }
+
+  void add_mariadb_wait(std::string_view line, std::uint64_t number) {
+    close(is_round_);
+    SavedSnapshot& wait = snapshots_.emplace_back();
+    wait.waits = wait.dict_sys_waiters = 1;
+    wait.dict_operation_lock_waiters = 0;
+    wait.longest_wait_s = number_after<double>(line, "wait (");
+    wait.line = number;
+    wait.time = time_in(line);
+    wait.complete = wait.is_long_wait = true;
+  }
+
+  void open(std::uint64_t number, std::optional<std::string> time, bool is_round) {
+    close(is_round_);
+    reader_.emplace(number);
+    time_ = std::move(time);
+    is_round_ = is_round;
+  }
+
+  void close(bool ended) {
+    if (reader_) {
+      const bool lacks_a_latch = ended && reader_->expects_latch();
+      SavedSnapshot found = reader_->finish(ended);
+      if (lacks_a_latch) note_damage("its last wait names no latch");
+      if (!damage_.empty()) static_cast<Snapshot&>(found) = {};
+      found.damage = damage_;
+      found.time = time_;
+      found.is_long_wait = is_round_;
+      snapshots_.push_back(std::move(found));
+    }
+    reader_.reset();
+    damage_.clear();
+    seconds_by_thread_.clear();
+    is_round_ = is_repeat_ = follows_latch_ = false;
+  }
+
+  std::optional<StatusReader> reader_;
+  std::optional<std::string> time_;
+  std::optional<std::string> announced_;
+  bool is_round_ = false;
+  bool is_repeat_ = false;
+  bool follows_latch_ = false;
+  Numbers seconds_by_thread_;
+  std::string unfinished_;
+  std::string damage_;
+  std::vector<SavedSnapshot> snapshots_;
+};
+
+}  // namespace
+
+std::vector<SavedSnapshot> parse_saved_status(std::string_view text) {
+  SnapshotFinder finder;
+  for (std::uint64_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    for (const std::string& restored : restore_lines(line)) finder.read(restored, number);
+  }
+  return finder.finish();
+}
+
+}  // namespace dictstorm
