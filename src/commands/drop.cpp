@@ -66,7 +66,7 @@ Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::pa
   Removal removal(leader, server, *manifest);
   removal.require_privileges();
   if (confirm) {
-    confirm(fmt::format("the dataset '{}' on {}: {} in {}", spec.dataset, context.target.address(),
+    confirm(fmt::format("the dataset '{}' on {}: up to {} in {}", spec.dataset, context.target.address(),
                         count_of(removal.tables_left(), "table"), count_of(manifest->claimed_schemas(), "schema")));
   }
   std::vector<DdlSession> workers = open_workers(access, spec.dataset, spec.connections);

@@ -21,71 +21,33 @@ std::vector<std::uint64_t> numbered(Connection& connection, std::string_view sel
   return indexes;
 }
 
-/// From a row of name, type, length, precision, scale.
-std::optional<Column> fillable_column(const Row& row) {
-  Column column{.name = quote_identifier(row[0])};
-  const std::string& type = row[1];
-  const auto number = [&](std::size_t index) { return whole_number<std::uint64_t>(row[index]).value_or(0); };
-  const std::map<std::string, std::uint64_t> integers{{"tinyint", 127},
-                                                      {"smallint", 32'767},
-                                                      {"mediumint", 8'388'607},
-                                                      {"int", 2'147'483'647},
-                                                      {"bigint", 2'147'483'647}};
-  const std::map<std::string, ColumnType> others{
-      {"date", ColumnType::date},  {"datetime", ColumnType::date}, {"timestamp", ColumnType::date},
-      {"time", ColumnType::time},  {"year", ColumnType::year},     {"enum", ColumnType::choice},
-      {"set", ColumnType::choice}, {"json", ColumnType::json},     {"bit", ColumnType::bit}};
-  if (integers.contains(type)) {
-    column.size = integers.at(type);
-  } else if (is_one_of(type, {"decimal", "float", "double"})) {
-    for (std::uint64_t digit = number(4); digit < std::min(number(3), number(4) + 9); ++digit)
-      column.size = column.size * 10 + 9;
-  } else if (type.ends_with("char") || type.ends_with("text") || type.ends_with("binary") || type.ends_with("blob")) {
-    column.type = ColumnType::text;
-    column.size = number(2);
-  } else if (others.contains(type)) {
-    column.type = others.at(type);
-  } else {
-    return std::nullopt;
+std::vector<std::uint64_t> tables_where(Connection& connection, const Shape& shape, const Batch& batch,
+                                        const std::string& condition) {
+  const std::string schema = quote_string(shape.schema_name(batch.schema)) + condition;
+  std::set<std::string> found;
+  const auto note = [&](const Row& row) { found.insert(row[0]); };
+  if (batch.count == shape.tables) {
+    connection.for_each_row(
+        "SELECT table_name FROM information_schema.tables WHERE table_type <> 'VIEW' AND table_schema = " + schema,
+        note);
   }
-  return column;
-}
-
-/// The primary key, or else a unique key, or else none.
-std::set<std::string> key_columns(Connection& connection, const std::string& where) {
-  const Rows rows = connection.query("SELECT index_name, column_name FROM information_schema.statistics" + where +
-                                     " AND non_unique = 0 ORDER BY index_name <> 'PRIMARY', index_name");
-  std::set<std::string> columns;
-  for (const Row& row : rows) {
-    if (row[0] == rows[0][0]) columns.insert(row[1]);
+  constexpr std::uint64_t kNamesAtOnce = 500;
+  for (std::uint64_t from = 0; batch.count < shape.tables && from < batch.count; from += kNamesAtOnce) {
+    std::vector<std::string> names;
+    for (std::uint64_t offset = from; offset < std::min(from + kNamesAtOnce, batch.count); ++offset)
+      names.push_back(shape.table_name(batch.first_table + offset));
+    connection.for_each_row(
+        fmt::format("{} AND table_schema = {} AND table_type <> 'VIEW'",
+                    NameLookup(connection).select("table_name", "tables", "table_name", names), schema),
+        note);
   }
-  return columns;
-}
-
-void learn_table(Connection& connection, const std::string& where, TableModel& model) {
-  const std::set<std::string> key = key_columns(connection, where);
-  model.columns.clear();
-  model.fillable = true;
-  std::size_t key_columns_found = 0;
-  for (const Row& row : connection.query(
-           "SELECT column_name, data_type, character_maximum_length, numeric_precision, numeric_scale, extra, "
-           "is_nullable = 'NO' AND column_default IS NULL FROM information_schema.columns" +
-           where + " ORDER BY ordinal_position")) {
-    if (contains(row[5], "VIRTUAL") || contains(row[5], "STORED")) continue;
-    auto column = fillable_column(row);
-    if (!column) {
-      model.fillable = model.fillable && row[6] != "1";
-      continue;
-    }
-    column->in_key = key.contains(row[0]);
-    column->auto_increment = contains(row[5], "auto_increment");
-    key_columns_found += static_cast<std::size_t>(column->in_key);
-    model.columns.push_back(*column);
+  std::vector<std::uint64_t> tables;
+  for (std::uint64_t table = batch.first_table; table < batch.first_table + batch.count; ++table) {
+    // A server with lower_case_table_names answers in lower case.
+    if (found.contains(shape.table_name(table)) || found.contains(to_lower(shape.table_name(table))))
+      tables.push_back(table);
   }
-  if (key_columns_found < key.size()) {
-    for (Column& column : model.columns) column.in_key = false;
-  }
-  model.fillable = model.fillable && !model.columns.empty();
+  return tables;
 }
 
 }  // namespace
@@ -114,30 +76,13 @@ void for_each_object(Connection& connection, const std::string& schema,
 }
 
 std::vector<std::uint64_t> existing_tables(Connection& connection, const Shape& shape, const Batch& batch) {
-  const std::string schema = quote_string(shape.schema_name(batch.schema));
-  std::set<std::string> found;
-  const auto note = [&](const Row& row) { found.insert(row[0]); };
-  if (batch.count == shape.tables) {
-    connection.for_each_row(
-        "SELECT table_name FROM information_schema.tables WHERE table_type <> 'VIEW' AND table_schema = " + schema,
-        note);
-  }
-  constexpr std::uint64_t kNamesAtOnce = 500;
-  for (std::uint64_t from = 0; batch.count < shape.tables && from < batch.count; from += kNamesAtOnce) {
-    std::vector<std::string> names;
-    for (std::uint64_t offset = from; offset < std::min(from + kNamesAtOnce, batch.count); ++offset)
-      names.push_back(shape.table_name(batch.first_table + offset));
-    connection.for_each_row(fmt::format("SELECT table_name FROM {} AND table_schema = {} AND table_type <> 'VIEW'",
-                                        NameLookup(connection).rows_of("tables", "table_name", names), schema),
-                            note);
-  }
-  std::vector<std::uint64_t> tables;
-  for (std::uint64_t table = batch.first_table; table < batch.first_table + batch.count; ++table) {
-    // A server with lower_case_table_names answers in lower case.
-    if (found.contains(shape.table_name(table)) || found.contains(to_lower(shape.table_name(table))))
-      tables.push_back(table);
-  }
-  return tables;
+  return tables_where(connection, shape, batch, "");
+}
+
+std::vector<std::uint64_t> tables_made_by(Connection& connection, const Shape& shape, const Batch& batch,
+                                          std::uint64_t unix_time) {
+  return tables_where(connection, shape, batch,
+                      fmt::format(" AND IFNULL(UNIX_TIMESTAMP(create_time), 0) <= {}", unix_time));
 }
 
 std::vector<std::uint64_t> existing_schemas(Connection& connection, const Shape& shape) {
@@ -188,16 +133,6 @@ void change_schema(Connection& connection, const ServerInfo& server, const std::
   }
   log_info("removed the empty directory {}, which a crash left behind", folder.string());
   connection.execute(sql);
-}
-
-void learn_columns(Connection& connection, Shape& shape) {
-  for (std::uint64_t table = 0; table < shape.blueprint.tables.size(); ++table) {
-    learn_table(connection,
-                fmt::format(" WHERE table_schema = {} AND table_name = {}", quote_string(shape.schema_name(0)),
-                            quote_string(shape.table_name(table))),
-                shape.blueprint.tables[table]);
-  }
-  shape.blueprint.columns_known = true;
 }
 
 }  // namespace dictstorm

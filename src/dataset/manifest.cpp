@@ -4,17 +4,20 @@
 
 namespace dictstorm {
 
-FIELDS(Column, KEY(name), KEY(type), KEY(size), KEY(in_key), KEY(auto_increment));
+FIELDS(Column, KEY(name), KEY(type), KEY(size), KEY(in_key), KEY(auto_increment), KEY(skipped), KEY(values),
+       KEY(prefix), KEY(suffix), KEY(terse), KEY(fixed), KEY(parent_rows), KEY(parent_choice));
 FIELDS(TableModel, KEY(name), KEY(select_list), KEY(columns), KEY(fillable), KEY(has_triggers), KEY(fallback),
-       KEY(innodb), KEY(column_count), KEY(indexes), KEY(partitions), KEY(fulltext_indexes));
+       KEY(innodb), KEY(column_count), KEY(indexes), KEY(partitions), KEY(fulltext_indexes), KEY(has_unique_values),
+       KEY(most_rows), KEY(unwritable), KEY(altered), KEY(signature));
 FIELDS(SchemaObject, KEY(kind), KEY(name));
-FIELDS(Step, KEY(sql), KEY(session), KEY(line));
+FIELDS(Step, KEY(sql), KEY(session), KEY(line), KEY(object), KEY(passing), KEY(lane));
 FIELDS(Blueprint, KEY(repeated), KEY(source), KEY(fingerprint), KEY(schema_options), KEY(steps), KEY(tables),
-       KEY(others), KEY(has_foreign_keys), KEY(columns_known));
+       KEY(others), KEY(has_foreign_keys), KEY(columns_known), KEY(constraints_known), KEY(schema_line));
 FIELDS(Shape, KEY(name), KEY(schemas), KEY(tables), KEY(layout), KEY(schemas_per_tablespace), KEY(rows),
-       KEY(fill_tables_with_triggers), KEY(blueprint));
+       KEY(fill_tables_with_triggers), KEY(blueprint), KEY(dense));
 FIELDS(DropPass, KEY(done), KEY(kept));
-FIELDS(Progress, KEY(claimed), KEY(created), KEY(proven), KEY(dropping), KEY(tables), KEY(schemas), KEY(tablespaces));
+FIELDS(Progress, KEY(claimed), KEY(created), KEY(proven), KEY(dropping), KEY(tables), KEY(schemas), KEY(tablespaces),
+       KEY(strangers), KEY(dropping_since));
 
 DatasetSummary summarise(const Shape& shape) {
   const Blueprint& blueprint = shape.blueprint;

@@ -11,15 +11,62 @@ Ownership::Ownership(const Manifest& manifest, const ServerInfo& server)
       repeated_(manifest.shape.blueprint.repeated),
       tables_per_schema_(manifest.shape.tables),
       claimed_(manifest.progress.claimed),
-      churn_prefix_(manifest.churn_prefix()) {
+      churn_prefix_(manifest.churn_prefix()),
+      strangers_(manifest.progress.strangers) {
   for (const TableModel& table : manifest.shape.blueprint.tables) tables_.emplace(folded(table.name), tables_.size());
   for (const SchemaObject& object : manifest.shape.blueprint.others) others_.emplace(object.kind, folded(object.name));
+  for (const std::string& name : passing_tables(manifest.shape.blueprint)) {
+    if (manifest.progress.created < claimed_) others_.emplace(ObjectKind::table, folded(name));
+  }
+}
+
+std::set<std::string> passing_tables(const Blueprint& blueprint) {
+  std::set<std::string> names;
+  for (const Step& step : blueprint.steps) {
+    if (step.passing) names.insert(step.object.name);
+  }
+  for (const TableModel& table : blueprint.tables) names.erase(table.name);
+  return names;
+}
+
+std::string signature_of(Connection& connection, const Shape& shape, TableId table) {
+  std::string columns;
+  connection.for_each_row(
+      fmt::format("SELECT column_name, data_type FROM information_schema.columns WHERE table_schema = {} AND "
+                  "table_name = {} ORDER BY ordinal_position",
+                  quote_string(shape.schema_name(table.schema)), quote_string(shape.table_name(table.table))),
+      [&](const Row& row) { columns += row[0] + ' ' + row[1] + ','; });
+  return fmt::format("{:016x}", fingerprint(columns));
+}
+
+std::vector<std::uint64_t> find_strangers(Connection& connection, const Manifest& manifest) {
+  const Shape& shape = manifest.shape;
+  const auto is_a_stranger = [&](TableId id) {
+    const TableModel& model = shape.model(id.table);
+    if (!model.altered && !model.signature.empty() && model.signature != signature_of(connection, shape, id))
+      return true;
+    // A trigger can put any number of rows anywhere.
+    return !shape.fill_tables_with_triggers &&
+           !connection.query(fmt::format("SELECT 1 FROM {} LIMIT {}, 1", shape.qualified_name(id), shape.rows)).empty();
+  };
+  std::vector<std::uint64_t> strangers;
+  for (std::uint64_t from = manifest.progress.created; from < manifest.progress.claimed;) {
+    const TableId first = shape.table_at(from);
+    const Batch part{first.schema, first.table, std::min(manifest.progress.claimed - from, shape.tables - first.table)};
+    for (const std::uint64_t table : existing_tables(connection, shape, part)) {
+      if (is_a_stranger({first.schema, table})) strangers.push_back(shape.index_of({first.schema, table}));
+    }
+    from += part.count;
+  }
+  return strangers;
 }
 
 std::optional<std::uint64_t> Ownership::claimed_table(std::uint64_t schema, const SchemaObject& object) const {
   if (object.kind != ObjectKind::table) return std::nullopt;
   const auto table = repeated_ ? index_in_name(object.name, "t") : lookup(tables_, folded(object.name));
-  return table && *table < tables_per_schema_ && schema * tables_per_schema_ + *table < claimed_ ? table : std::nullopt;
+  if (!table || *table >= tables_per_schema_) return std::nullopt;
+  const std::uint64_t index = schema * tables_per_schema_ + *table;
+  return index < claimed_ && !std::ranges::binary_search(strangers_, index) ? table : std::nullopt;
 }
 
 bool Ownership::is_template_object(const SchemaObject& object) const {

@@ -118,6 +118,17 @@ std::vector<std::uint64_t> Removal::drop_one_by_one(Connection& connection, std:
   return tables;
 }
 
+/// A table that has taken one of the dataset's names stays, and the pass over the schemas names it.
+std::vector<std::uint64_t> Removal::own_tables(Connection& connection, const Batch& batch) const {
+  const Shape& shape = manifest_.shape;
+  connection.execute("SET time_zone='+00:00'");  // a local time can stand for two moments
+  std::vector<std::uint64_t> tables = tables_made_by(connection, shape, batch, manifest_.progress.dropping_since);
+  std::erase_if(tables, [&](std::uint64_t table) {
+    return std::ranges::binary_search(manifest_.progress.strangers, shape.index_of({batch.schema, table}));
+  });
+  return tables;
+}
+
 /// Returns those that had to stay, as indexes in the dataset.
 std::vector<std::uint64_t> Removal::drop_tables(Connection& connection, std::uint64_t schema,
                                                 std::vector<std::uint64_t> tables) {
@@ -161,6 +172,13 @@ bool Removal::drop_schema(Connection& connection, std::uint64_t schema) {
       add_obstacle(describe(name, object));
   });
   for (const SchemaObject& object : ours) connection.execute(drop_object_sql(name, object));
+  // DROP DATABASE takes whatever it finds, so the last look comes as late as it can.
+  if (empty && !ours.empty()) {
+    for_each_object(connection, name, [&](const SchemaObject& object) {
+      empty = false;
+      add_obstacle(describe(name, object));
+    });
+  }
   if (empty) change_schema(connection, server_, name, "DROP DATABASE IF EXISTS " + name);
   return empty;
 }
@@ -217,6 +235,12 @@ void Removal::run(std::vector<DdlSession>& workers, std::uint64_t batch, Recorde
   for (DdlSession& worker : workers) worker.run([&](Connection&, bool) { worker.use_settings(""); });
   const Shape& shape = manifest_.shape;
   Progress& progress = manifest_.progress;
+  leader_.run([&](Connection& connection, bool) {
+    if (!progress.dropping) progress.strangers = find_strangers(connection, manifest_);
+    if (progress.dropping_since == 0)
+      progress.dropping_since = std::stoull(connection.value("SELECT UNIX_TIMESTAMP()"));
+  });
+  ownership_ = Ownership(manifest_, server_);
   progress.dropping = true;
 
   const auto whole_pass = [&](DropPass& pass, std::uint64_t end, bool (Removal::*drop)(Connection&, std::uint64_t)) {
@@ -238,7 +262,7 @@ void Removal::run(std::vector<DdlSession>& workers, std::uint64_t batch, Recorde
     const std::uint64_t from = std::max(batches.tables_before(item), resumed_at);
     const std::uint64_t to = std::min(batches.tables_before(item + 1), progress.claimed);
     const Batch part{from / shape.tables, from % shape.tables, to - from};
-    std::vector<std::uint64_t> kept = drop_tables(connection, part.schema, existing_tables(connection, shape, part));
+    std::vector<std::uint64_t> kept = drop_tables(connection, part.schema, own_tables(connection, part));
     tables_left_ -= part.count - kept.size();
     return kept;
   });

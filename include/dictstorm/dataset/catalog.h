@@ -23,6 +23,10 @@ std::map<std::string, std::string> triggers_in(Connection& connection, const std
 /// Those of a batch's tables that exist, as indexes in their schema.
 std::vector<std::uint64_t> existing_tables(Connection& connection, const Shape& shape, const Batch& batch);
 
+/// Those that were made no later than this second of the server's clock, in a session whose time zone is UTC.
+std::vector<std::uint64_t> tables_made_by(Connection& connection, const Shape& shape, const Batch& batch,
+                                          std::uint64_t unix_time);
+
 /// The indexes, in order, of the schemas and tablespaces that have the dataset's names, whoever made them.
 std::vector<std::uint64_t> existing_schemas(Connection& connection, const Shape& shape);
 std::vector<std::uint64_t> existing_tablespaces(Connection& connection, const Shape& shape);
@@ -36,7 +40,7 @@ std::vector<std::string> tables_in_tablespace(Connection& connection, const std:
 /// Runs a CREATE or DROP DATABASE of a schema that is ours. Removes the empty directory that a crash can leave.
 void change_schema(Connection& connection, const ServerInfo& server, const std::string& schema, const std::string& sql);
 
-/// Has the server describe the columns and keys of the first schema's tables.
+/// Has the server describe the first schema's tables, and works out made-up values that keep their constraints.
 void learn_columns(Connection& connection, Shape& shape);
 
 }  // namespace dictstorm

@@ -34,9 +34,20 @@ class Ownership {
   std::uint64_t tables_per_schema_;
   std::uint64_t claimed_;
   std::string churn_prefix_;
+  std::vector<std::uint64_t> strangers_;
   std::map<std::string, std::uint64_t> tables_;
   std::set<std::pair<ObjectKind, std::string>> others_;
 };
+
+/// The tables that a template makes and drops again, which an interrupted `create` can leave.
+std::set<std::string> passing_tables(const Blueprint& blueprint);
+
+/// Stands for a table's columns, by name and type.
+std::string signature_of(Connection& connection, const Shape& shape, TableId table);
+
+/// The tables that have a name which an interrupted `create` had claimed, and that it cannot have made: their columns
+/// differ, or they have more rows than it puts in. They are indexes in the dataset, in order.
+std::vector<std::uint64_t> find_strangers(Connection& connection, const Manifest& manifest);
 
 /// The tables of a schema that something of someone else's would be lost or broken with, and that thing: a trigger,
 /// or on MariaDB a foreign key. MySQL itself refuses to break a foreign key.

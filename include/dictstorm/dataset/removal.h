@@ -35,6 +35,7 @@ class Removal {
   void run_resumable(DropPass& pass, std::uint64_t end, const Batches* batches, const Work& work);
   std::vector<std::uint64_t> drop_tables(Connection& connection, std::uint64_t schema,
                                          std::vector<std::uint64_t> tables);
+  std::vector<std::uint64_t> own_tables(Connection& connection, const Batch& batch) const;
   void revisit_kept_tables();
   std::vector<std::uint64_t> drop_one_by_one(Connection& connection, std::uint64_t schema,
                                              std::vector<std::uint64_t> tables);
