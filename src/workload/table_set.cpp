@@ -2,7 +2,7 @@
 
 #include <fmt/compile.h>
 
-#include "dictstorm/plan/row_values.h"
+#include "made_up_writes.h"
 
 namespace dictstorm {
 
@@ -10,7 +10,7 @@ void DatasetTables::build_read(TableId id, std::uint64_t row, Random& /*random*/
   const TableModel& model = shape_.model(id.table);
   fmt::format_to(fmt::appender(out.sql), FMT_COMPILE("SELECT {} FROM "), model.select_list);
   shape_.append_qualified_name(id, out.sql);
-  append_row_choice(model, row, out.sql);
+  append_row_choice(model, row, out);
 }
 
 }  // namespace dictstorm

@@ -3,10 +3,18 @@
 #include <fmt/format.h>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace dictstorm {
+
+/// A made-up row that an operation inserts or deletes.
+struct RowClaim {
+  std::uint64_t table = 0;
+  std::uint64_t row = 0;
+  bool inserts = false;
+};
 
 /// The statements of one operation, to be sent one after another on one connection. Filling it again reuses its memory.
 class Operation {
@@ -14,11 +22,21 @@ class Operation {
   void clear() {
     sql.clear();
     ends_.clear();
+    values_.clear();
     table.reset();
-    looks_up_keys = is_only_a_lookup = false;
+    tenant.reset();
+    claim.reset();
+    looks_up_keys = is_only_a_lookup = locks_tables = false;
   }
 
   void append(std::string_view text) { sql.append(text); }
+
+  /// Calls `write` to append one literal, which a prepared statement can take as a parameter.
+  void append_value(const auto& write) {
+    const std::size_t from = sql.size();
+    write(sql);
+    values_.emplace_back(from, sql.size());
+  }
 
   /// What is appended from here on is another statement.
   void end_statement() {
@@ -33,15 +51,22 @@ class Operation {
     return {sql.data() + from, (index < ends_.size() ? ends_[index] : sql.size()) - from};
   }
 
+  /// Appends a statement to `text` with `?` for each value that is a whole number or plain text, and those to `values`.
+  void split_off_values(std::size_t index, std::string& text, std::vector<std::string_view>& values) const;
+
   fmt::memory_buffer sql;
-  std::optional<std::uint64_t> table;  ///< The index of the table that it opens, if it opens one of the workload's.
-  bool looks_up_keys = false;          ///< Its answer is for `TableSet::learn_keys`.
-  bool is_only_a_lookup = false;       ///< After that answer, the operation is to be built again and sent.
+  std::optional<std::uint64_t> table;   ///< The index of the table that it opens, if it opens one of the workload's.
+  bool looks_up_keys = false;           ///< Its answer is for `TableSet::learn_keys`.
+  bool is_only_a_lookup = false;        ///< After that answer, the operation is to be built again and sent.
+  std::optional<std::uint64_t> tenant;  ///< Set for a request: the schema that is to be the connection's default.
+  bool locks_tables = false;            ///< ROLLBACK alone would not clean up after it.
+  std::optional<RowClaim> claim;        ///< What became of it goes to `InsertedRows::settle`.
 
  private:
   static constexpr std::string_view kSeparator = "; ";
 
   std::vector<std::size_t> ends_;
+  std::vector<std::pair<std::size_t, std::size_t>> values_;
 };
 
 }  // namespace dictstorm
