@@ -28,7 +28,14 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, const Sh
                         const fs::path& journal) {
   if (spec.creation.connections < context.team.size())
     throw usage_error("--connections is less than the number of ranks");
-  std::optional<Contact> contact(context);
+  std::optional<Contact> contact;
+  try {
+    contact.emplace(context);
+  } catch (const SqlError&) {
+    // A mistake in the template is worth hearing of before a server is found for it.
+    if (spec.shape.like.empty()) request.resolve({}, false);
+    throw;
+  }
   const ServerInfo server = contact->server;
   const Shape shape = request.resolve_on(contact->connection, server, context.team.leads() && !context.quiet);
   contact.reset();
@@ -39,9 +46,7 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, const Sh
   header.dataset = summarise(shape);
   header.settings = {{"connections", std::to_string(spec.creation.connections)},
                      {"batch", std::to_string(spec.creation.batch)}};
-  if (context.team.leads() && creation.manifest().complete()) {
-    if (!context.quiet) log_info("all {} of '{}' exist already", count_of(shape.total_tables(), "table"), shape.name);
-  } else if (context.team.leads()) {
+  if (context.team.leads() && !creation.manifest().complete()) {
     if (!context.quiet) log_preflight(shape, server);
     if (creation.tables_existing() > 0) log_info("continuing from {}", count_of(creation.tables_existing(), "table"));
   }
@@ -51,6 +56,9 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, const Sh
     throw creation.explain(error);
   }
   if (creation.manifest().complete()) {
+    if (context.team.leads() && !context.quiet)
+      log_info("all {} of '{}' exist{}", count_of(shape.total_tables(), "table"), shape.name,
+               creation.repaired() ? " now" : " already");
     header.complete = true;
     return {header};
   }

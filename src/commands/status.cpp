@@ -28,6 +28,8 @@ Section verification_section(const Manifest& manifest, const Verification& found
   for (const std::string& name : found.missing) rows.push_back({"  missing", name});
   if (found.foreign_count > 0) rows.push_back({"objects not ours", format_count(found.foreign_count)});
   for (const std::string& name : found.foreign) rows.push_back({"  not ours", name});
+  if (found.missing_count > 0)
+    section.paragraphs.emplace_back("The `dictstorm create` that made it makes these again.");
   if (found.churn_tables > 0)
     rows.push_back({"left by churn", count_of(found.churn_tables, "table") + ", which drop removes"});
   return section;
@@ -111,6 +113,9 @@ Status dataset_status(const Context& context, const StatusSpec& spec) {
     if (!spec.verify) continue;
     const Verification verified = verify(connection, contact.server, manifest);
     status.document.push_back(verification_section(manifest, verified));
+    if (verified.missing_count > 0 && verified.tables_found != tables)
+      list.table.rows.back()[3] = format_count(verified.tables_found) + " of " + format_count(dataset.tables);
+    if (verified.missing_count > 0) list.table.rows.back()[1] = "damaged";
     status.intact = status.intact && verified.missing_count == 0;
     measures.insert({{"tables_found", static_cast<double>(verified.tables_found)},
                      {"objects_missing", static_cast<double>(verified.missing_count)}});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "dictstorm/base/parallel.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/ownership.h"
 #include "dictstorm/plan/ddl.h"
@@ -48,12 +49,19 @@ void Builder::make_containers(Connection& connection, std::uint64_t schema) {
     });
   }
   schemas_.run(schema, [&] {
-    change_schema(connection, server_, shape_.schema_name(schema), create_schema_sql(shape_, schema));
+    try {
+      change_schema(connection, server_, shape_.schema_name(schema), create_schema_sql(shape_, schema));
+    } catch (const SqlError& error) {
+      const Blueprint& blueprint = shape_.blueprint;
+      if (!error.is(ErrorClass::other) || blueprint.schema_options.empty()) throw;
+      throw StepError(error, fmt::format("{} from line {} of {}", shape_.schema_name(schema), blueprint.schema_line,
+                                         blueprint.source));
+    }
   });
   recorder_.answered(Clock::now());
 }
 
-void Builder::count_table(TimePoint& since, std::uint64_t& passed) {
+void Builder::count_table(TimePoint& since, std::atomic<std::uint64_t>& passed) {
   const TimePoint now = Clock::now();
   recorder_.answered(now);
   recorder_.record({.latency = now - std::exchange(since, now)});
@@ -62,7 +70,7 @@ void Builder::count_table(TimePoint& since, std::uint64_t& passed) {
 }
 
 void Builder::make_repeated(DdlSession& session, Connection& connection, const Batch& batch, bool again,
-                            std::uint64_t& passed) {
+                            std::atomic<std::uint64_t>& passed) {
   const Step& step = shape_.blueprint.steps.front();
   const std::vector<std::uint64_t> existing =
       again ? existing_tables(connection, shape_, batch) : std::vector<std::uint64_t>{};
@@ -85,34 +93,94 @@ void Builder::make_repeated(DdlSession& session, Connection& connection, const B
   }
 }
 
-void Builder::make_from_template(DdlSession& session, Connection& connection, const Batch& batch, bool again,
-                                 std::uint64_t& passed) {
-  const std::string schema = shape_.schema_name(batch.schema);
-  if (again) {
-    // A template's statements cannot be repeated, so a schema that was begun starts over.
-    std::vector<std::uint64_t> tables(shape_.tables);
-    std::iota(tables.begin(), tables.end(), 0);
-    session.use_settings(settings_for_dropping(server_, shape_));
-    if (const auto pinned = pinned_tables(connection, server_, shape_, batch.schema); !pinned.empty()) {
-      throw environment_error(
-          "{} is unfinished and has to be made again, but the {} is not dictstorm's\n  Move or drop that first.",
-          schema, pinned.begin()->second);
-    }
-    connection.execute(drop_tables_sql(shape_, batch.schema, tables));
-    for (const SchemaObject& object : shape_.blueprint.others) {
-      if (object.kind != ObjectKind::trigger) connection.execute(drop_object_sql(schema, object));
-    }
+/// A template's statements cannot be repeated, so a schema that was begun starts over.
+void Builder::empty_schema(DdlSession& session, Connection& connection, std::uint64_t schema) {
+  const std::string name = shape_.schema_name(schema);
+  std::vector<std::uint64_t> tables(shape_.tables);
+  std::iota(tables.begin(), tables.end(), 0);
+  session.use_settings(settings_for_dropping(server_, shape_));
+  if (const auto pinned = pinned_tables(connection, server_, shape_, schema); !pinned.empty()) {
+    throw environment_error(
+        "{} is unfinished and has to be made again, but the {} is not dictstorm's\n  Move or drop that first.", name,
+        pinned.begin()->second);
   }
-  connection.execute("USE " + schema);
-  for (const Step& step : shape_.blueprint.steps) {
-    try {
-      session.use_settings(step.session);
-      TimePoint since = Clock::now();
-      connection.execute(step_sql(shape_, step, batch.schema));
-      equals_ignoring_case(step.sql.substr(0, 13), "CREATE TABLE ") ? count_table(since, passed)
-                                                                    : recorder_.answered(Clock::now());
-    } catch (const SqlError& error) {
-      throw StepError(error, fmt::format("{} from line {} of {}", schema, step.line, shape_.blueprint.source));
+  std::string drop = drop_tables_sql(shape_, schema, tables);
+  for (const std::string& table : passing_tables(shape_.blueprint))
+    drop += fmt::format(", {}.{}", name, quote_identifier(table));
+  connection.execute(drop);
+  for (const SchemaObject& object : shape_.blueprint.others) {
+    if (object.kind != ObjectKind::trigger) connection.execute(drop_object_sql(name, object));
+  }
+  const Blueprint& blueprint = shape_.blueprint;
+  if (std::ranges::none_of(blueprint.steps, [](const Step& step) { return step.sql.starts_with("ALTER DATABASE"); }))
+    return;
+  connection.execute("ALTER DATABASE " + name +
+                     (blueprint.schema_options.empty() ? " COLLATE " + connection.value("SELECT @@collation_server")
+                                                       : blueprint.schema_options));
+}
+
+void Builder::run_step(DdlSession& session, Connection& connection, std::uint64_t schema, const Step& step,
+                       std::atomic<std::uint64_t>& passed) {
+  try {
+    session.use_settings(step.session);
+    TimePoint since = Clock::now();
+    connection.execute(step_sql(shape_, step, schema));
+    equals_ignoring_case(step.sql.substr(0, 13), "CREATE TABLE ") && !step.passing ? count_table(since, passed)
+                                                                                   : recorder_.answered(Clock::now());
+  } catch (const SqlError& error) {
+    throw StepError(
+        error, fmt::format("{} from line {} of {}", shape_.schema_name(schema), step.line, shape_.blueprint.source));
+  }
+}
+
+void Builder::run_lanes(std::span<DdlSession> sessions, Connection& first, std::uint64_t schema,
+                        std::span<const Step> steps, std::atomic<std::uint64_t>& passed) {
+  constexpr unsigned kInterrupted = 1317;
+  std::map<std::uint64_t, std::vector<const Step*>> lanes;
+  for (const Step& step : steps) lanes[step.lane].push_back(&step);
+  std::mutex mutex;
+  const auto next_lane = [&] {
+    const std::scoped_lock lock(mutex);
+    return lanes.empty() ? std::vector<const Step*>{} : std::move(lanes.extract(lanes.begin()).mapped());
+  };
+  run_parallel("lane", std::min(sessions.size(), lanes.size()), {},
+               [&](std::size_t index, const std::stop_token& failed) {
+                 const auto work = [&](Connection& connection) {
+                   connection.execute("USE " + shape_.schema_name(schema));
+                   for (auto lane = next_lane(); !lane.empty() && !failed.stop_requested(); lane = next_lane()) {
+                     for (const Step* step : lane) run_step(sessions[index], connection, schema, *step, passed);
+                   }
+                 };
+                 // The first session is inside its own retrying already, and its failure has to reach that.
+                 if (index == 0) {
+                   work(first);
+                   return;
+                 }
+                 bool was_cut = false;
+                 sessions[index].run([&](Connection& connection, bool again) {
+                   was_cut = again;
+                   if (!was_cut) work(connection);
+                 });
+                 // The session is sound again, but what its lane got done is unknown. This has the whole schema tried
+                 // again.
+                 if (was_cut)
+                   throw SqlError(kInterrupted, "a connection failed part-way through " + shape_.schema_name(schema));
+               });
+}
+
+void Builder::make_from_template(std::span<DdlSession> sessions, Connection& connection, std::uint64_t schema,
+                                 std::atomic<std::uint64_t>& passed) {
+  constexpr std::ptrdiff_t kFewestToShare = 8;
+  const std::vector<Step>& steps = shape_.blueprint.steps;
+  connection.execute("USE " + shape_.schema_name(schema));
+  for (auto step = steps.begin(); step != steps.end();) {
+    const auto barrier =
+        sessions.size() > 1 ? std::find_if(step, steps.end(), [](const Step& each) { return each.lane == 0; }) : step;
+    if (barrier - step >= kFewestToShare) {
+      run_lanes(sessions, connection, schema, {step, barrier}, passed);
+      step = barrier;
+    } else {
+      run_step(sessions.front(), connection, schema, *step++, passed);
     }
   }
 }
@@ -133,17 +201,53 @@ void Builder::fill(DdlSession& session, Connection& connection, const Batch& bat
 }
 
 void Builder::build(DdlSession& session, const Batch& batch, const std::stop_token& give_up) {
-  std::uint64_t passed = 0;
+  build_with({&session, 1}, batch, give_up);
+}
+
+void Builder::build_with(std::span<DdlSession> sessions, const Batch& batch, const std::stop_token& give_up) {
+  DdlSession& session = sessions.front();
+  std::atomic<std::uint64_t> passed = 0;
   session.run(
       [&](Connection& connection, bool tried) {
         const bool again = tried || batch.schema * shape_.tables + batch.first_table < maybe_made_;
-        tables_passed_ -= std::exchange(passed, 0);
+        tables_passed_ -= passed.exchange(0);
         make_containers(connection, batch.schema);
-        shape_.blueprint.repeated ? make_repeated(session, connection, batch, again, passed)
-                                  : make_from_template(session, connection, batch, again, passed);
+        if (shape_.blueprint.repeated) {
+          make_repeated(session, connection, batch, again, passed);
+        } else {
+          if (again) empty_schema(session, connection, batch.schema);
+          make_from_template(sessions, connection, batch.schema, passed);
+        }
         fill(session, connection, batch, again);
       },
       give_up);
+}
+
+void Builder::remake(DdlSession& session, std::uint64_t schema, const std::vector<SchemaObject>& missing) {
+  std::set<std::pair<ObjectKind, std::string>> wanted;
+  for (const SchemaObject& object : missing) wanted.emplace(object.kind, object.name);
+  const auto is_wanted = [&](ObjectKind kind, const std::string& name) { return wanted.contains({kind, name}); };
+  const bool is_all_gone = missing.size() == shape_.tables + shape_.blueprint.others.size();
+  if (is_all_gone && !shape_.blueprint.repeated) {
+    build(session, {schema, 0, shape_.tables}, {});
+    return;
+  }
+  std::atomic<std::uint64_t> passed = 0;
+  session.run([&](Connection& connection, bool) {
+    make_containers(connection, schema);
+    connection.execute("USE " + shape_.schema_name(schema));
+    for (Step step : shape_.blueprint.repeated ? std::vector<Step>{} : shape_.blueprint.steps) {
+      if (step.passing || !is_wanted(step.object.kind, step.object.name)) continue;
+      // A table's parents may be missing too, and come later.
+      step.session = replace_all(step.session, "foreign_key_checks=1", "foreign_key_checks=0");
+      run_step(session, connection, schema, step, passed);
+    }
+    for (std::uint64_t table = 0; table < shape_.tables; ++table) {
+      if (!is_wanted(ObjectKind::table, shape_.table_name(table))) continue;
+      if (shape_.blueprint.repeated) make_repeated(session, connection, {schema, table, 1}, false, passed);
+      fill(session, connection, {schema, table, 1}, false);
+    }
+  });
 }
 
 }  // namespace dictstorm

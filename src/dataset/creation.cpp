@@ -9,13 +9,17 @@
 #include "dictstorm/dataset/manifest_store.h"
 #include "dictstorm/dataset/ordered_pass.h"
 #include "dictstorm/dataset/removal.h"
+#include "dictstorm/dataset/verification.h"
 #include "dictstorm/db/grants.h"
 #include "dictstorm/plan/ddl.h"
+#include "dictstorm/plan/dense.h"
 #include "dictstorm/plan/forecast.h"
 
 namespace dictstorm {
 
 namespace {
+
+constexpr unsigned kPacketTooLarge = 1153;
 
 Error name_taken(std::string_view what, bool unchanged) {
   return environment_error(
@@ -32,6 +36,8 @@ bool says_disk_is_full(std::string_view message) {
 }
 
 void check_layout(const ServerInfo& server, const Shape& shape) {
+  if (const auto obstacle = obstacle_to_dense(server.dialect(), server.page_size()); obstacle && shape.dense)
+    throw environment_error("{}\n  In place of --dense, use --columns 'id INT AUTO_INCREMENT PRIMARY KEY'.", *obstacle);
   if (server.dialect().has_general_tablespaces()) return;
   const Layout its_own = server.is_on("innodb_file_per_table") ? Layout::file_per_table : Layout::system;
   if (shape.layout == its_own) return;
@@ -46,10 +52,14 @@ void check_layout(const ServerInfo& server, const Shape& shape) {
 void check_layout_is_allowed(Connection& connection, const ServerInfo& server, const Shape& shape) {
   if (!server.dialect().has_general_tablespaces() || shape.layout == Layout::file_per_table) return;
   if (read_grants(connection, server.is_on("partial_revokes")).allows_everywhere("CREATE TABLESPACE")) return;
+  if (shape.dense) {
+    throw environment_error(
+        "dense tables share general tablespaces, and this account lacks the CREATE TABLESPACE privilege\n  Nothing was "
+        "changed. GRANT CREATE TABLESPACE ON *.* to it, or use --layout file-per-table in place of --dense.");
+  }
   throw environment_error(
       "--layout {} needs the CREATE TABLESPACE privilege, which this account lacks\n  Nothing was changed. Use "
-      "--layout "
-      "file-per-table, or GRANT CREATE TABLESPACE ON *.* to the account.",
+      "--layout file-per-table, or GRANT CREATE TABLESPACE ON *.* to the account.",
       names_of(shape.layout)[shape.layout]);
 }
 
@@ -81,14 +91,22 @@ void build_tables(const Shape& shape, std::uint64_t from, const CreationSpec& sp
                   const std::function<void(std::uint64_t, std::uint64_t)>& checkpoint) {
   constexpr std::uint64_t kBatchesAheadPerConnection = 4;
   const Batches batches(shape, spec.batch);
+  // Where there are fewer tenants to make than sessions, each gets several.
+  const std::uint64_t left = batches.covering(shape.total_tables()) - batches.holding(from);
+  const std::size_t workers =
+      shape.blueprint.repeated ? sessions.size() : std::clamp<std::size_t>(team.share_of(left), 1, sessions.size());
+  const auto sessions_of = [&](std::size_t worker) {
+    const std::size_t first = worker * sessions.size() / workers;
+    return std::span(sessions).subspan(first, (worker + 1) * sessions.size() / workers - first);
+  };
   run_pass(
       {.first = batches.holding(from),
        .end = batches.covering(shape.total_tables()),
-       .workers = sessions.size(),
+       .workers = workers,
        .window = kBatchesAheadPerConnection * spec.connections,
        .work =
            [&](std::size_t worker, std::uint64_t batch, const std::stop_token& give_up) {
-             builder.build(sessions[worker], batches.at(batch), give_up);
+             builder.build_with(sessions_of(worker), batches.at(batch), give_up);
              if (batch % 1024 < team.size())
                builder.forget_schemas_below(
                    batches.at(batch - std::min<std::uint64_t>(batch, kBatchesAheadPerConnection * spec.connections))
@@ -129,6 +147,12 @@ Creation::Creation(DdlAccess access, const ServerInfo& server, const Shape& want
   leader.run([&](Connection& connection, bool) {
     check_layout_is_allowed(connection, server_, manifest_.shape);
     check_names_are_free(connection);
+    if (const auto strangers = find_strangers(connection, manifest_); !strangers.empty()) {
+      throw environment_error(
+          "the table {} is not the one that dictstorm would have made: its columns differ, or it has other rows\n  "
+          "Nothing was changed. Rename or drop it, then run the same command to continue.",
+          manifest_.shape.qualified_name(manifest_.shape.table_at(strangers.front())));
+    }
   });
   check_room();
 }
@@ -153,6 +177,8 @@ void Creation::adopt(const Manifest& existing, const Shape& wanted) {
   recorded_ = true;
   grown_ = wanted.schemas > existing.shape.schemas;
   manifest_.shape.schemas = wanted.schemas;
+  // The statements are the same, but a manifest of 0.1.0 does not say which object each is for.
+  manifest_.shape.blueprint.steps = wanted.blueprint.steps;
 }
 
 void Creation::check_names_are_free(Connection& connection) const {
@@ -170,7 +196,7 @@ void Creation::check_names_are_free(Connection& connection) const {
 }
 
 double Creation::bytes_to_go() const {
-  const Forecast whole = forecast(manifest_.shape, server_.number("innodb_page_size").value_or(16384));
+  const Forecast whole = forecast(manifest_.shape, server_.page_size());
   const double share_left =
       1 - static_cast<double>(manifest_.progress.created) / static_cast<double>(manifest_.shape.total_tables());
   return (whole.bytes + (server_.is_on("log_bin") ? whole.binary_log_bytes : 0)) * share_left;
@@ -181,8 +207,8 @@ void Creation::check_room() const {
   if (!room || spec_.force || bytes_to_go() <= *room) return;
   throw environment_error(
       "the tables to create need an estimated {}, and the server's disk has {} free beyond a reserve of {}\n"
-      "  Nothing was changed. Free some space, see `dictstorm plan` for a smaller layout, or pass --force if the "
-      "file system compresses.",
+      "  Nothing was changed. Free some space, see `dictstorm plan` for a smaller layout or --dense, or pass --force "
+      "if the file system compresses.",
       format_bytes(bytes_to_go()), format_bytes(std::max(*room, 0.0)), format_bytes(disk_.reserve()));
 }
 
@@ -211,7 +237,7 @@ void Creation::prove() {
   const Batch first = Batches(bare, 1).at(0);
   claim(0, first.count);
   try {
-    Builder(bare, server_, first.count, unheard).build(workers_.front(), first, {});
+    Builder(bare, server_, first.count, unheard).build_with(workers_, first, {});
   } catch (const StepError& error) {
     if (!error.is(ErrorClass::other) && !error.is(ErrorClass::missing) && !error.is(ErrorClass::exists)) throw;
     // Nothing else exists yet, so take it all back: the corrected command is a different shape.
@@ -221,6 +247,8 @@ void Creation::prove() {
   workers_.front().run([&](Connection& connection, bool) {
     workers_.front().use_settings("");
     if (!manifest_.shape.blueprint.columns_known) learn_columns(connection, manifest_.shape);
+    for (std::uint64_t table = 0; table < bare.blueprint.tables.size(); ++table)
+      manifest_.shape.blueprint.tables[table].signature = signature_of(connection, bare, {0, table});
     save_shape(connection, manifest_.shape);
     // The run makes it again, so that its counts and timings cover every table.
     if (bare.blueprint.repeated) connection.execute(drop_tables_sql(bare, 0, {0}));
@@ -228,11 +256,34 @@ void Creation::prove() {
   manifest_.progress.proven = true;
 }
 
+void Creation::repair() {
+  GapDetector gaps(24h);
+  Recorder unheard(1, gaps);
+  std::optional<DdlSession> session;
+  leader_->run([&](Connection& connection, bool) {
+    verify_each(connection, server_, manifest_, [&](std::uint64_t schema, const std::vector<SchemaObject>& missing) {
+      const std::string name = manifest_.shape.schema_name(schema);
+      log_info("making the missing {} again{}", describe(name, missing.front()),
+               missing.size() > 1 ? fmt::format(", and {} more in {}", format_count(missing.size() - 1), name) : "");
+      for_each_object(connection, name, [&](const SchemaObject& object) {
+        if (object.kind == ObjectKind::view && std::ranges::any_of(missing, [&](const SchemaObject& gone) {
+              return gone.name == object.name && gone.kind == ObjectKind::table;
+            }))
+          throw name_taken(describe(name, object), false);
+      });
+      if (!session) session = std::move(open_workers(access_, manifest_.shape.name, 1).front());
+      Builder(manifest_.shape, server_, 0, unheard).remake(*session, schema, missing);
+      repaired_ = true;
+    });
+  });
+}
+
 void Creation::prepare() {
   const std::string& name = manifest_.shape.name;
   const auto connect = [&] {
     workers_ = open_workers(access_, name, team_.share_of(spec_.connections), team_.rank(), team_.size());
   };
+  if (leader_ && manifest_.progress.created > 0) repair();
   if (leader_ && !manifest_.complete()) {
     connect();
     leader_->run([&](Connection& connection, bool again) {
@@ -305,6 +356,8 @@ Error Creation::explain(const Error& failure) const {
         "has the reason. Then run the same command to continue.",
         room ? "The server's disk has " + format_bytes(*room + disk_.reserve()) + " free"
              : "The server does not say that its disk is full");
+  } else if (sql != nullptr && sql->code() == kPacketTooLarge) {
+    remedy = "Raise the server's max_allowed_packet, or lower --batch, then run the same command to continue.";
   } else if (is(ErrorClass::forbidden)) {
     remedy = "Grant what is missing (see docs/production.md), then run the same command to continue.";
   } else if (is(ErrorClass::read_only)) {

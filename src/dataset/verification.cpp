@@ -16,6 +16,13 @@ void note(std::vector<std::string>& names, std::uint64_t& count, std::string des
 }  // namespace
 
 Verification verify(Connection& connection, const ServerInfo& server, const Manifest& manifest) {
+  Manifest checked = manifest;
+  if (!checked.progress.dropping) checked.progress.strangers = find_strangers(connection, manifest);
+  return verify_each(connection, server, checked, {});
+}
+
+Verification verify_each(Connection& connection, const ServerInfo& server, const Manifest& manifest,
+                         const std::function<void(std::uint64_t, const std::vector<SchemaObject>&)>& on_missing) {
   const Shape& shape = manifest.shape;
   const Ownership ownership(manifest, server);
   // Once a drop has begun, nothing is promised to exist.
@@ -40,12 +47,15 @@ Verification verify(Connection& connection, const ServerInfo& server, const Mani
         note(found.foreign, found.foreign_count, describe(name, object));
       }
     });
+    std::vector<SchemaObject> gone;
     for (std::uint64_t table = 0; table < expected; ++table) {
-      if (!present[table]) missing(describe(name, {ObjectKind::table, shape.table_name(table)}));
+      if (!present[table]) gone.push_back({ObjectKind::table, shape.table_name(table)});
     }
     for (const SchemaObject& object : shape.blueprint.others) {
-      if (expected > 0 && !others.contains({object.kind, to_lower(object.name)})) missing(describe(name, object));
+      if (expected > 0 && !others.contains({object.kind, to_lower(object.name)})) gone.push_back(object);
     }
+    for (const SchemaObject& object : gone) missing(describe(name, object));
+    if (on_missing && !gone.empty()) on_missing(schema, gone);
   }
   const std::vector<std::uint64_t> tablespaces = existing_tablespaces(connection, shape);
   for (std::uint64_t space = 0; space < shape.tablespaces_holding(shape.schemas_holding(promised)); ++space) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/db/server_info.h"
@@ -20,6 +21,12 @@ class Builder {
       : shape_(shape), server_(server), maybe_made_(maybe_made), recorder_(recorder) {}
 
   void build(DdlSession& session, const Batch& batch, const std::stop_token& give_up);
+
+  /// Likewise, with the first session. The others help with those of a template's tables that are independent.
+  void build_with(std::span<DdlSession> sessions, const Batch& batch, const std::stop_token& give_up);
+
+  /// Makes the objects of a finished schema that have gone since, with their rows, and leaves the rest as it is.
+  void remake(DdlSession& session, std::uint64_t schema, const std::vector<SchemaObject>& missing);
 
   /// Lets go of what it remembers of the schemas that are finished.
   void forget_schemas_below(std::uint64_t schema);
@@ -45,11 +52,16 @@ class Builder {
 
   void make_containers(Connection& connection, std::uint64_t schema);
   void make_repeated(DdlSession& session, Connection& connection, const Batch& batch, bool again,
-                     std::uint64_t& passed);
-  void make_from_template(DdlSession& session, Connection& connection, const Batch& batch, bool again,
-                          std::uint64_t& passed);
+                     std::atomic<std::uint64_t>& passed);
+  void empty_schema(DdlSession& session, Connection& connection, std::uint64_t schema);
+  void run_step(DdlSession& session, Connection& connection, std::uint64_t schema, const Step& step,
+                std::atomic<std::uint64_t>& passed);
+  void run_lanes(std::span<DdlSession> sessions, Connection& first, std::uint64_t schema, std::span<const Step> steps,
+                 std::atomic<std::uint64_t>& passed);
+  void make_from_template(std::span<DdlSession> sessions, Connection& connection, std::uint64_t schema,
+                          std::atomic<std::uint64_t>& passed);
   void fill(DdlSession& session, Connection& connection, const Batch& batch, bool again);
-  void count_table(TimePoint& since, std::uint64_t& passed);
+  void count_table(TimePoint& since, std::atomic<std::uint64_t>& passed);
 
   const Shape& shape_;
   const ServerInfo& server_;

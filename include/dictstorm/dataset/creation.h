@@ -31,8 +31,10 @@ class Creation {
 
   const Manifest& manifest() const { return manifest_; }
 
-  /// Records the dataset, and proves a new blueprint on its first table or schema.
+  /// Records the dataset, proves a new blueprint on its first table or schema, and makes again what has gone missing.
   void prepare();
+
+  bool repaired() const { return repaired_; }
 
   void run(Recorder& recorder);
 
@@ -48,6 +50,7 @@ class Creation {
   void check_room() const;
   void claim(std::uint64_t created, std::uint64_t claimed);
   void prove();
+  void repair();
   void report_empty_tables(Connection& connection) const;
   double bytes_to_go() const;
   std::uint64_t builder_passed() const;
@@ -62,6 +65,7 @@ class Creation {
   Manifest manifest_;
   bool recorded_ = false;
   bool grown_ = false;
+  bool repaired_ = false;
   std::optional<Builder> builder_;
   std::atomic<bool> builder_started_ = false;
   std::atomic<std::uint64_t> existing_from_ = 0;

@@ -20,4 +20,8 @@ struct Verification {
 /// Checks the server against the manifest, one schema at a time, in memory that does not grow with the dataset.
 Verification verify(Connection& connection, const ServerInfo& server, const Manifest& manifest);
 
+/// Likewise, and hands each schema's missing objects to `on_missing`.
+Verification verify_each(Connection& connection, const ServerInfo& server, const Manifest& manifest,
+                         const std::function<void(std::uint64_t schema, const std::vector<SchemaObject>&)>& on_missing);
+
 }  // namespace dictstorm
