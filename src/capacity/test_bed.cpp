@@ -41,7 +41,7 @@ TestBed::TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs,
   if (!spec.layout_given && !server_.dialect().has_general_tablespaces()) shape_.layout = Layout::file_per_table;
   // Small tablespaces waste most of their space.
   constexpr std::uint64_t kGoodFill = 1000;
-  if (shape_.layout == Layout::general && shape_.schemas_per_tablespace == 1)
+  if (shape_.layout == Layout::general && !spec.shape.chose_schemas_per_tablespace && !shape_.dense)
     shape_.schemas_per_tablespace = (kGoodFill + shape_.tables - 1) / shape_.tables;
   if (earlier) build(shape_.schemas);
 }
@@ -53,7 +53,7 @@ SandboxSpec TestBed::sandbox_spec() const {
 Forecast TestBed::forecast_of(std::uint64_t schemas) const {
   Shape more = shape_;
   more.schemas = schemas - std::min(schemas, shape_.schemas);
-  return forecast(more, server_.number("innodb_page_size").value_or(16384));
+  return forecast(more, server_.page_size());
 }
 
 double TestBed::bytes_to_build(std::uint64_t schemas) const { return forecast_of(schemas).bytes; }
@@ -72,6 +72,7 @@ void TestBed::build(std::uint64_t schemas) {
   wanted.schemas = schemas;
   wanted.layout = shape_.layout;
   wanted.schemas_per_tablespace = shape_.schemas_per_tablespace;
+  create.shape.chose_schemas_per_tablespace = true;
   const TimePoint start = Clock::now();
   const double effort = forecast_of(schemas).effort;
   throw_failure(create_dataset(context_, create, ShapeRequest(create.shape), {}));

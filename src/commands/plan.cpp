@@ -5,6 +5,7 @@
 #include "dictstorm/dataset/disk_guard.h"
 #include "dictstorm/dataset/manifest.h"
 #include "dictstorm/plan/ddl.h"
+#include "dictstorm/plan/dense.h"
 #include "dictstorm/plan/forecast.h"
 #include "dictstorm/report/summary.h"
 
@@ -39,9 +40,7 @@ ServerInfo stock_server() {
                         {"table_definition_cache", "2000"}}};
 }
 
-Forecast forecast_on(const Shape& shape, const ServerInfo& server) {
-  return forecast(shape, server.number("innodb_page_size").value_or(16384));
-}
+Forecast forecast_on(const Shape& shape, const ServerInfo& server) { return forecast(shape, server.page_size()); }
 
 double per_table(const Shape& shape, double bytes) { return bytes / static_cast<double>(shape.total_tables()); }
 
@@ -49,7 +48,8 @@ std::optional<std::string> waste_advice(const Shape& shape, const ServerInfo& se
   constexpr std::uint64_t kGoodFill = 1000;
   Shape better = shape;
   better.layout = Layout::general;
-  better.schemas_per_tablespace = std::min(shape.schemas, (kGoodFill + shape.tables - 1) / shape.tables);
+  better.schemas_per_tablespace = std::min(shape.schemas, shape.dense ? dense_schemas_per_tablespace(shape.tables)
+                                                                      : (kGoodFill + shape.tables - 1) / shape.tables);
   const double now = forecast_on(shape, server).bytes;
   const double then = forecast_on(better, server).bytes;
   if (!server.dialect().has_general_tablespaces() || now < 1.25 * then || now - then < 1e8) return std::nullopt;
@@ -59,10 +59,28 @@ std::optional<std::string> waste_advice(const Shape& shape, const ServerInfo& se
       better.schemas_per_tablespace, format_bytes(per_table(shape, then)), format_bytes(now - then));
 }
 
+/// Dense tables stand in for made-up ones, and not for a template's.
+std::optional<std::string> dense_advice(const Shape& shape, const ServerInfo& server) {
+  const auto obstacle = obstacle_to_dense(server.dialect(), server.page_size());
+  if (shape.dense) return obstacle ? std::optional("This server cannot make them: " + *obstacle + ".") : std::nullopt;
+  if (obstacle || !shape.blueprint.repeated) return std::nullopt;
+  // Without the server's disk to look at, this is a size that few would give to a test.
+  constexpr double kMuchDisk = 100e9;
+  const auto room = DiskGuard(server, std::nullopt).room();
+  if (forecast_on(shape, server).bytes <= room.value_or(kMuchDisk)) return std::nullopt;
+  const double bytes = forecast_on(dense_counterpart(shape), server).bytes;
+  return fmt::format("With --dense, as many tables would take an estimated {}{}, and they stall a server too.",
+                     format_bytes(bytes),
+                     !room            ? ""
+                     : bytes <= *room ? ", which fits"
+                                      : ", which is still too much");
+}
+
 std::vector<std::string> advice(const Shape& shape, const ServerInfo& server) {
   const Forecast whole = forecast_on(shape, server);
   std::vector<std::string> lines;
   if (const auto waste = waste_advice(shape, server)) lines.push_back(*waste);
+  if (const auto dense = dense_advice(shape, server)) lines.push_back(*dense);
   if (server.is_on("log_bin")) {
     lines.push_back(
         fmt::format("The binary log is on: it grows by an estimated {}, and any replicas will create every table too, "

@@ -1,10 +1,12 @@
 #include "dictstorm/commands/shape_spec.h"
 
+#include <algorithm>
 #include <map>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/context.h"
 #include "dictstorm/inventory/live_schema.h"
+#include "dictstorm/plan/dense.h"
 #include "dictstorm/sql/schema_template.h"
 
 namespace dictstorm {
@@ -14,21 +16,39 @@ namespace {
 void log_skipped(const fs::path& file, const std::vector<SkippedStatement>& skipped) {
   std::map<std::string, std::vector<std::uint64_t>> lines;
   for (const SkippedStatement& statement : skipped) lines[statement.what].push_back(statement.line);
-  for (const auto& [what, at] : lines)
-    log_info("{}: skipped {}, line{} {}", file.filename().string(), what, at.size() == 1 ? "" : "s",
-             fmt::join(at, ", "));
+  constexpr std::size_t kMostNamed = 8;
+  for (const auto& [what, at] : lines) {
+    log_info("{}: skipped {}, line{} {}{}", file.filename().string(), what, at.size() == 1 ? "" : "s",
+             fmt::join(std::span(at).first(std::min(at.size(), kMostNamed)), ", "),
+             at.size() > kMostNamed ? fmt::format(" and {} more", at.size() - kMostNamed) : "");
+  }
+}
+
+void check_dense(const ShapeSpec& spec) {
+  const std::string_view clash = !spec.template_file.empty()            ? "--template"
+                                 : !spec.like.empty()                   ? "--like"
+                                 : !spec.columns.empty()                ? "--columns"
+                                 : spec.shape.layout != Layout::general ? "--layout"
+                                                                        : "";
+  if (!clash.empty()) throw usage_error("--dense picks the tables and their layout itself; leave out {}", clash);
 }
 
 }  // namespace
 
 Options shape_options(ShapeSpec& spec) {
   Shape& shape = spec.shape;
+  Option sharing = count_option("schemas-per-tablespace", "How many schemas share a general tablespace",
+                                shape.schemas_per_tablespace, 1, 1'000'000'000);
+  sharing.set = [&spec, set = sharing.set](std::string_view text) {
+    set(text);
+    spec.chose_schemas_per_tablespace = true;
+  };
   return {dataset_option(shape.name),
           count_option("schemas", "How many schemas; a larger count grows a dataset", shape.schemas, 1, 1'000'000'000),
           count_option("tables", "How many tables in each schema", shape.tables, 1, 1'000'000'000),
           choice_option("layout", "Where tables live", shape.layout),
-          count_option("schemas-per-tablespace", "How many schemas share a general tablespace",
-                       shape.schemas_per_tablespace, 1, 1'000'000'000),
+          sharing,
+          switch_option("dense", "Make the smallest tables that still stall, 20,000 to a tablespace", shape.dense),
           path_option("template", "FILE", "Give every schema this dump's or script's objects, instead of --tables",
                       spec.template_file),
           text_option("like", "SCHEMA", "Give every schema the objects of this one on the server, without its rows",
@@ -47,6 +67,7 @@ ShapeRequest::ShapeRequest(ShapeSpec spec) : spec_(std::move(spec)) {
   const bool templated = !spec_.template_file.empty() || !spec_.like.empty();
   if (!spec_.template_file.empty() && !spec_.like.empty())
     throw usage_error("--like is a template already; leave out --template");
+  if (shape.dense) check_dense(spec_);
   if (shape.schemas == 0) throw usage_error("--schemas is required, as in --schemas 30 --tables 1000");
   if (!templated && shape.tables == 0)
     throw usage_error("--tables, --template or --like is required, as in --schemas 30 --tables 1000");
@@ -58,7 +79,7 @@ ShapeRequest::ShapeRequest(ShapeSpec spec) : spec_(std::move(spec)) {
     throw usage_error("--schemas-per-tablespace needs --layout general");
   if (!spec_.like.empty()) return;
   if (templated) template_bytes_ = read_input(spec_.template_file, kLargestTemplate);
-  resolve({}, false);
+  if (!templated) resolve({}, false);
 }
 
 Shape ShapeRequest::resolve(Dialect dialect, bool log_notes) const {
@@ -75,7 +96,10 @@ Shape ShapeRequest::resolve_on(Connection& connection, const ServerInfo& server,
 Shape ShapeRequest::resolve_with(std::string_view template_text, Dialect dialect, bool log_notes) const {
   Shape shape = spec_.shape;
   const bool is_live = !spec_.like.empty();
-  if (spec_.template_file.empty() && !is_live) {
+  if (shape.dense) {
+    shape.blueprint = dense_table(spec_.table_options, dialect);
+    if (!spec_.chose_schemas_per_tablespace) shape.schemas_per_tablespace = dense_schemas_per_tablespace(shape.tables);
+  } else if (spec_.template_file.empty() && !is_live) {
     shape.blueprint = repeated_table(spec_.columns, spec_.table_options, dialect);
   } else {
     try {
@@ -95,6 +119,8 @@ Shape ShapeRequest::resolve_with(std::string_view template_text, Dialect dialect
   }
   if (shape.schemas > kMostTables / shape.tables)
     throw usage_error("--schemas times --tables is past the limit of {} tables", format_count(kMostTables));
+  if (log_notes && std::ranges::none_of(shape.blueprint.tables, &TableModel::innodb))
+    log_warning("none of these tables is InnoDB's, so they can never cause its dictionary stall");
   for (const TableModel& table : shape.blueprint.tables) {
     if (!log_notes || table.fallback.empty() || shape.layout == Layout::file_per_table) continue;
     log_info("{} cannot share a tablespace ({}), so it gets files of its own",

@@ -28,7 +28,8 @@ std::string create_schema_sql(const Shape& shape, std::uint64_t schema) {
 }
 
 std::string create_tablespace_sql(const Shape& shape, std::uint64_t tablespace) {
-  return fmt::format("CREATE TABLESPACE {0} ADD DATAFILE '{0}.ibd' ENGINE=InnoDB", shape.tablespace_name(tablespace));
+  return fmt::format("CREATE TABLESPACE {0} ADD DATAFILE '{0}.ibd'{1} ENGINE=InnoDB", shape.tablespace_name(tablespace),
+                     shape.dense ? " FILE_BLOCK_SIZE=1024" : "");
 }
 
 std::string step_sql(const Shape& shape, const Step& step, std::uint64_t schema, std::string_view table_name) {

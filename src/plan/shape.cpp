@@ -64,6 +64,7 @@ std::vector<std::string> shape_differences(const Shape& existing, const Shape& w
     lines.push_back(fmt::format("{}: it has {}, and you asked for {}", what, describe(existing), describe(wanted)));
   };
   compare("--tables", [](const Shape& shape) { return shape.tables; });
+  compare("--dense", [](const Shape& shape) { return shape.dense; });
   compare("--layout", [](const Shape& shape) { return names_of(shape.layout)[shape.layout]; });
   compare("--schemas-per-tablespace", [](const Shape& shape) { return shape.schemas_per_tablespace; });
   compare("--rows", [](const Shape& shape) { return shape.rows; });

@@ -9,12 +9,6 @@
 
 namespace dictstorm {
 
-namespace {
-
-TestServer& server() { return TestServer::shared(); }
-
-}  // namespace
-
 TEST(Create, PutsTablesWhereTheLayoutSaysAndDropRemovesThem) {
   for (const auto& [flag, place, tablespaces] : {std::tuple{"--layout=general", "General 3", 3},
                                                  {"--schemas-per-tablespace=2", "General 2", 2},
@@ -32,6 +26,25 @@ TEST(Create, PutsTablesWhereTheLayoutSaysAndDropRemovesThem) {
     EXPECT_EQ(server().census("lay"), "0 schemas, 0 tables, 0 tablespaces");
     EXPECT_THAT(server().column("SHOW DATABASES LIKE 'lay%'"), IsEmpty());
   }
+}
+
+TEST(Create, DenseTablesShareCompressedTablespacesAndWorkLikeOthers) {
+  const std::string create = "create --dataset tiny --schemas 3 --tables 7 --rows 2";
+  EXPECT_THAT(server().run(create + " --dense --layout system"), Exits(2, "leave out --layout"));
+  ASSERT_THAT(server().run(create + " --dense"), Succeeds());
+  EXPECT_EQ(server().census("tiny"), "3 schemas, 21 tables, 1 tablespaces");
+  EXPECT_EQ(server().number("SELECT COUNT(*) FROM information_schema.innodb_tables WHERE name REGEXP '^tiny_[0-9]' AND "
+                            "zip_page_size = 1024 AND space_type = 'General'"),
+            21U);
+  EXPECT_THAT(server().run(create), Exits(3, "--dense"));
+  EXPECT_EQ(server().measure("run --dataset tiny --mix read=1,write=1 --time 0.3").totals.errors, 0U);
+  ASSERT_THAT(server().run("drop --dataset tiny --yes"), Succeeds());
+  EXPECT_EQ(server().census("tiny"), "0 schemas, 0 tables, 0 tablespaces");
+}
+
+TEST(Create, PlanSuggestsDenseTablesOnlyWhereTheDefaultWouldNotFit) {
+  EXPECT_THAT(server().run("plan --schemas 1000k --tables 1000"), Exits(0, "With --dense"));
+  EXPECT_THAT(server().run("plan --schemas 1 --tables 1000").output, Not(HasSubstr("--dense")));
 }
 
 TEST(Create, OneSchemaKeepsEveryConnectionBusy) {

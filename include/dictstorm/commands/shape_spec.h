@@ -15,11 +15,12 @@ struct ShapeSpec {
   std::string columns;
   std::string table_options;
   std::string like;  ///< A schema on the server, to take as the template.
+  bool chose_schemas_per_tablespace = false;
 };
 
 Options shape_options(ShapeSpec& spec);
 
-/// Reads the template, once, and checks everything that needs no server.
+/// Reads the template, and checks the options. The template is parsed by `resolve`, because that depends on the server.
 class ShapeRequest {
  public:
   explicit ShapeRequest(ShapeSpec spec);

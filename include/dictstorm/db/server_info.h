@@ -29,6 +29,7 @@ struct ServerInfo {
   std::optional<std::uint64_t> number(const std::string& name) const {
     return whole_number<std::uint64_t>(variable(name));
   }
+  std::uint64_t page_size() const { return number("innodb_page_size").value_or(16384); }
 };
 
 ServerInfo read_server_info(Connection& connection);

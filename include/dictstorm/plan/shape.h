@@ -30,6 +30,7 @@ struct Shape {
   std::uint64_t rows = 0;
   bool fill_tables_with_triggers = false;
   Blueprint blueprint;
+  bool dense = false;  ///< Its tables are compressed to 1 KB pages, and its tablespaces are made for those.
 
   std::uint64_t total_tables() const { return schemas * tables; }
   TableId table_at(std::uint64_t index) const { return {index / tables, index % tables}; }
