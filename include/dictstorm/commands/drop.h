@@ -8,7 +8,7 @@ namespace dictstorm {
 struct DropSpec {
   std::string dataset = "storm";
   std::uint64_t connections = 8;
-  std::uint64_t batch = 50;
+  std::uint64_t batch = 20;
   Duration reconnect_timeout = 5min;
   SamplingSpec sampling;
 };
