@@ -82,6 +82,7 @@ Result Collector::finish(TimePoint end) {
   thread_ = {};
   const auto canary_report = canary_ ? std::optional(canary_->report()) : std::nullopt;
   canary_.reset();
+  if (timeline_.spec().on_end) timeline_.spec().on_end();
   if (sampler_ != nullptr) sampler_->finish();
   Findings findings = take_findings();
   findings.canary = std::move(canary);

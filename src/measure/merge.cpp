@@ -12,6 +12,27 @@ void add_known(std::optional<Number>& sum, const std::optional<Number>& more) {
   sum = sum && more ? std::optional(*sum + *more) : std::nullopt;
 }
 
+/// Of the histogram that `of` finds in each host's result.
+std::optional<Latency> merged_latency(const std::vector<HostResult>& hosts, const auto& of) {
+  Histogram all;
+  for (const HostResult& host : hosts) all.add(of(host.result));
+  return all.summary();
+}
+
+std::vector<StatementTotals> merge_statements(const std::vector<HostResult>& hosts, const std::string& script) {
+  std::vector<StatementTotals> merged = hosts.front().result.kinds.at(script).statements;
+  for (std::size_t index = 0; index < merged.size(); ++index) {
+    const auto of = [&](const Result& result) -> const auto& { return result.kinds.at(script).statements.at(index); };
+    for (const HostResult& host : std::span(hosts).subspan(1)) {
+      merged[index].operations += of(host.result).operations;
+      merged[index].errors += of(host.result).errors;
+    }
+    merged[index].latency_ms = merged_latency(hosts, [&](const Result& result) { return of(result).histogram; });
+    merged[index].histogram.clear();
+  }
+  return merged;
+}
+
 void merge_intervals(Result& merged, const std::vector<HostResult>& hosts) {
   Histogram latency;
   std::size_t longest = 0;
@@ -27,6 +48,8 @@ void merge_intervals(Result& merged, const std::vector<HostResult>& hosts) {
       sum.operations += interval.operations;
       sum.errors += interval.errors;
       sum.tables = std::max(sum.tables, interval.tables);
+      sum.has_replica = sum.has_replica || interval.has_replica;
+      sum.replica_lag_s = std::max(sum.replica_lag_s, interval.replica_lag_s);
       latency.add(interval.histogram);
     }
     sum.latency_ms = latency.summary();
@@ -42,8 +65,12 @@ void merge_totals(Result& merged, const std::vector<HostResult>& hosts) {
     totals.seconds = std::max(totals.seconds, host.result.totals.seconds);
     add_known(totals.backlog, host.result.totals.backlog);
     add_known(totals.unfinished, host.result.totals.unfinished);
+    add_known(totals.connects, host.result.totals.connects);
+    add_known(totals.prepares, host.result.totals.prepares);
     add_known(merged.client.cpu_s, host.result.client.cpu_s);
     add_known(merged.client.blocked_s, host.result.client.blocked_s);
+    add_known(merged.client.core_wait_s, host.result.client.core_wait_s);
+    add_known(merged.client.core_turns, host.result.client.core_turns);
     merged.client.busiest_loop_share =
         std::max(merged.client.busiest_loop_share, host.result.client.busiest_loop_share);
     merged.client.clock_uncertainty_s =
@@ -53,12 +80,15 @@ void merge_totals(Result& merged, const std::vector<HostResult>& hosts) {
     for (const ErrorCount& error : host.result.reconnect_errors) add_errors(merged.reconnect_errors, error);
   }
   if (totals.seconds > 0) totals.per_second = static_cast<double>(totals.operations) / totals.seconds;
-  totals.service_ms.reset();  // its histogram stays on each host
+  totals.service_ms = merged_latency(hosts, [](const Result& result) { return result.totals.service_histogram; });
+  totals.connect_ms = merged_latency(hosts, [](const Result& result) { return result.totals.connect_histogram; });
+  totals.service_histogram.clear();
+  totals.connect_histogram.clear();
 
   Histogram all;
   for (auto& [name, sum] : merged.kinds) {
     Histogram latency;
-    sum = {};
+    sum = {.statements = merge_statements(hosts, name)};
     for (const HostResult& host : hosts) {
       const KindTotals& kind = host.result.kinds.at(name);
       sum.operations += kind.operations;

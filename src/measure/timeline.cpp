@@ -12,6 +12,21 @@ constexpr std::size_t kMostStalls = 20'000;
 /// A probe that a stall held up answers just after it, and that answer is evidence.
 constexpr double kWaitForEvidence = 0.3;
 
+constexpr std::size_t kMostIntervalsWatched = std::size_t{2} * 86'400;
+
+/// Halves a watch's intervals, so that its memory is bounded. Each keeps the worse lag, and unknown is the worst.
+void join_pairs(std::vector<Interval>& intervals) {
+  for (std::size_t index = 0; index < intervals.size() / 2; ++index) {
+    Interval pair = intervals[2 * index];
+    const Interval& second = intervals[2 * index + 1];
+    pair.seconds += second.seconds;
+    pair.replica_lag_s =
+        pair.replica_lag_s && second.replica_lag_s ? std::max(pair.replica_lag_s, second.replica_lag_s) : std::nullopt;
+    intervals[index] = std::move(pair);
+  }
+  intervals.resize(intervals.size() / 2);
+}
+
 GapNews news_of(GapDetector& gaps, TimePoint now) {
   // In this order, a gap that ends in between is seen twice rather than never.
   const Gap open = gaps.open_gap(now);
@@ -49,9 +64,11 @@ void Timeline::start(TimePoint now, TimePoint origin) {
   origin_ = origin;
   last_tick_ = std::max(now, origin);
   result_.monotonic_origin_s = monotonic_seconds(origin);
+  result_.unix_origin_s = to_seconds(std::chrono::system_clock::now().time_since_epoch() + (origin - now));
   result_.stalls_known = spec_.load != Load::none;
   gaps_.start(now, origin);
   mixed_gaps_.start(now, origin);
+  if (spec_.on_start) spec_.on_start(origin);
 }
 
 bool Timeline::wants_canary(TimePoint now) const {
@@ -170,7 +187,7 @@ void Timeline::close_interval(double end_s) {
     merged_.add(part.latency);
   }
   interval.latency_ms = merged_.summary();
-  if (spec_.for_merging) interval.histogram = merged_.buckets();
+  if (spec_.for_merging || spec_.shows_histograms) interval.histogram = merged_.buckets();
   merged_.reset();
   interval_.reset();
 
@@ -181,11 +198,14 @@ void Timeline::close_interval(double end_s) {
     interval.stalled_s += span.overlap(span_of(stall));
   }
   if (spec_.on_interval) spec_.on_interval(interval, evidence_.busiest_sample(span));
+  if (!spec_.for_merging) interval.histogram = {};
 
-  if (spec_.load != Load::none) result_.intervals.push_back(interval);
+  // Without a load, an interval has only a replica's lag to tell.
+  const bool is_kept = spec_.load != Load::none || interval.has_replica;
+  if (is_kept) result_.intervals.push_back(interval);
+  if (spec_.load == Load::none && result_.intervals.size() == kMostIntervalsWatched) join_pairs(result_.intervals);
   interval_start_s_ = end_s;
-  if (on_entry_ && (spec_.load != Load::none || !entry_.samples.empty() || !entry_.stalls.empty()))
-    on_entry_(std::move(entry_));
+  if (on_entry_ && (is_kept || !entry_.samples.empty() || !entry_.stalls.empty())) on_entry_(std::move(entry_));
   entry_ = {};
   constexpr double kLongestLookBack = 5;
   evidence_.forget_before(finder_.earliest_undecided_s(end_s) - kLongestLookBack);
@@ -206,6 +226,7 @@ void Timeline::write_totals(double seconds) {
   }
   totals.latency_ms = merged_.summary();
   totals.service_ms = total_.service.summary();
+  if (spec_.for_merging) totals.service_histogram = total_.service.buckets();
   if (spec_.load != Load::none && seconds > 0) totals.per_second = static_cast<double>(totals.operations) / seconds;
   result_.errors = total_.errors;
 }

@@ -8,17 +8,29 @@
 
 namespace dictstorm {
 
+/// For a key that is left out unless it applies.
+#define KEY_IF(applies, member) \
+  (!std::is_const_v<std::remove_reference_t<decltype(it)>> || (applies) ? KEY(member) : void())
+
 FIELDS(Latency, KEY(p50), KEY(p99), KEY(p999), KEY(max));
 FIELDS(Bucket, KEY(ms), KEY(count));
 FIELDS(ErrorCount, KEY(code), KEY(count), KEY(message));
-FIELDS(KindTotals, KEY(operations), KEY(errors), KEY(rows_changed), KEY(latency_ms), KEY(histogram), KEY(unanswered));
+FIELDS(StatementTotals, KEY(line), KEY(sql), KEY(operations), KEY(errors), KEY(latency_ms),
+       KEY_IF(!it.histogram.empty(), histogram));
+FIELDS(KindTotals, KEY(operations), KEY(errors), KEY(rows_changed), KEY(latency_ms), KEY(histogram), KEY(unanswered),
+       KEY_IF(!it.statements.empty(), statements));
 FIELDS(Totals, KEY(operations), KEY(errors), KEY(seconds), KEY(per_second), KEY(distinct_tables), KEY(latency_ms),
-       KEY(service_ms), KEY(backlog), KEY(unfinished), KEY(distinct_tables_estimated));
+       KEY(service_ms), KEY(backlog), KEY(unfinished), KEY(distinct_tables_estimated), KEY(connects), KEY(connect_ms),
+       KEY(prepares), KEY_IF(!it.service_histogram.empty(), service_histogram),
+       KEY_IF(!it.connect_histogram.empty(), connect_histogram));
+FIELDS(Interval, KEY(start_s), KEY(seconds), KEY(operations), KEY(errors), KEY(latency_ms), KEY(stalled_s),
+       KEY_IF(it.tables, tables), KEY_IF(!it.histogram.empty(), histogram), KEY_IF(it.has_replica, replica_lag_s));
 FIELDS(Snapshot, KEY(waits), KEY(dict_sys_waiters), KEY(dict_operation_lock_waiters), KEY(eviction),
        KEY(longest_wait_s), KEY(holder), KEY(other_latch), KEY(main_thread_state), KEY(dictionary_bytes),
        KEY(root_latch));
 FIELDS(Sample, KEY(at_s), KEY(took_s), KEY(reply), Fields<Snapshot>::visit(it, field));
-FIELDS(SavedSnapshot, KEY(line), KEY(time), KEY(complete), Fields<Snapshot>::visit(it, field));
+FIELDS(SavedSnapshot, KEY(line), KEY(time), KEY(complete), KEY_IF(!it.damage.empty(), damage),
+       Fields<Snapshot>::visit(it, field));
 FIELDS(Reading, KEY(at_s), KEY(took_s), KEY(probe), KEY(values));
 FIELDS(ProbeReport, KEY(state), KEY(detail), KEY(calls), KEY(seconds), KEY(failures));
 FIELDS(Stack, KEY(frames), KEY(samples));
@@ -32,39 +44,33 @@ FIELDS(Warning, KEY(id), KEY(message));
 FIELDS(GateOutcome, KEY(condition), KEY(value), KEY(failed), KEY(at_least), KEY(doubt));
 FIELDS(Server, KEY(version), KEY(variables), KEY(counters), KEY(may_set_globals));
 FIELDS(DatasetSummary, KEY(name), KEY(schemas), KEY(tables), KEY(layout), KEY(definition), KEY(rows), KEY(foreign_keys),
-       KEY(cache_entries), KEY(never_evicted), KEY(evictable_on_server));
+       KEY(cache_entries), KEY(never_evicted), KEY(evictable_on_server), KEY_IF(!it.unwritten.empty(), unwritten));
 FIELDS(Client, KEY(version), KEY(hosts), KEY(clock_uncertainty_s), KEY(cpu_s), KEY(peak_memory_bytes),
-       KEY(busiest_loop_share), KEY(blocked_s));
+       KEY(busiest_loop_share), KEY(blocked_s), KEY(core_wait_s), KEY(core_turns));
 FIELDS(OddSchema, KEY(schema), KEY(difference));
 FIELDS(SchemaGroup, KEY(schemas), KEY(tables), KEY(cache_entries), KEY(never_evicted), KEY(examples), KEY(odd_count),
        KEY(odd));
 FIELDS(Inventory, KEY(schemas), KEY(tables), KEY(cache_entries), KEY(never_evicted), KEY(partitions),
        KEY(hidden_fulltext_tables), KEY(evictable_on_server), KEY(complete), KEY(missing_grant), KEY(seconds),
        KEY(groups));
-FIELDS(Costs, KEY(evict_s), KEY(scan_s), KEY(bytes_per_entry), KEY(bytes_per_handle), KEY(basis), KEY(memory_basis),
-       KEY(tables), KEY(server));
+FIELDS(Costs, KEY(evict_s), KEY(scan_s), KEY(bytes_per_entry), KEY(bytes_per_definition), KEY(bytes_per_handle),
+       KEY(basis), KEY(memory_basis), KEY(tables), KEY(server));
 FIELDS(Outlook, KEY(stall_s), KEY(stall_low_s), KEY(stall_high_s), KEY(period_s), KEY(memory_bytes), KEY(basis),
        KEY(lost_share), KEY(schemas), KEY(cache), KEY(cached), KEY(evicted));
 FIELDS(Growth, KEY(today), KEY(cured), KEY(schemas_at_largest_cache), KEY(assumptions));
 FIELDS(CapacityPoint, KEY(schemas), KEY(stall_s), KEY(memory_bytes), KEY(failed));
 FIELDS(Capacity, KEY(schemas), KEY(limited_by), KEY(confirmed), KEY(low), KEY(high), KEY(note), KEY(stall_limit_s),
        KEY(memory_limit_bytes), KEY(base_memory_bytes), KEY(points));
-FIELDS(Result, KEY(format), KEY(command), KEY(complete), KEY(started_at), KEY(monotonic_origin_s), KEY(command_line),
-       KEY(settings), KEY(server), KEY(dataset), KEY(standing), KEY(inventory), KEY(capacity), KEY(costs), KEY(outlook),
-       KEY(growth), KEY(client), KEY(totals), KEY(kinds), KEY(errors), KEY(reconnect_errors), KEY(measures),
-       KEY(stalls_known), KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s), KEY(slowdowns), KEY(cure),
-       KEY(warnings), KEY(gates), KEY(probes), KEY(samples), KEY(readings), KEY(intervals));
+FIELDS(Phase, KEY(seconds), KEY(per_second), KEY(latency_ms), KEY(errors), KEY(stalled_s));
+FIELDS(JobFailure, KEY(place), KEY(code), KEY(message));
+FIELDS(Job, KEY(name), KEY(start_s), KEY(duration_s), KEY(errors), KEY(latency_ms), KEY(finished), KEY(planned),
+       KEY(done), KEY(failures), KEY(exit_status), KEY(last_words), KEY(before), KEY(during), KEY(after));
+FIELDS(Result, KEY(format), KEY(command), KEY(complete), KEY(started_at), KEY(monotonic_origin_s), KEY(unix_origin_s),
+       KEY(command_line), KEY(settings), KEY(server), KEY(dataset), KEY(standing), KEY(inventory), KEY(capacity),
+       KEY(costs), KEY(outlook), KEY(growth), KEY(client), KEY(totals), KEY(kinds), KEY(jobs), KEY(errors),
+       KEY(reconnect_errors), KEY(measures), KEY(stalls_known), KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s),
+       KEY(slowdowns), KEY(cure), KEY(warnings), KEY(gates), KEY(probes), KEY(samples), KEY(readings), KEY(intervals));
 FIELDS(JournalEntry, KEY(samples), KEY(readings), KEY(stalls));
-
-template <>
-struct Fields<Interval> {
-  static void visit(auto& it, auto&& field) {
-    KEY(start_s), KEY(seconds), KEY(operations), KEY(errors), KEY(latency_ms), KEY(stalled_s);
-    constexpr bool kReading = !std::is_const_v<std::remove_reference_t<decltype(it)>>;
-    if (kReading || it.tables) KEY(tables);
-    if (kReading || !it.histogram.empty()) KEY(histogram);
-  }
-};
 
 namespace {
 
@@ -167,6 +173,7 @@ Result result_from_json(std::string_view text) {
     Interval& interval = result.intervals[index];
     const double end =
         index + 1 < result.intervals.size() ? result.intervals[index + 1].start_s : result.totals.seconds;
+    interval.has_replica = result.settings.contains("replica");
     if (interval.seconds <= 0) interval.seconds = end - interval.start_s;
   }
   return result;

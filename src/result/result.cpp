@@ -13,4 +13,9 @@ void add_errors(std::vector<ErrorCount>& errors, const ErrorCount& more) {
   }
 }
 
+std::string describe(const ErrorCount& error) {
+  const std::string code = fmt::format("({})", error.code);
+  return contains(error.message, code) ? error.message : error.message + " " + code;
+}
+
 }  // namespace dictstorm

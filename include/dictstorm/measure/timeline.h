@@ -42,6 +42,9 @@ struct CollectorSpec {
   std::function<void(Interval&, const std::optional<Sample>&)> on_interval;
   std::function<void(const Stall&)> on_stall;
   std::function<void(const Pulse&)> on_pulse;  ///< Called when the pulse changes. Like the others, it must not wait.
+  std::function<void(TimePoint origin)> on_start;
+  std::function<void()> on_end;   ///< Called when the load has ended, before the last interval.
+  bool shows_histograms = false;  ///< `on_interval` gets each interval's, though the result does not keep them.
 };
 
 /// Turns what the recorders and the probes report into a result's intervals, stalls and totals. Every time is passed

@@ -38,6 +38,16 @@ struct ErrorCount {
   std::string message;  ///< Of the first.
 };
 
+/// One statement of a script. Its latency counts from when it was sent.
+struct StatementTotals {
+  std::uint64_t line = 0;
+  std::string sql;
+  std::uint64_t operations = 0;
+  std::uint64_t errors = 0;
+  std::optional<Latency> latency_ms;
+  std::vector<Bucket> histogram;  ///< Only while several hosts' results wait to be merged.
+};
+
 struct KindTotals {
   std::uint64_t operations = 0;
   std::uint64_t errors = 0;
@@ -46,6 +56,7 @@ struct KindTotals {
   std::vector<Bucket> histogram;
   std::uint64_t unanswered =
       0;  ///< Never answered or never sent. The latencies hold them at the least they can have been.
+  std::vector<StatementTotals> statements;  ///< Of a script.
 };
 
 struct Totals {
@@ -59,6 +70,13 @@ struct Totals {
   std::optional<std::uint64_t> backlog;     ///< At a fixed rate: due, and never sent.
   std::optional<std::uint64_t> unfinished;  ///< Sent, and not answered by the end.
   bool distinct_tables_estimated = false;
+  std::optional<std::uint64_t> connects;  ///< With a connection for each request.
+  std::optional<Latency> connect_ms;
+  std::optional<std::uint64_t> prepares;  ///< With prepared statements: how many missed the cache.
+
+  // These two are kept only while several hosts' results wait to be merged.
+  std::vector<Bucket> service_histogram;
+  std::vector<Bucket> connect_histogram;
 };
 
 struct Interval {
@@ -70,6 +88,8 @@ struct Interval {
   double stalled_s = 0;
   std::optional<std::uint64_t> tables;  ///< In the dataset at the interval's end, while creating or dropping.
   std::vector<Bucket> histogram;        ///< Only while several hosts' intervals wait to be merged.
+  bool has_replica = false;
+  std::optional<double> replica_lag_s;
 
   double per_second() const { return seconds > 0 ? static_cast<double>(operations) / seconds : 0; }
 };
@@ -210,6 +230,8 @@ struct DatasetSummary {
   std::optional<std::uint64_t> cache_entries;
   std::optional<std::uint64_t> never_evicted;
   std::optional<std::uint64_t> evictable_on_server;  ///< With the server's other tables.
+
+  Texts unwritten;  ///< The tables that made-up writes left out, and why.
 };
 
 struct Client {
@@ -220,6 +242,8 @@ struct Client {
   std::optional<double> peak_memory_bytes;
   std::optional<double> busiest_loop_share;
   std::optional<double> blocked_s;
+  std::optional<double> core_wait_s;        ///< How long the loops were ready to run and had no core, in all.
+  std::optional<std::uint64_t> core_turns;  ///< How often they got one.
 };
 
 /// A schema that is nearly like those of a group.
@@ -271,6 +295,9 @@ struct Costs {
   Basis memory_basis = Basis::measured;
   std::string tables;  ///< What kind they were, in words.
   std::string server;  ///< Its version.
+
+  /// The part of `bytes_per_entry` that is the SQL layer's. That never caches more than table_definition_cache.
+  double bytes_per_definition = 0;
 };
 
 /// What the model expects at one size. Always an estimate.
@@ -318,6 +345,39 @@ struct Capacity {
   std::vector<CapacityPoint> points;
 };
 
+/// How the load fared over some of a run's seconds.
+struct Phase {
+  double seconds = 0;
+  std::optional<double> per_second;
+  std::optional<Latency> latency_ms;
+  std::uint64_t errors = 0;
+  double stalled_s = 0;
+};
+
+struct JobFailure {
+  std::string place;  ///< The tenant or the table.
+  unsigned code = 0;
+  std::string message;
+};
+
+/// Work that ran once beside the load.
+struct Job {
+  std::string name;
+  std::optional<double> start_s;  ///< Empty if the run ended first.
+  double duration_s = 0;
+  std::uint64_t errors = 0;
+  std::optional<Latency> latency_ms;  ///< Of a sweep's statements.
+  bool finished = false;
+  std::optional<std::uint64_t> planned;  ///< A sweep's statements.
+  std::uint64_t done = 0;
+  std::vector<JobFailure> failures;  ///< The first thousand.
+  std::optional<int> exit_status;    ///< Of a command that ended by itself.
+  std::string last_words;            ///< The last line of a command's stderr.
+  Phase before;                      ///< The first job's start.
+  Phase during;
+  Phase after;  ///< The last job's end.
+};
+
 struct Result {
   int format = kResultFormat;
   std::string command;
@@ -353,6 +413,8 @@ struct Result {
   std::optional<Outlook> outlook;
   std::optional<Growth> growth;
   std::optional<Capacity> capacity;
+  std::vector<Job> jobs;
+  std::optional<double> unix_origin_s;  ///< The clock's time when measurement began.
 };
 
 template <typename Value>
@@ -364,6 +426,9 @@ std::optional<Value> lookup(const std::map<std::string, Value>& map, const std::
 inline std::optional<double> number_in(const Texts& texts, const std::string& key) {
   return whole_number<double>(lookup(texts, key).value_or(""));
 }
+
+/// Its message with its code, which the message may have already.
+std::string describe(const ErrorCount& error);
 
 /// Adds to the entry with the same code, or makes one.
 void add_errors(std::vector<ErrorCount>& errors, const ErrorCount& more);
