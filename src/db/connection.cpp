@@ -9,6 +9,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "commands.h"
 #include "dictstorm/base/file.h"
 #include "dictstorm/base/parallel.h"
 #include "dictstorm/base/process.h"
@@ -106,7 +107,7 @@ Handle connect(const Target& target, const std::stop_token& stop) {
   attempt->handle = configured_handle(target);
   std::jthread thread = named_thread("connect", [attempt, target](const std::stop_token&) {
     mysql_real_connect(attempt->handle.get(), target.host.c_str(), target.user.c_str(), target.password.c_str(),
-                       nullptr, target.port, target.socket.c_str(), 0);
+                       target.schema.empty() ? nullptr : target.schema.c_str(), target.port, target.socket.c_str(), 0);
     const std::scoped_lock lock(attempt->mutex);
     attempt->finished = true;
     attempt->changed.notify_one();
@@ -153,7 +154,8 @@ struct Connection::State {
   bool encrypted;
   bool tls_waits = true;
   bool multiple_statements = false;
-  std::string error;  ///< Of `send` and `receive`, which the library knows nothing of.
+  Row* column_names = nullptr;  ///< Where `run` is to put them, if anywhere.
+  std::string error;            ///< Of `send` and `receive`, which the library knows nothing of.
 };
 
 Connection::Connection(const Target& target, const std::stop_token& stop)
@@ -180,9 +182,11 @@ std::string Connection::last_error() const {
 }
 
 void Connection::fail() const {
+  constexpr unsigned kPacketTooLarge = 1153;
   if (state_->stop.stop_requested()) throw interrupted();
   const unsigned code = mysql_errno(state_->handle.get());
-  throw SqlError(code, fmt::format("{} ({})", last_error(), code));
+  throw SqlError(code, fmt::format("{}{} ({})", last_error(),
+                                   code == kPacketTooLarge ? "; raise that setting on the server" : "", code));
 }
 
 Outcome Connection::lose() {
@@ -208,25 +212,46 @@ bool Connection::write(std::string_view bytes) {
   return true;
 }
 
-Outcome Connection::send(std::string_view sql) {
-  const MYSQL* handle = state_->handle.get();
-  if (handle->net.vio == nullptr) return lose();
+bool Connection::has_query_attributes() const {
+  return (state_->handle->server_capabilities & CLIENT_QUERY_ATTRIBUTES) != 0;
+}
+
+Outcome Connection::send_packets(const fmt::memory_buffer& packets) {
+  if (state_->handle->net.vio == nullptr) return lose();
   state_->let_tls_wait(false);
   state_->reply.expect_reply();
-  // The command, and for servers that take query attributes, a count of none.
-  constexpr char kCommand[] = {COM_QUERY, 0, 1};
-  std::string_view command(kCommand, (handle->server_capabilities & CLIENT_QUERY_ATTRIBUTES) != 0 ? 3 : 1);
-  fmt::memory_buffer packets;
-  for (std::size_t length = kLongestPacket, sequence = 0; length == kLongestPacket; ++sequence) {
-    length = std::min(command.size() + sql.size(), kLongestPacket);
-    for (const std::size_t byte : {length, length >> 8, length >> 16, sequence})
-      packets.push_back(static_cast<char>(byte));
-    const std::string_view text = sql.substr(0, length - command.size());
-    packets.append(std::exchange(command, {}));
-    packets.append(text);
-    sql.remove_prefix(text.size());
-  }
   return write({packets.data(), packets.size()}) ? Outcome{} : lose();
+}
+
+Outcome Connection::send(std::string_view sql) {
+  // The command, and for servers that take query attributes, a count of none.
+  constexpr char kHead[] = {COM_QUERY, 0, 1};
+  fmt::memory_buffer packets;
+  append_command({kHead, has_query_attributes() ? 3U : 1U}, sql, packets);
+  return send_packets(packets);
+}
+
+Outcome Connection::send_use(std::string_view schema) {
+  constexpr char kHead = COM_INIT_DB;
+  fmt::memory_buffer packets;
+  append_command({&kHead, 1}, schema, packets);
+  return send_packets(packets);
+}
+
+Outcome Connection::send_prepare(std::string_view sql, std::uint32_t to_close) {
+  constexpr char kHead = COM_STMT_PREPARE;
+  fmt::memory_buffer packets;
+  if (to_close != 0) append_close(to_close, packets);  // it gets no reply
+  append_command({&kHead, 1}, sql, packets);
+  const Outcome outcome = send_packets(packets);
+  state_->reply.expect_prepared();
+  return outcome;
+}
+
+Outcome Connection::send_execute(std::uint32_t statement, std::span<const std::string_view> literals) {
+  fmt::memory_buffer packets;
+  append_execute(statement, literals, has_query_attributes(), packets);
+  return send_packets(packets);
 }
 
 Outcome Connection::send_for_row(std::string_view sql) {
@@ -248,7 +273,7 @@ std::optional<Outcome> Connection::try_receive() {
   ReplyReader& reply = state_->reply;
   if (!reply.feed({reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(count)})) return std::nullopt;
   if (reply.error() != 0) state_->error = reply.error_message();
-  return Outcome{reply.error(), reply.rows_changed()};
+  return Outcome{reply.error(), reply.rows_changed(), reply.new_id()};
 }
 
 Outcome Connection::receive() {
@@ -273,6 +298,8 @@ Outcome Connection::run(std::string_view sql, const std::function<void(const Row
   do {
     const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> rows(mysql_use_result(handle), mysql_free_result);
     if (!rows) outcome.rows_changed += mysql_affected_rows(handle);
+    while (const MYSQL_FIELD* field = rows && state_->column_names != nullptr ? mysql_fetch_field(rows.get()) : nullptr)
+      state_->column_names->emplace_back(field->name);
     while (MYSQL_ROW cells = rows ? mysql_fetch_row(rows.get()) : nullptr) {
       waiting_since = Clock::now();
       if (!visit) continue;
@@ -302,6 +329,18 @@ void Connection::for_each_row(std::string_view sql, const std::function<void(con
 Rows Connection::query(std::string_view sql) {
   Rows rows;
   for_each_row(sql, [&](const Row& row) { rows.push_back(row); });
+  return rows;
+}
+
+std::vector<std::map<std::string, std::string>> Connection::query_named(std::string_view sql) {
+  Row names;
+  state_->column_names = &names;
+  const ScopeExit forget([&] { state_->column_names = nullptr; });
+  std::vector<std::map<std::string, std::string>> rows;
+  for_each_row(sql, [&](const Row& row) {
+    auto& named = rows.emplace_back();
+    for (std::size_t column = 0; column < row.size(); ++column) named[names.at(column)] = row[column];
+  });
   return rows;
 }
 

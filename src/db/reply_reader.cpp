@@ -58,7 +58,24 @@ void ReplyReader::expect_reply(bool keep_last_row) {
   continues_a_row_ = false;
   ends_to_come_ = 0;
   error_ = 0;
-  rows_changed_ = 0;
+  rows_changed_ = new_id_ = definitions_to_come_ = 0;
+  prepares_ = false;
+}
+
+void ReplyReader::expect_prepared() {
+  expect_reply();
+  prepares_ = true;
+}
+
+/// The first packet counts the columns and the parameters, and a packet follows for each.
+bool ReplyReader::read_prepared(std::string_view start) {
+  if (definitions_to_come_ > 0) return --definitions_to_come_ == 0;
+  new_id_ = take_number(start, 4);
+  for (int list = 0; list < 2; ++list) {
+    const std::uint64_t count = take_number(start, 2);
+    definitions_to_come_ += count + static_cast<std::uint64_t>(count > 0 && marks_end_of_columns_);
+  }
+  return definitions_to_come_ == 0;
 }
 
 bool ReplyReader::feed(std::string_view bytes) {
@@ -90,10 +107,12 @@ bool ReplyReader::read_packet(std::string_view start, std::size_t length) {
     error_message_ = start.substr(start.starts_with('#') ? std::min(kSqlState, start.size()) : 0);
     return true;
   }
+  if (prepares_) return read_prepared(start);
   if (ends_to_come_ > 0) return mark == kEnd && --ends_to_come_ == 0 && is_last_result(start, !marks_end_of_columns_);
   if (mark == kOk) {
     std::string_view counts = start;
     rows_changed_ += take_varying_number(counts);
+    new_id_ = take_varying_number(counts);
     return is_last_result(start, true);
   }
   ends_to_come_ = marks_end_of_columns_ ? 2 : 1;

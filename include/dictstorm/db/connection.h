@@ -3,8 +3,10 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -26,6 +28,7 @@ using Rows = std::vector<Row>;
 struct Outcome {
   unsigned error = 0;
   std::uint64_t rows_changed = 0;
+  std::uint64_t new_id = 0;  ///< From the event loop's half: an AUTO_INCREMENT value, or a prepared statement's number.
 };
 
 /// The part of a connection that other threads may touch.
@@ -53,6 +56,9 @@ class Connection {
   void for_each_row(std::string_view sql, const std::function<void(const Row&)>& visit);
   Rows query(std::string_view sql);
 
+  /// Each row's values by their columns' names, for statements whose columns differ among servers.
+  std::vector<std::map<std::string, std::string>> query_named(std::string_view sql);
+
   /// The first column of the first row, or empty.
   std::string value(std::string_view sql);
 
@@ -69,6 +75,15 @@ class Connection {
   /// Like `send`, for a statement that gives one short row. Once it is received, `last_row` has that.
   Outcome send_for_row(std::string_view sql);
   Row last_row() const;
+
+  /// Makes this the default schema.
+  Outcome send_use(std::string_view schema);
+
+  /// Prepares a statement, after closing an earlier one if `to_close` is not 0.
+  Outcome send_prepare(std::string_view sql, std::uint32_t to_close = 0);
+
+  /// Each of `literals` is a whole number, or text in single quotes with nothing escaped.
+  Outcome send_execute(std::uint32_t statement, std::span<const std::string_view> literals);
 
   /// Takes what has arrived, without waiting. Empty while part of the reply is still to come.
   std::optional<Outcome> try_receive();
@@ -94,6 +109,8 @@ class Connection {
   [[noreturn]] void fail() const;
   Outcome lose();
   bool write(std::string_view bytes);
+  Outcome send_packets(const fmt::memory_buffer& packets);
+  bool has_query_attributes() const;
   Outcome run(std::string_view sql, const std::function<void(const Row&)>& visit,
               const std::function<void()>& after_each);
 

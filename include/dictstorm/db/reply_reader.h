@@ -19,12 +19,18 @@ class ReplyReader {
   /// Call it before each statement.
   void expect_reply(bool keep_last_row = false);
 
+  /// Likewise before a statement is prepared, whose reply has another form.
+  void expect_prepared();
+
   /// Returns whether the reply is now whole. A procedure's reply is whole after the last of its results.
   bool feed(std::string_view bytes);
 
   unsigned error() const { return error_; }
   const std::string& error_message() const { return error_message_; }
   std::uint64_t rows_changed() const { return rows_changed_; }
+
+  /// The AUTO_INCREMENT value that an INSERT made, or the number of the statement that was prepared.
+  std::uint64_t new_id() const { return new_id_; }
 
   /// For a statement that always gives a row: as many of its values as fit in a few hundred bytes. NULL reads as empty.
   std::vector<std::string> last_row() const;
@@ -33,6 +39,7 @@ class ReplyReader {
   static constexpr std::size_t kHeader = 4;
 
   bool read_packet(std::string_view start, std::size_t length);
+  bool read_prepared(std::string_view start);
 
   bool marks_end_of_columns_;
   std::array<char, 600> packet_{};  ///< A packet's header and its first bytes: enough for the longest error.
@@ -45,6 +52,9 @@ class ReplyReader {
   unsigned error_ = 0;
   std::string error_message_;
   std::uint64_t rows_changed_ = 0;
+  std::uint64_t new_id_ = 0;
+  bool prepares_ = false;
+  std::uint64_t definitions_to_come_ = 0;
 };
 
 /// The protocol cuts anything longer than this into several packets.

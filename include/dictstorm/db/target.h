@@ -31,6 +31,7 @@ struct Target {
   bool cleartext_plugin = false;
   unsigned connect_timeout_s = 10;
   std::vector<std::string> unread_logins;  ///< Such as `[mysqldump] in /root/.my.cnf`, to name when a login fails.
+  std::string schema;                      ///< The default schema to ask for in the handshake, if any.
 
   /// The socket's path, or host:port.
   std::string address() const { return protocol == Protocol::socket ? socket : fmt::format("{}:{}", host, port); }
