@@ -69,10 +69,11 @@ void ListedTables::build_read(TableId id, std::uint64_t /*row*/, Random& random,
   if (out.looks_up_keys) return;
   if (has_key && spanned != kNoIntegers) {
     // Keys have holes, so this takes the first that exists from a random place on.
-    fmt::format_to(to, " WHERE {0} >= {1} ORDER BY {0}", key, key_at(table.lowest_key, random.below(spanned)));
-  } else if (has_key) {
-    fmt::format_to(to, " ORDER BY {}", key);
+    fmt::format_to(to, " WHERE {} >= ", key);
+    out.append_value(
+        [&](fmt::memory_buffer&) { fmt::format_to(to, "{}", key_at(table.lowest_key, random.below(spanned))); });
   }
+  if (has_key) fmt::format_to(to, " ORDER BY {}", key);
   out.append(" LIMIT 1");
 }
 

@@ -1,11 +1,10 @@
 #include "dictstorm/workload/operation_types.h"
 
-#include <fmt/compile.h>
 #include <algorithm>
 
 #include "dictstorm/plan/ddl.h"
-#include "dictstorm/plan/row_values.h"
 #include "dictstorm/workload/workload.h"
+#include "made_up_writes.h"
 
 namespace dictstorm {
 
@@ -13,64 +12,9 @@ namespace {
 
 const TableSet& tables_of(const Draw& draw) { return draw.workload.tables(); }
 
-// Only the types that change data use these two, and they run only on a dataset.
-const Shape& shape_of(const Draw& draw) { return draw.workload.shape(); }
-const TableModel& model_of(const Draw& draw) { return shape_of(draw).model(draw.table.table); }
-
-void open_table(const Draw& draw, Operation& out) {
-  shape_of(draw).append_qualified_name(draw.table, out.sql);
-  out.table = shape_of(draw).index_of(draw.table);
-}
-
-void append_insert_lists(const TableModel& model, std::uint64_t row, Operation& out) {
-  for (const bool values : {false, true}) {
-    out.append(values ? ") VALUES (" : " (");
-    std::string_view separator;
-    for (const Column& column : model.columns) {
-      if (column.auto_increment) continue;
-      out.append(std::exchange(separator, ","));
-      values ? append_value(column, row, out.sql) : out.append(column.name);
-    }
-  }
-  out.append(")");
-}
-
-/// A row's number beyond those that `--rows` made.
-std::uint64_t fresh_row(Draw& draw) {
-  constexpr std::uint64_t kFreshValues = 2'000'000'000;
-  return shape_of(draw).rows + 1 + draw.random.below(kFreshValues);
-}
-
 void select_row(Draw& draw, Operation& out) {
   tables_of(draw).build_read(draw.table, draw.row, draw.random, out);
   out.table = tables_of(draw).index_of(draw.table);
-}
-
-void insert(Draw& draw, Operation& out) {
-  out.append("INSERT INTO ");
-  open_table(draw, out);
-  append_insert_lists(model_of(draw), fresh_row(draw), out);
-}
-
-void update(Draw& draw, Operation& out) {
-  const std::vector<Column>& columns = model_of(draw).columns;
-  const auto plain = std::ranges::find(columns, false, &Column::in_key);
-  const Column& column = plain != columns.end() ? *plain : columns.front();
-  out.append("UPDATE ");
-  open_table(draw, out);
-  fmt::format_to(fmt::appender(out.sql), FMT_COMPILE(" SET {}="), column.name);
-  append_value(column, column.in_key ? draw.row : fresh_row(draw), out.sql);
-  append_row_choice(model_of(draw), draw.row, out.sql);
-}
-
-/// Takes the newest row, so that deletes undo inserts and leave the rows that reads look for.
-void erase(Draw& draw, Operation& out) {
-  const std::vector<Column>& columns = model_of(draw).columns;
-  out.append("DELETE FROM ");
-  open_table(draw, out);
-  if (const auto key = std::ranges::find(columns, true, &Column::in_key); key != columns.end())
-    fmt::format_to(fmt::appender(out.sql), FMT_COMPILE(" ORDER BY {} DESC"), key->name);
-  out.append(" LIMIT 1");
 }
 
 std::string name_pattern(const Draw& draw) { return quote_string(escape_like(tables_of(draw).table_name(draw.table))); }
@@ -91,7 +35,7 @@ void schema_tables(Draw& draw, Operation& out) {
 
 /// Makes a table like the dataset's own, or beside a template's tables the smallest that can stall.
 void churn(Draw& draw, Operation& out) {
-  const Shape& shape = shape_of(draw);
+  const Shape& shape = draw.workload.shape();
   const Step create =
       shape.blueprint.repeated
           ? shape.blueprint.steps.front()
@@ -107,16 +51,32 @@ void churn(Draw& draw, Operation& out) {
   out.append("DROP TABLE " + qualified);
 }
 
+/// What {id} stands for. Where the table's keys are needed and not known yet, it builds their lookup instead.
+std::optional<std::int64_t> key_or_lookup(Draw& draw, bool needed, Operation& out) {
+  const auto key = tables_of(draw).key_of(draw.table, draw.row, draw.random);
+  if (key || !needed) return key.value_or(0);
+  select_row(draw, out);
+  out.is_only_a_lookup = true;
+  return std::nullopt;
+}
+
 void user_sql(Draw& draw, Operation& out) {
   const std::vector<UserStatement>& statements = draw.workload.statements();
   const UserStatement& statement = statements[draw.random.below(statements.size())];
-  const auto key = tables_of(draw).key_of(draw.table, draw.row, draw.random);
-  if (key || !statement.needs_key()) {
-    statement.fill(tables_of(draw), draw.table, key.value_or(0), out);
-    return;
+  if (const auto key = key_or_lookup(draw, statement.needs_key(), out))
+    statement.fill(tables_of(draw), draw.table, *key, draw.random, out);
+}
+
+void request(Draw& draw, Operation& out) {
+  const Script& script = draw.workload.scripts()[draw.script];
+  out.tenant = draw.table.schema;
+  const auto key = key_or_lookup(draw, script.needs_key, out);
+  if (!key) return;
+  out.locks_tables = script.locks_tables;
+  for (const Script::Statement& statement : script.statements) {
+    if (&statement != script.statements.data()) out.end_statement();
+    statement.sql.fill(tables_of(draw), draw.table, *key, draw.random, out);
   }
-  select_row(draw, out);
-  out.is_only_a_lookup = true;
 }
 
 template <auto... Builders>
@@ -128,16 +88,17 @@ void one_of(Draw& draw, Operation& out) {
 /// A new type goes at the end: the places of the others are their `Kind`.
 constexpr OperationType kTypes[] = {
     {.name = "read", .build = select_row, .is_short = true},
-    {.name = "write", .build = one_of<insert, update, erase>, .is_short = true, .writes_rows = true},
-    {.name = "insert", .build = insert, .is_short = true, .writes_rows = true},
-    {.name = "update", .build = update, .is_short = true, .writes_rows = true},
-    {.name = "delete", .build = erase, .is_short = true, .writes_rows = true},
+    {.name = "write", .build = build_write, .is_short = true, .writes_rows = true},
+    {.name = "insert", .build = build_insert, .is_short = true, .writes_rows = true},
+    {.name = "update", .build = build_update, .is_short = true, .writes_rows = true},
+    {.name = "delete", .build = build_delete, .is_short = true, .writes_rows = true},
     {.name = "metadata", .build = one_of<show_tables, schema_tables, all_tables>},
     {.name = "show-tables", .build = show_tables},
     {.name = "schema-tables", .build = schema_tables},
     {.name = "all-tables", .build = all_tables},
     {.name = "churn", .build = churn, .makes_tables = true},
     {.name = "sql", .build = user_sql},
+    {.name = "script", .build = request},
 };
 
 }  // namespace

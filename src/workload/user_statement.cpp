@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "dictstorm/sql/sql_script.h"
-
 namespace dictstorm {
 
 namespace {
@@ -20,23 +18,80 @@ std::string inside_quotes(std::string_view name, char quote) {
   return replace_all(escaped, {&quote, 1}, std::string(2, quote));
 }
 
+bool continues_a_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_$.@", {&c, 1}); }
+
+/// For text that ends inside a string: whether that string has only just been opened.
+bool opens_at_end(std::string_view text) {
+  return text.size() > 1 && text.ends_with('\'') && !text.ends_with("''") && !text.ends_with("\\'");
+}
+
+bool is_harmless_setting(const Tokens& statement) {
+  return std::ranges::none_of(statement, [](const Token& token) {
+    return is_one_of(token.value(), {"GLOBAL", "PERSIST", "PERSIST_ONLY", "PASSWORD", "WRITE", "ROLE", "RESOURCE",
+                                     "STATEMENT", "transaction_read_only", "tx_read_only"});
+  });
+}
+
+/// Those that an application sends around its reads.
+bool sets_up_a_request(const Tokens& statement) {
+  const Token& first = token_at(statement, 0);
+  if (first.is("BEGIN")) return statement.size() == 1 || (statement.size() == 2 && statement[1].is("WORK"));
+  return (first.is("SET") || (first.is("START") && token_at(statement, 1).is("TRANSACTION"))) &&
+         is_harmless_setting(statement);
+}
+
 }  // namespace
+
+bool UserStatement::take_placeholder(std::string_view& sql, char& quote) {
+  constexpr std::uint64_t kLongestString = 1'000'000;
+  if (!sql.starts_with('{')) return false;
+  const std::size_t close = sql.find_first_of("{} \t\n'\"", 1);
+  if (close == sql.npos || sql[close] != '}') return false;
+  const std::string_view written = sql.substr(0, close + 1);
+  const std::vector<std::string_view> parts = split(sql.substr(1, close - 1), ':');
+  Piece& piece = pieces_.back();
+  if (written == "{id}") {
+    piece.hole = Hole::id;
+  } else if (written == "{schema}") {
+    piece.hole = Hole::schema;
+  } else if (written == "{table}") {
+    piece.hole = quote != 0 || piece.text.ends_with('.') ? Hole::table : Hole::qualified_table;
+  } else if (written.starts_with("{int:")) {
+    const auto low = whole_number<std::int64_t>(parts[1]);
+    const auto high = parts.size() == 3 ? whole_number<std::int64_t>(parts[2]) : std::nullopt;
+    if (!low || !high || *low > *high)
+      throw usage_error("{} needs two whole numbers, the lower first, as in {{int:1:100}}", written);
+    piece.hole = Hole::number;
+    piece.low = *low;
+    piece.count = static_cast<std::uint64_t>(*high) - static_cast<std::uint64_t>(*low) + 1;
+  } else if (written.starts_with("{string:")) {
+    piece.hole = Hole::text;
+    piece.count = parts.size() == 2 ? whole_number<std::uint64_t>(parts[1]).value_or(0) : 0;
+    if (piece.count == 0 || piece.count > kLongestString)
+      throw usage_error("{} needs a length from 1 to {}, as in {{string:20}}", written, kLongestString);
+  } else {
+    if (quote == 0) unknown_.emplace_back(written);
+    return false;
+  }
+  sql.remove_prefix(written.size());
+  // Quotes that hold only a {string} are left for it to write, so that it is a whole literal.
+  if (piece.hole == Hole::text && quote == '\'' && opens_at_end(piece.text) && sql.starts_with('\'') &&
+      !sql.starts_with("''")) {
+    piece.text.pop_back();
+    sql.remove_prefix(1);
+    quote = 0;
+  }
+  piece.quote = quote;
+  piece.stands_alone = quote == 0 && !piece.text.empty() && !continues_a_word(piece.text.back()) &&
+                       (sql.empty() || !(continues_a_word(sql.front()) || sql.front() == '{'));
+  pieces_.emplace_back();
+  return true;
+}
 
 UserStatement::UserStatement(std::string_view sql) : pieces_(1) {
   char quote = 0;
-  const auto take = [&](std::string_view placeholder, Hole hole) {
-    if (!sql.starts_with(placeholder)) return false;
-    sql.remove_prefix(placeholder.size());
-    pieces_.back().hole = hole;
-    pieces_.back().quote = quote;
-    pieces_.emplace_back();
-    return true;
-  };
   while (!sql.empty()) {
-    const bool is_bare = quote != 0 || pieces_.back().text.ends_with('.');
-    if (take("{id}", Hole::id) || take("{schema}", Hole::schema) ||
-        take("{table}", is_bare ? Hole::table : Hole::qualified_table))
-      continue;
+    if (take_placeholder(sql, quote)) continue;
     const char c = sql.front();
     const bool escapes = c == '\\' && quote != 0 && quote != '`';
     const std::size_t length = std::clamp<std::size_t>(escapes      ? 2
@@ -55,10 +110,31 @@ UserStatement::UserStatement(std::string_view sql) : pieces_(1) {
 
 bool UserStatement::needs_key() const { return std::ranges::count(pieces_, Hole::id, &Piece::hole) > 0; }
 
-void UserStatement::fill(const TableSet& tables, TableId id, std::int64_t key, Operation& out) const {
-  for (const auto& [text, hole, quote] : pieces_) {
-    out.append(text);
-    if (hole == Hole::id) out.append(std::to_string(key));
+bool UserStatement::names_a_table() const {
+  return std::ranges::any_of(
+      pieces_, [](const Piece& piece) { return piece.hole == Hole::table || piece.hole == Hole::qualified_table; });
+}
+
+void UserStatement::fill(const TableSet& tables, TableId id, std::int64_t key, Random& random, Operation& out) const {
+  for (const Piece& piece : pieces_) {
+    const Hole hole = piece.hole;
+    const char quote = piece.quote;
+    const auto write_value = [&](fmt::memory_buffer& sql) {
+      if (hole == Hole::text) {
+        if (quote == 0) sql.push_back('\'');
+        for (std::uint64_t letter = 0; letter < piece.count; ++letter)
+          sql.push_back(static_cast<char>('a' + random.below(26)));
+        if (quote == 0) sql.push_back('\'');
+        return;
+      }
+      const fmt::format_int digits(hole == Hole::id ? key
+                                                    : static_cast<std::int64_t>(static_cast<std::uint64_t>(piece.low) +
+                                                                                random.below(piece.count)));
+      sql.append(digits.data(), digits.data() + digits.size());
+    };
+    out.append(piece.text);
+    if (hole == Hole::id || hole == Hole::number || hole == Hole::text)
+      piece.stands_alone ? out.append_value(write_value) : write_value(out.sql);
     if (hole == Hole::schema)
       out.append(quote != 0 ? inside_quotes(tables.schema_name(id.schema), quote)
                             : tables.schema_identifier(id.schema));
@@ -71,21 +147,40 @@ void UserStatement::fill(const TableSet& tables, TableId id, std::int64_t key, O
   }
 }
 
-void require_harmless_when_read_only(std::string_view sql, const Dialect& dialect) {
-  const Tokens tokens = ScriptReader(sql, dialect).next({}).value_or(Tokens{});
-  const Token& first = token_at(tokens, 0);
+Tokens one_statement(std::string_view sql, const Dialect& dialect) {
+  ScriptReader reader(sql, dialect);
+  Tokens tokens = reader.next({}).value_or(Tokens{});
+  if (tokens.empty()) throw usage_error("the statement is empty");
+  if (reader.next({})) throw usage_error("it holds more than one statement");
+  return tokens;
+}
+
+void require_harmless_when_read_only(const Tokens& statement) {
+  const Token& first = token_at(statement, 0);
   const bool acts_on_the_server =
       first.is_any({"SET",  "START",  "BEGIN",  "XA",       "PREPARE", "EXECUTE", "FLUSH",     "RESET", "PURGE",
                     "KILL", "STOP",   "CHANGE", "SHUTDOWN", "RESTART", "INSTALL", "UNINSTALL", "CLONE", "BINLOG",
                     "LOCK", "BACKUP", "IF",     "CASE",     "LOOP",    "WHILE",   "REPEAT",    "FOR"}) ||
-      (first.is("ALTER") && token_at(tokens, 1).is("INSTANCE"));
-  const auto file = std::ranges::adjacent_find(tokens, [](const Token& one, const Token& next) {
+      (first.is("ALTER") && token_at(statement, 1).is("INSTANCE"));
+  const auto file = std::ranges::adjacent_find(statement, [](const Token& one, const Token& next) {
     return one.is("INTO") && next.is_any({"OUTFILE", "DUMPFILE"});
   });
-  if (!acts_on_the_server && file == tokens.end()) return;
+  if ((!acts_on_the_server || sets_up_a_request(statement)) && file == statement.end()) return;
   throw usage_error(
-      "--sql: {} can change the server even from a read-only connection\n  With --existing it needs --allow-writes.",
-      acts_on_the_server ? to_upper(first.text) : "INTO " + to_upper(std::next(file)->text));
+      "{} can change the server even from a read-only connection\n  With --existing it needs --allow-writes.",
+      file == statement.end() ? to_upper(first.text) : "INTO " + to_upper(std::next(file)->text));
+}
+
+void require_only_reading(const Tokens& statement) {
+  require_harmless_when_read_only(statement);
+  const Token& first = token_at(statement, 0);
+  // What a procedure does is unknown here, and the read-only session stops it from writing.
+  if (first.is_any({"SELECT", "WITH", "TABLE", "VALUES", "(", "SHOW", "EXPLAIN", "DESCRIBE", "DESC", "DO", "CALL",
+                    "CHECKSUM", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE"}) ||
+      sets_up_a_request(statement))
+    return;
+  throw usage_error("{} writes to tables that dictstorm did not make\n  With --existing it needs --allow-writes.",
+                    to_upper(first.text));
 }
 
 }  // namespace dictstorm

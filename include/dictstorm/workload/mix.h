@@ -21,11 +21,14 @@ enum class Kind : std::uint8_t {
   schema_tables,
   all_tables,
   churn,
-  sql
+  sql,
+  script
 };
+
 struct Share {
   Kind kind = Kind::read;
   double share = 1;
+  std::size_t script = 0;  ///< Which one, once a workload has divided the scripts' share among them.
 };
 
 /// Shares add up to 1.

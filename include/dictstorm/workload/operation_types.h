@@ -19,6 +19,7 @@ struct Draw {
   Random random;
   TableId table;
   std::uint64_t row = 0;
+  std::size_t script = 0;
 };
 
 /// All that dictstorm knows about one kind of operation. The list is in operation_types.cpp.

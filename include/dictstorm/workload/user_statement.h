@@ -4,34 +4,54 @@
 #include <string_view>
 #include <vector>
 
+#include "dictstorm/sql/sql_script.h"
 #include "dictstorm/workload/table_set.h"
 
 namespace dictstorm {
 
-/// A statement of the user's, with {schema}, {table} and {id}. A name is quoted to suit the place where its placeholder
-/// stands, so whatever it holds stays a name.
+inline constexpr std::string_view kPlaceholders = "{schema}, {table}, {id}, {int:LOW:HIGH} and {string:LENGTH}";
+
+/// A statement of the user's, with placeholders. A name is quoted to suit the place where its placeholder stands, so
+/// whatever it holds stays a name.
 class UserStatement {
  public:
+  /// Throws a usage error for an {int} or a {string} with bad bounds.
   explicit UserStatement(std::string_view sql);
 
   bool needs_key() const;
+  bool names_a_table() const;
 
-  void fill(const TableSet& tables, TableId id, std::int64_t key, Operation& out) const;
+  /// Words in braces, outside quotes and comments, that are no placeholder. They are sent as written.
+  const std::vector<std::string>& unknown_placeholders() const { return unknown_; }
+
+  void fill(const TableSet& tables, TableId id, std::int64_t key, Random& random, Operation& out) const;
 
  private:
-  enum class Hole : std::uint8_t { none, id, schema, table, qualified_table };
+  enum class Hole : std::uint8_t { none, id, number, text, schema, table, qualified_table };
 
   /// Text as the user wrote it, and the placeholder that follows.
   struct Piece {
     std::string text;
     Hole hole = Hole::none;
-    char quote = 0;  ///< The one that is open at the placeholder.
+    char quote = 0;             ///< The one that is open at the placeholder.
+    bool stands_alone = false;  ///< The placeholder is a whole literal, and not a part of a name or a string.
+    std::int64_t low = 0;
+    std::uint64_t count = 0;  ///< Of numbers from `low` on, or of a string's letters.
   };
 
+  bool take_placeholder(std::string_view& sql, char& quote);
+
   std::vector<Piece> pieces_;
+  std::vector<std::string> unknown_;
 };
 
 /// Throws a usage error for a statement that a read-only session would not stop from changing something.
-void require_harmless_when_read_only(std::string_view sql, const Dialect& dialect);
+void require_harmless_when_read_only(const Tokens& statement);
+
+/// Throws for that, and also for a statement that a read-only session would refuse.
+void require_only_reading(const Tokens& statement);
+
+/// The tokens of SQL given in a flag. Throws a usage error unless it is one statement.
+Tokens one_statement(std::string_view sql, const Dialect& dialect);
 
 }  // namespace dictstorm

@@ -6,9 +6,11 @@
 #include <vector>
 
 #include "dictstorm/plan/shape.h"
+#include "dictstorm/workload/inserted_rows.h"
 #include "dictstorm/workload/mix.h"
 #include "dictstorm/workload/operation_types.h"
 #include "dictstorm/workload/picker.h"
+#include "dictstorm/workload/script.h"
 #include "dictstorm/workload/user_statement.h"
 
 namespace dictstorm {
@@ -23,6 +25,8 @@ struct WorkloadSpec {
   std::vector<std::string> sql;  ///< The user's statements, with {schema}, {table} and {id}.
   bool write_triggers = false;
   bool allow_writes = false;  ///< On listed tables, the user's statements may write.
+  std::vector<ScriptSource> scripts;
+  Dialect dialect;  ///< For the scripts' version comments.
 };
 
 /// Throws a usage error if the mix would change tables that dictstorm did not make.
@@ -46,6 +50,18 @@ class Workload {
   const Shape& shape() const { return shape_; }
   const Mix& mix() const { return spec_.mix; }
   const std::vector<UserStatement>& statements() const { return statements_; }
+  const std::vector<Script>& scripts() const { return scripts_; }
+  InsertedRows& inserted_rows() const { return *inserted_rows_; }
+
+  /// The name that a part of the mix has in a result.
+  std::string name_of(std::size_t part) const;
+
+  /// `read=80,checkout=20`
+  std::string describe_mix() const;
+
+  /// The tables that made-up writes leave out, and why.
+  const std::map<std::string, std::string>& unwritten() const { return unwritten_; }
+
   const std::string& churn_prefix() const { return churn_prefix_; }
   bool includes(bool (*test)(Kind)) const;
 
@@ -64,6 +80,8 @@ class Workload {
  private:
   Workload(std::shared_ptr<const TableSet> tables, WorkloadSpec spec, Shape shape, std::string churn_prefix);
 
+  void share_among_scripts();
+
   Shape shape_;
   std::shared_ptr<const TableSet> tables_;
   WorkloadSpec spec_;
@@ -71,6 +89,9 @@ class Workload {
   Picker picker_;
   std::vector<std::uint64_t> writable_;  ///< Of a template's tables.
   std::string churn_prefix_;
+  std::vector<Script> scripts_;
+  std::map<std::string, std::string> unwritten_;
+  std::shared_ptr<InsertedRows> inserted_rows_ = std::make_shared<InsertedRows>();
 };
 
 }  // namespace dictstorm

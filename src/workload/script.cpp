@@ -1,0 +1,95 @@
+#include "dictstorm/workload/script.h"
+
+#include <algorithm>
+
+namespace dictstorm {
+
+namespace {
+
+constexpr std::size_t kMostStatements = 1000;
+
+bool has_word(const Tokens& tokens, std::string_view word) {
+  return std::ranges::any_of(tokens, [&](const Token& token) { return token.is(word); });
+}
+
+void refuse_what_is_no_request(const Tokens& tokens) {
+  const Token& first = tokens.front();
+  if (first.is("\\"))
+    throw usage_error("a script is plain SQL, with no \\set or other command; its values are {}", kPlaceholders);
+  if (is_client_command(first)) throw usage_error("{} is a command of the mysql client, and not SQL", first.text);
+  if (first.is("USE")) throw usage_error("remove USE: each request has its own tenant as the default schema");
+  if (first.is_any({"COMMIT", "ROLLBACK"}) && (has_word(tokens, "CHAIN") || has_word(tokens, "RELEASE")) &&
+      !has_word(tokens, "NO"))
+    throw usage_error("CHAIN and RELEASE would reach into the next request; end it with a plain {}", first.text);
+  if (has_word(tokens, "?") && !first.is("PREPARE"))
+    throw usage_error("? has no value; write one, or one of {}", kPlaceholders);
+}
+
+/// What a request leaves open would take in the next one, which is another tenant's.
+class Leftovers {
+ public:
+  void note(const Tokens& tokens) {
+    const Token& first = tokens.front();
+    if (first.is("SET") && has_word(tokens, "autocommit")) {
+      commits_itself_ = !tokens.back().is_any({"0", "OFF", "FALSE"});
+      if (commits_itself_) transaction_ = 0;
+    } else if (!commits_itself_ && transaction_ == 0 && !first.is("SET")) {
+      transaction_ = first.line;
+    }
+    if (first.is("BEGIN") && tokens.size() <= 2) transaction_ = first.line;
+    if (first.is("START") && token_at(tokens, 1).is("TRANSACTION")) transaction_ = first.line;
+    if (first.is("COMMIT") || (first.is("ROLLBACK") && !has_word(tokens, "TO"))) transaction_ = 0;
+    if (first.is("LOCK") && token_at(tokens, 1).is_any({"TABLE", "TABLES"})) lock_ = first.line;
+    if (first.is("UNLOCK")) lock_ = 0;
+  }
+
+  void require_none() const {
+    if (transaction_ != 0) throw script_error(transaction_, "this transaction never ends; add COMMIT or ROLLBACK");
+    if (lock_ != 0) throw script_error(lock_, "these tables stay locked; add UNLOCK TABLES");
+  }
+
+ private:
+  bool commits_itself_ = true;
+  std::uint64_t transaction_ = 0;
+  std::uint64_t lock_ = 0;
+};
+
+Script::Statement vet(const Tokens& tokens, bool only_reading) {
+  refuse_invisible_characters(tokens);
+  try {
+    refuse_what_is_no_request(tokens);
+    if (only_reading) require_only_reading(tokens);
+    const std::string text = join_tokens(tokens);
+    UserStatement sql(text);
+    if (!sql.unknown_placeholders().empty())
+      throw usage_error("{:.60} is not one of {}", sql.unknown_placeholders().front(), kPlaceholders);
+    return {tokens.front().line, text, std::move(sql)};
+  } catch (const Error& error) {
+    throw script_error(tokens.front().line, error.what());
+  }
+}
+
+}  // namespace
+
+Script parse_script(const ScriptSource& source, const Dialect& dialect, bool only_reading) {
+  Script script{.name = source.name(), .file_name = source.file.filename()};
+  try {
+    ScriptReader reader(source.text, dialect);
+    reader.keep_hints();
+    Leftovers leftovers;
+    while (const auto tokens = reader.next({})) {
+      if (script.statements.size() == kMostStatements)
+        throw script_error(tokens->front().line, fmt::format("a script holds at most {} statements", kMostStatements));
+      script.needs_key = script.statements.emplace_back(vet(*tokens, only_reading)).sql.needs_key() || script.needs_key;
+      script.locks_tables = script.locks_tables || tokens->front().is("LOCK");
+      leftovers.note(*tokens);
+    }
+    if (script.statements.empty()) throw usage_error("there is no statement in it");
+    leftovers.require_none();
+  } catch (const Error& error) {
+    throw usage_error("{}: {}", source.file.string(), error.what());
+  }
+  return script;
+}
+
+}  // namespace dictstorm
