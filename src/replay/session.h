@@ -5,31 +5,68 @@
 #include <vector>
 
 #include "dictstorm/db/connection.h"
-#include "dictstorm/workload/operation.h"
+#include "dictstorm/workload/table_set.h"
+#include "statement_cache.h"
 
 namespace dictstorm {
 
 /// One connection of a loop, which carries one operation at a time through its statements.
 class Session {
  public:
-  explicit Session(Connection connection) : connection_(std::move(connection)) {}
+  /// `tenant` is the default schema that the connection was opened with. `most_prepared` is 0 to send plain text.
+  Session(Connection connection, const TableSet& tables, std::size_t most_prepared,
+          std::optional<std::uint64_t> tenant = std::nullopt)
+      : connection_(std::move(connection)), tables_(tables), tenant_(tenant), prepared_(most_prepared) {}
 
-  /// Sends the first statement. Has an outcome only if that failed.
-  std::optional<Outcome> begin(const Operation& operation);
+  /// Starts on an operation, and may take its content. Has an outcome only if nothing could be sent.
+  std::optional<Outcome> begin(Operation& operation);
 
-  /// Call it when the socket is readable. Has an outcome once the last statement is answered, or any fails.
+  /// Call it when the socket is readable. Has an outcome once the last statement is answered, or once one has failed
+  /// and its request is rolled back.
   std::optional<Outcome> resume();
 
   int socket() const { return connection_.socket(); }
   Row last_row() const { return connection_.last_row(); }
-  std::string last_error() const { return connection_.last_error(); }
+  std::string last_error() const { return failure_ ? failure_->second : connection_.last_error(); }
+
+  /// Whether the connection is gone, or in a state that the next operation must not find.
+  bool is_lost() const { return is_lost_; }
+
+  /// How long each statement of the latest request took, as far as they succeeded.
+  const std::vector<Duration>& statement_times() const { return times_; }
+
+  /// Whether the latest request got as far as sending one of its own statements.
+  bool reached_a_statement() const { return sent_at_ != TimePoint{}; }
+
+  /// How many statements it has prepared since the last call.
+  std::uint64_t take_prepares() { return std::exchange(prepares_, 0); }
 
  private:
-  std::optional<Outcome> send(std::string_view statement, bool wants_row = false);
+  enum class Awaiting : std::uint8_t { only_reply, schema, preparation, statement, rollback, unlocking };
+
+  std::optional<Outcome> sent(Awaiting awaiting, const Outcome& outcome);
+  std::optional<Outcome> start_statement();
+  std::optional<Outcome> execute(std::uint32_t statement);
+  std::optional<Outcome> fail(unsigned error);
+  std::optional<Outcome> clean_up(const Outcome& reply);
 
   Connection connection_;
-  std::vector<std::string> statements_to_come_;  ///< The next is the last.
-  std::uint64_t rows_changed_ = 0;
+  Awaiting awaiting_ = Awaiting::only_reply;
+  bool is_lost_ = false;
+  std::optional<std::pair<unsigned, std::string>> failure_;
+  std::uint64_t prepares_ = 0;
+  const TableSet& tables_;
+  std::optional<std::uint64_t> tenant_;
+  StatementCache prepared_;
+
+  // The rest is for an operation that takes more than one question.
+  std::size_t next_ = 0;
+  Outcome total_;
+  TimePoint sent_at_;
+  std::vector<Duration> times_;
+  std::string key_;
+  std::vector<std::string_view> values_;
+  Operation operation_;
 };
 
 }  // namespace dictstorm

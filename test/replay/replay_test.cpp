@@ -29,8 +29,6 @@ class ReplayTest : public testing::Test {
     EXPECT_EQ(drop_dataset({server().sandbox().target(), {}, alone}, {}, {}).result.totals.operations, 100U);
   }
 
-  static TestServer& server() { return TestServer::shared(); }
-
   /// Calls `meanwhile` once the load has started.
   Result replay(const RunSpec& spec, const std::function<void()>& meanwhile = {}) {
     const std::uint64_t before = server().status("Com_select");
@@ -135,6 +133,21 @@ TEST_F(ReplayTest, ALowRateHasNoStalls) {
       replay({.replay = {.rate = 2, .warmup = 500ms, .time = 2s}, .sampling = {.stall_threshold = 300ms}});
   EXPECT_THAT(result.stalls, IsEmpty());
   EXPECT_EQ(result.totals.operations, 4U);
+}
+
+TEST_F(ReplayTest, OnlyABusyClosedLoopIsBatchWorkUnlessAsked) {
+  for (const auto& [spec, scheduling] : {std::pair{ReplaySpec{.loops = 1}, "batch"},
+                                         {{.connections = 1}, "normal"},
+                                         {{.rate = 200}, "normal"},
+                                         {{.scheduling = Scheduling::normal}, "normal"},
+                                         {{.rate = 200, .scheduling = Scheduling::batch}, "batch"}}) {
+    RunSpec run{.replay = spec};
+    run.replay.time = 200ms;
+    const Result result = replay(run);
+    EXPECT_EQ(result.settings.at("scheduling"), scheduling);
+    EXPECT_GT(result.client.core_turns, 0U);
+    EXPECT_LT(result.client.core_wait_s.value(), 8 * result.totals.seconds);
+  }
 }
 
 TEST_F(ReplayTest, HalfAReplyStopsOnlyItsOwnConnection) {

@@ -6,6 +6,7 @@
 
 #include "dictstorm/db/connection.h"
 #include "dictstorm/measure/recorder.h"
+#include "dictstorm/replay/request_tally.h"
 #include "dictstorm/replay/touched_tables.h"
 #include "dictstorm/workload/workload.h"
 
@@ -20,6 +21,14 @@ struct LoopPlan {
   TimePoint origin;  ///< What completes before this is warm-up.
   TimePoint end;
   std::function<Connection(const std::stop_token&)> reconnect;
+  std::size_t most_prepared = 0;  ///< Statements, on each connection. With 0, everything is sent as text.
+
+  /// Opens a connection with a default schema, which may be empty. If this is set, each operation gets a connection of
+  /// its own, and `at_once` of them can be open.
+  std::function<Connection(const std::string& schema, const std::stop_token&)> connect;
+  std::size_t at_once = 0;
+
+  RequestTally* requests = nullptr;
 };
 
 struct LoopTotals {

@@ -10,12 +10,21 @@
 
 namespace dictstorm {
 
+enum class Connecting : std::uint8_t { pool, per_request };
+constexpr auto names_of(Connecting) { return EnumNames<Connecting, 2>{{"pool", "per-request"}}; }
+
+enum class Scheduling : std::uint8_t { automatic, normal, batch };
+constexpr auto names_of(Scheduling) { return EnumNames<Scheduling, 3>{{"auto", "normal", "batch"}}; }
+
 struct ReplaySpec {
   std::size_t connections = 8;  ///< Of the whole team, like the rate.
   std::size_t loops = 0;        ///< On each host; 0 chooses by connections and cores.
   std::optional<double> rate;
   Duration warmup{};
   Duration time = 5min;
+  Connecting connecting = Connecting::pool;
+  bool prepared = false;
+  Scheduling scheduling = Scheduling::automatic;
 };
 
 /// How a collector is to read the gaps in this workload.
@@ -33,6 +42,7 @@ class Replay {
 
  private:
   void prepare(Connection& connection) const;
+  Connection connect(const std::string& schema, const std::stop_token& stop) const;
   Connection reconnect(const std::stop_token& stop);
 
   Target target_;
@@ -44,6 +54,7 @@ class Replay {
   std::vector<Connection> connections_;
   std::mutex reconnect_mutex_;
   std::vector<ErrorCount> reconnect_errors_;
+  std::size_t most_prepared_ = 0;
 };
 
 }  // namespace dictstorm
