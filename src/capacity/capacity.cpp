@@ -9,6 +9,7 @@
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/disk_guard.h"
 #include "dictstorm/dataset/manifest.h"
+#include "script_reach.h"
 #include "test_bed.h"
 
 namespace dictstorm {
@@ -31,6 +32,8 @@ class CapacityRun {
                         {"time", format_seconds(to_seconds(spec.load.replay.time))},
                         {"budget", format_seconds(to_seconds(spec.budget))},
                         {"shape", fingerprint_of_shape()}};
+    for (const ScriptSource& script : spec.load.workload.scripts)
+      result_.settings["script " + script.name()] = script.identity();
     result_.capacity.emplace();
     result_.costs = spec.load.costs;
     // A template that was edited, or a server that was upgraded, makes the earlier figures another question's.
@@ -156,8 +159,14 @@ class CapacityRun {
 
   Search current_search() const {
     const ServerInfo& server = bed_.server();
-    return {{.scenario = {1, tenant_of(bed_.shape()), traffic_of(spec_.load), cache_settings_in(server.variables),
-                          result_.costs.value_or(Costs{}), server.dialect()},
+    Scenario scenario{1,
+                      tenant_of(bed_.shape()),
+                      traffic_of(spec_.load),
+                      cache_settings_in(server.variables),
+                      result_.costs.value_or(Costs{}),
+                      server.dialect()};
+    fit_to_scripts(scenario, spec_.load.workload, bed_.shape());
+    return {{.scenario = scenario,
              .gates = gates_,
              .run_s = to_seconds(spec_.load.replay.time),
              .stall_threshold_s = to_seconds(spec_.load.sampling.stall_threshold),
@@ -294,9 +303,9 @@ Options capacity_options(CapacitySpec& spec) {
       set(text);
     };
   }
-  Options load =
-      run_options_named(spec.load, {"rate", "time", "warmup", "connections", "distribution", "pareto-h",
-                                    "zipf-exponent", "skew", "seed", "mix", "sql", "loops", "stall-threshold"});
+  Options load = run_options_named(
+      spec.load, {"rate", "time", "warmup", "connections", "distribution", "pareto-h", "zipf-exponent", "skew", "seed",
+                  "mix", "sql", "script", "connect", "prepared", "loops", "stall-threshold"});
   std::ranges::find(load, "rate", &Option::name)->help = "Operations a second, over all tenants";
   std::ranges::find(load, "time", &Option::name)->help = "How long each run takes (default 150s)";
   return shape + load +
