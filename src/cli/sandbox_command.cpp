@@ -1,6 +1,6 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/command.h"
-#include "dictstorm/sandbox/sandbox.h"
+#include "dictstorm/sandbox/replica.h"
 
 namespace dictstorm {
 
@@ -8,8 +8,8 @@ namespace {
 
 constexpr std::string_view kUsage = "sandbox start|stop|remove DIR";
 
-void start(const Sandbox& sandbox, const SandboxSpec& spec, const std::stop_token& stop) {
-  sandbox.start(spec, stop);
+void start(const Sandbox& sandbox, const SandboxSpec& spec, const std::string& source, const std::stop_token& stop) {
+  source.empty() ? sandbox.start(spec, stop) : start_replica(sandbox, spec, source, stop);
   if (spec.profile == Profile::bulk)
     log_warning("the bulk profile is unsafe for real data: a crash loses everything in this sandbox");
   if (spec.settings.contains("port"))
@@ -21,6 +21,7 @@ void start(const Sandbox& sandbox, const SandboxSpec& spec, const std::stop_toke
 
 Command sandbox_command() {
   const auto spec = std::make_shared<SandboxSpec>(SandboxSpec{.outlives_us = true});
+  const auto source = std::make_shared<std::string>();
   return {
       "sandbox",
       "Start, stop or remove a throw-away mysqld; start prints its socket",
@@ -33,13 +34,15 @@ Command sandbox_command() {
        repeating({"set", "NAME=VALUE", "A server option; port=N also listens on 127.0.0.1",
                   [&settings = spec->settings](std::string_view text) { add_setting(settings, text); }}),
        repeating({"preload", "LIBRARY", "A library for the server's LD_PRELOAD, by name or path",
-                  [&preload = spec->preload](std::string_view text) { preload.emplace_back(text); }})},
-      [spec](const Invocation& invocation) {
+                  [&preload = spec->preload](std::string_view text) { preload.emplace_back(text); }}),
+       text_option("replica-of", "SOURCE", "Make it a replica of this sandbox, socket or HOST:PORT, which needs a port",
+                   *source)},
+      [spec, source](const Invocation& invocation) {
         require_operands(invocation, 2, 2, kUsage);
         const std::string& action = invocation.operands[0];
         const Sandbox sandbox(invocation.operands[1]);
         if (action == "start") {
-          start(sandbox, *spec, invocation.stop);
+          start(sandbox, *spec, *source, invocation.stop);
         } else if (action == "stop") {
           log_line(sandbox.stop(invocation.stop) ? "stopped" : "it was not running");
         } else if (action == "remove") {

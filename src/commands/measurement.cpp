@@ -3,6 +3,7 @@
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/version.h"
+#include "dictstorm/db/replication.h"
 #include "dictstorm/measure/merge.h"
 #include "dictstorm/report/progress.h"
 
@@ -14,7 +15,16 @@ Options sampling_options(SamplingSpec& spec) {
                           spec.sample_interval, 0s),
           switch_option("instrument",
                         "Turn on the server's eviction counters and DICT_SYS instrument, and restore them after",
-                        spec.instrument)};
+                        spec.instrument),
+          {"replica", "TARGET", "Record the lag of the replica at this socket or HOST:PORT, with the same account",
+           [&spec](std::string_view text) {
+             target_at(text, {});
+             spec.replica = text;
+           }}};
+}
+
+void check_replica(const Context& context, const SamplingSpec& spec) {
+  if (!spec.replica.empty()) require_replica(target_at(spec.replica, context.target), context.stop);
 }
 
 Options profile_options(bool& wanted, fs::path& folder) {
@@ -57,6 +67,16 @@ Measurement::Measurement(const Context& context, const ServerInfo& server, const
     spec.on_stall = [also = std::move(spec.on_stall)](const Stall& stall) {
       log_line(stall_line(stall));
       if (also) also(stall);
+    };
+  }
+  if (team_.leads() && !sampling.replica.empty()) {
+    const ReplicaWatch& replica = replica_.emplace(target_at(sampling.replica, context.target), context.stop);
+    header.settings["replica"] = "on";
+    spec.on_interval = [&replica, also = std::move(spec.on_interval)](Interval& interval,
+                                                                      const std::optional<Sample>& sample) {
+      interval.has_replica = true;
+      interval.replica_lag_s = replica.lag_s();
+      if (also) also(interval, sample);
     };
   }
   if (!team_.leads()) spec.journal.clear();

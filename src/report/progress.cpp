@@ -15,7 +15,11 @@ std::string time_of(const Interval& interval) {
   return fmt::format("[{:4.0f}s]", std::ceil(interval.start_s + std::min(interval.seconds, 1.0)));
 }
 
-std::string_view marker_of(const Interval& interval) { return interval.stalled_s > 0 ? "  STALL" : ""; }
+std::string marker_of(const Interval& interval) {
+  const std::string lag =
+      interval.replica_lag_s ? fmt::format("{:.0f} s", *interval.replica_lag_s) : std::string(kUnknown);
+  return (interval.has_replica ? "  replica lag " + lag : "") + (interval.stalled_s > 0 ? "  STALL" : "");
+}
 
 }  // namespace
 

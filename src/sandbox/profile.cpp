@@ -56,7 +56,8 @@ std::vector<std::string> server_options(const SandboxSpec& spec, const Installat
 ServerSettings permanent_settings(const ServerSettings& settings) {
   ServerSettings permanent = settings;
   std::erase_if(permanent, [](const auto& setting) {
-    return !is_one_of(setting.first, {"innodb_page_size", "lower_case_table_names", "innodb_data_file_path"});
+    return !is_one_of(setting.first,
+                      {"innodb_page_size", "lower_case_table_names", "innodb_data_file_path", "server_id"});
   });
   return permanent;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dictstorm/cli/connection_flags.h"
-#include "dictstorm/commands/delivery.h"
+#include "dictstorm/commands/measurement.h"
 
 namespace dictstorm {
 
@@ -18,8 +18,10 @@ struct MeasuringFlags {
 
   /// In a team, only the leader reports.
   ExitCode run(const Invocation& invocation, const std::function<Measured(const Context&)>& measure) const {
+    const Context context = connection.context(invocation);
     if (invocation.team.leads()) delivery.check_paths();
-    Measured measured = measure(connection.context(invocation));
+    if (invocation.team.leads()) check_replica(context, spec.sampling);
+    Measured measured = measure(context);
     if (invocation.team.leads()) return deliver(std::move(measured), delivery);
     if (measured.failure && measured.failure->exit_code() != ExitCode::interrupted) throw Error(*measured.failure);
     return ExitCode::done;

@@ -6,6 +6,7 @@
 #include "dictstorm/commands/delivery.h"
 #include "dictstorm/measure/collector.h"
 #include "dictstorm/probe/instrumentation.h"
+#include "dictstorm/probe/replica_watch.h"
 
 namespace dictstorm {
 
@@ -13,9 +14,13 @@ struct SamplingSpec {
   Duration stall_threshold = 100ms;
   Duration sample_interval = 1s;  ///< 0 turns the sampler off.
   bool instrument = false;
+  std::string replica;  ///< A socket's path or HOST:PORT.
 };
 
 Options sampling_options(SamplingSpec& spec);
+
+/// Fails now, before anything is changed, if there is a replica to follow and it cannot be.
+void check_replica(const Context& context, const SamplingSpec& spec);
 
 /// --profile-server and --profile-dir.
 Options profile_options(bool& wanted, fs::path& folder);
@@ -41,6 +46,7 @@ class Measurement {
   Team& team_;
   std::optional<Instrumentation> instrumentation_;
   std::unique_ptr<Sampler> sampler_;
+  std::optional<ReplicaWatch> replica_;
   std::unique_ptr<Collector> collector_;
 };
 

@@ -31,6 +31,12 @@ struct Dialect {
   /// Whether freeing an entry searches a list of all the others, so that a pass grows with the square.
   constexpr bool has_quadratic_eviction() const { return !mariadb; }
 
+  /// Whether its statements and columns say SOURCE and REPLICA, and not MASTER and SLAVE.
+  constexpr bool says_source_and_replica() const { return !mariadb && version >= 80023; }
+
+  /// Whether SHOW SLAVE STATUS leaves out the named sources unless it is asked for all.
+  constexpr bool hides_named_sources() const { return mariadb; }
+
   constexpr bool has_set_persist() const { return !mariadb && version >= 80000; }
 
   constexpr std::uint64_t largest_definition_cache() const { return mariadb ? 2'097'152 : 524'288; }
