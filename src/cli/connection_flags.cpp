@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "dictstorm/base/passwords.h"
+
 namespace dictstorm {
 
 Options ConnectionFlags::options() {
@@ -63,7 +65,9 @@ std::vector<std::string> take_password(std::span<char*> argv, Invocation& invoca
                                  ? text.find_first_of("pd", text[1] == '-' ? 3 : 1) + 1
                                  : 0;
     if (flag == 0) {
+      const bool is_a_command = text.starts_with("--exec=") || (!rest.empty() && rest.back() == "--exec");
       rest.emplace_back(text);
+      if (is_a_command) std::ranges::copy(without_passwords(text), argument);
       continue;
     }
     after_bare_flag = text == "-p" || text == "--password";

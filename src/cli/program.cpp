@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "dictstorm/base/log.h"
+#include "dictstorm/base/passwords.h"
 #include "dictstorm/base/stop.h"
 #include "dictstorm/base/version.h"
 #include "dictstorm/cli/connection_flags.h"
@@ -71,7 +72,11 @@ ExitCode dispatch(std::string_view name, const std::vector<Command>& commands, s
     return ExitCode::done;
   }
   invocation.command_line = name;
-  for (const std::string& argument : arguments) invocation.command_line += " " + shell_quote(argument);
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const std::string& argument = arguments[index];
+    const bool is_a_command = argument.starts_with("--exec=") || (index > 0 && arguments[index - 1] == "--exec");
+    invocation.command_line += " " + shell_quote(is_a_command ? without_passwords(argument) : argument);
+  }
   if (invocation.password_given) invocation.command_line += " -p";
   if (invocation.password_given && std::ranges::count(command->options, "password", &Option::name) == 0)
     throw usage_error("{} has no option -p", first);

@@ -24,7 +24,8 @@ class ConnectionFlags {
 };
 
 /// Moves `-pSECRET`, `--password=SECRET` and their bare forms from `argv` into `invocation`, and overwrites the secret
-/// in `argv`, which is what `ps` shows. Returns the other arguments.
+/// in `argv`, which is what `ps` shows, as it does for a password in the command of `--exec`. Returns the other
+/// arguments.
 std::vector<std::string> take_password(std::span<char*> argv, Invocation& invocation);
 
 }  // namespace dictstorm
