@@ -6,6 +6,7 @@
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/outlook.h"
+#include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/manifest_store.h"
 #include "dictstorm/inventory/inventory.h"
@@ -17,16 +18,6 @@
 namespace dictstorm {
 
 namespace {
-
-Option number_option(std::string name, std::string help, double above, double below,
-                     const std::function<void(double)>& set) {
-  return {std::move(name), "N", std::move(help), [=](std::string_view text) {
-            const double value = parse_number(text);
-            if (value <= above || value >= below)
-              throw usage_error("'{}' is not above {} and below {}", text, above, below);
-            set(value);
-          }};
-}
 
 Texts settings_of(const RunSpec& spec, const WorkloadSpec& workload) {
   const AccessPattern& pattern = workload.pattern;
@@ -43,6 +34,14 @@ Texts settings_of(const RunSpec& spec, const WorkloadSpec& workload) {
   if (workload.allow_writes) settings["allow-writes"] = "on";
   if (spec.profile_server) settings["profile-server"] = "on";
   if (!workload.sql.empty()) settings["sql"] = fmt::to_string(fmt::join(workload.sql, "; "));
+  for (const ScriptSource& script : workload.scripts) settings["script " + script.name()] = script.identity();
+  if (spec.replay.connecting == Connecting::per_request) settings["connect"] = "per-request";
+  if (spec.replay.prepared) settings["prepared"] = "on";
+  if (spec.jobs.any()) settings["jobs-at"] = format_seconds(to_seconds(spec.jobs.start_in(spec.replay.time)));
+  if (!spec.jobs.sweeps.empty()) {
+    settings["sweep"] = fmt::to_string(fmt::join(spec.jobs.sweeps, "; "));
+    settings["sweep-connections"] = std::to_string(spec.jobs.sweep_connections);
+  }
   return settings;
 }
 
@@ -68,7 +67,11 @@ struct Subject {
 };
 
 Subject own_dataset(Connection& connection, const RunSpec& spec, WorkloadSpec workload) {
-  const Manifest manifest = usable_manifest(connection, spec.dataset, spec.schemas);
+  Manifest manifest = usable_manifest(connection, spec.dataset, spec.schemas);
+  // A manifest of 0.1.0 has the columns, and not their constraints.
+  const bool writes =
+      std::ranges::any_of(workload.mix, [](const Share& part) { return type_of(part.kind).writes_rows; });
+  if (writes && !manifest.shape.blueprint.constraints_known) learn_columns(connection, manifest.shape);
   DatasetSummary summary = summarise(manifest.shape);
   const Tenant tenant = tenant_of(manifest.shape);
   summary.never_evicted = static_cast<std::uint64_t>(tenant.never_evicted) * summary.schemas;
@@ -80,10 +83,20 @@ Subject own_dataset(Connection& connection, const RunSpec& spec, WorkloadSpec wo
       summary};
 }
 
+void require_no_writes(const RunSpec& spec, const Dialect& dialect) {
+  const auto require = [&](const char* flag, const std::vector<std::string>& statements, void (*check)(const Tokens&)) {
+    try {
+      for (const std::string& sql : statements) check(ScriptReader(sql, dialect).next({}).value_or(Tokens{}));
+    } catch (const Error& error) {
+      throw usage_error("{}: {}", flag, error.what());
+    }
+  };
+  require("--sql", spec.workload.sql, require_harmless_when_read_only);
+  require("--sweep", spec.jobs.sweeps, require_only_reading);
+}
+
 Subject existing_tables(Connection& connection, const RunSpec& spec, WorkloadSpec workload, Team& team) {
-  for (const std::string& statement : workload.sql) {
-    if (!workload.allow_writes) require_harmless_when_read_only(statement, connection.dialect());
-  }
+  if (!workload.allow_writes) require_no_writes(spec, connection.dialect());
   const std::shared_ptr<ListedTables> tables = list_tables(connection, spec.existing);
   const std::vector<std::string> lists = team.exchange(std::to_string(tables->identity()));
   if (std::ranges::count(lists, lists.front()) != std::ssize(lists))
@@ -117,82 +130,19 @@ void warn_of_slips(const WorkloadSpec& workload) {
   if (pattern.zipf_exponent != AccessPattern{}.zipf_exponent && pattern.distribution != Distribution::zipfian)
     log_warning("--zipf-exponent does nothing without --distribution zipfian");
   for (const std::string& statement : workload.sql) {
-    for (auto rest = text_after(statement, "{"); rest; rest = text_after(*rest, "{")) {
-      const std::string_view word = rest->substr(0, rest->find('}'));
-      const bool is_name =
-          !word.empty() && std::ranges::all_of(word, [](unsigned char c) { return std::isalpha(c) != 0 || c == '_'; });
-      if (is_name && word != "schema" && word != "table" && word != "id")
-        log_warning("--sql: {{{}}} is sent as written; the placeholders are {{schema}}, {{table}} and {{id}}", word);
-    }
+    const UserStatement parsed(statement);
+    for (const std::string& word : parsed.unknown_placeholders())
+      log_warning("--sql: {} is sent as written; the placeholders are {}", word, kPlaceholders);
   }
 }
 
 }  // namespace
 
-void RunSpec::check() const {
-  if (existing.empty() && workload.allow_writes)
-    throw usage_error("--allow-writes is for --existing; on a dataset, --sql can always write");
-  if (!existing.empty() && (schemas > 0 || dataset != RunSpec{}.dataset))
-    throw usage_error("--existing chooses the tables; leave out {}", schemas > 0 ? "--schemas" : "--dataset");
-  if (workload.allow_writes && workload.sql.empty())
-    throw usage_error("--allow-writes is for your own SQL alone, and there is no --sql");
-  if (!existing.empty()) require_no_made_up_changes(workload.mix);
-  if (workload.mix.empty()) return;
-  const bool named = std::ranges::count(workload.mix, Kind::sql, &Share::kind) > 0;
-  if (named && workload.sql.empty()) throw usage_error("--mix has sql, but there is no --sql statement");
-  if (!named && !workload.sql.empty()) throw usage_error("--sql needs a share of --mix, as in --mix read=90,sql=10");
-}
-
-Options run_options(RunSpec& spec) {
-  WorkloadSpec& workload = spec.workload;
-  ReplaySpec& replay = spec.replay;
-  return Options{
-             dataset_option(spec.dataset),
-             count_option("schemas", "Use only the dataset's first N schemas", spec.schemas, 1, 1'000'000'000),
-             pattern_option(
-                 "Replay on the tables of the schemas that match this, such as 'shop\\_%', and not on a dataset",
-                 spec.existing),
-             switch_option("allow-writes", "With --existing, let your own --sql write", workload.allow_writes),
-             duration_option("time", "How long to measure", replay.time, 10ms),
-             duration_option("warmup", "How long to run first without measuring", replay.warmup, 0s),
-             count_option("connections", "How many connections", replay.connections, 1, kMostConnections),
-             number_option("rate", "Operations a second, on a fixed schedule (default: as fast as answers come)", 0,
-                           1e9, [&replay](double rate) { replay.rate = rate; }),
-             choice_option("distribution", "How tables are picked", workload.pattern.distribution),
-             number_option(
-                 "pareto-h",
-                 "With pareto, this fraction of the tables gets all but that fraction of the accesses (default 0.2)", 0,
-                 1, [&workload](double h) { workload.pattern.pareto_h = h; }),
-             number_option("zipf-exponent", "With zipfian, the exponent (default 0.8)", 0, 10,
-                           [&workload](double s) { workload.pattern.zipf_exponent = s; }),
-             choice_option("skew", "What the distribution picks: tables, or a schema and then any of its tables",
-                           workload.skew),
-             {"seed", "N", "Repeat an earlier run's operations (default: random, and recorded)",
-              [&spec](std::string_view text) { spec.seed = parse_count(text); }},
-             {"mix", "KIND=WEIGHT,...",
-              fmt::format("Kinds of operation: {} (default read)", fmt::join(kind_names(), ", ")),
-              [&workload](std::string_view text) { workload.mix = parse_mix(text); }},
-             repeating({"sql", "SQL", "A statement of your own, with {schema}, {table} and {id}",
-                        [&workload](std::string_view text) {
-                          if (trim(text).empty()) throw usage_error("the statement is empty");
-                          workload.sql.emplace_back(text);
-                        }}),
-             switch_option("write-triggers", "Let writes go to tables that have triggers, which then run",
-                           workload.write_triggers),
-             count_option("loops", "How many event loops (default: one for every four cores)", replay.loops, 1, 256)} +
-         Options{costs_option(spec.costs, "Price the cure's memory by the costs in this result of capacity")} +
-         profile_options(spec.profile_server, spec.profile_folder) + sampling_options(spec.sampling);
-}
-
-Options run_options_named(RunSpec& spec, std::initializer_list<std::string_view> names) {
-  Options options = run_options(spec);
-  std::erase_if(options, [&](const Option& option) { return !is_one_of(option.name, names); });
-  return options;
-}
-
 Measured run_workload(const Context& context, const RunSpec& spec, const fs::path& journal) {
   Team& team = context.team;
   if (spec.replay.connections < team.size()) throw usage_error("--connections is less than the number of ranks");
+  if (team.size() > 1 && spec.jobs.any())
+    throw usage_error("--sweep and --exec need a run on one host, and not over MPI");
   if (team.leads() && !context.quiet) warn_of_slips(spec.workload);
   if (team.leads() && !spec.existing.empty()) {
     log_warning(
@@ -202,11 +152,12 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   std::optional<Contact> contact(context);
   const ServerInfo server = contact->server;
   WorkloadSpec workload_spec = spec.workload;
+  workload_spec.dialect = server.dialect();
   workload_spec.pattern.seed =
       std::stoull(team.from_leader(std::to_string(spec.seed.value_or(std::random_device()()))));
-  const auto [workload, tables] = spec.existing.empty()
-                                      ? own_dataset(contact->connection, spec, workload_spec)
-                                      : existing_tables(contact->connection, spec, workload_spec, team);
+  const Subject subject = spec.existing.empty() ? own_dataset(contact->connection, spec, workload_spec)
+                                                : existing_tables(contact->connection, spec, workload_spec, team);
+  const Workload& workload = subject.workload;
   contact.reset();
   Replay replay(context.target, workload, spec.replay, team, context.stop);
 
@@ -217,26 +168,35 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   Result header = result_header("run", context, server);
   if (!spec.seed && !header.command_line.empty())
     header.command_line += fmt::format(" --seed {}", workload_spec.pattern.seed);
-  header.dataset = tables;
+  header.dataset = subject.tables;
+  header.dataset->unwritten = workload.unwritten();
   header.costs = spec.costs;
   header.settings = settings_of(spec, workload_spec);
-  header.settings["mix"] = describe(workload.mix());
+  header.settings["mix"] = workload.describe_mix();
   CollectorSpec collecting{.load = load_of(workload), .planned = spec.replay.time, .journal = journal};
-  for (const Share& part : workload.mix()) collecting.kinds.emplace_back(type_of(part.kind).name);
+  for (std::size_t part = 0; part < workload.mix().size(); ++part) collecting.kinds.push_back(workload.name_of(part));
   if (team.leads() && !context.quiet) {
-    log_info("running over {} for {}{}{}", count_of(tables.tables, "table"), header.settings["time"],
+    log_info("running over {} for {}{}{}", count_of(subject.tables.tables, "table"), header.settings["time"],
              spec.replay.warmup > 0s ? ", after a warm-up of " + header.settings["warmup"] : "",
              team.size() > 1 ? "; the lines show rank 0's share" : "");
-    collecting.on_interval = [](Interval& interval, const std::optional<Sample>& sample) {
-      if (interval.seconds > 0) log_line(run_line(interval, sample));
-    };
   }
+  Jobs jobs(spec.jobs, context.target, workload, context.stop);
+  if (spec.jobs.any()) {
+    collecting.on_start = [&](TimePoint origin) { jobs.start(origin, spec.jobs.start_in(spec.replay.time)); };
+    collecting.on_end = [&] { jobs.end(); };
+    collecting.shows_histograms = true;
+  }
+  collecting.on_interval = [&](Interval& interval, const std::optional<Sample>& sample) {
+    const std::string running = spec.jobs.any() ? jobs.note(interval) : "";
+    if (team.leads() && !context.quiet && interval.seconds > 0) log_line(run_line(interval, sample) + running);
+  };
 
   Result result;
   {
     Measurement measurement(context, server, spec.sampling, std::move(collecting), std::move(header));
     result = replay.run(measurement.collector());
   }
+  jobs.write_to(result);
   if (result.dataset && team.leads() &&
       std::ranges::count(result.stalls, Cause::dictionary_eviction, &Stall::cause) > 0) {
     count_entries_for_the_cure(context, workload.shape(), *result.dataset);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dictstorm/commands/measurement.h"
+#include "dictstorm/jobs/jobs.h"
 #include "dictstorm/replay/replay.h"
 
 namespace dictstorm {
@@ -16,6 +17,8 @@ struct RunSpec {
   std::string existing;       ///< A pattern for LIKE: replay on these schemas, and not on a dataset.
   std::uint64_t schemas = 0;  ///< Of the dataset; 0 for all.
   std::optional<Costs> costs;
+  JobsSpec jobs;
+  fs::path script_folder;  ///< Where a script's path starts; empty for the current folder.
 
   /// Throws a usage error where options contradict each other.
   void check() const;

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "dictstorm/base/stop.h"
+#include "dictstorm/db/target.h"
+#include "dictstorm/result/histogram.h"
+#include "dictstorm/workload/workload.h"
+
+namespace dictstorm {
+
+struct JobsSpec {
+  std::vector<std::string> sweeps;
+  std::vector<std::string> commands;
+  std::optional<Duration> at;  ///< From the start of measurement. Empty for a third of the way.
+  std::uint64_t sweep_connections = 1;
+
+  bool any() const { return !sweeps.empty() || !commands.empty(); }
+
+  /// In a run of this length.
+  Duration start_in(Duration time) const;
+};
+
+/// The work that runs once beside a load: the sweeps one after another, and each command at the same time as they.
+class Jobs {
+ public:
+  Jobs(const JobsSpec& spec, const Target& target, const Workload& workload, const std::stop_token& stop);
+  Jobs(const Jobs&) = delete;
+  Jobs& operator=(const Jobs&) = delete;
+  ~Jobs() { stop_.request(); }
+
+  void start(TimePoint origin, Duration at);
+
+  /// Takes each second of the load, with its histogram, and returns a note on the jobs that are running.
+  std::string note(const Interval& interval);
+
+  /// Stops what is still running, and waits for that.
+  void end();
+
+  /// Call after `end`, with the load's result.
+  void write_to(Result& result) const;
+
+ private:
+  struct Seconds {
+    void add(const Interval& interval);
+    Phase phase(const Result& result) const;
+
+    std::vector<double> starts_s;  ///< Of its intervals.
+    Histogram latency;
+  };
+
+  struct Entry {
+    Job job;
+    bool over = false;
+    Seconds during;
+  };
+
+  void run(Entry& entry, const std::function<void(Job&)>& work);
+
+  JobsSpec spec_;
+  const Target& target_;
+  const Workload& workload_;
+  ChildStop stop_;
+  TimePoint origin_;
+  TimePoint ended_ = TimePoint::max();
+  std::mutex mutex_;
+  std::deque<Entry> entries_;
+  Seconds before_;
+  Seconds after_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,103 @@
+#include <atomic>
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/parallel.h"
+#include "dictstorm/db/plain_session.h"
+#include "dictstorm/result/histogram.h"
+#include "work.h"
+
+namespace dictstorm {
+
+namespace {
+
+/// One connection of a sweep, replaced when it is lost.
+class Sweeper {
+ public:
+  Sweeper(const Target& target, const Workload& workload, std::stop_token stop)
+      : target_(target), workload_(workload), stop_(std::move(stop)) {}
+
+  /// Returns how long the statement took.
+  Duration send(const UserStatement& statement, TableId id, std::uint64_t number) {
+    try {
+      Connection& connection = connected();
+      if (tenant_ != id.schema) connection.execute("USE " + workload_.tables().schema_identifier(id.schema));
+      tenant_ = id.schema;
+      Random random(1, number);
+      Operation operation;
+      statement.fill(workload_.tables(), id, workload_.tables().key_of(id, 1, random).value_or(1), random, operation);
+      const TimePoint start = Clock::now();
+      connection.execute(operation.statement(0));
+      return Clock::now() - start;
+    } catch (const SqlError& error) {
+      if (error.is(ErrorClass::connection)) connection_.reset();
+      throw;
+    }
+  }
+
+  /// A statement goes on running after its client has gone, and would alter a table behind the user's back.
+  void kill_statement() {
+    if (!connection_) return;
+    try {
+      Connection(target_, {}).try_execute(fmt::format("KILL QUERY {}", connection_->lifeline()->id));
+    } catch (const SqlError& error) {
+      log_warning("the sweep's last statement may still be running: {}", error.what());
+    }
+  }
+
+ private:
+  Connection& connected() {
+    if (connection_) return *connection_;
+    Connection connection(target_, stop_);
+    prepare_plain_session(connection);
+    if (workload_.is_read_only()) connection.execute("SET SESSION TRANSACTION READ ONLY");
+    tenant_.reset();
+    return connection_.emplace(std::move(connection));
+  }
+
+  const Target& target_;
+  const Workload& workload_;
+  std::stop_token stop_;
+  std::optional<Connection> connection_;
+  std::optional<std::uint64_t> tenant_;
+};
+
+}  // namespace
+
+void run_sweep(const std::string& sql, std::uint64_t connections, const Target& target, const Workload& workload,
+               const std::stop_token& stop, std::mutex& mutex, Job& job) {
+  constexpr std::size_t kMostFailuresKept = 1000;
+  const TableSet& tables = workload.tables();
+  const UserStatement statement(sql);
+  const bool by_table = statement.names_a_table();
+  const std::uint64_t planned = by_table ? tables.size() : tables.schemas();
+  std::unique_lock lock(mutex);
+  job.planned = planned;
+  lock.unlock();
+  std::atomic<std::uint64_t> next = 0;
+  Histogram latency;
+  run_parallel("sweep", std::min(connections, planned), stop, [&](std::size_t, const std::stop_token& give_up) {
+    Sweeper sweeper(target, workload, give_up);
+    for (std::uint64_t number = next++; number < planned && !give_up.stop_requested(); number = next++) {
+      const TableId id = by_table ? tables.table_at(number) : TableId{number, 0};
+      try {
+        const Duration took = sweeper.send(statement, id, number);
+        const std::scoped_lock held(mutex);
+        latency.record(took);
+        ++job.done;
+      } catch (const SqlError& error) {
+        const std::scoped_lock held(mutex);
+        if (++job.errors > kMostFailuresKept) continue;
+        job.failures.push_back({tables.schema_name(id.schema) + (by_table ? "." + tables.table_name(id) : ""),
+                                error.code(), std::string(split(error.what(), '\n').front())});
+      } catch (const Error&) {
+        if (!give_up.stop_requested()) throw;
+        sweeper.kill_statement();
+      }
+    }
+  });
+  lock.lock();
+  job.latency_ms = latency.summary();
+  job.finished = job.done + job.errors == planned;
+}
+
+}  // namespace dictstorm
