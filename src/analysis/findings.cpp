@@ -108,8 +108,7 @@ std::optional<Error> failure_of(const Result& result) {
                              result.stalls.back().start_s);
   }
   if (nothing_succeeded(result) && !result.errors.empty()) {
-    return environment_error("every operation failed: {} ({})", result.errors.front().message,
-                             result.errors.front().code);
+    return environment_error("every operation failed: {}", describe(result.errors.front()));
   }
   return std::nullopt;
 }

@@ -170,6 +170,37 @@ Figure inventoried(const Result& result, Value value) {
   return value && !result.inventory->complete ? Figure::at_least(*value, why) : known(value, why);
 }
 
+Figure replica_lag(const Result& result) {
+  Value most;
+  double unknown_s = 0;
+  for (const Interval& interval : result.intervals) {
+    most = std::max(most, interval.replica_lag_s);
+    if (!interval.replica_lag_s) unknown_s += interval.seconds;
+  }
+  if (!result.settings.contains("replica")) return Figure::unknown("it needs --replica");
+  const std::string why = "replication was stopped, or the replica did not answer, for " + format_seconds(unknown_s);
+  return most && unknown_s > 0 ? Figure::at_least(*most, why) : known(most, why);
+}
+
+/// The worst over the jobs. A figure that `grows` is only a bound if the run's end cut a job off.
+Figure of_jobs(const Result& result, Value (*read)(const Job&), bool grows) {
+  if (result.jobs.empty()) return Figure::unknown("it needs --sweep or --exec");
+  double most = std::numeric_limits<double>::lowest();
+  for (const Job& job : result.jobs) {
+    const Value value = job.start_s ? read(job) : std::nullopt;
+    if (!value)
+      return Figure::unknown(job.start_s ? "the load was not measured before and during each job"
+                                         : "a job never started");
+    most = std::max(most, *value);
+  }
+  const bool cut_off = !std::ranges::all_of(result.jobs, &Job::finished);
+  return grows && cut_off ? Figure::at_least(most, "the run ended before a job did") : Figure::exactly(most);
+}
+
+Value job_p99(const Job& job) {
+  return job.during.latency_ms ? Value(job.during.latency_ms->p99 / 1000) : std::nullopt;
+}
+
 template <auto Read>
 constexpr Metric metric(std::string_view name, Unit unit) {
   return {name, unit, [](const Result& result) { return Read(result).value; }, Read};
@@ -216,6 +247,17 @@ constexpr Metric kMetrics[] = {
     metric<+[](const Result& r) { return inventoried(r, cache_fill(r)); }>("cache_fill", Unit::share),
     metric<+[](const Result& r) { return divided(counter(r, "Opened_table_definitions"), r.totals.seconds); }>(
         "cold_opens_per_second", Unit::count),
+    metric<replica_lag>("replica_lag", Unit::seconds),
+    metric<+[](const Result& r) {
+      return known(r.totals.connect_ms ? Value(r.totals.connect_ms->p99 / 1000) : std::nullopt,
+                   "it needs --connect per-request");
+    }>("connect_p99", Unit::seconds),
+    metric<+[](const Result& r) { return of_jobs(r, [](const Job& job) { return Value(job.duration_s); }, true); }>(
+        "job_time", Unit::seconds),
+    metric<+[](const Result& r) { return of_jobs(r, [](const Job& job) { return Value(job.errors); }, true); }>(
+        "job_errors", Unit::count),
+    metric<+[](const Result& r) { return of_jobs(r, job_p99, false); }>("job_p99", Unit::seconds),
+    metric<+[](const Result& r) { return of_jobs(r, rate_lost_to, false); }>("job_rate_lost", Unit::share),
 };
 
 }  // namespace
@@ -234,6 +276,7 @@ const Metric& find_metric(std::string_view name) {
   std::string wanted = replace_all(to_lower(name), "-", "_");
   if (wanted.starts_with("latency_")) wanted.erase(0, std::string_view("latency_").size());
   if (wanted == "stalls") wanted = "stall_count";
+  if (is_one_of(wanted, {"replica_lag_s", "replica_lag_max"})) wanted = "replica_lag";
   if (wanted == "per_second") wanted = "rate";
   std::vector<std::string_view> names;
   for (const Metric& metric : kMetrics) {
@@ -262,6 +305,11 @@ std::string format_metric(Unit unit, std::optional<double> value) {
   if (unit == Unit::seconds) return format_seconds(value);
   if (unit == Unit::bytes) return format_bytes(value);
   return unit == Unit::share ? format_share(value) : format_number(value);
+}
+
+std::optional<double> rate_lost_to(const Job& job) {
+  if (!job.during.per_second || job.before.per_second.value_or(0) == 0) return std::nullopt;
+  return 1 - *job.during.per_second / job.before.per_second.value_or(1);
 }
 
 bool ended_in_stall(const Result& result, Cause cause) {

@@ -22,7 +22,10 @@ class Warnings {
     const auto most = std::ranges::max_element(result_.errors, {}, &ErrorCount::count);
     warn("errors", "{} failed, and count as neither throughput nor latency.{}",
          count_of(result_.totals.errors, "operation"),
-         most == result_.errors.end() ? "" : fmt::format(" The commonest: {} ({}).", most->message, most->code));
+         most == result_.errors.end() ? "" : fmt::format(" The commonest: {}.", describe(*most)));
+    constexpr unsigned kPacketTooLarge = 1153;
+    if (std::ranges::count(result_.errors, kPacketTooLarge, &ErrorCount::code) > 0)
+      warn("packet-too-large", "A statement was longer than the server takes. Raise its max_allowed_packet.");
     if (std::ranges::none_of(result_.errors,
                              [](const ErrorCount& error) { return classify(error.code) == ErrorClass::read_only; }))
       return;
@@ -94,6 +97,8 @@ class Warnings {
       warn("fits-cache", "The {} touched fit in table_definition_cache ({}), so they give eviction nothing to do.",
            count_of(touched.value_or(0), "table"), format_number(cache));
     }
+    if (dataset.cache_entries == 0U)
+      warn("no-innodb", "None of these tables is InnoDB's, so this run says nothing about its dictionary stall.");
     if (dataset.foreign_keys || dataset.never_evicted > 0U) {
       warn("foreign-keys",
            "InnoDB never evicts tables that have foreign keys or full-text indexes{}. They cause no stall; mysqld's "
@@ -116,6 +121,7 @@ class Warnings {
            "An event loop was busy {} of the time, so dictstorm may have set the pace. Raise --loops, or add hosts.",
            format_share(result_.client.busiest_loop_share));
     }
+    check_core_wait();
     const auto wanted = number_in(result_.settings, "rate");
     if (wanted && static_cast<double>(result_.totals.backlog.value_or(0)) >
                       std::max(1.0, 0.01 * *wanted * result_.totals.seconds)) {
@@ -131,12 +137,26 @@ class Warnings {
            count_of(result_.totals.unfinished.value_or(0), "operation"));
     }
     for (const auto& [name, kind] : result_.kinds) {
-      if (is_one_of(name, {"write", "update", "delete"}) && kind.rows_changed * 2 < kind.operations) {
-        warn("empty-writes", "Most of the {} operations found no row to change. {}", name,
-             result_.dataset && result_.dataset->rows > 0 ? "Deletes may have used up the rows: mix in as many inserts."
-                                                          : "Create the dataset with --rows.");
-      }
+      if (!is_one_of(name, {"write", "insert", "update", "delete"}) || !kind.statements.empty() ||
+          kind.rows_changed * 2 >= kind.operations)
+        continue;
+      warn("empty-writes", "Most of the {} operations changed no row. {}", name,
+           name == "delete" ? "A delete takes only a row that this run put in that table: mix in as many inserts."
+           : name == "update" && result_.dataset && result_.dataset->rows == 0
+               ? "Create the dataset with --rows."
+               : "A unique key may have no value left, or every column may be in a key.");
     }
+    std::map<std::string, std::vector<std::string>> unwritten;
+    for (const auto& [table, reason] : result_.dataset ? result_.dataset->unwritten : Texts{})
+      unwritten[reason].push_back(table);
+    for (const auto& [reason, tables] : unwritten)
+      warn("unwritten-tables", "The writes left out {}: {}.", fmt::join(tables, ", "), reason);
+  }
+
+  void check_replica() {
+    const Figure lag = figure_of(result_, find_metric("replica_lag"));
+    if (result_.settings.contains("replica") && !lag.doubt.empty())
+      warn("replica-unknown", "The replica's lag is unknown in part or whole: {}.", lag.doubt);
   }
 
   /// Compares peaks, because eviction makes memory rise and fall.
@@ -156,6 +176,22 @@ class Warnings {
   }
 
  private:
+  /// A reply that wakes a loop is timed only once the loop has a core, so each wait is about what it adds to a latency.
+  void check_core_wait() {
+    const Client& client = result_.client;
+    const double median_s = result_.totals.latency_ms.value_or(Latency{}).p50 / 1000;
+    if (!client.core_wait_s || client.core_turns.value_or(0) == 0 || median_s == 0) return;
+    const double wait_s = *client.core_wait_s / as_real(client.core_turns.value_or(1));
+    if (wait_s < median_s / 4) return;
+    warn(
+        "core-wait",
+        "Each time that an event loop woke, it waited {} on average for a core, which bends a median latency of {}. {}",
+        format_seconds(wait_s), format_seconds(median_s),
+        lookup(result_.settings, "scheduling") == "batch"
+            ? "For latency, use --rate or --scheduling normal."
+            : "Give dictstorm a core of its own, or run it on another host.");
+  }
+
   template <typename... Args>
   void warn(const char* id, fmt::format_string<Args...> format, Args&&... args) {
     warnings_.push_back({id, fmt::format(format, std::forward<Args>(args)...)});
@@ -172,6 +208,7 @@ std::vector<Warning> find_warnings(const Result& result) {
   warnings.check_errors();
   warnings.check_reconnects();
   warnings.check_sight();
+  warnings.check_replica();
   if (work_of(result).watched) warnings.check_canary();
   if (work_of(result).replayed) {
     warnings.check_reach();

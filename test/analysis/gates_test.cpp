@@ -65,6 +65,8 @@ TEST(Warnings, EachIsGivenForItsOwnReasonAlone) {
   EXPECT_THAT(warning_ids(healthy_run(100)), IsEmpty());
   const std::map<std::string, void (*)(Result&)> reasons{
       {"client-saturated", [](Result& r) { r.client.busiest_loop_share = 0.95; }},
+      {"core-wait",
+       [](Result& r) { r.totals.latency_ms = {.p50 = 1}, r.client.core_wait_s = 0.3, r.client.core_turns = 1000; }},
       {"empty-writes", [](Result& r) { r.kinds["update"] = {.operations = 10, .rows_changed = 4}; }},
       {"errors", [](Result& r) { r.totals.errors = 1; }},
       {"fits-cache", [](Result& r) { r.totals.distinct_tables = 2000; }},

@@ -58,6 +58,9 @@ std::optional<double> metric_mean(std::span<const Result> results, const Metric&
 
 std::string format_metric(Unit unit, std::optional<double> value);
 
+/// The share of its earlier rate that the load lost while a job ran.
+std::optional<double> rate_lost_to(const Job& job);
+
 /// Whether the measurement's end cut off a stall with this cause.
 bool ended_in_stall(const Result& result, Cause cause);
 
