@@ -61,9 +61,12 @@ std::optional<Side> estimate_side(std::span<const Result> results, const Rule& r
   constexpr double kFreedomOfAssumption = 30;
   std::vector<double> values = metric_values(results, find_metric(rule.name));
   if (values.empty()) return std::nullopt;
-  if (rule.relative)
-    std::ranges::transform(values, values.begin(), [](double value) { return std::log(std::max(value, 1e-9)); });
+  const auto logarithm = [](double value) { return std::log(std::max(value, 1e-9)); };
+  const double plain_mean = estimate_mean(values).mean;
+  if (rule.relative) std::ranges::transform(values, values.begin(), logarithm);
   Estimate estimate = estimate_mean(values);
+  // The change is that of the means which are shown beside it, and only its spread comes from the logarithms.
+  if (rule.relative) estimate.mean = logarithm(plain_mean);
   if (results.size() == 1 && rule.of_interval != nullptr) {
     std::vector<double> series;
     for (const Interval& interval : results.front().intervals) {
@@ -135,8 +138,8 @@ MetricChange judge(std::span<const Result> base, std::span<const Result> next, c
 Texts workload_of(const Result& result) {
   Texts workload = result.settings;
   std::erase_if(workload, [](const auto& setting) {
-    return is_one_of(setting.first,
-                     {"seed", "time", "warmup", "loops", "sample-interval", "instrument", "profile-server"});
+    return is_one_of(setting.first, {"seed", "time", "warmup", "loops", "scheduling", "sample-interval", "instrument",
+                                     "profile-server", "replica"});
   });
   workload["command"] = result.command;
   if (const auto& dataset = result.dataset) {
