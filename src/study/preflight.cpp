@@ -77,6 +77,9 @@ std::string inputs_fingerprint(const Study& study) {
       facts += fmt::format("{} {} {} ", server.version, fs::file_size(server.mysqld),
                            fs::last_write_time(server.mysqld).time_since_epoch().count());
     }
+    for (const StudyStep& step : variant.steps) {
+      for (const ScriptSource& script : step.run.workload.scripts) facts += script.identity();
+    }
     if (const fs::path& file = variant.dataset.shape.template_file; !file.empty())
       facts += fmt::format("{} ", fingerprint(read_input(file, kLargestTemplate)));
   }

@@ -45,7 +45,7 @@ std::string_view mismatch(const std::optional<State>& found, const State& wanted
   if (found->format > wanted.format) return "holds a study of a newer dictstorm";
   if (found->identity != wanted.identity) return "holds a study with another file or other options";
   if (!found->inputs.empty() && found->inputs != wanted.inputs)
-    return "holds this study with another build of mysqld or another template";
+    return "holds this study with another build of mysqld or another template or script";
   return {};
 }
 

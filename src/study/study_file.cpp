@@ -15,8 +15,12 @@ namespace {
 Options run_step_options(RunSpec& spec) {
   Options options = run_options(spec);
   std::erase_if(options, [](const Option& option) {
-    return is_one_of(option.name, {"schemas", "existing", "allow-writes", "costs"});
+    return is_one_of(option.name, {"schemas", "existing", "allow-writes", "costs", "replica"});
   });
+  // A study file gets passed around, and running one must not run a stranger's program.
+  std::ranges::find(options, "exec", &Option::name)->set = [](std::string_view) {
+    throw usage_error("a command is accepted only on the command line of `dictstorm run`, never in a study file");
+  };
   return options;
 }
 
@@ -142,7 +146,7 @@ class StudyReader : TomlReader {
     if (!overrides_.mysqld.empty()) variant.server.mysqld = overrides_.mysqld;
     add_settings(overrides_.settings, "--set", variant);
 
-    RunSpec checked_only;
+    RunSpec checked_only{.script_folder = source_.folder};
     const Options own =
         Options{name_option(variant.name)} + server_options(table, variant) + shape_options(variant.dataset.shape);
     const std::vector<std::string> tables{"settings", "create", "restart", "drop"};
@@ -166,6 +170,8 @@ class StudyReader : TomlReader {
       const toml::table* changes = table_in(table, names_of(added.action)[added.action]);
       if (added.action == Action::run) {
         if (find(table, "sql") != nullptr) added.run.workload.sql.clear();
+        if (find(table, "script") != nullptr) added.run.workload.scripts.clear();
+        if (find(table, "sweep") != nullptr) added.run.jobs.sweeps.clear();
         apply(table, run_step_options(added.run), not_for_runs);
         refuse_idle_skew(table, added.run.workload.pattern.distribution);
       } else if (changes != nullptr) {
@@ -214,7 +220,7 @@ class StudyReader : TomlReader {
       count =
           static_cast<std::uint64_t>(std::clamp(std::round(static_cast<double>(count) * overrides_.scale), 1.0, 1e9));
     if (!spec.template_file.empty()) spec.template_file = source_.folder / spec.template_file;
-    const ShapeRequest checked(spec);
+    ShapeRequest(spec).resolve({}, false);
     if (count == 0 && overrides_.scale != 1) throw usage_error("--scale multiplies {0}, and no {0} are given", scaled_);
   }
 
@@ -236,6 +242,7 @@ class StudyReader : TomlReader {
 
   StudyStep read_step(const toml::table& table, const Variant& variant) const {
     StudyStep step{.create = variant.dataset};
+    step.run.script_folder = source_.folder;
     step.run.dataset = step.drop.dataset = variant.dataset.shape.shape.name;
     const toml::node* action = find(table, "do");
     at(action != nullptr ? *action : table, [&] {
