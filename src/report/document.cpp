@@ -5,6 +5,7 @@
 
 #include "dictstorm/base/encoding.h"
 #include "dictstorm/base/text.h"
+#include "dictstorm/report/words.h"
 
 namespace dictstorm {
 
@@ -97,21 +98,49 @@ std::string to_markdown(const Document& document) {
 }
 
 std::string to_html(const Section& section) {
-  std::string html = section.title.empty() ? "" : "<h2>" + escape_markup(section.title) + "</h2>\n";
-  if (!section.table.rows.empty()) {
-    html += "<div class=\"scroll\"><table>\n";
-    if (!section.table.header.empty())
-      html += "<tr>" + cells(section.table.header, "<th>", "</th>", escape_markup) + "</tr>\n";
-    for (const auto& row : section.table.rows) html += "<tr>" + cells(row, "<td>", "</td>", escape_markup) + "</tr>\n";
+  constexpr std::size_t kMostColumnsOnAPhone = 3;
+  constexpr std::size_t kLongestUnbroken = 14;
+  const Table& table = section.table;
+  const auto cell_html = section.has_keys ? prose_html : escape_markup;
+  std::string html = section.title.empty() ? "" : "<h2>" + cell_html(section.title) + "</h2>\n";
+  if (!table.rows.empty()) {
+    // A narrow screen shows each row of a wide table as a card, with these labels.
+    html += fmt::format("<div class=\"scroll\"><table{}>\n",
+                        table.header.size() > kMostColumnsOnAPhone ? " class=\"wide\"" : "");
+    if (!table.header.empty())
+      html += "<thead><tr>" + cells(table.header, "<th>", "</th>", escape_markup) + "</tr></thead>\n";
+    for (const auto& row : table.rows) {
+      html += "<tr>";
+      for (std::size_t column = 0; column < row.size(); ++column) {
+        html += fmt::format(
+            "<td{}{}>{}</td>", row[column].size() <= kLongestUnbroken ? " class=\"short\"" : "",
+            column < table.header.size() ? " data-label=\"" + escape_markup(table.header[column]) + "\"" : "",
+            cell_html(row[column]));
+      }
+      html += "</tr>\n";
+    }
     html += "</table></div>\n";
   }
-  return html + cells(section.paragraphs, "<p>", "</p>\n", escape_markup);
+  return html + cells(section.paragraphs, "<p>", "</p>\n", prose_html);
+}
+
+std::string prose_html(std::string_view text) {
+  std::string html;
+  // Other backticks are a server's or a user's, and stay as they are.
+  for (std::size_t open = text.find("`dictstorm "); open != text.npos; open = text.find("`dictstorm ")) {
+    const std::size_t close = std::min(text.find('`', open + 1), text.size());
+    html += escape_markup(in_words(text.substr(0, open))) + "<code>" +
+            escape_markup(text.substr(open + 1, close - open - 1)) + "</code>";
+    text.remove_prefix(std::min(close + 1, text.size()));
+  }
+  return html + escape_markup(in_words(text));
 }
 
 std::string escape_markup(std::string_view text) {
-  const bool ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+  std::string valid(text);
+  make_utf8(valid);
   std::string out;
-  for (const char c : printable(ascii ? std::string(text) : decode_text(text))) {
+  for (const char c : printable(valid)) {
     const std::size_t special = std::string_view("&<>\"'").find(c);
     constexpr std::string_view kEntities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
     out += special == std::string_view::npos ? std::string_view(&c, 1) : kEntities[special];

@@ -36,6 +36,7 @@ Section outlook_section(const Result& result) {
           {"cache", format_count(outlook.cache)},
           {"load", result.growth->assumptions},
           {"costs", costs_text(*result.costs)}};
+  section.has_keys = true;
   const auto& largest = result.growth->schemas_at_largest_cache;
   section.paragraphs.push_back(
       largest ? fmt::format("The largest cache holds {}. Past that, no setting removes the stall.",
@@ -83,11 +84,12 @@ std::vector<std::string> capacity_sentences(const Capacity& capacity) {
 Section capacity_points_section(const Result& result) {
   if (!result.capacity) return {};
   Section section{.title = "Measured",
-                  .table = {.header = {"tenants", "longest eviction stall", "mysqld's memory", "outcome"}}};
+                  .table = {.header = {"tenants", "longest eviction stall", "mysqld's memory", "outcome"}},
+                  .has_keys = true};
   for (const CapacityPoint& point : result.capacity->points)
     section.table.rows.push_back({format_count(point.schemas), format_seconds(point.stall_s),
                                   format_bytes(point.memory_bytes),
-                                  point.failed.empty() ? "passed" : "failed " + point.failed});
+                                  point.failed.empty() ? "passed" : "failed: " + point.failed});
   return section;
 }
 

@@ -5,8 +5,10 @@
 #include "dictstorm/analysis/gates.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/inspection.h"
+#include "dictstorm/report/jobs.h"
 #include "dictstorm/report/outlook.h"
 #include "dictstorm/report/verdict.h"
+#include "dictstorm/report/words.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
@@ -14,10 +16,6 @@ namespace dictstorm {
 namespace {
 
 constexpr std::size_t kStallsInSummary = 20;
-
-std::string format_ms(const std::optional<Latency>& latency, double Latency::* member) {
-  return format_seconds(latency ? std::optional((*latency).*member / 1000) : std::nullopt);
-}
 
 std::string latency_text(const std::optional<Latency>& latency) {
   if (!latency) return std::string(kUnknown);
@@ -49,6 +47,11 @@ void add_client_rows(const Result& result, Table& table) {
                                format_bytes(client.peak_memory_bytes),
                                client.blocked_s > 0.0 ? ", blocked for " + format_seconds(client.blocked_s) : "")});
   }
+  if (client.core_wait_s) {
+    table.rows.push_back({"event loops", fmt::format("woke {}, and waited {} in all for a core",
+                                                     count_of(client.core_turns.value_or(0), "time"),
+                                                     format_seconds(client.core_wait_s))});
+  }
   if (client.hosts > 1) {
     table.rows.push_back({"hosts", fmt::format("{}, their clocks aligned to within {}", client.hosts,
                                                format_seconds(client.clock_uncertainty_s))});
@@ -57,10 +60,10 @@ void add_client_rows(const Result& result, Table& table) {
 
 Section evidence_section(const Result& result) {
   Section section{.title = "Evidence"};
-  const bool profiled = std::ranges::any_of(result.stalls, [](const Stall& stall) { return !stall.stacks.empty(); });
-  for (const Stall* stall : longest_stalls(result, profiled ? kStallsInSummary : 3)) {
+  const std::vector<const Stall*> longest = longest_stalls(result, 1);
+  for (const Stall* stall : longest_stalls(result, 3)) {
     std::vector<std::string> sentences = stall->evidence;
-    if (const auto path = hottest_path(*stall)) sentences.push_back(*path + ".");
+    if (const auto path = hottest_path(*stall); path && stall == longest.front()) sentences.push_back(*path + ".");
     section.paragraphs.push_back(fmt::format("At {:.2f} s: {}", stall->start_s, fmt::join(sentences, " ")));
   }
   return section;
@@ -100,6 +103,10 @@ Section totals_section(const Result& result) {
                       "sample"))});
   }
   if (totals.service_ms) rows.push_back({"without the queue", latency_text(totals.service_ms)});
+  if (totals.connects)
+    rows.push_back(
+        {"connecting", fmt::format("{} times: {}", format_count(*totals.connects), latency_text(totals.connect_ms))});
+  if (totals.prepares) rows.push_back({"statements prepared", format_count(*totals.prepares)});
   if (totals.distinct_tables) {
     rows.push_back({"tables touched", fmt::format("{}{}; table opens a query: {}",
                                                   totals.distinct_tables_estimated ? "an estimated " : "",
@@ -123,6 +130,25 @@ Section kinds_section(const Result& result) {
   return section;
 }
 
+Document statement_sections(const Result& result) {
+  constexpr std::size_t kLongestShown = 60;
+  Document document;
+  for (const auto& [name, kind] : result.kinds) {
+    Section& section = document.emplace_back("Statements of " + name);
+    section.table.header = {"line", "statement", "sent", "errors", "p50", "p99", "max"};
+    for (const StatementTotals& statement : kind.statements) {
+      section.table.rows.push_back({std::to_string(statement.line),
+                                    fmt::format("{:.{}}{}", replace_all(statement.sql, "\n", " "), kLongestShown,
+                                                statement.sql.size() > kLongestShown ? "..." : ""),
+                                    format_count(statement.operations + statement.errors),
+                                    format_count(statement.errors), format_ms(statement.latency_ms, &Latency::p50),
+                                    format_ms(statement.latency_ms, &Latency::p99),
+                                    format_ms(statement.latency_ms, &Latency::max)});
+    }
+  }
+  return document;
+}
+
 std::vector<const Stall*> longest_stalls(const Result& result, std::size_t most) {
   std::vector<const Stall*> stalls;
   stalls.reserve(result.stalls.size());
@@ -133,16 +159,15 @@ std::vector<const Stall*> longest_stalls(const Result& result, std::size_t most)
   return stalls;
 }
 
+std::string length_of(const Stall& stall) {
+  return (!stall.ended ? "at least " : stall.estimated ? "about " : "") + format_seconds(stall.duration_s);
+}
+
 Section stalls_section(const Result& result, std::size_t most) {
   Section section{.title = "Stalls", .table = {.header = {"at", "length", "cause", "DICT_SYS waiters"}}};
   for (const Stall* stall : longest_stalls(result, most)) {
     section.table.rows.push_back(
-        {fmt::format("{:.2f} s", stall->start_s),
-         (!stall->ended      ? "at least "
-          : stall->estimated ? "about "
-                             : "") +
-             format_seconds(stall->duration_s),
-         std::string(names_of(stall->cause)[stall->cause]),
+        {fmt::format("{:.2f} s", stall->start_s), length_of(*stall), std::string(names_of(stall->cause)[stall->cause]),
          stall->dict_sys_waiters ? format_count(*stall->dict_sys_waiters) : std::string(kUnknown)});
   }
   if (result.stalls.size() > most)
@@ -184,14 +209,18 @@ Document summary(const Result& result) {
     document.insert(document.end(), {warnings_section(result), gates_section(result)});
     return without_empty(std::move(document));
   }
-  const bool about_stalls = work_of(result).is_about_stalls() || !result.stalls.empty() || !result.complete;
-  return without_empty({totals_section(result),
-                        kinds_section(result),
-                        stalls_section(result, kStallsInSummary),
-                        evidence_section(result),
-                        {.title = "Verdict", .paragraphs = about_stalls ? verdict(result) : std::vector<std::string>{}},
-                        warnings_section(result),
-                        gates_section(result)});
+  Document document{totals_section(result), kinds_section(result)};
+  std::ranges::move(statement_sections(result), std::back_inserter(document));
+  std::ranges::move(job_sections(result), std::back_inserter(document));
+  const bool has_verdict = work_of(result).is_about_stalls() || !result.stalls.empty() || !result.complete ||
+                           result.settings.contains("replica");
+  document.insert(document.end(),
+                  {stalls_section(result, kStallsInSummary),
+                   evidence_section(result),
+                   {.title = "Verdict", .paragraphs = has_verdict ? verdict(result) : std::vector<std::string>{}},
+                   warnings_section(result),
+                   gates_section(result)});
+  return without_empty(std::move(document));
 }
 
 }  // namespace dictstorm

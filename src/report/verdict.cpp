@@ -9,7 +9,9 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/cure.h"
 #include "dictstorm/report/inspection.h"
+#include "dictstorm/report/jobs.h"
 #include "dictstorm/report/outlook.h"
+#include "dictstorm/report/words.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
@@ -82,7 +84,8 @@ std::string headline(const Result& result) {
   }
   if (nothing_succeeded(result) && result.stalls.empty())
     return "No operation succeeded, so this run says nothing about stalls.";
-  if (result.stalls.empty()) return fmt::format("No stall in {}.", span);
+  if (result.stalls.empty())
+    return fmt::format("No stall in {}{}.", span, work_of(result).watched ? " of watching" : "");
   std::set<Cause> causes;
   for (const Stall& stall : result.stalls) {
     if (stall.is_the_servers()) causes.insert(stall.cause);
@@ -101,12 +104,77 @@ std::string headline(const Result& result) {
                      figure("stall_total"), count == 1 ? "" : ", " + figure("stall_max") + " at the longest", period);
 }
 
+bool has_warning(const Result& result, std::string_view id) {
+  return std::ranges::count(result.warnings, id, &Warning::id) > 0;
+}
+
+/// What went wrong with the measurement as a whole, the worst first. These come before any other news.
+std::vector<std::string> failures(const Result& result) {
+  std::vector<std::string> sentences;
+  if (ended_in_stall(result, Cause::server_down))
+    sentences.push_back(fmt::format("The server went down at {}, and was still down at the end.",
+                                    format_offset(result.stalls.back().start_s)));
+  for (const GateOutcome& gate : result.gates) {
+    if (gate.failed) sentences.push_back(fmt::format("A check failed: {}.", in_words(gate)));
+  }
+  if (has_warning(result, "rate-not-reached") && !nothing_succeeded(result)) {
+    sentences.push_back(fmt::format("The load reached only {} of the {} operations a second that were asked for.",
+                                    format_number(result.totals.per_second),
+                                    format_number(number_in(result.settings, "rate"))));
+  }
+  if (const Totals& totals = result.totals;
+      work_of(result).replayed && totals.errors > totals.operations && totals.operations > 0)
+    sentences.push_back(fmt::format("Most operations failed: {} of {}.", format_count(totals.errors),
+                                    format_count(totals.errors + totals.operations)));
+  return sentences;
+}
+
+/// The answer of a command that makes or removes tables.
+std::string tables_sentence(const Result& result) {
+  const Totals& totals = result.totals;
+  if (!totals.per_second) return "There was nothing left to do, so nothing was measured.";
+  return fmt::format("{} {} in {}, {} a second{}.", work_of(result).removes_tables ? "Dropped" : "Created",
+                     count_of(totals.operations, "table"), format_seconds(totals.seconds),
+                     format_number(totals.per_second), result.complete ? "" : ", and then stopped unfinished");
+}
+
+std::vector<std::string> leading_sentences(const Result& result) {
+  const Work work = work_of(result);
+  std::vector<std::string> sentences = failures(result);
+  std::ranges::move(job_sentences(result), std::back_inserter(sentences));
+  if (work.has_load() && !work.replayed) sentences.push_back(tables_sentence(result));
+  const bool is_only_down =
+      result.stalls.size() == 1 && ended_in_stall(result, Cause::server_down) && !result.inventory;
+  if (!is_only_down && (work.is_about_stalls() || !result.stalls.empty()))
+    std::ranges::move(standing_sentences(result, headline(result)), std::back_inserter(sentences));
+  if (result.settings.contains("replica")) {
+    const Figure lag = figure_of(result, find_metric("replica_lag"));
+    sentences.push_back(fmt::format("The replica's longest lag was {}.", format_figure(Unit::seconds, lag)));
+  }
+  return sentences;
+}
+
 }  // namespace
+
+Tone tone_of(const Result& result) {
+  if (result.capacity) return result.capacity->confirmed ? Tone::good : Tone::unsure;
+  const Work work = work_of(result);
+  const auto any_job = [&](const auto& test) { return std::ranges::any_of(result.jobs, test); };
+  if (!failures(result).empty() || nothing_succeeded(result) ||
+      any_job([](const Job& job) { return job.errors > 0; }) ||
+      (work.is_about_stalls() && std::ranges::any_of(result.stalls, &Stall::is_the_servers)))
+    return Tone::bad;
+  const bool is_clean = (!work.is_about_stalls() || (result.stalls_known && result.stalls.empty())) &&
+                        result.complete && result.totals.errors == 0 &&
+                        result.standing.value_or(Standing::safe) == Standing::safe && result.jobs.empty() &&
+                        !has_warning(result, "replica-unknown");
+  return is_clean ? Tone::good : Tone::unsure;
+}
 
 std::vector<std::string> verdict(const Result& result) {
   if (result.capacity && result.complete) return capacity_sentences(*result.capacity);
   if (result.capacity) return {"The search did not finish. The same command continues it."};
-  std::vector<std::string> sentences = standing_sentences(result, headline(result));
+  std::vector<std::string> sentences = leading_sentences(result);
   if (!result.complete) sentences.emplace_back("This result is incomplete: the command did not run to its end.");
   std::map<Cause, std::uint64_t> causes;
   for (const Stall& stall : result.stalls) ++causes[stall.cause];
@@ -131,9 +199,9 @@ std::vector<std::string> verdict(const Result& result) {
   if (!result.slowdowns.empty()) {
     const Slowdown& worst = *std::ranges::min_element(result.slowdowns, {}, &Slowdown::per_second);
     sentences.push_back(
-        fmt::format("Throughput collapsed without stopping {}; at worst to {} a second from the usual {}, at {:.0f} s.",
+        fmt::format("Throughput collapsed without stopping {}; at worst to {} a second from the usual {}, at {}.",
                     count_of(result.slowdowns.size(), "time"), format_number(worst.per_second),
-                    format_number(worst.usual_per_second), worst.start_s));
+                    format_number(worst.usual_per_second), format_offset(worst.start_s)));
   }
   return sentences;
 }

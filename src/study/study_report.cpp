@@ -29,8 +29,16 @@ std::vector<const Metric*> metrics_for(const Study& study, const StudyStep& step
   return metrics;
 }
 
-std::string label_of(const Metric& metric) {
-  return fmt::format("{}{}", metric.name, metric.name.ends_with("_ratio") ? " (an estimate for ZFS)" : "");
+/// A mean of these would be shorter than what happened.
+bool is_an_extreme(const Metric& metric) {
+  return is_one_of(metric.name, {"stall_max", "eviction_max", "max", "peak_memory"});
+}
+
+std::string label_of(const Metric& metric, std::uint64_t repeats) {
+  return fmt::format("{}{}", metric.name,
+                     metric.name.ends_with("_ratio")        ? " (an estimate for ZFS)"
+                     : is_an_extreme(metric) && repeats > 1 ? " (of any repeat)"
+                                                            : "");
 }
 
 std::string cell(const std::vector<Result>& repeats, const Metric& metric) {
@@ -38,11 +46,16 @@ std::string cell(const std::vector<Result>& repeats, const Metric& metric) {
   if (values.empty()) return std::string(kUnknown);
   const double mean = estimate_mean(values).mean;
   const auto [low, high] = std::ranges::minmax(values);
+  if (is_an_extreme(metric))
+    return (std::ranges::any_of(repeats, [&](const Result& each) { return figure_of(each, metric).is_bound(); })
+                ? "at least "
+                : "") +
+           format_metric(metric.unit, high);
   return format_metric(metric.unit, mean) + (high > low ? fmt::format(" ±{:.0f}%", 50 * (high - low) / mean) : "");
 }
 
 Section comparison_section(const Study& study, const StudyResults& results) {
-  Section section{.title = "Results", .table = {.header = {"step", "metric"}}};
+  Section section{.title = "Results", .table = {.header = {"step", "metric"}}, .has_keys = true};
   for (const Variant& variant : study.variants) section.table.header.push_back(variant.name);
   const auto add_row = [&](const std::string& step, std::string_view label,
                            const std::function<std::string(std::size_t)>& of_variant) {
@@ -57,7 +70,7 @@ Section comparison_section(const Study& study, const StudyResults& results) {
   for (std::size_t index = 0; index < results.front().size(); ++index) {
     const StudyStep& step = study.variants.front().steps[index];
     for (const Metric* metric : metrics_for(study, step))
-      add_row(step.name, label_of(*metric),
+      add_row(step.name, label_of(*metric, study.repeats),
               [&](std::size_t variant) { return cell(results[variant][index], *metric); });
     if (results.size() < 2 || !results.front()[index].front().totals.per_second) continue;
     std::vector<Comparison> against_first;
@@ -73,12 +86,12 @@ Section comparison_section(const Study& study, const StudyResults& results) {
             [&](std::size_t variant) { return variant == 0 ? "" : describe_verdict(against_first[variant]); });
   }
   if (study.repeats > 1)
-    section.paragraphs.push_back(
-        fmt::format("Each figure is the mean of {} repeats, ± half their range.", study.repeats));
+    section.paragraphs.push_back(fmt::format(
+        "Unless it says otherwise, each figure is the mean of {} repeats, ± half their range.", study.repeats));
   if (results.size() > 1 &&
       std::ranges::any_of(section.table.rows, [](const auto& row) { return row[1] == "verdict"; }))
     section.paragraphs.push_back(fmt::format(
-        "Intervals are 95%. {} It weighs rate, p99, stalled time, table opens and errors, as `compare` does.",
+        "Intervals are 95%. {} It weighs rate, p99, stalled time, table opens and errors, as `dictstorm compare` does.",
         kFloorExplained));
   if (!other_work.empty()) {
     section.paragraphs.push_back(fmt::format(
@@ -99,7 +112,7 @@ void note_adjusted_settings(const Variant& variant, const Result& result, Sectio
 }
 
 Section notes_section(const Study& study, const StudyResults& results) {
-  Section section{.title = "Gates and warnings"};
+  Section section{.title = "Gates and warnings", .has_keys = true};
   std::set<std::string> seen;
   for (std::size_t variant = 0; variant < results.size(); ++variant) {
     note_adjusted_settings(study.variants[variant], results[variant].front().front(), section);
