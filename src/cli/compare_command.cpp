@@ -1,9 +1,11 @@
 #include <set>
 
 #include "dictstorm/base/log.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/cli/command.h"
 #include "dictstorm/commands/delivery.h"
 #include "dictstorm/report/comparison_report.h"
+#include "dictstorm/report/html.h"
 #include "dictstorm/result/json.h"
 
 namespace dictstorm {
@@ -25,19 +27,42 @@ Option files_option(std::string name, std::string help, std::vector<std::string>
           .takes_list = true};
 }
 
-std::vector<Result> load_side(const std::vector<std::string>& files) {
+/// Takes a file that is named twice out of `files`.
+std::vector<Result> load_side(std::vector<std::string>& files) {
   std::vector<Result> results;
   std::set<fs::path> seen;
-  for (const std::string& file : files) {
+  for (const std::string& file : std::exchange(files, {})) {
     // The same run twice would pass for two runs that agree.
     if (!seen.insert(resolved(file)).second) {
       log_warning("{} is named twice on one side, and counts once", file);
       continue;
     }
+    files.push_back(file);
     if (!results.emplace_back(load_result(file)).totals.per_second)
       throw usage_error("{} has no throughput to compare: it is the result of {}", file, results.back().command);
   }
   return results;
+}
+
+ExitCode compare(CompareFlags& flags) {
+  const std::vector<Result> base = load_side(flags.base);
+  const std::vector<Result> next = load_side(flags.next);
+  flags.delivery.check_paths();
+  const Comparison comparison = compare_results(base, next, flags.tolerance);
+  std::vector<std::string> files = flags.base;
+  files.insert(files.end(), flags.next.begin(), flags.next.end());
+  const std::vector<std::string> names = telling_names(files);
+  std::vector<NamedResult> results;
+  results.reserve(names.size());
+  for (const Result& result : base) results.push_back({names[results.size()], &result, "", 0});
+  for (const Result& result : next) results.push_back({names[results.size()], &result, "", 1});
+  const Sides sides = files.size() == 2 ? Sides{names[0], names[1]}
+                                        : Sides{"the base (" + count_of(base.size(), "run") + ")",
+                                                "The new side (" + count_of(next.size(), "run") + ")"};
+  return publish({.summary = describe(comparison),
+                  .html = [&] { return html_comparison(comparison, sides, results); },
+                  .failed = comparison.verdict == Verdict::worse},
+                 flags.delivery);
 }
 
 }  // namespace
@@ -56,6 +81,7 @@ Command compare_command() {
         [&tolerance = flags->tolerance](std::string_view text) {
           tolerance = parse_number(text.substr(0, text.find('%'))) / 100;
         }},
+       path_option("html", "FILE", "Write the comparison as a page that works offline", flags->delivery.html),
        path_option("markdown", "FILE", "Write the comparison as Markdown", flags->delivery.markdown)},
       [flags](const Invocation& invocation) {
         if (invocation.operands.size() == 2 && flags->base.empty() && flags->next.empty()) {
@@ -64,11 +90,7 @@ Command compare_command() {
         } else if (!invocation.operands.empty() || flags->base.empty() || flags->next.empty()) {
           throw usage_error("expected: dictstorm compare BASE.json NEW.json, or compare --base FILE... --new FILE...");
         }
-        for (const auto* side : {&flags->base, &flags->next}) flags->delivery.check_paths(*side);
-        const std::vector<Result> base = load_side(flags->base);
-        const Comparison comparison = compare_results(base, load_side(flags->next), flags->tolerance);
-        return publish({.summary = describe(comparison), .failed = comparison.verdict == Verdict::worse},
-                       flags->delivery);
+        return compare(*flags);
       },
       /*needs_no_clean_up=*/true};
 }

@@ -11,7 +11,7 @@ namespace dictstorm {
 Command report_command() {
   const auto delivery = std::make_shared<Delivery>();
   return {"report",
-          "Show saved results, or turn them into HTML, JUnit or Markdown",
+          "Show saved results, or turn them into HTML, JUnit or Markdown; two are compared",
           "report run.json --html run.html",
           "RESULT.json...",
           report_options(*delivery),
@@ -21,6 +21,7 @@ Command report_command() {
             std::vector<Result> results;
             results.reserve(invocation.operands.size());
             Publication publication{.enforces_gates = !delivery->gates.empty()};
+            const std::vector<std::string> names = telling_names(invocation.operands);
             for (const std::string& file : invocation.operands) {
               Result& result = results.emplace_back(load_result(file));
               if (publication.enforces_gates) result.gates.clear();
@@ -29,10 +30,19 @@ Command report_command() {
                 log_info("gate failed: {}: {}", file, result.complete ? failure->what() : "the result is incomplete");
                 publication.failed = true;
               }
-              publication.results.push_back({fs::path(file).filename(), &result});
+              publication.results.push_back({names[results.size() - 1], &result});
               for (Section& section : summary(result)) publication.summary.push_back(std::move(section));
             }
-            publication.html = [&] { return html_report(publication.results); };
+            std::optional<Comparison> comparison;
+            if (results.size() == 2 && results[0].totals.per_second && results[1].totals.per_second) {
+              comparison = compare_results(std::span(results).first(1), std::span(results).last(1));
+              publication.summary.push_back(
+                  {.title = "Compared", .paragraphs = comparison_sentences(*comparison, {names[0], names[1]})});
+            }
+            publication.html = [&] {
+              return comparison ? html_comparison(*comparison, {names[0], names[1]}, publication.results)
+                                : html_report(publication.results);
+            };
             return publish(publication, *delivery);
           },
           /*needs_no_clean_up=*/true};

@@ -72,15 +72,14 @@ ExitCode run_and_report(const Study& study, const StudyFlags& flags, const Invoc
     return publish_failure(study, flags.delivery, error);
   }
   std::vector<NamedResult> all;
-  std::vector<NamedResult> first_repeats;
   for (std::size_t variant = 0; variant < results.size(); ++variant) {
     for (std::size_t step = 0; step < results[variant].size(); ++step) {
-      first_repeats.push_back({trial_label(study, variant, step), &results[variant][step].front()});
       std::size_t repeat = 0;
       for (Result& result : results[variant][step]) {
         result.command_line = invocation.command_line;
         apply_gates(gates_for(study, study.variants[variant].steps[step].action), result);
-        all.push_back({trial_label(study, variant, step, repeat++), &result});
+        all.push_back(
+            {trial_label(study, variant, step, repeat++), &result, study.variants[variant].steps[step].name, variant});
       }
     }
   }
@@ -89,7 +88,7 @@ ExitCode run_and_report(const Study& study, const StudyFlags& flags, const Invoc
   if (delivery.html.empty()) delivery.html = folder / "report.html";
   Publication publication{.summary = document,
                           .results = all,
-                          .html = [&] { return html_report(first_repeats, document, study.title); },
+                          .html = [&] { return html_report(all, document, study.title); },
                           .last_words = fmt::format("\nThe results are in {}, and the report is {}.\n", folder.string(),
                                                     delivery.html.string())};
   publication.summary.front().title = study.title;
@@ -121,7 +120,7 @@ Command study_command() {
               print_output(source.text);
               return ExitCode::done;
             }
-            flags->delivery.check_paths(invocation.operands);
+            flags->delivery.check_paths({flags->overrides.mysqld});
             return run_and_report(study, *flags, invocation);
           }};
 }

@@ -4,15 +4,17 @@
 #include <cmath>
 #include <functional>
 
+#include "dictstorm/base/file.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/summary.h"
+#include "dictstorm/report/words.h"
 
 namespace dictstorm {
 
 namespace {
 
-Section differences_section(std::string title, const std::vector<Difference>& differences) {
-  Section section{.title = std::move(title), .table = {.header = {"name", "base", "new"}}};
+Section differences_section(std::string title, const std::vector<Difference>& differences, const Sides& sides) {
+  Section section{.title = std::move(title), .table = {.header = {"name", sides.base, sides.next}}};
   for (const Difference& difference : differences)
     section.table.rows.push_back({difference.name, difference.base, difference.next});
   return section;
@@ -30,13 +32,13 @@ std::string distinctive_part(const std::string& list, const std::string& other) 
 }
 
 /// Two versions differ in dozens of variables that only one has, which would bury those whose values differ.
-Section variables_section(std::vector<Difference> variables) {
+Section variables_section(std::vector<Difference> variables, const Sides& sides) {
   const std::size_t partly = std::erase_if(variables, std::mem_fn(&Difference::partly_recorded));
   for (Difference& variable : variables) {
     variable = {variable.name, distinctive_part(variable.base, variable.next),
                 distinctive_part(variable.next, variable.base)};
   }
-  Section section = differences_section("Server variables that differ", variables);
+  Section section = differences_section("Server variables that differ", variables, sides);
   if (partly > 0)
     section.paragraphs.push_back(
         fmt::format("Not compared: {} that only some of the results have.", count_of(partly, "variable")));
@@ -59,12 +61,34 @@ std::vector<const MetricChange*> deciding_metrics(const Comparison& comparison) 
 
 std::string what_would_settle(const MetricChange& change) {
   if (change.verdict != Verdict::inconclusive)
-    return fmt::format("{} is {}, and more running would not change that.", change.name,
+    return fmt::format("The {} is {}, and more running would not change that.", change.name,
                        names_of(change.verdict)[change.verdict]);
-  if (!change.runs_needed) return fmt::format("{} has no interval: it needs runs of 3 s or more.", change.name);
-  return fmt::format("{} is in doubt. An estimated {} a side (--base and --new) would settle it{}.", change.name,
+  if (!change.runs_needed) return fmt::format("The {} has no interval: it needs runs of 3 s or more.", change.name);
+  return fmt::format("The {} is in doubt. An estimated {} a side (--base and --new) would settle it{}.", change.name,
                      count_of(*change.runs_needed, "run"),
                      change.seconds_needed ? ", or one of " + format_seconds(std::ceil(*change.seconds_needed)) : "");
+}
+
+std::vector<std::string> caveats(const Comparison& comparison) {
+  std::vector<std::string> sentences;
+  if (!comparison.workload.empty())
+    sentences.emplace_back(
+        "Warning: these results are of different workloads, so a difference need not be the server's.");
+  if (comparison.incomplete) sentences.emplace_back("Warning: at least one result is incomplete.");
+  for (const MetricChange* change : deciding_metrics(comparison)) {
+    if (comparison.verdict == Verdict::inconclusive) sentences.push_back(what_would_settle(*change));
+  }
+  return sentences;
+}
+
+/// `its rate is 31% lower`
+std::string how_much(const MetricChange& change) {
+  const std::string name = change.name == "p99" ? "99th percentile of latency" : in_words(change.name);
+  if (!change.relative || !change.change)
+    return fmt::format("its {} is {}, against {}", name, format_metric(change.unit, change.next),
+                       format_metric(change.unit, change.base));
+  return fmt::format("its {} is {:.0f}% {}", name, std::abs(*change.change) * 100,
+                     *change.change > 0 ? "higher" : "lower");
 }
 
 }  // namespace
@@ -93,27 +117,62 @@ std::string describe_verdict(const Comparison& comparison) {
   return names.empty() ? std::string(word) : fmt::format("{} ({})", word, fmt::join(names, ", "));
 }
 
-Document describe(const Comparison& comparison) {
+std::vector<std::string> comparison_sentences(const Comparison& comparison, const Sides& sides) {
+  const std::vector<const MetricChange*> deciding = deciding_metrics(comparison);
+  std::vector<std::string> sentences;
+  if (comparison.verdict == Verdict::no_change) {
+    sentences = {fmt::format("{} is neither better nor worse than {}.", sides.next, sides.base),
+                 "Every difference that was measured is within the tolerance."};
+  } else if (comparison.verdict == Verdict::inconclusive || deciding.empty()) {
+    sentences = {
+        fmt::format("These results cannot tell whether {} is better or worse than {}.", sides.next, sides.base)};
+  } else {
+    const MetricChange& first = *deciding.front();
+    sentences = {fmt::format("{} is {} than {}: {}.", sides.next, names_of(comparison.verdict)[comparison.verdict],
+                             sides.base, how_much(first))};
+    if (first.interval && first.relative)
+      sentences.push_back(fmt::format("With 95% confidence, that change is between {:+.0f}% and {:+.0f}%.",
+                                      100 * first.interval->low, 100 * first.interval->high));
+    for (const MetricChange* change : std::span(deciding).subspan(1))
+      sentences.push_back(fmt::format("Also, {}.", how_much(*change)));
+  }
+  std::ranges::move(caveats(comparison), std::back_inserter(sentences));
+  return sentences;
+}
+
+Document comparison_tables(const Comparison& comparison, const Sides& sides) {
   Section metrics{.title = "Comparison",
-                  .table = {.header = {"metric", "base", "new", "change (95% interval)", "verdict"}}};
+                  .table = {.header = {"metric", sides.base, sides.next, "change (95% interval)", "verdict"}},
+                  .has_keys = true};
   for (const MetricChange& change : comparison.metrics) {
     metrics.table.rows.push_back({change.name, format_metric(change.unit, change.base),
                                   format_metric(change.unit, change.next), describe_change(change),
                                   std::string(names_of(change.verdict)[change.verdict])});
   }
-  Section conclusion{.title = "Verdict: " + describe_verdict(comparison)};
-  if (!comparison.workload.empty())
-    conclusion.paragraphs.emplace_back(
-        "Warning: these results are of different workloads, so a difference need not be the server's.");
-  if (comparison.incomplete) conclusion.paragraphs.emplace_back("Warning: at least one result is incomplete.");
-  for (const MetricChange* change : deciding_metrics(comparison)) {
-    if (comparison.verdict == Verdict::inconclusive) conclusion.paragraphs.push_back(what_would_settle(*change));
-  }
   if (std::ranges::any_of(comparison.metrics, &MetricChange::floored)) metrics.paragraphs.emplace_back(kFloorExplained);
-  Document document = without_empty({metrics, variables_section(comparison.variables),
-                                     differences_section("Workload settings that differ", comparison.workload)});
-  document.push_back(conclusion);
+  return without_empty({metrics, variables_section(comparison.variables, sides),
+                        differences_section("Workload settings that differ", comparison.workload, sides)});
+}
+
+Document describe(const Comparison& comparison) {
+  Document document = comparison_tables(comparison, {});
+  document.push_back({.title = "Verdict: " + describe_verdict(comparison), .paragraphs = caveats(comparison)});
   return document;
+}
+
+std::vector<std::string> telling_names(const std::vector<std::string>& files) {
+  std::vector<std::string> names;
+  for (const std::string& file : files) {
+    fs::path name = fs::path(file).filename();
+    const auto is_shared = [&](const std::string& other) {
+      return other != file && ("/" + other).ends_with("/" + name.string());
+    };
+    for (fs::path folder = fs::path(file).parent_path(); folder.has_filename() && std::ranges::any_of(files, is_shared);
+         folder = folder.parent_path())
+      name = folder.filename() / name;
+    names.push_back(name);
+  }
+  return names;
 }
 
 }  // namespace dictstorm

@@ -19,6 +19,21 @@ std::string describe_change(const MetricChange& change);
 /// `worse (rate, p99)`
 std::string describe_verdict(const Comparison& comparison);
 
+/// What the two sides of a comparison are called.
+struct Sides {
+  std::string base = "base";
+  std::string next = "new";
+};
+
+/// Which side is better, by how much and how surely. The first sentence is the headline.
+std::vector<std::string> comparison_sentences(const Comparison& comparison, const Sides& sides);
+
+/// The metrics, and the settings that differ.
+Document comparison_tables(const Comparison& comparison, const Sides& sides);
+
 Document describe(const Comparison& comparison);
+
+/// For each file, the shortest end of its path that no other has.
+std::vector<std::string> telling_names(const std::vector<std::string>& files);
 
 }  // namespace dictstorm
