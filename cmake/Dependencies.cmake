@@ -20,6 +20,8 @@ endfunction()
 
 find_imported(boost_math boost/math/distributions/students_t.hpp)
 find_imported(httplib httplib.h)
+# GNU libiconv where there is one, because its header hides the C library's.
+find_imported(iconv iconv.h iconv c)
 find_imported(tomlplusplus toml++/toml.h)
 find_imported(hdr_histogram hdr/hdr_histogram.h hdr_histogram)
 find_imported(zlib zlib.h libz.a z)
@@ -38,17 +40,21 @@ if(mpi_LIBRARY AND mpi_INCLUDE_DIR)
   target_compile_definitions(mpi INTERFACE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
 endif()
 
-set(uplot_version 1.6.32)
+# fetch_npm_package(NAME VERSION SHA256 FOLDER) unpacks a package into FOLDER/package.
+function(fetch_npm_package name version expected_hash folder)
+  find_program(NPM npm REQUIRED)
+  file(MAKE_DIRECTORY "${folder}")
+  execute_process(COMMAND "${NPM}" pack --loglevel=error --cache=cache ${name}@${version}
+                  WORKING_DIRECTORY "${folder}" OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
+  file(SHA256 "${folder}/${name}-${version}.tgz" hash)
+  if(NOT hash STREQUAL expected_hash)
+    message(FATAL_ERROR "The package ${name} ${version} has an unexpected SHA-256: ${hash}")
+  endif()
+  file(ARCHIVE_EXTRACT INPUT "${folder}/${name}-${version}.tgz" DESTINATION "${folder}")
+endfunction()
+
 set(DICTSTORM_UPLOT_DIR "${PROJECT_BINARY_DIR}/uplot/package" CACHE PATH "The unpacked npm package of uPlot")
 if(NOT EXISTS "${DICTSTORM_UPLOT_DIR}/dist/uPlot.iife.min.js")
-  find_program(NPM npm REQUIRED)
-  set(uplot_download "${PROJECT_BINARY_DIR}/uplot")
-  file(MAKE_DIRECTORY "${uplot_download}")
-  execute_process(COMMAND "${NPM}" pack --loglevel=error --cache=cache uplot@${uplot_version}
-                  WORKING_DIRECTORY "${uplot_download}" OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
-  file(SHA256 "${uplot_download}/uplot-${uplot_version}.tgz" uplot_hash)
-  if(NOT uplot_hash STREQUAL "4b8a8191e425658e3ea8c8c1314b0fc679c861ee3a1af2b20c7b16ba50b5133d")
-    message(FATAL_ERROR "The uPlot ${uplot_version} package has an unexpected SHA-256: ${uplot_hash}")
-  endif()
-  file(ARCHIVE_EXTRACT INPUT "${uplot_download}/uplot-${uplot_version}.tgz" DESTINATION "${uplot_download}")
+  fetch_npm_package(uplot 1.6.32 4b8a8191e425658e3ea8c8c1314b0fc679c861ee3a1af2b20c7b16ba50b5133d
+                    "${PROJECT_BINARY_DIR}/uplot")
 endif()

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "dictstorm/base/json_fields.h"
+#include "dictstorm/report/words.h"
 #include "dictstorm/result/histogram.h"
 #include "dictstorm/result/work.h"
 
@@ -56,24 +57,39 @@ auto each(const std::vector<Item>& items, Function function) {
   return values;
 }
 
+std::vector<double> midpoints(const Result& result) {
+  return each(result.intervals, [](const Interval& i) { return i.start_s + i.seconds / 2; });
+}
+
+Line rate_line(const Result& result, std::string label) {
+  return {std::move(label), each(result.intervals, [](const Interval& i) { return Value(i.per_second()); }), true};
+}
+
+Line latency_line(const Result& result, std::string label, double Latency::* member) {
+  return {std::move(label), each(result.intervals, [&](const Interval& i) {
+            return i.latency_ms ? Value((*i.latency_ms).*member / 1000) : Value();
+          })};
+}
+
 void add_interval_charts(const Result& result, Json& charts) {
-  if (result.intervals.empty()) return;
-  const std::vector<double> times = each(result.intervals, [](const Interval& i) { return i.start_s + i.seconds / 2; });
-  const auto latency = [&](const char* label, double Latency::* member) {
-    return Line{label, each(result.intervals, [&](const Interval& i) {
-                  return i.latency_ms ? Value((*i.latency_ms).*member / 1000) : Value();
-                })};
-  };
-  charts.push_back(chart("Throughput", "rate", times,
-                         {{work_of(result).replayed ? "operations" : "tables",
-                           each(result.intervals, [](const Interval& i) { return Value(i.per_second()); }), true},
-                          {"errors", each(result.intervals, [&](const Interval& i) {
-                             return result.totals.errors > 0 ? Value(static_cast<double>(i.errors) / i.seconds)
-                                                             : Value();
-                           })}}));
-  charts.push_back(
-      chart("Latency", "seconds", times,
-            {latency("p50", &Latency::p50), latency("p99", &Latency::p99), latency("max", &Latency::max)}));
+  const Work work = work_of(result);
+  const std::vector<double> times = midpoints(result);
+  if (result.totals.per_second || work.has_load()) {
+    const Line errors{"errors", each(result.intervals, [&](const Interval& i) {
+                        return result.totals.errors > 0 ? Value(static_cast<double>(i.errors) / i.seconds) : Value();
+                      })};
+    charts.push_back(
+        chart("Throughput", "rate", times, {rate_line(result, work.replayed ? "operations" : "tables"), errors}));
+    charts.push_back(chart("Tables in the dataset", "count", times,
+                           {{"tables", each(result.intervals, [](const Interval& i) { return Value(i.tables); })}}));
+    charts.push_back(chart(work.replayed ? "Latency" : "Time for a statement", "seconds", times,
+                           {latency_line(result, "p50", &Latency::p50), latency_line(result, "p99", &Latency::p99),
+                            latency_line(result, "max", &Latency::max)}));
+  }
+  if (!result.settings.contains("replica")) return;
+  charts.push_back(chart("Replica lag (a gap is unknown)", "lag", times,
+                         {{"behind", each(result.intervals, &Interval::replica_lag_s)}}));
+  charts.back()["expected"] = true;
 }
 
 void add_sample_charts(const Result& result, Json& charts) {
@@ -82,8 +98,9 @@ void add_sample_charts(const Result& result, Json& charts) {
     return Line{label, each(result.samples, [&](const Sample& sample) { return Value(sample.*member); })};
   };
   charts.push_back(chart(
-      "DICT_SYS waiters", "count", times,
+      "Threads waiting for the dictionary", "count", times,
       {line("DICT_SYS", &Sample::dict_sys_waiters), line("operation lock", &Sample::dict_operation_lock_waiters)}));
+  charts.back()["expected"] = work_of(result).is_about_stalls();
   charts.push_back(chart("Dictionary memory", "bytes", times, {line("allocated", &Sample::dictionary_bytes)}));
 }
 
@@ -99,12 +116,13 @@ Json reading_chart(const Result& result, std::string_view title, std::string_vie
     Line& line = lines.emplace_back(label);
     for (std::size_t index = 0; index < readings.size(); ++index) {
       const Value now = lookup(readings[index]->values, name);
-      const Value before = index > 0 ? lookup(readings[index - 1]->values, name) : Value();
+      const Reading& earlier = *readings[index - std::min<std::size_t>(index, 1)];
+      const double before = lookup(earlier.values, name).value_or(HUGE_VAL);
       if (unit == "bytes") {
         line.values.push_back(now);
       } else {
-        line.values.push_back(now && before && *now >= *before
-                                  ? Value((*now - *before) / (readings[index]->at_s - readings[index - 1]->at_s))
+        line.values.push_back(index > 0 && now >= before
+                                  ? Value((now.value_or(0) - before) / (readings[index]->at_s - earlier.at_s))
                                   : Value());
       }
     }
@@ -133,7 +151,11 @@ Json distribution(const Result& result) {
                        return Value(bucket->ms / 1000);
                      })});
   }
-  return chart("Latency by percentile", "seconds", nines, lines);
+  return chart("Latency by percentile", "seconds", nines, work_of(result).replayed ? lines : std::vector<Line>{});
+}
+
+std::string safe_in_a_script(const Json& data) {
+  return replace_all(replace_all(dump(data), "<", "\\u003c"), ">", "\\u003e");
 }
 
 }  // namespace
@@ -148,11 +170,44 @@ std::string chart_data(const Result& result) {
   charts.push_back(reading_chart(result, "mysqld's memory", "bytes", "host", {{"resident", "mysqld_memory_bytes"}}));
   Json stalls = Json::array();
   for (const Stall& stall : result.stalls) stalls.push_back({rounded(stall.start_s), rounded(stall.duration_s)});
-  const Json data{{"seconds", rounded(result.totals.seconds)},
-                  {"stalls", stalls},
-                  {"charts", charts},
-                  {"distribution", distribution(result)}};
-  return replace_all(replace_all(dump(data), "<", "\\u003c"), ">", "\\u003e");
+  Json jobs = Json::array();
+  for (const Job& job : result.jobs) jobs.push_back({rounded(job.start_s), rounded(job.duration_s)});
+  // A chart without data is left out, unless its absence is news.
+  Json shown = Json::array();
+  for (Json& each : charts) {
+    if (!each["lines"].empty() || each.value("expected", false)) shown.push_back(std::move(each));
+  }
+  return safe_in_a_script({{"seconds", rounded(result.totals.seconds)},
+                           {"origin", encode(origin_of(result))},
+                           {"stalls", stalls},
+                           {"jobs", jobs},
+                           {"charts", shown},
+                           {"distribution", distribution(result)}});
+}
+
+std::string overlay_data(const std::vector<NamedResult>& results) {
+  Json charts = {chart("Throughput", "rate", {}, {}), chart("Median latency", "seconds", {}, {}),
+                 chart("Latency, 99th percentile", "seconds", {}, {})};
+  std::map<std::size_t, int> repeats;
+  double seconds = 0;
+  for (const NamedResult& named : results) {
+    const Result& result = *named.result;
+    const std::size_t series = named.series.value_or(&named - results.data());
+    const std::string label = named.group.empty() ? named.name : replace_all(named.name, ", " + named.group, "");
+    const Line lines[] = {rate_line(result, label), latency_line(result, label, &Latency::p50),
+                          latency_line(result, label, &Latency::p99)};
+    for (std::size_t index = 0; index < charts.size(); ++index) {
+      Json own = chart("", "", midpoints(result), {lines[index]});
+      for (Json& line : own["lines"]) {
+        line.update({{"x", own["x"]}, {"colour", series}, {"dash", repeats[series]}});
+        charts[index]["lines"].push_back(std::move(line));
+      }
+    }
+    ++repeats[series];
+    seconds = std::max(seconds, result.totals.seconds);
+  }
+  return safe_in_a_script(
+      {{"seconds", rounded(seconds)}, {"stalls", Json::array()}, {"jobs", Json::array()}, {"charts", charts}});
 }
 
 }  // namespace dictstorm

@@ -46,7 +46,9 @@ std::string flame_graph(const std::vector<Stack>& stacks) {
   if (root.samples == 0) return "";
   std::string html = "<div class=\"flame\">";
   render(root, root.samples, root.samples, html);
-  return html + "</div>\n";
+  return html +
+         "</div>\n<p class=\"hint flame-caption needs-script\">Choose a frame to see its whole name and its "
+         "share.</p>\n";
 }
 
 }  // namespace dictstorm

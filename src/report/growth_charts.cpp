@@ -35,10 +35,10 @@ double round_up(double value) {
 }
 
 std::string to_svg(const Chart& chart) {
-  constexpr double kLeft = 70;
-  constexpr double kRight = 530;
+  constexpr double kLeft = 64;
+  constexpr double kRight = 400;
   constexpr double kTop = 10;
-  constexpr double kBottom = 230;
+  constexpr double kBottom = 210;
   Dot most{4, chart.limit.value_or(0)};
   for (const Dots* dots : {&chart.today, &chart.band, &chart.cured, &chart.measured}) {
     for (const Dot& dot : *dots) most = {std::max(most.tenants, dot.tenants), std::max(most.value, dot.value)};
@@ -66,7 +66,7 @@ std::string to_svg(const Chart& chart) {
   for (const Dot& dot : chart.measured)
     svg += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="4"/>)", x(dot.tenants), y(dot.value));
   return fmt::format(
-      R"(<figure class="growth"><figcaption>{0} against tenants</figcaption><svg viewBox="0 0 570 255" role="img" aria-label="{0} against tenants">{1}</svg></figure>)",
+      R"(<figure class="growth"><figcaption>{0} against tenants</figcaption><svg viewBox="0 0 440 235" role="img" aria-label="{0} against tenants">{1}</svg></figure>)",
       chart.title, svg);
 }
 
@@ -76,7 +76,9 @@ std::string growth_charts(const Result& result) {
   if (!result.growth) return "";
   const Capacity capacity = result.capacity.value_or(Capacity{});
   Chart stall{.title = "Stall", .format = format_seconds, .limit = capacity.stall_limit_s};
-  Chart memory{.title = "Memory", .format = format_bytes, .limit = capacity.memory_limit_bytes};
+  Chart memory{.title = capacity.base_memory_bytes > 0 ? "The whole server's memory" : "Memory",
+               .format = format_bytes,
+               .limit = capacity.memory_limit_bytes};
   for (const Outlook& outlook : result.growth->today) {
     stall.today.push_back({as_real(outlook.schemas), outlook.stall_s});
     stall.band.push_back({as_real(outlook.schemas), outlook.stall_high_s});
@@ -92,9 +94,10 @@ std::string growth_charts(const Result& result) {
     if (point.stall_s) stall.measured.push_back({as_real(point.schemas), *point.stall_s});
     if (point.memory_bytes) memory.measured.push_back({as_real(point.schemas), *point.memory_bytes});
   }
-  return to_svg(stall) + to_svg(memory) +
-         "\n<p class=\"hint\">Dots are measured. The blue line and its band are the model's estimate today, the green "
-         "line is its estimate with the cure, and the dashed line is the limit.</p>\n";
+  return fmt::format(
+      R"(<div class="growths">{}{}</div><p class="key">{}<span class="today">estimate today, with its range</span><span class="cured">estimate with the cure</span>{}</p>)",
+      to_svg(stall), to_svg(memory), capacity.points.empty() ? "" : R"(<span class="measured">measured</span>)",
+      stall.limit || memory.limit ? R"(<span class="limit">the limit</span>)" : "");
 }
 
 }  // namespace dictstorm

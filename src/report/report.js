@@ -1,129 +1,171 @@
-"use strict";
+const TIME_STEPS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400, 604800];
 
-const COLOURS = ["#1f5fae", "#d9822b", "#7b4bb3", "#1e7d4f", "#c4362b", "#0f8b99", "#8a6d1b", "#c2458c"];
-const AXIS = { stroke: "#5d6b7c", grid: { stroke: "#edf0f4", width: 1 }, ticks: { show: false }, font: "12px system-ui, sans-serif" };
-
-const short = (value) => Number(value.toPrecision(3)).toLocaleString("en-US");
-
-/** @param {[number, string][]} steps each unit's size and name, largest first */
-const scaled = (steps) => (value) => {
-  const [size, name] = steps.find(([least]) => value >= least) ?? steps[steps.length - 1];
-  return value === 0 ? "0" : `${short(value / size)} ${name}`;
-};
-
-const FORMATS = {
-  rate: (value) => `${short(value)}/s`,
-  count: (value) => (Number.isInteger(value) ? short(value) : ""),
-  seconds: scaled([[1, "s"], [1e-3, "ms"], [1e-6, "µs"]]),
-  bytes: scaled([[1e9, "GB"], [1e6, "MB"], [1e3, "KB"], [1, "B"]]),
-};
-
-const clock = (seconds) => {
-  const pad = (value) => String(Math.floor(value)).padStart(2, "0");
-  if (seconds < 600) return `${Number(seconds.toFixed(2))} s`;
-  return `${Math.floor(seconds / 3600)}:${pad((seconds / 60) % 60)}:${pad(seconds % 60)}`;
-};
-
-const percentile = (nines) => `p${Number((100 - 100 * 10 ** -nines).toFixed(Math.max(0, Math.ceil(nines) - 1)))}`;
-
-function append(parent, tag, text, className) {
-  const element = parent.appendChild(document.createElement(tag));
-  element.textContent = text;
-  if (className) element.className = className;
-  return element;
-}
-
-function shade(plot, stalls) {
-  const { ctx, bbox } = plot;
-  ctx.save();
-  ctx.beginPath();
-  for (const [start, length] of stalls) {
-    const left = Math.max(plot.valToPos(start, "x", true), bbox.left);
-    const right = Math.min(plot.valToPos(start + length, "x", true), bbox.left + bbox.width);
-    // However far out the zoom is, a stall stays visible.
-    if (right >= left) ctx.rect(left, bbox.top, Math.max(right - left, 2), bbox.height);
+/** The span of time that one section's charts show, and the ways to change it. */
+class Timeline {
+  /** @param {HTMLElement} section */
+  constructor(section) {
+    this.section = section;
+    this.article = section.closest("article");
+    this.data = JSON.parse(section.querySelector("script").textContent);
+    this.plots = [];
+    const { origin, charts, distribution } = this.data;
+    const syncKey = String(Math.random());
+    for (const chart of charts) {
+      const plot = draw(section.querySelector(".charts"), chart, {
+        formatX: offset,
+        labelX: (value) => (origin ? `${offset(value)} (${clock(origin + value)})` : offset(value)),
+        xAxis: { incrs: TIME_STEPS },
+        height: 150,
+        cursor: {
+          y: false,
+          drag: { x: false, setScale: false },
+          sync: { key: syncKey, filters: { pub: (type) => type === "mousemove" } },
+          bind: { dblclick: () => () => this.act("reset"), mousedown: () => null },
+        },
+        hooks: { drawAxes: [(each) => mark(each, this.data, chart === charts[0])] },
+      });
+      if (plot) this.adopt(plot, chart.title);
+    }
+    section.querySelector(".controls").addEventListener("click", (event) => this.act(event.target.dataset.action));
+    section.addEventListener("keydown", (event) => this.press(event));
+    this.act("reset");
+    this.linkStalls();
+    if (!distribution?.lines.length) return;
+    const box = this.article.querySelector(".distribution");
+    append(box, "h2", "Latency distribution");
+    draw(box, distribution, { formatX: percentile, height: 220, xAxis: { incrs: [1], space: 50 }, cursor: { y: false, drag: { x: false }, focus: { prox: 24 } } });
   }
-  ctx.fillStyle = "rgba(196, 54, 43, 0.2)";
-  ctx.fill();
-  ctx.restore();
-}
 
-function draw(parent, chart, { formatX, height, xAxis = {}, ...options }) {
-  const box = append(parent, "div", "", "chart");
-  append(box, "h3", chart.title);
-  if (chart.lines.length === 0) {
-    append(box, "p", "Unknown: the server did not tell, or was not asked.", "unknown");
-    return null;
+  /** @param {number} min @param {number} max */
+  show(min, max) {
+    const { seconds, origin } = this.data;
+    const span = Math.min(Math.max(max - min, 0.5), seconds);
+    this.min = Math.min(Math.max((min + max - span) / 2, 0), seconds - span);
+    this.max = this.min + span;
+    for (const plot of this.plots) plot.setScale("x", { min: this.min, max: this.max });
+    const clocks = origin ? ` (${clock(origin + this.min).slice(0, -4)} to ${clock(origin + this.max)})` : "";
+    this.section.querySelector("output").textContent = `${offset(this.min)} to ${offset(this.max)}${clocks}`;
+    this.section.classList.toggle("zoomed", span < seconds);
   }
-  const format = FORMATS[chart.unit];
-  const logarithmic = chart.unit === "seconds";
-  const onlyDecades = (_, splits) => splits.map((value) => (Math.abs(Math.log10(value) - Math.round(Math.log10(value))) < 1e-6 ? value : null));
-  const plot = new uPlot({
-    ...options,
-    width: box.clientWidth,
-    height,
-    scales: {
-      x: { time: false },
-      y: logarithmic ? { distr: 3 } : { range: (_, low, high) => [0, Math.max(high * 1.08, 1)] },
-    },
-    axes: [
-      { ...AXIS, size: 26, space: 80, values: (_, splits) => splits.map(formatX), ...xAxis },
-      {
-        ...AXIS,
-        size: 72,
-        space: 26,
-        ...(logarithmic && { filter: onlyDecades, grid: { ...AXIS.grid, filter: onlyDecades } }),
-        values: (_, splits) => splits.map((value) => (value === null ? "" : format(value))),
-      },
-    ],
-    series: [
-      { label: "at", value: (_, value) => (value === null ? "–" : formatX(value)) },
-      ...chart.lines.map((line, index) => ({
-        label: line.label,
-        stroke: COLOURS[index % COLOURS.length],
-        fill: index === 0 && !logarithmic ? "rgba(31, 95, 174, 0.08)" : undefined,
-        width: 1.5,
-        points: { show: chart.x.length < 20 },
-        value: (_, value) => (value === null ? "–" : format(value)),
-      })),
-    ],
-  }, [chart.x, ...chart.lines.map((line) => line.values)], box);
-  window.addEventListener("resize", () => plot.setSize({ width: box.clientWidth, height }));
-  return plot;
-}
 
-function drawTimeline(article, data) {
-  const plots = [];
-  const zoomTo = (min, max) => plots.forEach((plot) => plot.setScale("x", { min, max }));
-  const zoomToSelection = (plot) => {
-    const { left, width } = plot.select;
-    if (width < 3) return;
-    zoomTo(plot.posToVal(left, "x"), plot.posToVal(left + width, "x"));
-    plots.forEach((each) => each.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false));
-  };
-  for (const chart of data.charts) {
-    const plot = draw(article.querySelector(".timeline"), chart, {
-      formatX: clock,
-      height: 150,
-      cursor: {
-        y: false,
-        drag: { setScale: false },
-        sync: { key: article.id, filters: { pub: (type) => type === "mousemove" } },
-        bind: { dblclick: () => () => zoomTo(0, data.seconds) },
-      },
-      hooks: { drawAxes: [(each) => shade(each, data.stalls)], setSelect: [zoomToSelection] },
+  /** @param {string} [action] */
+  act(action) {
+    const quarter = (this.max - this.min) / 4;
+    const moves = { in: [1, -1], out: [-2, 2], earlier: [-1, -1], later: [1, 1] };
+    if (action === "reset") this.show(0, this.data.seconds);
+    else if (action in moves) this.show(this.min + moves[action][0] * quarter, this.max + moves[action][1] * quarter);
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const action = { "+": "in", "=": "in", "-": "out", ArrowLeft: "earlier", ArrowRight: "later", 0: "reset", Escape: "reset" }[event.key];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    this.act(action);
+  }
+
+  /**
+   * A drag zooms and a click or a tap chooses, by mouse, pen or finger alike.
+   * @param {uPlot} plot @param {string} title
+   */
+  adopt(plot, title) {
+    const { over } = plot;
+    this.plots.push(plot);
+    over.tabIndex = 0;
+    over.setAttribute("aria-label", `${title}. Plus and minus zoom, the arrows move, and 0 resets.`);
+    let from = null;
+    const place = (event) => Math.min(Math.max(event.clientX - over.getBoundingClientRect().left, 0), over.clientWidth);
+    const select = (left, width) => plot.setSelect({ left, width, top: 0, height: over.clientHeight }, false);
+    over.addEventListener("pointerdown", (event) => {
+      from = place(event);
+      over.setPointerCapture(event.pointerId);
     });
-    if (plot) plots.push(plot);
+    over.addEventListener("pointermove", (event) => {
+      if (from !== null) select(Math.min(from, place(event)), Math.abs(place(event) - from));
+    });
+    over.addEventListener("pointercancel", () => {
+      from = null;
+      select(0, 0);
+    });
+    over.addEventListener("pointerup", (event) => {
+      if (from === null) return;
+      const [left, right] = [from, place(event)].sort((a, b) => a - b);
+      from = null;
+      select(0, 0);
+      if (right - left > 6) this.show(plot.posToVal(left, "x"), plot.posToVal(right, "x"));
+      else this.choose(plot.posToVal(left, "x"), ((this.max - this.min) * 14) / over.clientWidth);
+    });
   }
-  zoomTo(0, data.seconds);
+
+  /** @returns {HTMLDetailsElement[]} */
+  stallRows() {
+    return [...(this.article?.querySelectorAll("details.stall") ?? [])];
+  }
+
+  /** Opens the evidence of the stall that is nearest to `time`, if that is within `reach` seconds. */
+  choose(time, reach) {
+    const distance = ({ dataset }) => Math.max(dataset.start - time, time - dataset.start - dataset.length, 0);
+    const [nearest] = this.stallRows().filter((row) => distance(row) <= reach).sort((a, b) => distance(a) - distance(b));
+    if (!nearest) return;
+    this.highlight(nearest);
+    nearest.open = true;
+    nearest.scrollIntoView({ block: "center" });
+    nearest.querySelector("summary").focus({ preventScroll: true });
+  }
+
+  /** @param {HTMLDetailsElement} chosen */
+  highlight(chosen) {
+    for (const row of this.stallRows()) row.classList.toggle("chosen", row === chosen);
+  }
+
+  linkStalls() {
+    for (const row of this.stallRows()) {
+      const [start, length] = [Number(row.dataset.start), Number(row.dataset.length)];
+      const margin = Math.max(2 * length, 3);
+      const zoom = () => {
+        this.highlight(row);
+        this.show(start - margin, start + length + margin);
+      };
+      row.querySelector("summary").addEventListener("click", zoom);
+      row.querySelector(".locate").addEventListener("click", () => {
+        zoom();
+        this.section.scrollIntoView();
+        this.plots[0]?.over.focus({ preventScroll: true });
+      });
+    }
+  }
 }
 
-for (const script of document.querySelectorAll('article > script[type="application/json"]')) {
-  const article = script.parentElement;
-  const data = JSON.parse(script.textContent);
-  drawTimeline(article, data);
-  if (data.distribution.lines.length === 0) continue;
-  const box = article.querySelector(".distribution");
-  append(box, "h2", "Latency distribution");
-  draw(box, data.distribution, { formatX: percentile, height: 220, xAxis: { incrs: [1] }, cursor: { y: false } });
+/** @param {HTMLButtonElement} button */
+async function copy(button) {
+  const text = button.previousElementSibling;
+  getSelection().selectAllChildren(text);
+  try {
+    await navigator.clipboard.writeText(text.textContent);
+    button.textContent = "Copied";
+  } catch {
+    button.textContent = "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 2000);
 }
+
+document.documentElement.classList.add("scripted");
+
+// A result that is folded away is drawn when it is first opened.
+for (const section of document.querySelectorAll("section.timeline")) {
+  const fold = section.closest("details");
+  if (fold) fold.addEventListener("toggle", () => new Timeline(section), { once: true });
+  else new Timeline(section);
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("button.copy")) copy(target);
+  if (target.matches(".flame span")) target.closest(".flame").nextElementSibling.textContent = target.title;
+});
+
+// Paper cannot be unfolded.
+addEventListener("beforeprint", () => {
+  const closed = [...document.querySelectorAll("details:not([open], .on-screen, .result)")];
+  for (const fold of closed) fold.open = true;
+  addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)), { once: true });
+});

@@ -1,9 +1,9 @@
-#include <unistd.h>
-
+#include "dictstorm/report/html.h"
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/report/charts.h"
-#include "dictstorm/report/html.h"
 #include "dictstorm/report/summary.h"
+#include "dictstorm/report/verdict.h"
+#include "dictstorm/report/words.h"
 #include "support/support.h"
 
 namespace dictstorm {
@@ -37,8 +37,56 @@ Result day_long_result() {
   return result;
 }
 
-std::size_t occurrences(const std::string& text, std::string_view part) {
-  return (text.size() - replace_all(text, part, "").size()) / part.size();
+/// A hundred seconds, eleven kinds, and two stalls with all their evidence.
+Result short_result(std::uint64_t rate) {
+  Result result{
+      .command = "run",
+      .complete = true,
+      .command_line = "dictstorm run --out run.json",
+      .server = {.variables = {{"table_definition_cache", "2000"}}},
+      .totals = {.operations = 100 * rate, .seconds = 100, .per_second = rate, .latency_ms = Latency{1, 2, 3, 4}},
+      .stalls_known = true,
+      .cure = Cure{30'000, 33'000},
+      .gates = {{"stall_max>5s", 2}},
+      .unix_origin_s = 1'700'000'000};
+  for (int kind = 0; kind < 11; ++kind)
+    result.kinds[fmt::format("kind-{}", kind)].histogram = {{1.0 + kind, 900}, {50.0 + kind, 9}};
+  for (int second = 0; second < 100; ++second)
+    result.intervals.push_back({1.0 * second, 1, rate + second % 7, 0, Latency{1, 2, 3, 4}});
+  std::string status;
+  for (int line = 1; line <= 153; ++line) status += fmt::format("{} line-{}-ends\n", std::string(150, 'x'), line);
+  for (const double start : {20.0, 67.0}) {
+    result.stalls.push_back({.start_s = start,
+                             .duration_s = start < 50 ? 1.0 : 2.0,
+                             .cause = Cause::dictionary_eviction,
+                             .evidence = {fmt::format("Evidence from {} s.", start)},
+                             .status_text = status,
+                             .stacks = {{"main;evict;scan", 75}, {"main;sleep", 25}}});
+  }
+  return result;
+}
+
+Result capacity_result() {
+  Growth growth;
+  for (const std::uint64_t schemas : {10, 100, 200, 400}) {
+    const double stall_s = static_cast<double>(schemas) / 400;
+    growth.today.push_back({.stall_s = stall_s,
+                            .stall_low_s = 0.8 * stall_s,
+                            .stall_high_s = 1.2 * stall_s,
+                            .memory_bytes = 1e9 * stall_s,
+                            .schemas = schemas});
+    growth.cured.push_back({.memory_bytes = 2e9 * stall_s, .schemas = schemas});
+  }
+  return {.command = "capacity",
+          .complete = true,
+          .growth = growth,
+          .capacity = Capacity{.schemas = 200,
+                               .limited_by = "stall_max>500ms",
+                               .confirmed = true,
+                               .low = 170,
+                               .high = 230,
+                               .stall_limit_s = 0.5,
+                               .points = {{170, 0.42, 4e8}, {230, 0.58, 6e8, "stall_max>500ms"}}}};
 }
 
 }  // namespace
@@ -51,22 +99,59 @@ TEST(Html, ADayStaysSmallAndLosesNoStall) {
   EXPECT_EQ(std::ranges::min(data["charts"][0]["lines"][0]["values"].get<std::vector<double>>()), 0);
 }
 
-TEST(Html, ChromiumDrawsItOfflineAndAServersTextStaysText) {
+TEST(Html, WorksInChromium) {
   const auto chromium = find_program("chromium");
-  NEEDS(chromium, "chromium");
-  const Result result = day_long_result();
-  const fs::path page = scratch_file("day.html", html_report({{"day", &result}}));
-  const Finished browser = run_program(
-      {.arguments = Words{chromium.value()} +
-                    words("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-                          "--disable-component-update --disable-sync --enable-logging=stderr --dump-dom") +
-                    Words{geteuid() == 0 ? "--no-sandbox" : "--mute-audio",
-                          "--user-data-dir=" + scratch("chromium").string(), "file://" + page.string()}});
-  // The page's policy forbids every request, so an attempt at one would show here too.
-  EXPECT_THAT(browser.errors, Not(HasSubstr("CONSOLE")));
-  EXPECT_EQ(occurrences(browser.output, "<canvas width="), 6U);
-  EXPECT_EQ(occurrences(browser.output, "onerror=console.error(1)>"), 0U);
-  EXPECT_GT(occurrences(browser.output, "&lt;/script&gt;&lt;img"), 20U);
+  const auto node = find_program("node");
+  NEEDS(chromium && node, "chromium and node");
+  const Result day = day_long_result();
+  const Result run = short_result(1000);
+  const Result slower = short_result(600);
+  const Result capacity = capacity_result();
+  scratch_file("day.html", html_report({{"day", &day}}));
+  scratch_file("run.html", html_report({{"", &run}}));
+  scratch_file("capacity.html", html_report({{"", &capacity}}));
+  scratch_file("compared.html", html_comparison(compare_results({&run, 1}, {&slower, 1}), {"a.json", "b.json"},
+                                                {{"a.json", &run}, {"b.json", &slower}}));
+  EXPECT_THAT(run_program({.arguments = {node.value(), SOURCE_FOLDER "/test/report/browser.js"},
+                           .environment = {{"CHROMIUM", chromium.value()},
+                                           {"PLAYWRIGHT", BUILD_FOLDER "/playwright/package"},
+                                           {"PAGES", scratch("")}}}),
+              Succeeds());
+}
+
+TEST(Headline, PutsAFailureFirstAndAnswersTheCommandsOwnQuestion) {
+  const auto headline = [](const Result& result) {
+    return fmt::format("{}: {}", names_of(Tone{})[tone_of(result)], verdict(result).at(0));
+  };
+  Result result{.command = "run",
+                .complete = true,
+                .settings = {{"rate", "500"}},
+                .totals = {.operations = 900, .seconds = 9, .per_second = 100},
+                .stalls_known = true};
+  EXPECT_EQ(headline(result), "good: No stall in 9 s.");
+  result.warnings = {{"rate-not-reached"}};
+  EXPECT_THAT(headline(result), testing::StartsWith("bad: The load reached only 100 of the 500"));
+  result.gates = {{"stall_max>1s", 2, true}};
+  EXPECT_EQ(headline(result), "bad: A check failed: the longest stall came to 2 s, and the limit is 1s.");
+  result.stalls = {{.start_s = 4, .duration_s = 5, .cause = Cause::server_down, .ended = false}};
+  EXPECT_EQ(headline(result), "bad: The server went down at 0:04.0, and was still down at the end.");
+  EXPECT_EQ(headline({.command = "drop", .complete = true, .totals = result.totals, .stalls_known = true}),
+            "good: Dropped 900 tables in 9 s, 100 a second.");
+}
+
+TEST(Html, PutsOurKeysInWordsAndLeavesAUsersTextAlone) {
+  EXPECT_THAT(
+      to_html(
+          {.table = {.rows = {{"SELECT error_rate FROM `t`"}}}, .paragraphs = {"See stall_max in `dictstorm run`."}}),
+      AllOf(HasSubstr("SELECT error_rate FROM `t`"), HasSubstr("See longest stall in <code>dictstorm run</code>.")));
+}
+
+TEST(Html, TheCommandThatRepeatsARunReplacesNoFile) {
+  EXPECT_EQ(
+      with_other_outputs("dictstorm run --sql 'a --out b' --out 'my run.json' --html=../r --junit - --script a.sql"),
+      "dictstorm run --sql 'a --out b' --out 'my run-again.json' --html=../r-again --junit - --script a.sql");
+  EXPECT_THAT(telling_names({"x/old/run.json", "x/new/run.json", "other.json"}),
+              ElementsAre("old/run.json", "new/run.json", "other.json"));
 }
 
 TEST(Reports, EachFormatEscapesItsOwnWay) {

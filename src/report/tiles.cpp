@@ -1,0 +1,90 @@
+#include <algorithm>
+
+#include "dictstorm/analysis/metrics.h"
+#include "dictstorm/base/units.h"
+#include "dictstorm/result/work.h"
+#include "page_parts.h"
+
+namespace dictstorm {
+
+namespace {
+
+struct Tile {
+  std::string figure;
+  std::string label;
+};
+using Tiles = std::vector<Tile>;
+
+Tile tile(const Result& result, const char* name, const char* label) {
+  const Metric& metric = find_metric(name);
+  const Figure figure = figure_of(result, metric);
+  const bool is_none = metric.name == "stall_max" && figure.value == 0.0 && !figure.is_bound();
+  return {is_none ? "none" : format_figure(metric.unit, figure), label};
+}
+
+Tiles capacity_tiles(const Capacity& capacity) {
+  if (!capacity.schemas) return {};
+  return {{format_count(*capacity.schemas), "tenants fit"},
+          {fmt::format("{} to {}", format_number(capacity.low), capacity.high ? format_number(capacity.high) : "any"),
+           "the answer lies in this range"},
+          capacity.confirmed ? Tile{"measured", "by a real run on each side"}
+                             : Tile{"an estimate", "from the model, not confirmed"}};
+}
+
+Tiles inspection_tiles(const Result& result, const Inventory& inventory) {
+  Tiles all{{(inventory.complete || !inventory.tables ? "" : "at least ") + format_number(inventory.tables),
+             "tables, counted"},
+            tile(result, "cache_fill", "of what the server keeps ready"),
+            tile(result, "stall_max", "longest stall seen")};
+  if (const auto& outlook = result.outlook) {
+    all.push_back({outlook->stall_s > 0 ? fmt::format("{} to {}", format_seconds(outlook->stall_low_s),
+                                                      format_seconds(outlook->stall_high_s))
+                                        : "none",
+                   "estimated stall at " + count_of(outlook->schemas, "tenant")});
+  }
+  return all;
+}
+
+Tiles job_tiles(const Result& result) {
+  const Job& first = result.jobs.front();
+  const bool several = result.jobs.size() > 1;
+  return {tile(result, "job_time", several ? "the longest job" : "the job took"),
+          {format_number(first.before.per_second), "a second before"},
+          tile(result, "job_rate_lost", several ? "of that lost, at worst" : "of that lost meanwhile"),
+          tile(result, "job_p99", "99th percentile meanwhile"),
+          tile(result, "stall_max", "longest stall"),
+          tile(result, "errors", "errors in the load")};
+}
+
+Tiles tiles_of(const Result& result) {
+  const Work work = work_of(result);
+  if (result.capacity) return capacity_tiles(*result.capacity);
+  if (result.inventory) return inspection_tiles(result, *result.inventory);
+  if (!result.jobs.empty()) return job_tiles(result);
+  if (work.watched)
+    return {tile(result, "seconds", "watched"), tile(result, "stall_count", "stalls"),
+            tile(result, "stall_max", "longest stall"), tile(result, "stalled_share", "of the time stalled")};
+  if (!result.totals.per_second) return {};
+  if (!work.replayed)
+    return {{format_count(result.totals.operations), std::string(work.counted)},
+            tile(result, "rate", "a second"),
+            tile(result, "seconds", "in all"),
+            tile(result, "p50", "a statement, at the median")};
+  return {tile(result, "rate", "a second"),
+          tile(result, "p50", "median latency"),
+          tile(result, "p99", "99th percentile"),
+          tile(result, "stall_max", "longest stall"),
+          tile(result, "stalled_share", "of the time stalled"),
+          tile(result, "errors", "errors")};
+}
+
+}  // namespace
+
+std::string tiles(const Result& result) {
+  std::string html;
+  for (const Tile& each : tiles_of(result))
+    html += "<div>" + element("b", each.figure) + element("span", each.label) + "</div>\n";
+  return html.empty() ? "" : "<div class=\"tiles\">\n" + html + "</div>\n";
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,165 @@
+// Run by html_test.cpp, which writes the pages.
+"use strict";
+
+const assert = require("node:assert/strict");
+const { after, before, test } = require("node:test");
+const { chromium } = require(process.env.PLAYWRIGHT);
+
+const PHONE = { viewport: { width: 390, height: 800 }, hasTouch: true, isMobile: true };
+const WHOLE = /^0:00\.0 to 1:40\.0 \(22:13:20\.0 to 22:15:00\.0 UTC\)$/;
+let browser;
+
+before(async () => {
+  browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+});
+after(() => browser.close());
+
+/** The page's policy forbids every request, so an attempt at one is an error on the console too. */
+function onPage(title, name, options, check) {
+  test(title, async () => {
+    const context = await browser.newContext({ viewport: { width: 1100, height: 1000 }, ...options });
+    const page = await context.newPage();
+    const errors = [];
+    page.on("console", (message) => errors.push(message.text()));
+    page.on("pageerror", (error) => errors.push(error.message));
+    await page.goto(`file://${process.env.PAGES}/${name}.html`);
+    await check(page);
+    assert.deepEqual(errors, []);
+    await context.close();
+  });
+}
+
+const shown = (page) => page.locator("output").first().textContent();
+
+async function shownSeconds(page) {
+  return (await shown(page)).match(/\d+:\d\d\.\d/g).slice(0, 2).map((time) => time.split(":").reduce((sum, part) => 60 * sum + Number(part), 0));
+}
+
+/** Where a second of the run is on the first chart, which must not be zoomed. */
+async function pointAt(page, second) {
+  const chart = page.locator(".u-over").first();
+  await chart.evaluate((element) => element.scrollIntoView({ block: "center" }));
+  const box = await chart.boundingBox();
+  return { x: box.x + (box.width * second) / 100, y: box.y + box.height / 2 };
+}
+
+async function assertShows(page, from, to) {
+  const [min, max] = await shownSeconds(page);
+  assert.ok(Math.abs(min - from) < 1 && Math.abs(max - to) < 1, `${min} to ${max}`);
+}
+
+onPage("a day is drawn, and a server's text stays text", "day", {}, async (page) => {
+  assert.equal(await page.locator("canvas").count(), 6);
+  assert.equal(await page.locator("img").count(), 0);
+  assert.match(await page.locator(".subject").textContent(), /<\/script><img/);
+});
+
+onPage("the mouse zooms, and the button resets", "run", {}, async (page) => {
+  assert.match(await shown(page), WHOLE);
+  const [from, to] = [await pointAt(page, 30), await pointAt(page, 50)];
+  await page.mouse.move(from.x, from.y);
+  await page.mouse.down();
+  await page.mouse.move(to.x, to.y);
+  await page.mouse.up();
+  await assertShows(page, 30, 50);
+  await page.getByRole("button", { name: "Reset" }).click();
+  assert.match(await shown(page), WHOLE);
+});
+
+onPage("the keyboard zooms, moves and resets", "run", {}, async (page) => {
+  await page.getByRole("button", { name: "Reset" }).focus();
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("+");
+  await assertShows(page, 25, 75);
+  await page.keyboard.press("ArrowRight");
+  await assertShows(page, 37.5, 87.5);
+  await page.keyboard.press("0");
+  assert.match(await shown(page), WHOLE);
+});
+
+onPage("a finger chooses a stall, zooms and resets", "run", PHONE, async (page) => {
+  const stall = await pointAt(page, 21);
+  await page.touchscreen.tap(stall.x, stall.y);
+  assert.ok(await page.getByText("Evidence from 20 s.").isVisible());
+  const [from, to] = [await pointAt(page, 40), await pointAt(page, 80)];
+  const touch = await page.context().newCDPSession(page);
+  for (const [type, touchPoints] of [["touchStart", [from]], ["touchMove", [to]], ["touchEnd", []]])
+    await touch.send("Input.dispatchTouchEvent", { type, touchPoints });
+  await assertShows(page, 40, 80);
+  // For a moment after a swipe, the browser takes a tap to mean "stop scrolling".
+  for (let tap = 0; tap < 20 && !WHOLE.test(await shown(page)); tap += 1) await page.getByRole("button", { name: "Reset" }).tap();
+  assert.match(await shown(page), WHOLE);
+});
+
+onPage("a stall on a chart opens its evidence, and its row zooms the charts", "run", {}, async (page) => {
+  const evidence = page.getByText("Evidence from 20 s.");
+  assert.ok(!(await evidence.isVisible()));
+  const stall = await pointAt(page, 20.5);
+  await page.mouse.click(stall.x, stall.y);
+  assert.ok(await evidence.isVisible());
+  await page.locator(".stall > summary", { hasText: "22:14:27.0 UTC" }).click();
+  await assertShows(page, 63, 73);
+});
+
+onPage("the cure and the command can be copied", "run", { permissions: ["clipboard-read", "clipboard-write"] }, async (page) => {
+  for (const [index, text] of ["SET GLOBAL table_definition_cache=33000;", "dictstorm run --out run-again.json"].entries()) {
+    await page.locator("button.copy").nth(index).click();
+    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), text);
+  }
+});
+
+onPage("the flame graph's widths are its shares", "run", {}, async (page) => {
+  const frame = (name) => page.locator(".stall[open] .flame span", { hasText: name });
+  const share = (await frame("scan").boundingBox()).width / (await frame("main").boundingBox()).width;
+  assert.ok(Math.abs(share - 0.75) < 0.01, share);
+  await frame("scan").click();
+  assert.equal(await page.locator(".stall[open] .flame-caption").textContent(), "scan (75%)");
+});
+
+onPage("each of eleven kinds has a look of its own", "run", {}, async (page) => {
+  const looks = await page.locator(".distribution .u-legend path").evaluateAll((paths) =>
+    paths.map((path) => `${getComputedStyle(path).stroke} ${getComputedStyle(path).strokeDasharray}`));
+  assert.equal(new Set(looks).size, 11);
+});
+
+onPage("printing cuts off no line of evidence", "run", {}, async (page) => {
+  await page.evaluate(() => addEventListener("beforeprint", () => (window.whilePrinting = document.querySelectorAll(".stall details[open]").length)));
+  const pages = (await page.pdf({ format: "A4" })).toString("latin1").match(/\/Type \/Page\b/g).length;
+  assert.equal(await page.evaluate(() => window.whilePrinting), 2);
+  assert.ok(pages >= 6, `${pages} pages cannot hold 306 long lines`);
+  await page.emulateMedia({ media: "print" });
+  await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+  const hidden = await page.locator("pre").evaluateAll((all) => all.map((pre) => pre.scrollHeight - pre.clientHeight + pre.scrollWidth - pre.clientWidth));
+  assert.deepEqual(new Set(hidden), new Set([0]));
+});
+
+onPage("the dark theme is dark", "run", { colorScheme: "dark" }, async (page) => {
+  assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), "rgb(20, 24, 30)");
+});
+
+onPage("without JavaScript a note stands in for the charts", "run", { javaScriptEnabled: false }, async (page) => {
+  assert.ok(await page.locator(".note").isVisible());
+  assert.ok(!(await page.locator(".controls").isVisible()));
+});
+
+onPage("the capacity chart has the run that passed below the limit, and the other above", "capacity", {}, async (page) => {
+  assert.equal(await page.locator("h1").textContent(), "200 tenants fit, limited by 'longest stall over 500ms'.");
+  const chart = page.getByRole("img", { name: "Stall against tenants" });
+  const [passed, failed] = await Promise.all([0, 1].map((index) => chart.locator("circle").nth(index).boundingBox()));
+  const limit = await chart.locator(".limit").boundingBox();
+  assert.ok(passed.y > limit.y && limit.y > failed.y && passed.x < failed.x);
+});
+
+onPage("two results are one answer, with their charts laid over each other", "compared", {}, async (page) => {
+  assert.equal(await page.locator("h1").first().textContent(), "b.json is worse than a.json: its rate is 40% lower.");
+  assert.deepEqual(await page.locator(".chart").first().locator(".u-label").allTextContents(), [" ", "a.json", "b.json"]);
+});
+
+for (const name of ["run", "capacity", "compared"]) {
+  onPage(`${name} fits a phone, and shows no raw key`, name, PHONE, async (page) => {
+    const spill = await page.locator("html, .scroll").evaluateAll((all) => all.map((box) => Math.max(box.scrollWidth - box.clientWidth, 0)));
+    assert.deepEqual(new Set(spill), new Set([0]));
+    assert.equal(await page.evaluate(() => innerWidth), 390);
+    assert.doesNotMatch(await page.locator("body").innerText(), /stall_max|stalled_share|error_rate|`/);
+  });
+}
