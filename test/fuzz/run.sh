@@ -1,25 +1,28 @@
 #!/usr/bin/env bash
-# usage: run.sh [SECONDS]. Builds the fuzz targets with libFuzzer, ASan and UBSan, and runs each for that long.
+# usage: run.sh [SECONDS]. Builds the fuzz targets with libFuzzer, ASan and UBSan, and runs them side by side
+# for that long.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd -P)
 deps=$root/.deps
 # shellcheck source=cmake/environment.sh
 source "$root/cmake/environment.sh"
-ensure_environment "$deps/fuzz" clangxx=19 compiler-rt=19 fmt=12.1.0
+ensure_environment "$deps/fuzz" clangxx=19 compiler-rt=19 fmt=12.1.0 libiconv=1.18
 
 # fuzz NAME SEED_EXTENSION SOURCE...
 fuzz() {
   local folder=$root/build/fuzz/$1
   mkdir -p "$folder/corpus"
-  cp "$root"/test/samples/*."$2" "$folder/corpus/"
+  cp "$root"/test/samples/{,faults/}*."$2" "$root/bench/request.sql" "$folder/corpus/"
   "$deps/fuzz/bin/clang++" -std=c++20 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
     -D_GLIBCXX_ASSERTIONS -I"$root/include" -isystem "$deps/fuzz/include" -L"$deps/fuzz/lib" \
-    -Wl,-rpath,"$deps/fuzz/lib" "$root/test/fuzz/$1_fuzzer.cpp" "$root"/src/base/{text,encoding}.cpp "${@:3}" -lfmt \
+    -Wl,-rpath,"$deps/fuzz/lib" "$root/test/fuzz/$1_fuzzer.cpp" "$root"/src/base/{text,encoding}.cpp "${@:3}" -lfmt -liconv \
     -o "$folder/fuzzer"
   setarch -R "$folder/fuzzer" -max_total_time="$seconds" -max_len=8000 -timeout=10 -artifact_prefix="$folder/" \
-    -verbosity=0 -print_final_stats=1 "$folder/corpus"
+    -verbosity=0 -print_funcs=0 -print_final_stats=1 "$folder/corpus"
 }
 
 seconds=${1:-60}
-fuzz status txt "$root/src/probe/status_parser.cpp"
-fuzz template sql "$root"/src/plan/{ddl,row_values,shape}.cpp "$root"/src/sql/*.cpp
+fuzz status txt "$root"/src/probe/{pasted_text,saved_status,status_reader}.cpp &
+fuzz template sql "$root"/src/plan/{ddl,row_values,shape}.cpp "$root"/src/sql/*.cpp &
+fuzz script sql "$root"/src/workload/{listed_tables,operation,script,user_statement}.cpp "$root/src/sql/sql_script.cpp" &
+for job in $(jobs -p); do wait "$job"; done

@@ -27,7 +27,9 @@ void check_step(const Shape& shape, const Step& step) {
   for (const std::string_view hole : {kSchemaHole, kTableHole, kTablespaceHole}) require(!contains(sql, hole));
   if (contains(sql, "\x04")) return;
   const Tokens tokens = tokens_of(step, sql);
-  require(token_at(tokens, 0).is_any({"create", "alter"}) && contains(sql, " storm_1.`"));
+  const bool drops_its_own = step.passing && sql.starts_with("DROP TABLE storm_1.`") && tokens.size() == 5;
+  require(drops_its_own || sql.starts_with("ALTER DATABASE storm_1 ") ||
+          (token_at(tokens, 0).is_any({"create", "alter"}) && contains(sql, " storm_1.`")));
   // No comment or other text that was not vetted is left for the server to find.
   const auto without_spaces = [](std::string text) {
     std::erase_if(text, is_space);
@@ -41,8 +43,8 @@ void check_step(const Shape& shape, const Step& step) {
 }  // namespace
 }  // namespace dictstorm
 
-/// Any input is either refused, or gives single statements that make or alter an object in the tenant's schema, and
-/// that read back as the tokens that were vetted.
+/// Any input is either refused, or gives single statements that make, alter or drop an object in the tenant's schema,
+/// and that read back as the tokens that were vetted.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace dictstorm;
   Shape shape;
