@@ -17,8 +17,6 @@ class MeasuringFaults : public testing::Test {
   static void SetUpTestSuite() {
     ASSERT_THAT(server().run("create --dataset faulty --schemas 2 --tables 50"), Succeeds());
   }
-  static TestServer& server() { return TestServer::shared(); }
-
   static Words run(std::string_view options) {
     return server().command(fmt::format("run --dataset faulty {}", options));
   }

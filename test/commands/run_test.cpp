@@ -14,8 +14,6 @@ class RunTest : public testing::Test {
   static void SetUpTestSuite() {
     ASSERT_THAT(server().run("create --dataset load --schemas 5 --tables 100"), Succeeds());
   }
-  static TestServer& server() { return TestServer::shared(); }
-
   /// The tables that the server's general log saw read, in order.
   static Words logged_reads(std::string_view command, Result& result) {
     server().execute("SET GLOBAL log_output='TABLE'; TRUNCATE mysql.general_log; SET GLOBAL general_log=1");

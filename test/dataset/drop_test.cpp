@@ -2,12 +2,6 @@
 
 namespace dictstorm {
 
-namespace {
-
-TestServer& server() { return TestServer::shared(); }
-
-}  // namespace
-
 TEST(Drop, NeedsConfirmationAndADryRunChangesNothing) {
   ASSERT_THAT(server().run("create --dataset ask --schemas 2 --tables 3"), Succeeds());
   EXPECT_THAT(server().run("drop --dataset ask"), Exits(3, "--yes"));

@@ -30,6 +30,7 @@ TEST(Servers, AnAccountLikeRdsMasterUserIsToldTheLayoutBeforeAnythingIsMade) {
   const std::string create = "create -u master --dataset rds --schemas 1 --tables 2 --layout ";
   for (const char* layout : {"general", "system"})
     EXPECT_THAT(server.run(create + layout), Exits(3, "--layout file-per-table"));
+  EXPECT_THAT(server.run(create + "general --dense"), Exits(3, "in place of --dense"));
   EXPECT_THAT(server.column("SHOW DATABASES LIKE 'rds%'"), IsEmpty());
   ASSERT_THAT(server.run(create + "file-per-table"), Succeeds());
   Result result = server.measure("run -u master --dataset rds --time 0.2");

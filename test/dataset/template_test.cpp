@@ -4,8 +4,6 @@ namespace dictstorm {
 
 namespace {
 
-TestServer& server() { return TestServer::shared(); }
-
 std::uint64_t count_in(const char* view, const char* column, const char* schema) {
   return server().number(
       fmt::format("SELECT COUNT(*) FROM information_schema.{} WHERE {} = '{}'", view, column, schema));

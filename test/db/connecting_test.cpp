@@ -6,8 +6,6 @@ namespace dictstorm {
 
 namespace {
 
-TestServer& server() { return TestServer::shared(); }
-
 Finished over_tcp(const Words& more) {
   return dictstorm(Words{"status", "-h", "127.0.0.1", "-P", server().value("SELECT @@port")} + more);
 }
@@ -34,6 +32,7 @@ TEST(OptionFiles, MistakesGetTheirLineAndNeverTheirText) {
                                         {"[client]\npassword secret", "bad.cnf:2"},
                                         {"[client]\nssl-mode=verify", "bad.cnf:2"},
                                         {"[client]\nssl-mode\u00a0= REQUIRED", "plain spaces"},
+                                        {"[client]\nuser =\u00a0root", "plain spaces"},
                                         {"!include bad.cnf", "loop"}}) {
     const fs::path file = scratch_file("bad.cnf", text);
     EXPECT_THAT(error_of([&] { resolve_target({.defaults_file = file}); }),

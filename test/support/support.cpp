@@ -30,6 +30,8 @@ Words words(std::string_view text) {
 
 fs::path public_samples() { return fs::path(SOURCE_FOLDER).parent_path() / "shared/samples/public"; }
 
+fs::path fault_sample(const std::string& name) { return fs::path(SOURCE_FOLDER) / "test/samples/faults" / name; }
+
 std::string own_sample(const std::string& name) {
   return read_input(fs::path(SOURCE_FOLDER) / "test/samples" / name, kMiB);
 }

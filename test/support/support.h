@@ -35,6 +35,8 @@ Words operator+(Words left, const Words& right);
 Words words(std::string_view text);
 
 fs::path public_samples();
+/// One of the small inputs that each stand for a kind of fault.
+fs::path fault_sample(const std::string& name);
 std::string own_sample(const std::string& name);
 
 /// A file in a folder that lasts as long as the process.

@@ -56,7 +56,7 @@ Result TestServer::measure(std::string_view line, const Words& more) const {
   return load_result(scratch("measured.json"));
 }
 
-Words TestServer::statements_that_write(const std::function<void()>& action) const {
+std::vector<TestServer::Logged> TestServer::general_log(const std::function<void()>& action) const {
   // A file, because a log table would itself be opened by every statement.
   const fs::path log = sandbox_.folder() / "general.log";
   fs::remove(log);
@@ -64,12 +64,23 @@ Words TestServer::statements_that_write(const std::function<void()>& action) con
                       quote_string(log.string())));
   action();
   execute("SET GLOBAL general_log=0");
-  Words writing;
-  std::size_t seen = 0;
+  std::vector<Logged> logged;
   const std::string text = try_read(log).value();
   for (const std::string_view line : split(text, '\n')) {
-    const auto statement = text_after(line, " Query\t");
-    if (!statement) continue;
+    const std::vector<std::string_view> fields = split(line, '\t');
+    if (fields.size() < 3) continue;
+    const std::string_view who = trim(fields[1]);
+    logged.push_back({std::string(who.substr(0, who.find(' '))), std::string(text_after(who, " ").value_or("")),
+                      std::string(fields[2])});
+  }
+  return logged;
+}
+
+Words TestServer::statements_that_write(const std::function<void()>& action) const {
+  Words writing;
+  std::size_t seen = 0;
+  for (const Logged& entry : general_log(action)) {
+    if (entry.command != "Query") continue;
     ++seen;
     const auto harmless = {"SELECT ",
                            "SHOW ",
@@ -77,8 +88,8 @@ Words TestServer::statements_that_write(const std::function<void()>& action) con
                            "SET autocommit",
                            "SET SESSION TRANSACTION READ ONLY",
                            "SET GLOBAL general_log=0"};
-    if (std::ranges::none_of(harmless, [&](const char* start) { return statement->starts_with(start); }))
-      writing.emplace_back(*statement);
+    if (std::ranges::none_of(harmless, [&](const char* start) { return entry.text.starts_with(start); }))
+      writing.push_back(entry.text);
   }
   EXPECT_GT(seen, 5U) << "the log was not written";
   return writing;

@@ -34,6 +34,14 @@ class TestServer {
   /// Runs a command that must succeed, and returns its result.
   Result measure(std::string_view line, const Words& more = {}) const;
 
+  /// One line of the general log.
+  struct Logged {
+    std::string connection;
+    std::string command;
+    std::string text;
+  };
+  std::vector<Logged> general_log(const std::function<void()>& action) const;
+
   /// The statements that the general log saw while `action` ran, other than those that only read or set up a session.
   Words statements_that_write(const std::function<void()>& action) const;
 
@@ -44,6 +52,8 @@ class TestServer {
   SandboxSpec spec_;
   TemporarySandbox sandbox_;
 };
+
+inline TestServer& server() { return TestServer::shared(); }
 
 unsigned free_port();
 
