@@ -2,9 +2,16 @@ include(GNUInstallDirs)
 
 # Relative, so that the archive runs wherever it is unpacked. DT_RPATH also serves the bundled libraries' own needs.
 set(bundle_dir lib/dictstorm)
-set_target_properties(dictstorm PROPERTIES INSTALL_RPATH "$ORIGIN/../${bundle_dir}")
-target_link_options(dictstorm PRIVATE LINKER:--disable-new-dtags)
-install(TARGETS dictstorm RUNTIME DESTINATION bin)
+set(programs dictstorm)
+# Its MPI library is not bundled, because that has to be the one that goes with the user's launcher.
+if(TARGET dictstorm-mpi)
+  list(APPEND programs dictstorm-mpi)
+endif()
+foreach(program IN LISTS programs)
+  set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../${bundle_dir}")
+  target_link_options(${program} PRIVATE LINKER:--disable-new-dtags)
+  install(TARGETS ${program} RUNTIME DESTINATION bin)
+endforeach()
 
 set(generated "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated}")

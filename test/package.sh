@@ -26,7 +26,7 @@ for file in share/man/man1/dictstorm.1 share/bash-completion/completions/dictsto
   [[ -e $unpacked/$file ]] || fail "no $file"
 done
 if grep -rlF "$root/" "$unpacked"; then fail "these files point back at the build folder"; fi
-for binary in "$unpacked/bin/dictstorm" "$unpacked"/lib/dictstorm/*; do
+for binary in "$unpacked"/bin/* "$unpacked"/lib/dictstorm/*; do
   floor=$({ echo GLIBC_2.17; readelf -V "$binary" | grep -oE 'GLIBC_[0-9.]+' || true; } | sort -V | tail -n 1)
   [[ $floor == GLIBC_2.17 ]] || fail "$binary needs $floor"
   if readelf -d "$binary" | grep -E 'R(UN)?PATH' | grep -E '[[:]/'; then fail "$binary has an absolute RPATH"; fi
@@ -57,6 +57,11 @@ exercise() {
 }
 
 exercise "$unpacked/bin/dictstorm"
+# The environment's MPICH stands for the user's own.
+mpi=(env LD_LIBRARY_PATH="$CMAKE_PREFIX_PATH/lib" mpirun -n 2 "$unpacked/bin/dictstorm-mpi")
+"${mpi[@]}" create --no-defaults -S "$socket" --dataset wide --schemas 2 --tables 5
+"${mpi[@]}" run --no-defaults -S "$socket" --dataset wide --time 1 --fail-if 'errors>0,operations<1'
+"$builder" drop --no-defaults -S "$socket" --dataset wide --yes
 [[ ! -e /usr/bin/dictstorm ]] || fail "dictstorm is installed already, so the .deb cannot be tried"
 installed=yes
 dpkg --install "$packages"/dictstorm_*.deb
