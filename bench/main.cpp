@@ -1,4 +1,7 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <ranges>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/stop.h"
@@ -13,18 +16,25 @@ struct Case {
   bool is_long = false;
 };
 
-constexpr Case kCases[] = {
-    {"replay", replay_cases},         {"latency", latency_cases},       {"ddl", ddl_cases},
-    {"simulation", simulation_case},  {"memory", memory_case, true},    {"scale", scale_case, true},
-    {"verdicts", verdict_case, true}, {"forecast", forecast_case, true}};
+constexpr Case kCases[] = {{"replay", replay_cases},
+                           {"requests", request_cases},
+                           {"latency", latency_cases},
+                           {"ddl", create_cases},
+                           {"drop", drop_case},
+                           {"dense", dense_case},
+                           {"simulation", simulation_case},
+                           {"memory", memory_case, true},
+                           {"scale", scale_case, true},
+                           {"verdicts", verdict_case, true},
+                           {"forecast", forecast_case, true}};
 
 void run_cases(Words arguments, const std::stop_token& stop) {
   const bool full = std::erase(arguments, "--full") > 0;
   Rig rig{.stop = stop};
   for (const std::string& name : arguments) {
     if (std::ranges::count(kCases, name, &Case::name) == 0)
-      throw usage_error(
-          "usage: ./dev bench [--full] [replay|latency|ddl|simulation|memory|scale|verdicts|forecast]...");
+      throw usage_error("usage: ./dev bench [--full] [{}]...\n       ./dev bench huge [FOLDER [SCHEMAS]]",
+                        fmt::join(kCases | std::views::transform(&Case::name), "|"));
   }
   for (const Case& each : kCases) {
     if (arguments.empty() ? full || !each.is_long : std::ranges::count(arguments, each.name) > 0) each.run(rig);

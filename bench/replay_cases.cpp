@@ -1,9 +1,10 @@
 #include <sys/prctl.h>
+#include <algorithm>
 #include <map>
 #include <thread>
 
-#include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/log.h"
+#include "dictstorm/base/scheduling.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/histogram.h"
 #include "dictstorm/workload/pacer.h"
@@ -18,6 +19,9 @@ using Goal = Scoreboard::Goal;
 constexpr std::uint64_t kTables = 100;
 constexpr Duration kWindow = 2s;
 
+/// With this many connections, sysbench also runs under the scheduling that dictstorm chooses for itself.
+constexpr std::size_t kComparedAlike = 64;
+
 /// A server whose few tables are all cached, so that the client's cost shows.
 class CachedServer : public TemporarySandbox {
  public:
@@ -31,7 +35,15 @@ struct Cost {
   Series cpu_us;
   Series per_second;
   Series megabytes;
+  Series wakeups;  ///< For each query.
 };
+
+double turns_on_a_core(const Process& process) {
+  double turns = 0;
+  for (const auto& thread : fs::directory_iterator(fmt::format("/proc/{}/task", process.pid())))
+    turns += as_real(core_turns(thread.path()).value_or(CoreTurns{}).turns);
+  return turns;
+}
 
 double status_of(Connection& connection, std::string_view name) {
   return std::stod(connection.query(fmt::format("SHOW GLOBAL STATUS LIKE '{}'", name)).at(0).at(1));
@@ -51,6 +63,9 @@ void observe(const Rig& rig, const Sandbox& server, const Words& client, std::si
   }
   sleep_for(500ms, rig.stop);
   const auto usage = [&] { return process_usage(process.pid()).value_or(ProcessUsage{}); };
+  // Counting the turns of thousands of threads takes a while, so they get a window of their own around the other.
+  const double outer_queries_before = status_of(witness, "Com_select");
+  const double turns_before = turns_on_a_core(process);
   const double queries_before = status_of(witness, "Com_select");
   const double cpu_before = usage().cpu_seconds;
   const TimePoint start = Clock::now();
@@ -58,6 +73,7 @@ void observe(const Rig& rig, const Sandbox& server, const Words& client, std::si
   const double queries = status_of(witness, "Com_select") - queries_before;
   cost.cpu_us.push_back((usage().cpu_seconds - cpu_before) * 1e6 / queries);
   cost.per_second.push_back(queries / seconds_since(start));
+  cost.wakeups.push_back((turns_on_a_core(process) - turns_before) / (queries + queries_before - outer_queries_before));
   cost.megabytes.push_back(usage().peak_resident_bytes / 1e6);
 }
 
@@ -66,7 +82,7 @@ std::map<std::string, Words> clients(const Sandbox& server, std::size_t connecti
   std::string statements;
   for (std::uint64_t table = 1; table <= kTables; ++table)
     statements += fmt::format("SELECT c FROM storm_1.t{} WHERE id=1;", table);
-  return {
+  std::map<std::string, Words> all{
       {"dictstorm", dictstorm_command(server, fmt::format("run --connections {}", connections))},
       {"sysbench",
        {peer("sysbench"), fs::path(BENCH_FOLDER) / "point_select.lua", "--mysql-socket=" + socket, "--mysql-user=root",
@@ -77,10 +93,14 @@ std::map<std::string, Words> clients(const Sandbox& server, std::size_t connecti
         "--query=" + statements, "--number-of-queries=2000000000", fmt::format("--concurrency={}", connections)}},
       {"floor",
        {fs::read_symlink("/proc/self/exe"), "floor", socket, std::to_string(connections), std::to_string(kTables)}}};
+  if (connections != kComparedAlike) return all;
+  Words& batch = all["sysbench as batch work"] = {peer("chrt"), "--batch", "0"};
+  batch.insert(batch.end(), all["sysbench"].begin(), all["sysbench"].end());
+  return all;
 }
 
 /// The least that a paced client can do: sleep until it is due, ask, wait.
-double bare_loop_p50_ms(const Sandbox& server, const Pacer& pacer) {
+Latency bare_loop_latency(const Sandbox& server, const Pacer& pacer) {
   prctl(PR_SET_TIMERSLACK, 1);
   Connection connection(server.target(), {});
   Histogram latency;
@@ -91,7 +111,27 @@ double bare_loop_p50_ms(const Sandbox& server, const Pacer& pacer) {
     connection.execute(sql);
     latency.record(Clock::now() - start - pacer.due(operation));
   }
-  return latency.summary().value_or(Latency{}).p50;
+  return latency.summary().value_or(Latency{});
+}
+
+void paced_latency_case(Rig& rig, const Sandbox& server) {
+  std::vector<Latency> engine;
+  std::vector<Latency> bare;
+  // A short run's p99 rests on a few queries, so this takes more rounds.
+  for (int round = 0; round < 3 * rig.rounds; ++round) {
+    engine.push_back(
+        measure(rig, server, "run --connections 1 --rate 500 --time 2").totals.latency_ms.value_or(Latency{}));
+    bare.push_back(bare_loop_latency(server, {500}));
+  }
+  for (const auto& [name, percentile] : {std::pair{"p50", &Latency::p50}, {"p99", &Latency::p99}}) {
+    Series ours(engine.size());
+    Series theirs(bare.size());
+    std::ranges::transform(engine, ours.begin(), percentile);
+    std::ranges::transform(bare, theirs.begin(), percentile);
+    rig.scores.add(
+        fmt::format("{} at 500 a second, against a bare blocking loop", name), Goal::at_most, 1.1, ratios(ours, theirs),
+        "x", fmt::format("{} against {}", format_seconds(median(ours) / 1000), format_seconds(median(theirs) / 1000)));
+  }
 }
 
 double rate_of(const Result& result) { return result.totals.per_second.value_or(0); }
@@ -101,11 +141,14 @@ double rate_of(const Result& result) { return result.totals.per_second.value_or(
 void replay_cases(Rig& rig) {
   const CachedServer server(rig);
   raise_open_file_limit();
-  for (const auto& [connections, target] : {std::pair{1U, 1.05}, {8U, 1.05}, {64U, 0.8}, {512U, 0.5}, {2000U, 0.5}}) {
+  for (const auto& [connections, target] : {std::pair{1U, 1.0}, {8U, 0.6}, {64U, 0.6}, {512U, 0.33}, {2000U, 0.33}}) {
     std::map<std::string, Cost> costs;
     for (int round = 0; round < rig.rounds; ++round) {
-      for (const auto& [name, command] : clients(server, connections))
+      for (const auto& [name, command] : clients(server, connections)) {
+        // These two only put the others in context.
+        if (round > 0 && is_one_of(name, {"mysqlslap", "floor"})) continue;
         observe(rig, server, command, connections, costs[name]);
+      }
     }
     const Cost& ours = costs["dictstorm"];
     const Cost& theirs = costs["sysbench"];
@@ -117,7 +160,14 @@ void replay_cases(Rig& rig) {
     };
     const std::string at = count_of(connections, "connection");
     rig.scores.add("CPU a query against sysbench, " + at, Goal::at_most, target, ratios(ours.cpu_us, theirs.cpu_us),
-                   "x", all(&Cost::cpu_us, "us"));
+                   "x", all(&Cost::cpu_us, "us") + "; " + all(&Cost::wakeups, "wake-ups"));
+    if (connections == kComparedAlike) {
+      const Cost& alike = costs["sysbench as batch work"];
+      rig.scores.add("CPU a query against sysbench as batch work, " + at, Goal::at_most, target,
+                     ratios(ours.cpu_us, alike.cpu_us), "x",
+                     fmt::format("sysbench: {} us, {} wake-ups", format_number(median(alike.cpu_us)),
+                                 format_number(median(alike.wakeups))));
+    }
     rig.scores.add("Throughput against sysbench, " + at, Goal::at_least, 1, ratios(ours.per_second, theirs.per_second),
                    "x", all(&Cost::per_second, "a second"));
     if (connections == 512)
@@ -125,18 +175,45 @@ void replay_cases(Rig& rig) {
   }
 }
 
+void request_cases(Rig& rig) {
+  const CachedServer server(rig);
+  measure(rig, server, "create --dataset app --schemas 30 --tables 3 --rows 1");
+  raise_open_file_limit();
+  for (const unsigned connections : {8U, 512U}) {
+    Words ours = dictstorm_command(server, fmt::format("run --dataset app --connections {}", connections));
+    ours.insert(ours.end(), {"--script", fs::path(BENCH_FOLDER) / "request.sql"});
+    const Words theirs{peer("sysbench"),
+                       fs::path(BENCH_FOLDER) / "request.lua",
+                       "--mysql-socket=" + server.target().socket,
+                       "--mysql-user=root",
+                       "--mysql-db=app_1",
+                       "--time=300",
+                       "--db-ps-mode=disable",
+                       fmt::format("--threads={}", connections),
+                       "run"};
+    Cost our_cost;
+    Cost their_cost;
+    for (int round = 0; round < rig.rounds; ++round) {
+      observe(rig, server, ours, connections, our_cost);
+      observe(rig, server, theirs, connections, their_cost);
+    }
+    constexpr double kSelectsARequest = 3;
+    rig.scores.add(
+        "CPU a request against sysbench, " + count_of(connections, "connection"), Goal::at_most, 1,
+        ratios(our_cost.cpu_us, their_cost.cpu_us), "x",
+        fmt::format("us: dictstorm {}, sysbench {}", format_number(kSelectsARequest * median(our_cost.cpu_us)),
+                    format_number(kSelectsARequest * median(their_cost.cpu_us))));
+  }
+}
+
 void latency_cases(Rig& rig) {
   const CachedServer server(rig);
-  Series engine;
-  Series bare;
+  paced_latency_case(rig, server);
   Series sampled;
   Series unsampled;
   Series rate_error;
   Series probe_share;
-  for (int round = 0; round < 2 * rig.rounds - 1; ++round) {
-    engine.push_back(metric_value(measure(rig, server, "run --connections 1 --rate 500 --time 2"), "p50").value_or(0) *
-                     1000);
-    bare.push_back(bare_loop_p50_ms(server, {500}));
+  for (int round = 0; round < rig.rounds; ++round) {
     const Result full_speed = measure(rig, server, "run --warmup 0.5 --time 2");
     sampled.push_back(rate_of(full_speed));
     unsampled.push_back(rate_of(measure(rig, server, "run --warmup 0.5 --time 2 --sample-interval 0")));
@@ -151,9 +228,6 @@ void latency_cases(Rig& rig) {
     for (double& value : values) value = 100 * (value - 1);
     return values;
   };
-  rig.scores.add(
-      "p50 added at 500 a second, against a bare blocking loop", Goal::at_most, 10, percent_over(ratios(engine, bare)),
-      "%", fmt::format("{} against {}", format_seconds(median(engine) / 1000), format_seconds(median(bare) / 1000)));
   rig.scores.add("Error in the rate achieved, at half of capacity", Goal::at_most, 1, rate_error, "%",
                  fmt::format("about {} a second", format_number(median(unsampled) / 2)));
   rig.scores.add("Cost of default sampling to throughput", Goal::at_most, 2, percent_over(ratios(unsampled, sampled)),

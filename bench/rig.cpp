@@ -1,6 +1,7 @@
 #include "rig.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "dictstorm/analysis/statistics.h"
 #include "dictstorm/base/log.h"
@@ -9,7 +10,30 @@
 
 namespace dictstorm {
 
-double median(const Series& values) { return quantile(values, 0.5).value_or(0); }
+namespace {
+
+/// Each round is as likely to fall above the true median as below it, so this assumes nothing about the noise.
+std::optional<Range> interval_of_median(Series values) {
+  std::ranges::sort(values);
+  const std::size_t count = values.size();
+  std::optional<Range> interval;
+  double exactly = std::pow(0.5, count);
+  double at_most = exactly;
+  for (std::size_t outside = 0; 2 * at_most <= 0.05; ++outside) {
+    interval = {values[outside], values[count - 1 - outside]};
+    exactly *= as_real(count - outside) / as_real(outside + 1);
+    at_most += exactly;
+  }
+  return interval;
+}
+
+}  // namespace
+
+double median(const Series& values) {
+  Series sorted = values;
+  std::ranges::sort(sorted);
+  return (sorted.at((sorted.size() - 1) / 2) + sorted.at(sorted.size() / 2)) / 2;
+}
 
 Series ratios(const Series& above, const Series& below) {
   Series quotients(above.size());
@@ -19,17 +43,14 @@ Series ratios(const Series& above, const Series& below) {
 
 void Scoreboard::add(std::string measure, Goal goal, double target, const Series& values, std::string_view unit,
                      std::string detail) {
-  const auto meets = [&](double value) { return goal == Goal::at_most ? value <= target : value >= target; };
-  const auto [low, high] = std::ranges::minmax(values);
+  const bool met = goal == Goal::at_most ? median(values) <= target : median(values) >= target;
+  const auto interval = interval_of_median(values);
   table_.rows.push_back(
       {std::move(measure),
        fmt::format("{} {}{}", goal == Goal::at_most ? "at most" : "at least", format_number(target), unit),
        format_number(median(values)) + std::string(unit) +
-           (values.size() > 1 ? fmt::format(" ({} to {})", format_number(low), format_number(high)) : ""),
-       meets(median(values))                ? "yes"
-       : std::ranges::any_of(values, meets) ? "within the spread"
-                                            : "no",
-       std::move(detail)});
+           (interval ? fmt::format(" ({} to {})", format_number(interval->low), format_number(interval->high)) : ""),
+       met ? "met" : "missed", std::move(detail)});
   log_info("{}", fmt::join(table_.rows.back(), " | "));
 }
 

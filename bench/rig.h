@@ -20,17 +20,17 @@ class Scoreboard {
  public:
   enum class Goal : std::uint8_t { at_most, at_least };
 
-  /// The median decides; the range is shown beside it.
+  /// The median of the rounds decides, and its interval is shown beside it.
   void add(std::string measure, Goal goal, double target, const Series& values, std::string_view unit,
            std::string detail);
   const Table& table() const { return table_; }
 
  private:
-  Table table_{.header = {"Measure", "Target", "Median (range)", "Met", "Detail"}};
+  Table table_{.header = {"Measure", "Target", "Median (95% interval)", "Met", "Detail"}};
 };
 
 struct Rig {
-  int rounds = 3;
+  int rounds = 6;  ///< The fewest that give a median a 95% interval.
   std::stop_token stop;
   Scoreboard scores;
 };
@@ -50,9 +50,12 @@ Result measure(const Rig& rig, const Sandbox& server, std::string_view arguments
 double time_program(const Rig& rig, const Words& arguments);
 
 void replay_cases(Rig& rig);
+void request_cases(Rig& rig);
 void latency_cases(Rig& rig);
 void memory_case(Rig& rig);
-void ddl_cases(Rig& rig);
+void create_cases(Rig& rig);
+void drop_case(Rig& rig);
+void dense_case(Rig& rig);
 void scale_case(Rig& rig);
 void simulation_case(Rig& rig);
 void verdict_case(Rig& rig);

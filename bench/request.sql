@@ -1,0 +1,5 @@
+BEGIN;
+SELECT c FROM t1 WHERE id = {id};
+SELECT c FROM t2 WHERE id = {id};
+SELECT c FROM t3 WHERE id = {id};
+COMMIT;
