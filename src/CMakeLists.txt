@@ -4,6 +4,7 @@ function(add_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
   file(GLOB sources CONFIGURE_DEPENDS "${name}/*.cpp")
   add_library(dictstorm_${name} STATIC ${sources})
+  set_target_properties(dictstorm_${name} PROPERTIES UNITY_BUILD ON)
   list(TRANSFORM arg_USES PREPEND dictstorm_)
   target_link_libraries(dictstorm_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
   if(NOT name MATCHES "^(base|db)$")
@@ -11,7 +12,7 @@ function(add_module name)
   endif()
 endfunction()
 
-add_module(base LIBRARIES spdlog::spdlog)
+add_module(base LIBRARIES spdlog::spdlog iconv)
 target_include_directories(dictstorm_base PUBLIC "${PROJECT_SOURCE_DIR}/include"
                            INTERFACE "${PROJECT_SOURCE_DIR}/include/compat")
 target_link_libraries(dictstorm_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
@@ -20,6 +21,7 @@ add_custom_target(version BYPRODUCTS "${version_source}" VERBATIM
                   COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DVERSION=${PROJECT_VERSION}"
                           "-DOUTPUT=${version_source}" -P "${PROJECT_SOURCE_DIR}/cmake/Version.cmake")
 target_sources(dictstorm_base PRIVATE "${version_source}")
+set_source_files_properties("${version_source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_module(db USES base LIBRARIES mysqlclient)
 target_precompile_headers(dictstorm_db PRIVATE <algorithm> <chrono> <condition_variable> <filesystem> <functional>
@@ -33,14 +35,16 @@ add_module(probe USES db result)
 add_module(analysis USES outlook LIBRARIES boost_math)
 add_module(measure USES probe analysis)
 add_module(replay USES workload measure)
+add_module(jobs USES workload result)
 add_module(dataset USES plan measure LIBRARIES zlib zstd lz4)
 add_module(inventory USES workload result)
 add_module(monitor USES measure LIBRARIES httplib)
 add_module(sandbox USES db)
 add_module(report USES analysis)
-embed_files(dictstorm_report report_assets report/report.css report/report.js "${DICTSTORM_UPLOT_DIR}/LICENSE"
+embed_files(dictstorm_report report_assets report/report.css report/charts.js report/report.js
+            "${DICTSTORM_UPLOT_DIR}/LICENSE"
             "${DICTSTORM_UPLOT_DIR}/dist/uPlot.iife.min.js" "${DICTSTORM_UPLOT_DIR}/dist/uPlot.min.css")
-add_module(commands USES replay dataset inventory monitor sandbox report)
+add_module(commands USES replay jobs dataset inventory monitor sandbox report)
 add_module(study USES commands LIBRARIES tomlplusplus)
 file(GLOB studies CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/bench/studies/*.toml")
 embed_files(dictstorm_study built_in_studies ${studies})

@@ -2,7 +2,14 @@ find_package(GTest CONFIG REQUIRED)
 find_imported(rapidcheck rapidcheck.h rapidcheck)
 add_compile_options(-O0 -g0)
 
+# It drives Chromium in report/browser.js.
+if(NOT EXISTS "${PROJECT_BINARY_DIR}/playwright/package")
+  fetch_npm_package(playwright-core 1.64.1 3af03703c967c95037454f2283f709d53ce804a4776d4219d319f5bbcc2a0185
+                    "${PROJECT_BINARY_DIR}/playwright")
+endif()
+
 add_library(test_support STATIC support/relay.cpp support/support.cpp support/test_server.cpp)
+set_target_properties(test_support PROPERTIES UNITY_BUILD ON)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC dictstorm_sandbox dictstorm_result GTest::gtest GTest::gmock)
 target_compile_definitions(test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
@@ -14,6 +21,7 @@ function(add_suite name)
   list(TRANSFORM arg_FOLDERS APPEND "/*_test.cpp")
   file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
   add_executable(${name}_tests ${sources})
+  set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON)
   target_link_libraries(${name}_tests PRIVATE test_support GTest::gtest_main ${arg_LIBRARIES})
   reuse_precompiled_headers(${name}_tests test_support)
   add_test(NAME ${name} COMMAND ${name}_tests)
@@ -35,5 +43,5 @@ add_test(NAME layering COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/layering.sh")
 add_test(NAME docs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/docs.sh" "${PROJECT_BINARY_DIR}")
 
 # Compiled here so that they stay valid and linted; fuzz/run.sh links them with libFuzzer.
-add_library(fuzz_targets OBJECT fuzz/status_fuzzer.cpp fuzz/template_fuzzer.cpp)
+add_library(fuzz_targets OBJECT fuzz/script_fuzzer.cpp fuzz/status_fuzzer.cpp fuzz/template_fuzzer.cpp)
 target_link_libraries(fuzz_targets PRIVATE dictstorm_base)
