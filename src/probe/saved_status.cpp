@@ -33,14 +33,10 @@ double second_of_the_day(const std::string& time) {
   return seconds;
 }
 
-bool is_wait(std::string_view line) { return contains(line, "--Thread ") && contains(line, " has waited at "); }
-bool is_latch(std::string_view line) { return contains(line, "Mutex at ") || contains(line, "RW-latch at "); }
-
 /// What shows that a line lacks its end, or empty.
 std::string_view missing_end(std::string_view line, bool among_waits) {
   if (contains(line, "Main thread ")) {
-    const auto state = text_after(line, contains(line, "state=") ? "state=" : "state: ");
-    const bool is_cut = !state || (state->size() < kEvicting.size() && kEvicting.starts_with(*state));
+    const bool is_cut = !whole_state_in(line);
     return is_cut && (contains(line, "thread ID=") || contains(line, " id ")) ? "the main thread's state is cut off"
                                                                               : "";
   }
@@ -101,8 +97,8 @@ class SnapshotFinder {
 
   /// False for a wait that this round has listed already. A thread that has waited longer since starts the next round.
   bool is_news(std::string_view line, std::uint64_t number) {
-    const std::string thread = word_at(text_after(line, "--Thread ").value_or(""));
-    const double seconds = number_after<double>(text_after(line, " has waited at ").value_or(""), " for ").value_or(0);
+    const std::string thread = waiting_thread(line);
+    const double seconds = seconds_waited(line);
     if (const auto earlier = lookup(seconds_by_thread_, thread)) {
       if (std::abs(seconds - *earlier) <= 1) return false;
       open(number, announced_, true);

@@ -10,6 +10,10 @@ namespace {
 /// line in every release, and index locks below it.
 constexpr unsigned kLastLineOfDictInit = 1350;
 
+constexpr std::string_view kEvicting = "enforcing dict cache limit";
+
+bool is_cut_short(std::string_view state) { return state.size() < kEvicting.size() && kEvicting.starts_with(state); }
+
 /// `dict0dict.cc:1019`, from either way of writing where a latch was created.
 std::optional<std::pair<std::string, unsigned>> origin_of(std::string_view line) {
   auto rest = text_after(line, " created ");
@@ -28,6 +32,21 @@ std::string word_at(std::string_view text) {
   return std::string(text.substr(0, text.find_first_of(" ,)\t\"")));
 }
 
+bool is_wait(std::string_view line) { return contains(line, "--Thread ") && contains(line, " has waited at "); }
+
+std::string waiting_thread(std::string_view line) { return word_at(text_after(line, "--Thread ").value_or("")); }
+
+double seconds_waited(std::string_view line) {
+  return number_after<double>(text_after(line, " has waited at ").value_or(""), " for ").value_or(0);
+}
+
+bool is_latch(std::string_view line) { return contains(line, "Mutex at ") || contains(line, "RW-latch at "); }
+
+std::optional<std::string_view> whole_state_in(std::string_view line) {
+  const auto state = text_after(line, contains(line, "state=") ? "state=" : "state: ");
+  return state && !is_cut_short(*state) ? state : std::nullopt;
+}
+
 void StatusReader::read(std::string_view line) {
   if (contains(line, "Main thread ")) read_main_thread(line);
   // MariaDB gives the main thread's state alone, on the line after this one.
@@ -39,14 +58,13 @@ void StatusReader::read(std::string_view line) {
   // Later sections quote clients' SQL, which can say anything.
   if (past_waits_) return;
   if (contains(line, "OS WAIT ARRAY INFO")) lists_waits_ = true;
-  if (contains(line, "--Thread ") && contains(line, " has waited at ")) {
+  if (is_wait(line)) {
     lists_waits_ = expects_latch_ = true;
     holder_follows_ = false;
     ++waits_;
-    waiter_ = word_at(text_after(line, "--Thread ").value_or(""));
-    longest_ =
-        std::max(longest_, number_after<double>(text_after(line, " has waited at ").value_or(""), " for ").value_or(0));
-  } else if (expects_latch_ && (contains(line, "Mutex at ") || contains(line, "RW-latch at "))) {
+    waiter_ = waiting_thread(line);
+    longest_ = std::max(longest_, seconds_waited(line));
+  } else if (expects_latch_ && is_latch(line)) {
     read_latch(line);
   } else if (const auto writer = text_after(line, "a writer (thread id "); writer && !waiter_.empty()) {
     waiting_[waiter_].holder = word_at(*writer);
@@ -141,16 +159,15 @@ void StatusReader::read_latch(std::string_view line) {
 }
 
 void StatusReader::read_bare_state(std::string_view state) {
-  if (state.size() < kEvicting.size() && kEvicting.starts_with(state) && !state.empty()) return;
+  if (is_cut_short(state) && !state.empty()) return;
   snapshot_.main_thread_state = trim(state.substr(0, 100));
   has_bare_state_ = true;
 }
 
 void StatusReader::read_main_thread(std::string_view line) {
   const std::string_view rest = text_after(line, "Main thread ").value_or("");
-  const auto state = contains(rest, "state=") ? text_after(rest, "state=") : text_after(rest, "state: ");
-  const bool cut_short = state && state->size() < kEvicting.size() && kEvicting.starts_with(*state);
-  if (!state || cut_short) return;
+  const auto state = whole_state_in(rest);
+  if (!state) return;
   snapshot_.main_thread_state = trim(state->substr(0, std::min<std::size_t>(state->find('"'), 100)));
   snapshot_.main_thread = word_at(text_after(rest, "ID=").value_or(text_after(rest, "id ").value_or("")));
 }
