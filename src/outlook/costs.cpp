@@ -29,9 +29,7 @@ Features features_of(const Shape& shape) {
                               .next({.ansi_quotes = contains(step.session, "ANSI"),
                                      .backslash_escapes = !contains(step.session, "NO_BACKSLASH")})
                               .value_or(Tokens{});
-    const auto name_at = [&](std::size_t index) {
-      return to_lower(token_at(tokens, index + (token_at(tokens, index + 1).is(".") ? 2 : 0)).value());
-    };
+    const auto name_at = [&](std::size_t index) { return to_lower(bare_name_at(tokens, index)); };
     const std::string own_name = shape.blueprint.repeated ? "" : name_at(2);
     for (std::size_t index = 0; index < tokens.size(); ++index) {
       if (tokens[index].is_any({"AUTO_INCREMENT", "SERIAL"})) features.auto_increment.insert(own_name);

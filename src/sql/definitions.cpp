@@ -21,7 +21,7 @@ std::set<std::string> relations_in(const Tokens& tokens) {
   std::set<std::string> names;
   const std::vector<bool> is_table = table_positions(tokens);
   for (std::size_t index = 0; index < tokens.size(); ++index) {
-    if (is_table[index]) names.insert(token_at(tokens, index + (token_at(tokens, index + 1).is(".") ? 2 : 0)).value());
+    if (is_table[index]) names.insert(bare_name_at(tokens, index));
   }
   return names;
 }
@@ -83,8 +83,7 @@ std::vector<std::string> tables_relied_on(const Tokens& tokens) {
   std::vector<std::string> names;
   for (std::size_t index = 1; index < tokens.size(); ++index) {
     const std::string& text = tokens[index].text;
-    if (tokens[index - 1].is("REFERENCES"))
-      names.push_back(token_at(tokens, index + (token_at(tokens, index + 1).is(".") ? 2 : 0)).value());
+    if (tokens[index - 1].is("REFERENCES")) names.push_back(bare_name_at(tokens, index));
     if (tokens[index - 1].is("LIKE") && text.starts_with(kSchemaHole) && text.size() > 2)
       names.push_back(Token{Token::Kind::quoted_name, text.substr(2)}.value());
   }

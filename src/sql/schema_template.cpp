@@ -144,7 +144,7 @@ class TemplateBuilder {
     if (first.is("EXECUTE") && has_quoted_ddl_)
       throw script_error(first.line,
                          "this runs DDL that is put together at run time; load the file once, and give its dump");
-    const std::string called = to_lower(token_at(tokens, token_at(tokens, 2).is(".") ? 3 : 1).value());
+    const std::string called = to_lower(bare_name_at(tokens, 1));
     if (first.is("CALL") && procedures_with_ddl_.contains(called))
       throw script_error(first.line, "this calls a procedure that runs DDL; load the file once, and give its dump");
   }
@@ -377,7 +377,7 @@ class TemplateBuilder {
   }
 
   bool names_a_temporary_table(const Tokens& tokens, std::size_t index) const {
-    return temporary_.contains(token_at(tokens, index + (token_at(tokens, index + 1).is(".") ? 2 : 0)).value());
+    return temporary_.contains(bare_name_at(tokens, index));
   }
 
   void add_alter(Tokens tokens) {

@@ -40,6 +40,10 @@ const Token& token_at(const Tokens& tokens, std::size_t index) {
   return index < tokens.size() ? tokens[index] : kNothing;
 }
 
+std::string bare_name_at(const Tokens& tokens, std::size_t index) {
+  return token_at(tokens, index + (token_at(tokens, index + 1).is(".") ? 2 : 0)).value();
+}
+
 std::size_t created_kind_at(const Tokens& tokens) {
   std::size_t index = 1;
   const auto next = [&](std::size_t ahead = 0) -> const Token& { return token_at(tokens, index + ahead); };

@@ -41,6 +41,9 @@ Error script_error(std::uint64_t line, std::string_view message);
 /// The token at `index`, or an empty symbol past either end.
 const Token& token_at(const Tokens& tokens, std::size_t index);
 
+/// The name that starts at `index`, without any schema before it.
+std::string bare_name_at(const Tokens& tokens, std::size_t index);
+
 /// In a CREATE statement, the index of the word that says what is made, past OR REPLACE, DEFINER and the like.
 std::size_t created_kind_at(const Tokens& tokens);
 
