@@ -19,8 +19,6 @@ namespace dictstorm {
 
 namespace {
 
-constexpr unsigned kPacketTooLarge = 1153;
-
 Error name_taken(std::string_view what, bool unchanged) {
   return environment_error(
       "the {} already exists, and this dataset's manifest does not have it\n  {}Remove or rename it, or choose "

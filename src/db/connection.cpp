@@ -182,7 +182,6 @@ std::string Connection::last_error() const {
 }
 
 void Connection::fail() const {
-  constexpr unsigned kPacketTooLarge = 1153;
   if (state_->stop.stop_requested()) throw interrupted();
   const unsigned code = mysql_errno(state_->handle.get());
   throw SqlError(code, fmt::format("{}{} ({})", last_error(),

@@ -51,7 +51,6 @@ std::size_t prepared_statements_each(Connection& connection, std::size_t connect
 
 /// Has the server parse each statement of the scripts, without running any.
 void check_syntax(Connection& connection, const Workload& workload) {
-  constexpr unsigned kSyntaxError = 1064;
   Random random(1, 1);
   for (const Script& script : workload.scripts()) {
     for (std::size_t index = 0; index < script.statements.size(); ++index) {

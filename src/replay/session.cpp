@@ -73,7 +73,6 @@ std::optional<Outcome> Session::clean_up(const Outcome& reply) {
 }
 
 std::optional<Outcome> Session::resume() {
-  constexpr unsigned kSyntaxError = 1064;
   constexpr unsigned kCannotBePrepared = 1295;
   const std::optional<Outcome> reply = connection_.try_receive();
   if (!reply) return std::nullopt;

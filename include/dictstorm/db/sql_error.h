@@ -23,6 +23,9 @@ enum class ErrorClass : std::uint8_t {
 
 ErrorClass classify(unsigned code);
 
+inline constexpr unsigned kSyntaxError = 1064;
+inline constexpr unsigned kPacketTooLarge = 1153;
+
 inline constexpr std::string_view kUseTheWritableServer =
     "This server is read-only, as a replica is. Point the connection options at the writable server.";
 
