@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "dictstorm/base/log.h"
 #include "dictstorm/dataset/catalog.h"
+#include "dictstorm/db/schema_progress.h"
 
 namespace dictstorm {
 
@@ -30,7 +32,9 @@ Verification verify_each(Connection& connection, const ServerInfo& server, const
   Verification found;
   const auto missing = [&](std::string what) { note(found.missing, found.missing_count, std::move(what)); };
 
+  SchemaProgress progress("checked", manifest.claimed_schemas(), Clock::now());
   for (std::uint64_t schema = 0; schema < manifest.claimed_schemas(); ++schema) {
+    const std::uint64_t found_before = found.tables_found;
     const std::string name = shape.schema_name(schema);
     const std::uint64_t expected = std::min(shape.tables, promised - std::min(promised, schema * shape.tables));
     std::vector<bool> present(expected);
@@ -56,6 +60,7 @@ Verification verify_each(Connection& connection, const ServerInfo& server, const
     }
     for (const SchemaObject& object : gone) missing(describe(name, object));
     if (on_missing && !gone.empty()) on_missing(schema, gone);
+    if (const auto line = progress.advance(1, found.tables_found - found_before, Clock::now())) log_line(*line);
   }
   const std::vector<std::uint64_t> tablespaces = existing_tablespaces(connection, shape);
   for (std::uint64_t space = 0; space < shape.tablespaces_holding(shape.schemas_holding(promised)); ++space) {

@@ -156,7 +156,8 @@ Inventory take_inventory(Connection& connection, const ServerInfo& server, const
   Counts matching;
   Counts all;
   LookAlikes look_alikes;
-  walk_schemas(connection, pattern == "%" ? wanted : user_schemas(connection, "%"), [&](const SchemaBatch& batch) {
+  const std::vector<std::string> every_schema = pattern == "%" ? wanted : user_schemas(connection, "%");
+  walk_schemas(connection, every_schema, "counted", [&](const SchemaBatch& batch) {
     const TimePoint asked = Clock::now();
     const std::uint64_t before = all.tables;
     for (auto& [schema, tables] : read_tables(connection, batch, special)) {
@@ -194,7 +195,7 @@ std::uint64_t count_evictable_entries(Connection& connection, const std::functio
   SpecialTables special;
   if (!schemas.empty()) note_for_whole_server(connection, special);
   Counts all;
-  walk_schemas(connection, schemas, [&](const SchemaBatch& batch) {
+  walk_schemas(connection, schemas, "counted", [&](const SchemaBatch& batch) {
     const std::uint64_t before = all.tables;
     for (const auto& [schema, tables] : read_tables(connection, batch, special)) all.add(tables);
     return all.tables - before;

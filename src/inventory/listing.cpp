@@ -2,18 +2,15 @@
 
 #include <map>
 
-#include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "schema_walk.h"
 
 namespace dictstorm {
 
 std::shared_ptr<ListedTables> list_tables(Connection& connection, const std::string& pattern) {
-  constexpr Duration kBetweenLines = 10s;
   auto listed = std::make_shared<ListedTables>();
   const std::vector<std::string> schemas = user_schemas(connection, pattern);
-  TimePoint next_line = Clock::now() + kBetweenLines;
-  walk_schemas(connection, schemas, [&](const SchemaBatch& batch) {
+  walk_schemas(connection, schemas, "listed", [&](const SchemaBatch& batch) {
     std::map<std::pair<std::string, std::string>, std::string> keys;
     connection.for_each_row(fmt::format("{} AND {}", batch.select("table_schema, table_name", "tables"), kIsATable),
                             [&](const Row& row) { keys[{row[0], row[1]}]; });
@@ -25,11 +22,6 @@ std::shared_ptr<ListedTables> list_tables(Connection& connection, const std::str
           if (const auto table = keys.find({row[0], row[1]}); table != keys.end()) table->second = row[2];
         });
     for (const auto& [table, key] : keys) listed->add(table.first, table.second, key);
-    if (Clock::now() > next_line) {
-      log_info("listed {} in {} of {}", count_of(listed->size(), "table"), format_count(listed->schemas()),
-               count_of(schemas.size(), "schema"));
-      next_line = Clock::now() + kBetweenLines;
-    }
     return keys.size();
   });
   if (listed->size() > 0) return listed;

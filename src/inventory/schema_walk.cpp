@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "dictstorm/base/log.h"
 #include "dictstorm/base/text.h"
+#include "dictstorm/db/schema_progress.h"
 
 namespace dictstorm {
 
@@ -18,15 +20,17 @@ std::vector<std::string> user_schemas(Connection& connection, const std::string&
   return schemas;
 }
 
-void walk_schemas(Connection& connection, std::span<const std::string> schemas,
+void walk_schemas(Connection& connection, std::span<const std::string> schemas, const std::string& verb,
                   const std::function<std::size_t(const SchemaBatch&)>& visit) {
   const NameLookup lookup(connection);
+  SchemaProgress progress(verb, schemas.size(), Clock::now());
   constexpr std::size_t kTablesAtOnce = 2000;
   // Without a data dictionary, the server avoids reading every schema only if the condition names just one.
   const std::size_t most = connection.dialect().has_data_dictionary() ? 500 : 1;
   for (std::size_t count = 1; !schemas.empty();) {
     const auto batch = schemas.first(std::min(count, schemas.size()));
     const std::size_t tables = visit({batch, lookup});
+    if (const auto line = progress.advance(batch.size(), tables, Clock::now())) log_line(*line);
     schemas = schemas.subspan(batch.size());
     count = std::clamp<std::size_t>(count * kTablesAtOnce / (tables + 1), 1, std::min(4 * count, most));
   }

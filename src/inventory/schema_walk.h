@@ -23,8 +23,8 @@ struct SchemaBatch {
 };
 
 /// Visits the schemas a few at a time, so that no query runs for long and millions of schemas do not need a query each.
-/// `visit` returns how many tables they held.
-void walk_schemas(Connection& connection, std::span<const std::string> schemas,
+/// `visit` returns how many tables they held. `verb` starts the lines that a long walk logs.
+void walk_schemas(Connection& connection, std::span<const std::string> schemas, const std::string& verb,
                   const std::function<std::size_t(const SchemaBatch&)>& visit);
 
 /// Leaves out views, and MariaDB's sequences.
