@@ -2,6 +2,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/report/summary.h"
 
 namespace dictstorm {
 
@@ -47,7 +48,7 @@ std::string stall_line(const Stall& stall) {
   // Whoever is watching can act on a lock at once, if told whose it is.
   const std::string detail =
       stall.cause == Cause::metadata_lock ? fmt::format(". {}", fmt::join(stall.evidence, " ")) : "";
-  return fmt::format("        stall at {:.2f} s for {}: {}{}", stall.start_s, format_seconds(stall.duration_s),
+  return fmt::format("        stall at {:.2f} s for {}: {}{}", stall.start_s, length_of(stall),
                      names_of(stall.cause)[stall.cause], detail);
 }
 

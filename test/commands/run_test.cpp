@@ -131,6 +131,7 @@ TEST_F(RunTest, CtrlCInsideAStallEndsWithAPartialResultAndTheSqlToRestore) {
   EXPECT_FALSE(result.stalls.back().ended);
   EXPECT_EQ(result.stalls.back().cause, Cause::server_frozen);
   const std::string output = run.output();
+  EXPECT_THAT(output, testing::ContainsRegex("stall at [0-9.]+ s for at least "));
   const std::string_view printed = text_after(output, "run:\n").value();
   server().execute(printed.substr(0, printed.find("\nrun: ")));
   EXPECT_EQ(instruments(), before);
