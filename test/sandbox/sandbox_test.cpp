@@ -42,6 +42,22 @@ TEST(SandboxCommand, SignalsNoProcessButItsOwn) {
   EXPECT_EQ(other.value("SELECT 1"), "1");
 }
 
+TEST(SandboxCommand, SaysWhyALongShutdownIsLong) {
+  const fs::path folder = fs::canonical(scratch_file("slow/mysqld.pid", "").parent_path());
+  write_marker(folder, {});
+  // A real server is this slow only with a hundred thousand tables cached.
+  Background slow(
+      Launch{.arguments = {"/bin/sh", "-c", "trap '' TERM; echo ready; while :; do sleep 1; done", "sh",
+                           fmt::format("--loose-dictstorm-sandbox={:016x}", fingerprint(folder.native()))}});
+  slow.wait_for("ready");
+  write_file(folder / "mysqld.pid", std::to_string(slow.pid()));
+  Background stop(Words{"sandbox", "stop", folder});
+  stop.wait_for("minutes if its dictionary cache is large");
+  slow.signal(SIGKILL);
+  EXPECT_EQ(stop.wait(), 0);
+  EXPECT_THAT(stop.output(), HasSubstr("stopped"));
+}
+
 TEST(Demo, LeavesNoServerWhenItIsKilled) {
   fs::create_directory(scratch("demo"));
   Launch launch = dictstorm_launch({"demo"});
