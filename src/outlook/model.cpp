@@ -206,10 +206,11 @@ Outlook outlook_of(const Scenario& scenario) {
                .cache = outlook.cache,
                .cached = outlook.cached > 0 ? outlook.cached : evictable};
   } else {
-    // Single passes differ by a fifth among themselves, and machines and tables by much more.
-    const double spread = scenario.costs.basis == Basis::measured ? 1.35 : 2;
-    outlook.stall_low_s = outlook.stall_s / spread;
-    outlook.stall_high_s = outlook.stall_s * spread;
+    // Single passes differ by a fifth among themselves. Typical costs are a fast machine's, and a slow one with a large
+    // cache has paid five times as much.
+    const bool is_measured = scenario.costs.basis == Basis::measured;
+    outlook.stall_low_s = outlook.stall_s / (is_measured ? 1.35 : 2);
+    outlook.stall_high_s = outlook.stall_s * (is_measured ? 1.35 : 5);
     outlook.lost_share = std::min(outlook.stall_s / outlook.period_s, 1.0);
   }
   const Costs& costs = scenario.costs;

@@ -94,6 +94,14 @@ TEST(Model, GivesTheCountsAndStallsThatRealServersDid) {
   EXPECT_NEAR(outlook_of(large).stall_s, 4.0, 0.6);
 }
 
+TEST(Model, TheTypicalRangeHoldsWhatASlowServerDid) {
+  Scenario slow = plain(2000, 1000, 956);
+  slow.costs = typical_costs({1, 1, 1}, {});
+  EXPECT_GT(outlook_of(slow).stall_high_s, 8.89);
+  slow.traffic = {.pattern = {.distribution = Distribution::pareto}, .rate = 1247};
+  EXPECT_GT(outlook_of(slow).stall_high_s, 6.64);
+}
+
 TEST(Model, TheStallLevelsOffAndNothingThatFitsOrIsNeverEvictedStalls) {
   EXPECT_NEAR(outlook_of(plain(40'000, 1000, 1500)).stall_s / outlook_of(plain(4'000'000, 1000, 1500)).stall_s, 1,
               0.02);
