@@ -109,7 +109,8 @@ Section estimates(const Shape& shape, const ServerInfo& server) {
       {"open files", fmt::format("{} to keep all open; innodb_open_files is {}", format_count(whole.files),
                                  format_number(server.number("innodb_open_files")))},
       {"time",
-       fmt::format("{} on a stock server, {} on a bulk sandbox (at {} and {} default tables a second, as on two cores)",
+       fmt::format("{} on a stock server, {} on a bulk sandbox (at {} and {} default tables a second, as on two fast "
+                   "cores; slow ones take up to three times as long)",
                    format_seconds(whole.effort / kStockCreationRate), format_seconds(whole.effort / kBulkCreationRate),
                    kStockCreationRate, kBulkCreationRate)}};
   if (const auto room = DiskGuard(server, std::nullopt).room()) {
