@@ -43,7 +43,8 @@ load() {
 # A run at the rate would spend six minutes on filling the largest cache.
 fill() {
   set_cache 524288
-  while (($(cached) < 500000 && $(cached) < schemas * 900)); do
+  local enough=$((schemas * 900 < 500000 ? schemas * 900 : 500000))
+  while (($(cached) < enough)); do
     on_server run --time 15s
   done
 }
