@@ -4,6 +4,7 @@
 #include <random>
 
 #include "dictstorm/analysis/findings.h"
+#include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/catalog.h"
@@ -195,9 +196,7 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   {
     Measurement measurement(context, server, spec.sampling, std::move(collecting), std::move(header));
     result = replay.run(measurement.collector());
-    const bool is_evicting = std::ranges::any_of(
-        result.stalls, [](const Stall& stall) { return !stall.ended && stall.cause == Cause::dictionary_eviction; });
-    if (is_evicting && team.leads() && !context.stop.stop_requested())
+    if (ended_in_stall(result, Cause::dictionary_eviction) && team.leads() && !context.stop.stop_requested())
       log_info("the run is over; the cure needs a count of the server's tables, which waits for the stall to end");
   }
   jobs.write_to(result);
