@@ -6,7 +6,6 @@
 #include <unistd.h>
 #include <algorithm>
 #include <csignal>
-#include <utility>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
@@ -252,12 +251,15 @@ void Sandbox::end_server(int signal, const std::stop_token& stop) const {
       const std::string status = try_read(fmt::format("/proc/{}/status", *pid)).value_or("");
       return status.empty() || (contains(status, "(zombie)") && number_after<int>(status, "Threads:") == 1);
     };
-    const TimePoint start = Clock::now();
-    for (bool told = signal != SIGTERM; !gone();) {
-      if (Clock::now() - start > 5s && !std::exchange(told, true))
-        log_info("waiting for the server to shut down, which takes minutes if its dictionary cache is large");
-      if (!sleep_for(10ms, stop)) throw interrupted();
-    }
+    const auto wait_until = [&](TimePoint deadline) {
+      while (!gone() && Clock::now() < deadline) {
+        if (!sleep_for(10ms, stop)) throw interrupted();
+      }
+    };
+    wait_until(Clock::now() + 5s);
+    if (signal == SIGTERM && !gone())
+      log_info("waiting for the server to shut down, which takes minutes if its dictionary cache is large");
+    wait_until(TimePoint::max());
     waitpid(*pid, nullptr, WNOHANG);
   }
   remove_annex(current.socket, folder_);
