@@ -62,7 +62,7 @@ for cache in 2000 524288; do
 done
 [[ ! -d box ]] || stop
 socket=$(start)
-# The redo log is off, so only a clean stop keeps the data.
+
 trap stop EXIT
 step create create
 step verify on_server status --verify

@@ -29,9 +29,7 @@ void open_tables(const Context& context, const Shape& shape, std::uint64_t table
   });
 }
 
-double status_of(Connection& connection, std::string_view name) {
-  return std::stod(connection.query(fmt::format("SHOW GLOBAL STATUS LIKE '{}'", name)).at(0).at(1));
-}
+double status_of(Connection& connection, std::string_view name) { return std::stod(connection.status(name)); }
 
 /// The entries freed and the time taken, since the counters were turned on.
 TimedPass eviction_so_far(Connection& connection) {

@@ -11,7 +11,7 @@ constexpr std::string_view kUsage = "sandbox start|stop|remove DIR";
 void start(const Sandbox& sandbox, const SandboxSpec& spec, const std::string& source, const std::stop_token& stop) {
   source.empty() ? sandbox.start(spec, stop) : start_replica(sandbox, spec, source, stop);
   if (spec.profile == Profile::bulk)
-    log_warning("the bulk profile is unsafe for real data: a crash loses everything in this sandbox");
+    log_warning("the bulk profile is unsafe for real data: it survives a killed server, but not a power cut");
   if (spec.settings.contains("port"))
     log_warning("any user of this machine can reach port {}, and root has no password", spec.settings.at("port"));
   print_output(sandbox.target().socket + "\n");

@@ -36,8 +36,7 @@ Section verification_section(const Manifest& manifest, const Verification& found
 }
 
 bool has_unwritten_pages(Connection& connection, const Numbers& measures) {
-  const Rows rows = connection.query("SHOW GLOBAL STATUS LIKE 'Innodb_buffer_pool_bytes_dirty'");
-  return !rows.empty() && whole_number<double>(rows[0].at(1)) > measures.at("apparent_bytes") / 10;
+  return whole_number<double>(connection.status("Innodb_buffer_pool_bytes_dirty")) > measures.at("apparent_bytes") / 10;
 }
 
 Section footprint_section(const Shape& shape, const Numbers& measures, bool unwritten_pages) {

@@ -348,6 +348,11 @@ std::string Connection::value(std::string_view sql) {
   return rows.empty() ? "" : rows.front().front();
 }
 
+std::string Connection::status(std::string_view name) {
+  const Rows rows = query("SHOW GLOBAL STATUS LIKE " + quote_string(name));
+  return rows.empty() ? "" : rows.front().at(1);
+}
+
 void Connection::allow_multiple_statements(bool allow) {
   if (allow == state_->multiple_statements) return;
   state_->let_tls_wait(true);

@@ -38,9 +38,7 @@ void add_core_turns(Client& client, const std::optional<CoreTurns>& before, cons
 std::size_t prepared_statements_each(Connection& connection, std::size_t connections) {
   const std::uint64_t limit =
       whole_number<std::uint64_t>(connection.value("SELECT @@max_prepared_stmt_count")).value_or(0);
-  const std::uint64_t in_use =
-      whole_number<std::uint64_t>(connection.query("SHOW GLOBAL STATUS LIKE 'Prepared_stmt_count'").at(0).at(1))
-          .value_or(0);
+  const std::uint64_t in_use = whole_number<std::uint64_t>(connection.status("Prepared_stmt_count")).value_or(0);
   const std::uint64_t free = limit - std::min(in_use, limit);
   if (const std::uint64_t each = (free - free / 10) / connections; each > 0) return each;
   throw environment_error(

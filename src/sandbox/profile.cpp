@@ -6,12 +6,13 @@ namespace dictstorm {
 
 namespace {
 
+/// These skip the waits for the disk. The redo log and the doublewrite buffer stay on, so that the server starts again
+/// after a kill, which can also cut the write of a page short.
 ServerSettings bulk_settings(const Installation& installation) {
   ServerSettings settings{{"skip_log_bin", ""},
                           {"performance_schema", "OFF"},
                           {"innodb_flush_method", "nosync"},
-                          {"innodb_flush_log_at_trx_commit", "0"},
-                          {"innodb_doublewrite", "0"},
+                          {"innodb_flush_log_at_trx_commit", "2"},
                           {"innodb_stats_persistent", "OFF"},
                           {"innodb_buffer_pool_size", "1G"}};
   if (!installation.dialect().has_mysql_8_options()) return settings;

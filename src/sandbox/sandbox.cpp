@@ -163,12 +163,9 @@ class Startup {
       connection.execute(fmt::format("CREATE USER IF NOT EXISTS {}@localhost", quote_string(user)));
       connection.execute(fmt::format("GRANT ALL ON *.* TO {}@localhost WITH GRANT OPTION", quote_string(user)));
     }
-    // The state of the redo log survives a restart, and servers before 8.0.21 cannot change it.
-    const Rows redo = connection.query("SHOW GLOBAL STATUS LIKE 'Innodb_redo_log_enabled'");
-    const bool wanted = spec_.profile != Profile::bulk;
-    if (!redo.empty() && (redo[0].at(1) == "ON") != wanted) {
-      connection.execute(fmt::format("ALTER INSTANCE {} INNODB REDO_LOG", wanted ? "ENABLE" : "DISABLE"));
-    }
+    // A bulk sandbox of an earlier release has its redo log off, and a restart does not change that.
+    if (connection.status("Innodb_redo_log_enabled") == "OFF")
+      connection.execute("ALTER INSTANCE ENABLE INNODB REDO_LOG");
   }
 
   fs::path folder_;

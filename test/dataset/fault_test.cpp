@@ -44,8 +44,33 @@ Words leftover_files(const TestServer& server) {
 
 }  // namespace
 
+TEST(Faults, ABulkSandboxSurvivesKillsDuringOneCreate) {
+  const TestServer server(SandboxSpec{.profile = Profile::bulk});
+  const std::uint64_t kills = setting("DICTSTORM_FAULTS", 3);
+  Random random(setting("DICTSTORM_SEED", 1), 0);
+  const auto create = [&](std::uint64_t schemas) {
+    return server.command(fmt::format("create --dense --tables 500 --rows 1 --schemas {}", schemas));
+  };
+  for (std::uint64_t kill = 0; kill < kills; ++kill) {
+    Background creating(create(4 * kills));
+    creating.wait_for("creating");
+    std::this_thread::sleep_for(1ms * random.below(2000));
+    ASSERT_TRUE(creating.running()) << creating.output();
+    server.sandbox().kill();
+    creating.signal(SIGKILL);
+    server.start();
+  }
+  EXPECT_THAT(dictstorm(create(4 * kills)), Succeeds());
+  EXPECT_EQ(server.census("storm"),
+            fmt::format("{} schemas, {} tables, {} tablespaces", 4 * kills, 2000 * kills, (kills + 9) / 10));
+  Connection connection = server.connect();
+  for (std::uint64_t table = 0; table < 2000 * kills; ++table)
+    ASSERT_EQ(connection.value(fmt::format("SELECT COUNT(*) FROM storm_{}.t{}", table / 500 + 1, table % 500 + 1)),
+              "1");
+}
+
 TEST(Faults, CreateAndDropEndWithExactlyTheRightObjects) {
-  const TestServer server;
+  const TestServer server(SandboxSpec{.profile = Profile::bulk});
   const fs::path script = scratch_file(
       "fault.sql",
       "CREATE TABLE a (i INT PRIMARY KEY); CREATE TABLE b (i INT); ALTER TABLE b ADD FOREIGN KEY (i) REFERENCES a (i);"
@@ -55,7 +80,9 @@ TEST(Faults, CreateAndDropEndWithExactlyTheRightObjects) {
       {words("--schemas 60 --schemas-per-tablespace 7 --template") + Words{script},
        "60 schemas, 180 tables, 9 tablespaces", "storm_41.b"},
       {words("--schemas 2 --tables 150 --batch 7 --layout file-per-table"), "2 schemas, 300 tables, 0 tablespaces",
-       "storm_1.t99"}};
+       "storm_1.t99"},
+      {words("--schemas 6 --tables 100 --dense --schemas-per-tablespace 2"), "6 schemas, 600 tables, 3 tablespaces",
+       "storm_5.t77"}};
   const std::uint64_t seed = setting("DICTSTORM_SEED", 1);
   for (std::uint64_t kills = 0, round = 0; kills < setting("DICTSTORM_FAULTS", 6) && !HasFailure(); ++round) {
     SCOPED_TRACE(fmt::format("seed {}, round {}", seed, round));

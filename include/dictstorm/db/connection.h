@@ -62,6 +62,9 @@ class Connection {
   /// The first column of the first row, or empty.
   std::string value(std::string_view sql);
 
+  /// One of the server's global status variables, or empty if it has none of that name.
+  std::string status(std::string_view name);
+
   /// Off at first, so that a user's text can never be more than one statement.
   void allow_multiple_statements(bool allow);
 
