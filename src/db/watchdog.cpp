@@ -11,10 +11,7 @@ namespace {
 std::optional<std::set<std::uint64_t>> working_connections(const Target& target, const std::stop_token& stop) {
   constexpr std::size_t kCommand = 4;
   constexpr Duration kLongestCheck = 10s;
-  ChildStop give_up(stop);
-  const std::jthread timer = named_thread("watchdog-timer", [&](const std::stop_token& done) {
-    if (sleep_for(kLongestCheck, done)) give_up.request();
-  });
+  const TimeLimit give_up(stop, kLongestCheck);
   try {
     Connection connection(target, give_up.token());
     std::set<std::uint64_t> working;

@@ -67,11 +67,8 @@ void Instrumentation::enable(const std::stop_token& stop) {
 void Instrumentation::restore() noexcept {
   if (undo_.empty()) return;
   try {
-    const std::stop_source give_up;
-    const std::jthread timer = named_thread("restore-timer", [&](const std::stop_token& done) {
-      if (sleep_for(900ms, done)) give_up.request_stop();
-    });
-    Connection connection(target_, give_up.get_token());
+    const TimeLimit give_up({}, 900ms);
+    Connection connection(target_, give_up.token());
     for (; !undo_.empty(); undo_.pop_back()) connection.execute(undo_.back());
   } catch (const std::exception&) {
     log_warning("the server did not answer, so what --instrument changed may still be so. To restore it, run:\n  {};",

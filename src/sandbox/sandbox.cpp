@@ -9,6 +9,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
+#include "dictstorm/base/stop.h"
 #include "dictstorm/db/connection.h"
 
 namespace dictstorm {
@@ -76,6 +77,28 @@ std::string reason_from_log(const fs::path& log, std::size_t from) {
   }
   lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), kMostLines)));
   return fmt::format("  {}\n  The whole log is {}", fmt::join(lines, "\n  "), log.string());
+}
+
+bool has_system_tablespace_open(int pid) {
+  std::error_code gone;
+  for (fs::directory_iterator file(fmt::format("/proc/{}/fd", pid), gone), end; !gone && file != end;
+       file.increment(gone)) {
+    if (std::error_code closed; fs::read_symlink(*file, closed).filename() == "ibdata1") return true;
+  }
+  return false;
+}
+
+/// Whether InnoDB's recovery would bring back every committed change. False if the server does not say so in time.
+bool recovers_from_a_kill(const Target& target, const std::stop_token& stop) {
+  const TimeLimit limit(stop, 3s);
+  try {
+    Connection connection(target, limit.token());
+    return connection.status("Innodb_redo_log_enabled") != "OFF" &&
+           is_one_of(connection.value("SELECT IF(@@innodb_flush_log_at_trx_commit > 0, @@innodb_doublewrite, '')"),
+                     {"1", "ON"});
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 /// One start of a server: the paths that it is given, and the programs that it takes.
@@ -237,7 +260,7 @@ std::optional<int> Sandbox::process() const {
   return pid && *pid > 1 && runs_with(*pid, identity_option(folder_)) ? pid : std::nullopt;
 }
 
-void Sandbox::end_server(int signal, const std::stop_token& stop) const {
+void Sandbox::end_server(int signal, const std::stop_token& stop, const std::function<bool(int)>& may_kill) const {
   const Marker current = marker();
   if (const auto pid = process()) {
     if (::kill(*pid, signal) != 0)
@@ -250,12 +273,12 @@ void Sandbox::end_server(int signal, const std::stop_token& stop) const {
     };
     const auto wait_until = [&](TimePoint deadline) {
       while (!gone() && Clock::now() < deadline) {
+        if (may_kill && may_kill(*pid)) ::kill(*pid, SIGKILL);
         if (!sleep_for(10ms, stop)) throw interrupted();
       }
     };
     wait_until(Clock::now() + 5s);
-    if (signal == SIGTERM && !gone())
-      log_info("waiting for the server to shut down, which takes minutes if its dictionary cache is large");
+    if (signal == SIGTERM && !gone()) log_info("waiting for the server to shut down");
     wait_until(TimePoint::max());
     waitpid(*pid, nullptr, WNOHANG);
   }
@@ -263,10 +286,24 @@ void Sandbox::end_server(int signal, const std::stop_token& stop) const {
 }
 
 bool Sandbox::stop(const std::stop_token& stop) const {
+  // A shutdown first waits for an eviction pass that is running, which can take minutes too.
+  constexpr Duration kLongestShutdown = 20s;
   const bool running = process().has_value();
-  end_server(SIGTERM, stop);
+  const bool recovers = running && recovers_from_a_kill(target(), stop);
+  const TimePoint start = Clock::now();
+  bool had_data_open = false;
+  end_server(SIGTERM, stop, [&, next_look = start](int pid) mutable {
+    if (Clock::now() < next_look) return false;
+    next_look = Clock::now() + 1s;
+    // InnoDB closes its files after its last checkpoint, and only then frees its cache.
+    const bool is_open = has_system_tablespace_open(pid);
+    had_data_open = had_data_open || is_open;
+    return (had_data_open && !is_open) || (recovers && Clock::now() - start > kLongestShutdown);
+  });
   return running;
 }
+
+void Sandbox::shut_down(const std::stop_token& stop) const { end_server(SIGTERM, stop); }
 
 void Sandbox::kill() const { end_server(SIGKILL, {}); }
 

@@ -41,7 +41,7 @@ Result timed_restart(const Sandbox& sandbox, const SandboxSpec& spec, const std:
   fmt::memory_buffer query;
   Workload(manifest.shape, {}).render(0, 0, query);
   const TimePoint start = Clock::now();
-  sandbox.stop(context.stop);
+  sandbox.shut_down(context.stop);
   const TimePoint stopped = Clock::now();
   sandbox.start(spec, context.stop);
   context.target = sandbox.target();

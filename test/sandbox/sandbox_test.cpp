@@ -42,7 +42,7 @@ TEST(SandboxCommand, SignalsNoProcessButItsOwn) {
   EXPECT_EQ(other.value("SELECT 1"), "1");
 }
 
-TEST(SandboxCommand, SaysWhyALongShutdownIsLong) {
+TEST(SandboxCommand, WaitsForAServerThatIsNotKnownToSurviveAKill) {
   const fs::path folder = fs::canonical(scratch_file("slow/mysqld.pid", "").parent_path());
   write_marker(folder, {});
   // A real server is this slow only with a hundred thousand tables cached.
@@ -52,7 +52,7 @@ TEST(SandboxCommand, SaysWhyALongShutdownIsLong) {
   slow.wait_for("ready");
   write_file(folder / "mysqld.pid", std::to_string(slow.pid()));
   Background stop(Words{"sandbox", "stop", folder});
-  stop.wait_for("minutes if its dictionary cache is large");
+  stop.wait_for("waiting for the server to shut down");
   slow.signal(SIGKILL);
   EXPECT_EQ(stop.wait(), 0);
   EXPECT_THAT(stop.output(), HasSubstr("stopped"));

@@ -7,6 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "dictstorm/base/clock.h"
+
 namespace dictstorm {
 
 /// Turns each signal that asks a process to end into a stop request, so that the server's settings get restored. A
@@ -41,6 +43,20 @@ class ChildStop {
 
 /// Starts a thread under the name that perf and top show (15 characters at most).
 std::jthread named_thread(std::string name, std::function<void(const std::stop_token&)> body);
+
+/// A stop token that stops with its parent, or after some time.
+class TimeLimit {
+ public:
+  TimeLimit(const std::stop_token& parent, Duration time)
+      : stop_(parent), timer_(named_thread("time-limit", [this, time](const std::stop_token& done) {
+          if (sleep_for(time, done)) stop_.request();
+        })) {}
+  std::stop_token token() const { return stop_.token(); }
+
+ private:
+  ChildStop stop_;
+  std::jthread timer_;
+};
 
 /// Runs a function when the scope ends. The function must not throw.
 class ScopeExit {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <stop_token>
 
@@ -19,8 +20,11 @@ class Sandbox {
   /// server dies with the calling thread.
   void start(const SandboxSpec& spec, const std::stop_token& stop = {}) const;
 
-  /// Shuts the server down cleanly. Returns false if none was running.
+  /// Ends the server as soon as that loses no data. Returns false if none was running.
   bool stop(const std::stop_token& stop = {}) const;
+
+  /// Waits for the server's own shutdown, which takes minutes to free a large dictionary cache.
+  void shut_down(const std::stop_token& stop) const;
 
   /// Ends the server as a crash would.
   void kill() const;
@@ -41,7 +45,7 @@ class Sandbox {
  private:
   Marker marker() const;
   Marker claim_folder() const;
-  void end_server(int signal, const std::stop_token& stop) const;
+  void end_server(int signal, const std::stop_token& stop, const std::function<bool(int pid)>& may_kill = {}) const;
 
   fs::path folder_;
 };
