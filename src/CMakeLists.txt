@@ -13,8 +13,7 @@ function(add_module name)
 endfunction()
 
 add_module(base LIBRARIES spdlog::spdlog iconv)
-target_include_directories(dictstorm_base PUBLIC "${PROJECT_SOURCE_DIR}/include"
-                           INTERFACE "${PROJECT_SOURCE_DIR}/include/compat")
+target_include_directories(dictstorm_base PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(dictstorm_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 set(version_source "${CMAKE_CURRENT_BINARY_DIR}/version.cpp")
 add_custom_target(version BYPRODUCTS "${version_source}" VERBATIM
@@ -60,8 +59,3 @@ if(TARGET mpi)
   target_link_libraries(dictstorm-mpi PRIVATE dictstorm_cli mpi)
   set_target_properties(dictstorm-mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endif()
-
-# Programs written against earlier releases link these names.
-target_link_libraries(dictstorm_plan INTERFACE dictstorm_workload)
-add_library(dictstorm_engine INTERFACE)
-target_link_libraries(dictstorm_engine INTERFACE dictstorm_replay dictstorm_dataset)

@@ -12,8 +12,4 @@ while read -r module; do
   fi
 done < <(sed -nE 's/^add_module\(([a-z]+).*/\1/p' src/CMakeLists.txt)
 if grep -rn '<mysql/' src include | grep -v '^src/db/'; then status=1; fi
-# The forwarders in include/compat are for other people's programs.
-while read -r header; do
-  [[ -f include/$header ]] || { echo "$header has moved; include it from its new place"; status=1; }
-done < <(grep -rhoE --exclude-dir=compat '"dictstorm/[a-z_/]+\.h"' src include bench test | tr -d '"' | sort -u)
 exit $status

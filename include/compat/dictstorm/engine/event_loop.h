@@ -1,1 +1,0 @@
-#include "dictstorm/replay/event_loop.h"

@@ -1,1 +1,0 @@
-#include "dictstorm/measure/evidence_log.h"

@@ -1,1 +1,0 @@
-#include "dictstorm/measure/gap_detector.h"

@@ -1,1 +1,0 @@
-#include "dictstorm/replay/helper_pool.h"

@@ -1,1 +1,0 @@
-#include "dictstorm/measure/merge.h"

@@ -1,1 +1,0 @@
-#include "dictstorm/dataset/ordered_pass.h"

@@ -1,1 +1,0 @@
-#include "dictstorm/replay/touched_tables.h"

@@ -1,1 +1,0 @@
-#include "dictstorm/workload/pacer.h"

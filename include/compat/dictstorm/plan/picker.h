@@ -1,1 +1,0 @@
-#include "dictstorm/workload/picker.h"

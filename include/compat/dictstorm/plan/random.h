@@ -1,1 +1,0 @@
-#include "dictstorm/base/random.h"

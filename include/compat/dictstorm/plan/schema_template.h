@@ -1,1 +1,0 @@
-#include "dictstorm/sql/schema_template.h"

@@ -1,1 +1,0 @@
-#include "dictstorm/sql/sql_script.h"

@@ -1,1 +1,0 @@
-#include "dictstorm/sql/table_clauses.h"

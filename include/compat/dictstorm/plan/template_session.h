@@ -1,1 +1,0 @@
-#include "dictstorm/sql/template_session.h"

@@ -1,2 +1,0 @@
-#include "dictstorm/plan/mix.h"
-#include "dictstorm/workload/workload.h"
