@@ -15,8 +15,7 @@ double parse_limit(std::string_view text, Unit unit) {
   if (unit == Unit::share && text.ends_with('%')) return parse_number(text.substr(0, text.size() - 1)) / 100;
   if (unit == Unit::share && parse_number(text) > 1)
     throw usage_error("a share is at most 1; for a percentage write {}%", text);
-  if (unit == Unit::bytes && (text.ends_with('B') || text.ends_with('b'))) text.remove_suffix(1);
-  return parse_number(text);
+  return unit == Unit::bytes ? parse_bytes(text) : parse_number(text);
 }
 
 Gate parse_gate(std::string_view text) {

@@ -16,6 +16,9 @@ struct Suffix {
 };
 
 constexpr Suffix kCountSuffixes[] = {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"b", 1e9}};
+constexpr Suffix kByteSuffixes[] = {{"", 1},         {"b", 1},    {"k", 1e3},      {"kb", 1e3},    {"kib", 0x1p10},
+                                    {"m", 1e6},      {"mb", 1e6}, {"mib", 0x1p20}, {"g", 1e9},     {"gb", 1e9},
+                                    {"gib", 0x1p30}, {"t", 1e12}, {"tb", 1e12},    {"tib", 0x1p40}};
 constexpr Suffix kDurationSuffixes[] = {{"", 1},   {"us", 1e-6}, {"ms", 1e-3}, {"s", 1},
                                         {"m", 60}, {"min", 60},  {"h", 3600},  {"d", 86400}};
 
@@ -52,6 +55,12 @@ double parse_number(std::string_view text) {
   const auto value = scaled(text, kCountSuffixes);
   if (!value || !std::isfinite(*value)) throw usage_error("'{}' is not a number such as 0.2, 500 or 2.5k", text);
   return *value;
+}
+
+double parse_bytes(std::string_view text) {
+  const auto bytes = scaled(text, kByteSuffixes);
+  if (!bytes || *bytes > 1e18) throw usage_error("'{}' is not a size such as 500M, 10GB or 2GiB", text);
+  return *bytes;
 }
 
 std::string format_count(std::uint64_t count) {

@@ -1,5 +1,7 @@
 #include "dictstorm/commands/create.h"
 
+#include <cmath>
+
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/plan.h"
 #include "dictstorm/report/progress.h"
@@ -19,7 +21,7 @@ Options create_options(CreateSpec& spec) {
                  switch_option("force", "Go ahead although the forecast says that it will not fit", creation.force),
                  {"keep-free", "BYTES",
                   "Stop when the server's disk is down to this, such as 10G; 0 for never (default 5%, from 32M to 2G)",
-                  [&creation](std::string_view text) { creation.keep_free = parse_count(text); }},
+                  [&creation](std::string_view text) { creation.keep_free = std::llround(parse_bytes(text)); }},
                  reconnect_option(spec.reconnect_timeout)} +
          sampling_options(spec.sampling);
 }

@@ -49,4 +49,13 @@ TEST(Text, TheShellReadsAQuotedWordBack) {
   }));
 }
 
+TEST(Units, BIsBytesInASizeAndBillionsInACount) {
+  EXPECT_EQ(parse_bytes("500B"), 500);
+  EXPECT_EQ(parse_bytes("10G"), 10e9);
+  EXPECT_EQ(parse_bytes("10 gb"), 10e9);
+  EXPECT_EQ(parse_bytes("2KiB"), 2048);
+  EXPECT_EQ(parse_count("2b"), 2'000'000'000U);
+  EXPECT_THAT(error_of([] { parse_bytes("5BB"); }), HasSubstr("not a size"));
+}
+
 }  // namespace dictstorm

@@ -20,6 +20,9 @@ Duration parse_duration(std::string_view text);
 /// Parses a finite, non-negative number, with a count's suffixes.
 double parse_number(std::string_view text);
 
+/// Parses `500B`, `10G`, `10GB` (powers of 1,000) or `10GiB` (powers of 1,024).
+double parse_bytes(std::string_view text);
+
 inline constexpr std::string_view kUnknown = "unknown";
 
 /// `1,234,567`
