@@ -63,7 +63,8 @@ pid_t spawn(const Launch& launch) {
   // Only async-signal-safe calls from here on: other threads may have held locks at the fork.
   constexpr int kCannotRun = 127;
   setsid();
-  if (!launch.outlives_us && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)) _exit(kCannotRun);
+  if (!launch.outlives_us && (prctl(PR_SET_PDEATHSIG, launch.signal_at_our_end) != 0 || getppid() != parent))
+    _exit(kCannotRun);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);

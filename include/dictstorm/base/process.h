@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <csignal>
 #include <map>
 #include <optional>
 #include <string>
@@ -19,6 +20,7 @@ struct Launch {
   fs::path errors;                                 ///< stderr is appended here, or to `output` if empty.
   fs::path folder;
   bool outlives_us = false;  ///< Otherwise the kernel kills it when the launching thread ends, however that happens.
+  int signal_at_our_end = SIGKILL;
 };
 
 /// A child in a session of its own, so that Ctrl-C reaches us alone. Killed on destruction unless released.
