@@ -1,6 +1,7 @@
 #include "dictstorm/base/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <array>
@@ -170,6 +171,29 @@ fs::path make_private_folder(const fs::path& parent, std::string_view prefix) {
     throw environment_error("cannot make a folder in {}: {}", parent.string(), last_system_error());
   }
   return name;
+}
+
+FileDescriptor hold_folder(const fs::path& folder) {
+  // The file gets its name only once it is locked, or another process could find it unlocked.
+  const fs::path draft = folder / "held.new";
+  FileDescriptor file(open(draft.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
+  if (!file || flock(file.get(), LOCK_EX) != 0)
+    throw environment_error("cannot lock {}: {}", draft.string(), last_system_error());
+  fs::rename(draft, folder / "held");
+  return file;
+}
+
+void for_each_abandoned_folder(const fs::path& parent, std::string_view prefix,
+                               const std::function<void(const fs::path&)>& visit) {
+  std::error_code unreadable;
+  for (const fs::path& folder : fs::directory_iterator(parent, unreadable)) {
+    struct stat status{};
+    if (!folder.filename().native().starts_with(fmt::format("{}-", prefix)) || lstat(folder.c_str(), &status) != 0 ||
+        !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+      continue;
+    const FileDescriptor file(open((folder / "held").c_str(), O_RDONLY | O_CLOEXEC));
+    if (file && flock(file.get(), LOCK_EX | LOCK_NB) == 0 && fs::exists(folder / "held")) visit(folder);
+  }
 }
 
 TemporaryFolder::~TemporaryFolder() {

@@ -17,6 +17,7 @@ namespace dictstorm {
 namespace {
 
 constexpr std::string_view kAnnexPrefix = "dictstorm-annex";
+constexpr std::string_view kTemporaryPrefix = "dictstorm-sandbox";
 constexpr std::string_view kLogName = "mysqld.log";
 
 /// On the server's command line, this tells it from any other process. `loose` makes the server ignore it.
@@ -327,9 +328,18 @@ void Sandbox::copy_to(const Sandbox& other) const {
   write_marker(other.folder_, current);
 }
 
+TemporarySandbox::TemporarySandbox(const fs::path& parent) : Sandbox(make_private_folder(parent, kTemporaryPrefix)) {
+  write_marker(folder(), {});
+  held_ = hold_folder(folder());
+  for_each_abandoned_folder(parent, kTemporaryPrefix, [](const fs::path& left) {
+    log_info("removing the sandbox {}, which a killed dictstorm left behind", left.string());
+    Sandbox(left).remove();
+  });
+}
+
 TemporarySandbox::~TemporarySandbox() {
   try {
-    exists() ? remove() : static_cast<void>(fs::remove(folder()));
+    if (exists()) remove();
   } catch (const std::exception& error) {
     log_line(error.what());
   }

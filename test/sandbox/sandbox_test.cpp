@@ -58,7 +58,7 @@ TEST(SandboxCommand, WaitsForAServerThatIsNotKnownToSurviveAKill) {
   EXPECT_THAT(stop.output(), HasSubstr("stopped"));
 }
 
-TEST(Demo, LeavesNoServerWhenItIsKilled) {
+TEST(Demo, LeavesNoServerWhenItIsKilledAndTheNextRunRemovesItsFolder) {
   fs::create_directory(scratch("demo"));
   Launch launch = dictstorm_launch({"demo"});
   launch.environment["TMPDIR"] = scratch("demo");
@@ -68,7 +68,10 @@ TEST(Demo, LeavesNoServerWhenItIsKilled) {
   EXPECT_TRUE(sandbox.process());
   demo.signal(SIGKILL);
   EXPECT_TRUE(eventually([&] { return !sandbox.process(); }));
-  sandbox.remove();
+  const TemporarySandbox next(scratch("demo"));
+  EXPECT_FALSE(fs::exists(sandbox.folder()));
+  const TemporarySandbox beside_it(scratch("demo"));
+  EXPECT_TRUE(next.exists()) << "one that is in use stays";
 }
 
 TEST(Demo, KeepsItsResultAndNothingElse) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -63,6 +64,13 @@ void require_writable(const fs::path& path);
 
 /// Makes a new folder under `parent` that only this user can enter.
 fs::path make_private_folder(const fs::path& parent, std::string_view prefix);
+
+/// Marks a folder as in use until the descriptor is closed, which the end of this process does too.
+FileDescriptor hold_folder(const fs::path& folder);
+
+/// Visits this user's folders from `make_private_folder` that were held by a process that has since been killed.
+void for_each_abandoned_folder(const fs::path& parent, std::string_view prefix,
+                               const std::function<void(const fs::path&)>& visit);
 
 /// A private folder under TMPDIR, removed with its content.
 class TemporaryFolder {

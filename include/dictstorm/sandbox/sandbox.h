@@ -50,14 +50,16 @@ class Sandbox {
   fs::path folder_;
 };
 
-/// A sandbox under TMPDIR that is removed on destruction.
+/// A sandbox that is removed on destruction. Making one also removes those that a killed dictstorm left in `parent`.
 class TemporarySandbox : public Sandbox {
  public:
-  explicit TemporarySandbox(const fs::path& parent = fs::temp_directory_path())
-      : Sandbox(make_private_folder(parent, "dictstorm-sandbox")) {}
+  explicit TemporarySandbox(const fs::path& parent = fs::temp_directory_path());
   TemporarySandbox(const TemporarySandbox&) = delete;
   TemporarySandbox& operator=(const TemporarySandbox&) = delete;
   ~TemporarySandbox();
+
+ private:
+  FileDescriptor held_;
 };
 
 }  // namespace dictstorm
