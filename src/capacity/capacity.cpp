@@ -152,7 +152,8 @@ class CapacityRun {
     log_info("measuring the costs on {}", count_of(schemas, "tenant"));
     bed_.build(schemas);
     const bool just_started = bed_.restart();
-    Costs costs = measure_costs(bed_.context(), bed_.shape(), just_started);
+    Costs costs;
+    bed_.with_server([&](const Context& context) { costs = measure_costs(context, bed_.shape(), just_started); });
     require_rate(bed_.run(schemas, std::min<Duration>(spec_.load.replay.time, 5s)));
     return costs;
   }

@@ -7,14 +7,6 @@
 
 namespace dictstorm {
 
-namespace {
-
-void throw_failure(const Measured& measured) {
-  if (measured.failure) throw Error(*measured.failure);
-}
-
-}  // namespace
-
 TestBed::TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs, bool resuming,
                  const std::stop_token& stop)
     : spec_(spec), context_{.target = theirs ? theirs->target : Target{}, .stop = stop, .team = alone_, .quiet = true} {
@@ -65,6 +57,15 @@ double TestBed::seconds_to_build(std::uint64_t schemas) const {
   return forecast_of(schemas).effort * seconds_a_table * (is_sandbox() ? 1 : 2);
 }
 
+void TestBed::with_server(const std::function<void(const Context&)>& work) const {
+  if (!sandbox_) {
+    work(context_);
+    return;
+  }
+  sandbox_->while_running(context_.stop, spec_.folder / "dictstorm-capacity-mysqld.log",
+                          [&](const std::stop_token& stop) { work(context_.with_stop(stop)); });
+}
+
 void TestBed::build(std::uint64_t schemas) {
   schemas = std::max(schemas, shape_.schemas);
   CreateSpec create{.shape = spec_.shape, .creation = {.connections = 4}, .sampling = {.sample_interval = 0s}};
@@ -75,7 +76,8 @@ void TestBed::build(std::uint64_t schemas) {
   create.shape.chose_schemas_per_tablespace = true;
   const TimePoint start = Clock::now();
   const double effort = forecast_of(schemas).effort;
-  throw_failure(create_dataset(context_, create, ShapeRequest(create.shape), {}));
+  with_server(
+      [&](const Context& context) { checked(create_dataset(context, create, ShapeRequest(create.shape), {})); });
   if (effort > 0) seconds_building_ += seconds_since(start);
   effort_built_ += effort;
   Contact contact(context_);
@@ -91,21 +93,23 @@ bool TestBed::restart() {
 }
 
 Result TestBed::run(std::uint64_t schemas, Duration time) {
-  wait_for_idle_pass(context_);
   RunSpec load = spec_.load;
   load.dataset = shape_.name;
   load.schemas = schemas;
   load.replay.time = time;
-  Measured measured = run_workload(context_, load, {});
-  throw_failure(measured);
-  return std::move(measured.result);
+  Result result;
+  with_server([&](const Context& context) {
+    wait_for_idle_pass(context);
+    result = checked(run_workload(context, load, {}));
+  });
+  return result;
 }
 
 void TestBed::remove_dataset() {
   if (sandbox_) return;
   if (Contact contact(context_); !load_manifest(contact.connection, shape_.name)) return;
   log_info("removing the dataset '{}'", shape_.name);
-  throw_failure(drop_dataset(context_, {.dataset = shape_.name, .sampling = {.sample_interval = 0s}}, {}));
+  checked(drop_dataset(context_, {.dataset = shape_.name, .sampling = {.sample_interval = 0s}}, {}));
 }
 
 }  // namespace dictstorm

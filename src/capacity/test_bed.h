@@ -21,6 +21,9 @@ class TestBed {
   /// With as many schemas as have been built.
   const Shape& shape() const { return shape_; }
 
+  /// Gives `work` a context that stops if a sandbox's server dies.
+  void with_server(const std::function<void(const Context&)>& work) const;
+
   void build(std::uint64_t schemas);
   Result run(std::uint64_t schemas, Duration time);
 

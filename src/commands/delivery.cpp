@@ -58,6 +58,11 @@ Options report_options(Delivery& delivery) {
                      }})};
 }
 
+Result checked(Measured measured) {
+  if (measured.failure) throw Error(*measured.failure);
+  return std::move(measured.result);
+}
+
 void apply_gates(const std::vector<Gate>& gates, Result& result) {
   for (const Gate& gate : gates) result.gates.push_back(check_gate(gate, result));
 }

@@ -30,14 +30,21 @@ Measured run_demo(const DemoSpec& spec, const fs::path& journal, const std::stri
       .schemas = spec.schemas,
       .tables = spec.tables,
       .layout = installation.dialect().has_general_tablespaces() ? Layout::general : Layout::file_per_table};
-  if (const auto failure = create_dataset(context, create, ShapeRequest(create.shape), {}).failure) {
-    throw Error(failure->exit_code(), std::string(split(failure->what(), '\n').front()));
-  }
+  const fs::path kept_log = "dictstorm-demo-mysqld.log";
+  sandbox.while_running(stop, kept_log, [&](const std::stop_token& alive) {
+    if (const auto failure = create_dataset(context.with_stop(alive), create, ShapeRequest(create.shape), {}).failure)
+      throw Error(failure->exit_code(), std::string(split(failure->what(), '\n').front()));
+  });
 
   log_info("3/3 reading from them uniformly; InnoDB trims its dictionary cache every {} s",
            installation.dialect().eviction_period_s());
   context.quiet = false;
-  Measured measured = run_workload(context, {.replay = {.time = spec.time}, .sampling = {.instrument = true}}, journal);
+  Measured measured;
+  sandbox.while_running(stop, kept_log, [&](const std::stop_token& alive) {
+    measured = run_workload(context.with_stop(alive), {.replay = {.time = spec.time}, .sampling = {.instrument = true}},
+                            journal);
+    if (measured.failure && !sandbox.process()) throw Error(*measured.failure);
+  });
   measured.result.command_line = command_line;
   return measured;
 }

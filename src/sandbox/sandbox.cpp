@@ -320,6 +320,24 @@ void Sandbox::remove() const {
   fs::remove(folder_, mount_point);
 }
 
+void Sandbox::while_running(const std::stop_token& stop, const fs::path& kept_log,
+                            const std::function<void(const std::stop_token&)>& work) const {
+  ChildStop work_stop(stop);
+  const std::jthread watcher = named_thread("sandbox-watch", [&](const std::stop_token& done) {
+    while (sleep_for(100ms, done)) {
+      if (!process()) work_stop.request();
+    }
+  });
+  try {
+    work(work_stop.token());
+  } catch (const Error&) {
+    if (process()) throw;
+    fs::copy_file(folder_ / kLogName, kept_log, fs::copy_options::overwrite_existing);
+    throw environment_error("the sandbox's server has died; it may have crashed, or run out of memory\n{}",
+                            reason_from_log(kept_log, 0));
+  }
+}
+
 void Sandbox::copy_to(const Sandbox& other) const {
   const Marker current = marker();
   other.claim_folder();

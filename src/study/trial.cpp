@@ -28,11 +28,6 @@ SandboxSpec builder_of(const Variant& variant) {
   return builder;
 }
 
-Result checked(Measured measured) {
-  if (measured.failure) throw Error(*measured.failure);
-  return std::move(measured.result);
-}
-
 Result timed_restart(const Sandbox& sandbox, const SandboxSpec& spec, const std::string& dataset, Context& context) {
   const Manifest manifest = [&] {
     Contact contact(context);
@@ -73,8 +68,10 @@ void prepare_starting_point(const Sandbox& sandbox, const Variant& variant, cons
     Team alone;
     CreateSpec spec = variant.dataset;
     spec.sampling.sample_interval = 0s;
-    checked(create_dataset({.target = sandbox.target(), .stop = stop, .team = alone, .quiet = true}, spec,
-                           ShapeRequest(spec.shape), {}));
+    sandbox.while_running(stop, sandbox.folder().parent_path() / "mysqld.log", [&](const std::stop_token& alive) {
+      checked(create_dataset({.target = sandbox.target(), .stop = alive, .team = alone, .quiet = true}, spec,
+                             ShapeRequest(spec.shape), {}));
+    });
   }
   sandbox.stop(stop);
 }
@@ -89,16 +86,22 @@ std::vector<Result> run_trial(const Sandbox& sandbox, const Variant& variant, co
   Context context{.target = sandbox.target(), .stop = stop, .team = alone, .quiet = true};
   const std::string& dataset = variant.dataset.shape.shape.name;
   std::vector<Result> results;
+  const auto measure = [&](const std::function<Measured(const Context&)>& step) {
+    sandbox.while_running(stop, folder / "mysqld.log", [&](const std::stop_token& alive) {
+      results.push_back(checked(step(context.with_stop(alive))));
+    });
+  };
   for (StudyStep step : variant.steps) {
     log_info("  {}", step.name);
     switch (step.action) {
       case Action::create:
-        results.push_back(checked(create_dataset(context, step.create, ShapeRequest(step.create.shape), {})));
+        measure(
+            [&](const Context& on) { return create_dataset(on, step.create, ShapeRequest(step.create.shape), {}); });
         break;
       case Action::run:
         if (step.run.profile_folder.empty())
           step.run.profile_folder = folder / fmt::format("profile-{}", results.size() + 1);
-        results.push_back(checked(run_workload(context, step.run, {})));
+        measure([&](const Context& on) { return run_workload(on, step.run, {}); });
         break;
       case Action::restart:
         if (!step.restart_with.empty()) server.mysqld = step.restart_with;
@@ -110,7 +113,7 @@ std::vector<Result> run_trial(const Sandbox& sandbox, const Variant& variant, co
         results.push_back(dataset_status(context, {.dataset = dataset, .footprint = true}).result);
         break;
       case Action::drop:
-        results.push_back(checked(drop_dataset(context, step.drop, {})));
+        measure([&](const Context& on) { return drop_dataset(on, step.drop, {}); });
         break;
     }
   }

@@ -65,4 +65,16 @@ TEST(Outlook, PlanAndInspectLabelItAndItsCosts) {
   EXPECT_NEAR(grown.stall_s, load_result(scratch("plan.json")).outlook.value().stall_s, 1e-3);
 }
 
+TEST(Capacity, SaysAtOnceThatItsSandboxDiedAndKeepsTheLog) {
+  Background search(words("capacity --tables 1000 --rate 100 --fail-if stall_max>1s --dir dying"));
+  search.wait_for("measuring the costs");
+  for (const fs::path& path : fs::directory_iterator(scratch("dying"))) {
+    if (fs::is_directory(path)) Sandbox(path).kill();
+  }
+  ASSERT_TRUE(eventually([&] { return !search.running(); }));
+  EXPECT_EQ(search.wait(), 3);
+  EXPECT_THAT(search.output(), AllOf(HasSubstr("has died"), HasSubstr("dictstorm-capacity-mysqld.log")));
+  EXPECT_THAT(try_read(scratch("dying/dictstorm-capacity-mysqld.log")).value(), HasSubstr("ready for connections"));
+}
+
 }  // namespace dictstorm

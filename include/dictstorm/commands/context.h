@@ -16,6 +16,12 @@ struct Context {
   Team& team;
   std::string command_line;  ///< Without any password.
   bool quiet = false;        ///< No line for each second.
+
+  Context with_stop(std::stop_token other) const {
+    Context copy = *this;
+    copy.stop = std::move(other);
+    return copy;
+  }
 };
 
 Option dataset_option(std::string& name);

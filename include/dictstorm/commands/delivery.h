@@ -38,6 +38,9 @@ struct Measured {
   std::optional<Error> failure;
 };
 
+/// Throws the failure, if there is one.
+Result checked(Measured measured);
+
 /// Adds the gates' outcomes to the result.
 void apply_gates(const std::vector<Gate>& gates, Result& result);
 

@@ -32,6 +32,11 @@ class Sandbox {
   /// Kills the server and deletes the folder.
   void remove() const;
 
+  /// Runs `work`, and stops it at once if the server dies. The error then says so, and the server's log is copied to
+  /// `kept_log`.
+  void while_running(const std::stop_token& stop, const fs::path& kept_log,
+                     const std::function<void(const std::stop_token&)>& work) const;
+
   /// Copies a stopped sandbox.
   void copy_to(const Sandbox& other) const;
 
