@@ -21,6 +21,9 @@ TestBed::TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs,
   }
   Contact contact(context_);
   server_ = contact.server;
+  for (const std::string& sentence :
+       sandbox_ ? adjusted_settings(spec.settings, server_.variables) : std::vector<std::string>{})
+    log_warning("{}", sentence);
   shape_ = request.resolve_on(contact.connection, server_, true);
   const auto earlier = load_manifest(contact.connection, shape_.name);
   if (earlier && !resuming) {

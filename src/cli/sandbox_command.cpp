@@ -1,5 +1,6 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/command.h"
+#include "dictstorm/db/server_info.h"
 #include "dictstorm/sandbox/replica.h"
 
 namespace dictstorm {
@@ -10,6 +11,9 @@ constexpr std::string_view kUsage = "sandbox start|stop|remove DIR";
 
 void start(const Sandbox& sandbox, const SandboxSpec& spec, const std::string& source, const std::stop_token& stop) {
   source.empty() ? sandbox.start(spec, stop) : start_replica(sandbox, spec, source, stop);
+  Connection connection(sandbox.target(), stop);
+  for (const std::string& sentence : adjusted_settings(spec.settings, read_server_info(connection).variables))
+    log_warning("{}", sentence);
   if (spec.profile == Profile::bulk)
     log_warning("the bulk profile is unsafe for real data: it survives a killed server, but not a power cut");
   if (spec.settings.contains("port"))

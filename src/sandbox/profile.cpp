@@ -1,6 +1,7 @@
 #include "dictstorm/sandbox/profile.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace dictstorm {
 
@@ -26,6 +27,16 @@ ServerSettings bulk_settings(const Installation& installation) {
 void append_options(std::vector<std::string>& options, const ServerSettings& settings) {
   for (const auto& [name, value] : settings)
     options.push_back("--" + replace_all(name, "_", "-") + (value.empty() ? "" : "=" + value));
+}
+
+/// A number with K, M or G as powers of 1,024, or a switch as 0 or 1.
+std::optional<double> numeric_value(std::string_view text) {
+  if (is_one_of(text, {"", "on", "true"})) return 1;
+  if (is_one_of(text, {"off", "false"})) return 0;
+  const std::size_t suffix = std::string_view("kmgt").find(to_lower(text).back());
+  if (suffix == text.npos) return whole_number<double>(text);
+  const auto number = whole_number<double>(text.substr(0, text.size() - 1));
+  return number ? std::optional(std::ldexp(*number, 10 * static_cast<int>(suffix + 1))) : std::nullopt;
 }
 
 }  // namespace
@@ -61,6 +72,27 @@ ServerSettings permanent_settings(const ServerSettings& settings) {
                       {"innodb_page_size", "lower_case_table_names", "innodb_data_file_path", "server_id"});
   });
   return permanent;
+}
+
+std::vector<std::string> adjusted_settings(ServerSettings asked, const std::map<std::string, std::string>& variables) {
+  // The default is lowered too where there are too few files for it.
+  if (const auto version = variables.find("version");
+      version != variables.end() && !asked.contains("loose_table_open_cache"))
+    asked.emplace("table_open_cache", std::to_string(dialect_of(version->second).default_open_cache()));
+  std::vector<std::string> sentences;
+  for (const auto& [name, value] : asked) {
+    const auto used = variables.find(name.starts_with("loose_") ? name.substr(name.find('_') + 1) : name);
+    if (used == variables.end() || used->second.empty()) continue;
+    const auto wanted = numeric_value(value);
+    if (const auto taken = numeric_value(used->second); !wanted || !taken || wanted == taken) continue;
+    const auto files = variables.find("open_files_limit");
+    const bool needs_files =
+        is_one_of(used->first, {"table_open_cache", "max_connections"}) && files != variables.end();
+    sentences.push_back(fmt::format("the server runs with {}={}, not {}{}", used->first, used->second,
+                                    value.empty() ? "ON" : value,
+                                    needs_files ? "; its open_files_limit is " + files->second : ""));
+  }
+  return sentences;
 }
 
 std::vector<fs::path> preloaded_libraries(const SandboxSpec& spec, const Installation& installation) {

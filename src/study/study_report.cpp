@@ -100,22 +100,13 @@ Section comparison_section(const Study& study, const StudyResults& results) {
   return section;
 }
 
-/// A server silently moves a number into its allowed range, and then the variant is not what its name says.
-void note_adjusted_settings(const Variant& variant, const Result& result, Section& section) {
-  for (const auto& [name, value] : variant.server.settings) {
-    const auto asked = whole_number<double>(value);
-    const auto used = number_in(result.server.variables, name);
-    if (asked && used && *asked != *used)
-      section.paragraphs.push_back(fmt::format("{}: the server ran with {}={}, not {}.", variant.name, name,
-                                               result.server.variables.at(name), value));
-  }
-}
-
 Section notes_section(const Study& study, const StudyResults& results) {
   Section section{.title = "Gates and warnings", .has_keys = true};
   std::set<std::string> seen;
   for (std::size_t variant = 0; variant < results.size(); ++variant) {
-    note_adjusted_settings(study.variants[variant], results[variant].front().front(), section);
+    for (const std::string& sentence :
+         adjusted_settings(study.variants[variant].server.settings, results[variant].front().front().server.variables))
+      section.paragraphs.push_back(fmt::format("{}: {}.", study.variants[variant].name, sentence));
     for (std::size_t step = 0; step < results[variant].size(); ++step) {
       const std::string label = trial_label(study, variant, step);
       for (std::size_t repeat = 0; repeat < results[variant][step].size(); ++repeat) {

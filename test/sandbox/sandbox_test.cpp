@@ -84,4 +84,18 @@ TEST(Demo, KeepsItsResultAndNothingElse) {
   EXPECT_TRUE(fs::is_empty(scratch("short-demo")));
 }
 
+TEST(SandboxCommand, ReportsEachSettingThatTheServerChanged) {
+  const std::string folder = scratch("adjusted");
+  const Finished started = dictstorm(
+      Words{"sandbox", "start", folder} +
+      words(
+          "--profile bulk --set table_definition_cache=600000 --set innodb_buffer_pool_size=256M --set autocommit=0"));
+  EXPECT_THAT(started, AllOf(Exits(0, "table_definition_cache=524288, not 600000"), Not(Exits(0, "buffer_pool")),
+                             Not(Exits(0, "autocommit"))));
+  EXPECT_THAT(dictstorm({"sandbox", "stop", folder}), Succeeds());
+  EXPECT_THAT(dictstorm(words("sandbox start adjusted --set open_files_limit=1000")),
+              Exits(0, "not 4000; its open_files_limit is 1000"));
+  EXPECT_THAT(dictstorm({"sandbox", "remove", folder}), Succeeds());
+}
+
 }  // namespace dictstorm

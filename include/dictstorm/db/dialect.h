@@ -39,6 +39,8 @@ struct Dialect {
 
   constexpr bool has_set_persist() const { return !mariadb && version >= 80000; }
 
+  constexpr std::uint64_t default_open_cache() const { return mariadb ? 2000 : 4000; }
+
   constexpr std::uint64_t largest_definition_cache() const { return mariadb ? 2'097'152 : 524'288; }
 
   /// Whether the text of `/*!NNNNN ... */`, or with `mariadb_only` of `/*M!NNNNN ... */`, is run.

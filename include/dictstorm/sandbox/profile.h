@@ -33,6 +33,10 @@ std::vector<std::string> server_options(const SandboxSpec& spec, const Installat
 /// The settings that a data folder is made with and cannot be opened without.
 ServerSettings permanent_settings(const ServerSettings& settings);
 
+/// A sentence for each number or switch that the server did not take as it was given. A server moves a value into its
+/// allowed range, and says so only in its log.
+std::vector<std::string> adjusted_settings(ServerSettings asked, const std::map<std::string, std::string>& variables);
+
 /// The libraries for LD_PRELOAD: those asked for, and for `bulk` the helpful ones that this machine has.
 std::vector<fs::path> preloaded_libraries(const SandboxSpec& spec, const Installation& installation);
 
