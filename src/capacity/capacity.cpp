@@ -75,9 +75,11 @@ class CapacityRun {
 
   std::string way_on() const {
     if (gave_up_) return "Nothing was left behind.";
-    return fmt::format(
-        "The same command continues from {}.{}", progress_file_.string(),
-        bed_.is_sandbox() ? "" : fmt::format(" To give up: dictstorm drop --dataset {}", bed_.shape().name));
+    return fmt::format("The same command continues from {}.{}", progress_file_.string(),
+                       bed_.is_sandbox()
+                           ? ""
+                           : " To give up, run " +
+                                 suggested_command("drop --dataset " + bed_.shape().name, bed_.context().target.flags));
   }
 
   void save_progress() {

@@ -14,7 +14,7 @@ Command capacity_command() {
           std::move(options),
           [flags](const Invocation& invocation) {
             const Delivery& delivery = flags->delivery;
-            const bool has_connection = flags->connection.any_given(invocation);
+            const bool has_connection = flags->connection.names_a_server();
             flags->spec.check(delivery.gates, has_connection);
             const auto theirs = has_connection ? std::optional(flags->connection.context(invocation)) : std::nullopt;
             delivery.check_paths({flags->spec.shape.template_file, flags->spec.mysqld});

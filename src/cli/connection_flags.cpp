@@ -34,9 +34,15 @@ Options ConnectionFlags::options() {
       text_option("login-path", "NAME", "Use this entry of mysql_config_editor's file", client_.login_path)};
   for (Option& option : options) {
     option.about_connection = true;
-    option.set = [this, set = option.set](std::string_view text) {
-      given_ = true;
-      set(text);
+    option.set = [this, plain = option](std::string_view text) {
+      names_a_server_ = names_a_server_ || is_one_of(plain.name, {"host", "port", "socket", "login-path"}) ||
+                        plain.name.starts_with("defaults-");
+      as_given_ += plain.letter != 0 ? fmt::format(" -{}", plain.letter) : " --" + plain.name;
+      if (!plain.value.empty())
+        as_given_ += " " + shell_quote(text);
+      else if (text != "true")
+        as_given_ += "=" + shell_quote(text);
+      plain.set(text);
     };
   }
   return options;
@@ -45,7 +51,9 @@ Options ConnectionFlags::options() {
 Context ConnectionFlags::context(const Invocation& invocation) const {
   ClientOptions client = client_;
   if (invocation.password_given) client.given.push_back({"password", invocation.password});
-  return {.target = resolve_target(client),
+  Target target = resolve_target(client);
+  target.flags = as_given_ + (invocation.password_given ? " -p" : "");
+  return {.target = std::move(target),
           .stop = invocation.stop,
           .team = invocation.team,
           .command_line = invocation.command_line};

@@ -33,7 +33,7 @@ Command plan_command() {
               throw usage_error("--sql prints only the statements; leave out --rate and --out");
             const ShapeRequest request(flags->create.shape);
             std::optional<Contact> contact;
-            if (flags->connection.any_given(invocation) || !flags->create.shape.like.empty())
+            if (flags->connection.names_a_server() || !flags->create.shape.like.empty())
               contact.emplace(flags->connection.context(invocation));
             flags->delivery.check_paths();
             const auto server = contact ? std::optional(contact->server) : std::nullopt;

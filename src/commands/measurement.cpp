@@ -41,12 +41,14 @@ fs::path profile_folder_for(const fs::path& named, const fs::path& journal) {
 }
 
 Result result_header(std::string command, const Context& context, const ServerInfo& server) {
-  return {
-      .command = std::move(command),
-      .started_at = utc_now(),
-      .command_line = context.command_line,
-      .server = {.version = server.version, .variables = server.variables, .may_set_globals = server.may_set_globals},
-      .client = {.version = program_version()}};
+  return {.command = std::move(command),
+          .started_at = utc_now(),
+          .command_line = context.command_line,
+          .server = {.version = server.version,
+                     .variables = server.variables,
+                     .may_set_globals = server.may_set_globals,
+                     .flags = context.target.flags},
+          .client = {.version = program_version()}};
 }
 
 Measurement::Measurement(const Context& context, const ServerInfo& server, const SamplingSpec& sampling,

@@ -54,10 +54,10 @@ Manifest usable_manifest(Connection& connection, const std::string& dataset, std
   if (schemas > 0) manifest.shape.schemas = schemas;
   if (!manifest.progress.dropping && manifest.progress.created >= manifest.shape.total_tables()) return manifest;
   if (manifest.progress.dropping)
-    throw environment_error("the dataset '{}' is partly dropped\n  Finish with `dictstorm drop`, and create it again.",
-                            dataset);
+    throw environment_error("the dataset '{}' is partly dropped\n  Finish with {}, and create it again.", dataset,
+                            suggested_command("drop --dataset " + dataset, connection.flags()));
   throw environment_error(
-      "the dataset '{}' is unfinished: {} of {} exist\n  Run the same `dictstorm create` again to finish it.", dataset,
+      "the dataset '{}' is unfinished: {} of {} exist\n  Run the create command that began it again.", dataset,
       format_count(manifest.progress.created), count_of(manifest.shape.total_tables(), "table"));
 }
 

@@ -29,7 +29,7 @@ Section verification_section(const Manifest& manifest, const Verification& found
   if (found.foreign_count > 0) rows.push_back({"objects not ours", format_count(found.foreign_count)});
   for (const std::string& name : found.foreign) rows.push_back({"  not ours", name});
   if (found.missing_count > 0)
-    section.paragraphs.emplace_back("The `dictstorm create` that made it makes these again.");
+    section.paragraphs.emplace_back("The create command that made the dataset makes these again.");
   if (found.churn_tables > 0)
     rows.push_back({"left by churn", count_of(found.churn_tables, "table") + ", which drop removes"});
   return section;
@@ -120,7 +120,7 @@ Status dataset_status(const Context& context, const StatusSpec& spec) {
                      {"objects_missing", static_cast<double>(verified.missing_count)}});
   }
   if (list.table.rows.empty())
-    list.paragraphs.emplace_back("There is no dataset on this server. `dictstorm create` makes one.");
+    list.paragraphs.push_back("There is no dataset on this server. " + how_to_make_a_dataset(connection, "storm"));
   status.document.insert(status.document.begin(), list);
   return status;
 }

@@ -157,8 +157,8 @@ Creation::Creation(DdlAccess access, const ServerInfo& server, const Shape& want
 
 void Creation::adopt(const Manifest& existing, const Shape& wanted) {
   if (existing.progress.dropping) {
-    throw environment_error("the dataset '{0}' is partly dropped\n  Finish that first: dictstorm drop --dataset {0}",
-                            wanted.name);
+    throw environment_error("the dataset '{}' is partly dropped\n  Finish that first, with {}.", wanted.name,
+                            suggested_command("drop --dataset " + wanted.name, access_.target.flags));
   }
   std::vector<std::string> differences = shape_differences(existing.shape, wanted);
   if (wanted.schemas < existing.shape.schemas) {
@@ -205,7 +205,7 @@ void Creation::check_room() const {
   if (!room || spec_.force || bytes_to_go() <= *room) return;
   throw environment_error(
       "the tables to create need an estimated {}, and the server's disk has {} free beyond a reserve of {}\n"
-      "  Nothing was changed. Free some space, see `dictstorm plan` for a smaller layout or --dense, or pass --force "
+      "  Nothing was changed. Free some space, choose a smaller layout or --dense, or pass --force "
       "if the file system compresses.",
       format_bytes(bytes_to_go()), format_bytes(std::max(*room, 0.0)), format_bytes(disk_.reserve()));
 }

@@ -152,6 +152,7 @@ struct Connection::State {
   std::stop_callback<std::function<void()>> on_stop;
   ReplyReader reply;
   bool encrypted;
+  std::string flags;
   bool tls_waits = true;
   bool multiple_statements = false;
   Row* column_names = nullptr;  ///< Where `run` is to put them, if anywhere.
@@ -160,12 +161,15 @@ struct Connection::State {
 
 Connection::Connection(const Target& target, const std::stop_token& stop)
     : state_(std::make_unique<State>(connect(target, stop), stop)) {
+  state_->flags = target.flags;
   if (socket() < 0) throw environment_error("cannot open a connection: {}; raise `ulimit -n`", last_system_error());
 }
 
 Connection::Connection(Connection&&) noexcept = default;
 Connection& Connection::operator=(Connection&&) noexcept = default;
 Connection::~Connection() = default;
+
+const std::string& Connection::flags() const { return state_->flags; }
 
 int Connection::socket() const { return state_->lifeline->socket.get(); }
 

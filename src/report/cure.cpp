@@ -2,6 +2,7 @@
 
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/db/target.h"
 #include "dictstorm/outlook/costs.h"
 #include "dictstorm/result/work.h"
 
@@ -59,9 +60,10 @@ std::string cure_sentence(const Result& result) {
   if (result.cure && as_real(cache) > now.value_or(0)) return setting_sentences(result, *result.cure, cache) + who;
   return fmt::format(
       "Cure: raise table_definition_cache (now {}) above the cache entries of all the server's tables, which "
-      "`dictstorm inspect` counts. "
+      "{} counts. "
       "Its maximum is {}, and each cached table costs an estimated {}.{}",
-      format_number(now), format_count(largest), format_bytes(kMemoryPerCachedTable), who);
+      format_number(now), suggested_command("inspect", result.server.flags), format_count(largest),
+      format_bytes(kMemoryPerCachedTable), who);
 }
 
 }  // namespace dictstorm

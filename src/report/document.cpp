@@ -39,8 +39,12 @@ std::string table_text(const Table& table) {
 std::string wrapped(std::string_view paragraph) {
   std::string text;
   std::size_t width = 0;
+  bool in_command = false;
   for (const std::string_view word : split(paragraph, ' ')) {
-    if (width > 0 && width + 1 + width_of(word) > kLineWidth) {
+    // A command stays on one line, so that it can be pasted.
+    const bool may_break = !in_command;
+    in_command = word.starts_with("`dictstorm") || (in_command && !contains(word, "`"));
+    if (may_break && width > 0 && width + 1 + width_of(word) > kLineWidth) {
       text += "\n ";
       width = 0;
     }

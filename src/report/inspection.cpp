@@ -99,7 +99,7 @@ std::vector<std::string> standing_sentences(const Result& result, const std::str
     const double period_s = dialect_of(result).eviction_period_s();
     sentences.push_back(fmt::format(
         "It will stall once its load, or a backup, opens enough of them between two eviction passes, {} s apart.{} "
-        "`dictstorm run --existing` on a copy shows for how long.",
+        "To see for how long, use run --existing on a restored backup.",
         period_s,
         result.totals.seconds < period_s + 1 ? " This watch was too short to be sure of seeing a pass." : ""));
   }

@@ -42,7 +42,7 @@ FIELDS(Cure, KEY(working_set), KEY(table_definition_cache), KEY(estimated_memory
        KEY(host_available_bytes));
 FIELDS(Warning, KEY(id), KEY(message));
 FIELDS(GateOutcome, KEY(condition), KEY(value), KEY(failed), KEY(at_least), KEY(doubt));
-FIELDS(Server, KEY(version), KEY(variables), KEY(counters), KEY(may_set_globals));
+FIELDS(Server, KEY(version), KEY(variables), KEY(counters), KEY(may_set_globals), KEY(flags));
 FIELDS(DatasetSummary, KEY(name), KEY(schemas), KEY(tables), KEY(layout), KEY(definition), KEY(rows), KEY(foreign_keys),
        KEY(cache_entries), KEY(never_evicted), KEY(evictable_on_server), KEY_IF(!it.unwritten.empty(), unwritten));
 FIELDS(Client, KEY(version), KEY(hosts), KEY(clock_uncertainty_s), KEY(cpu_s), KEY(peak_memory_bytes),

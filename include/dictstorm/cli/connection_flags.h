@@ -13,14 +13,15 @@ class ConnectionFlags {
  public:
   Options options();
 
-  /// Whether the command line says anything about a server.
-  bool any_given(const Invocation& invocation) const { return given_ || invocation.password_given; }
+  /// Whether the command line says which server to use. An account or --no-defaults alone does not.
+  bool names_a_server() const { return names_a_server_; }
 
   Context context(const Invocation& invocation) const;
 
  private:
   ClientOptions client_;
-  bool given_ = false;
+  bool names_a_server_ = false;
+  std::string as_given_;
 };
 
 /// Moves `-pSECRET`, `--password=SECRET` and their bare forms from `argv` into `invocation`, and overwrites the secret

@@ -20,6 +20,8 @@ std::optional<Manifest> load_manifest(Connection& connection, const std::string&
 /// Throws, naming the datasets that do exist, if this one does not.
 Manifest require_manifest(Connection& connection, const std::string& dataset);
 
+std::string how_to_make_a_dataset(const Connection& connection, const std::string& dataset);
+
 std::vector<std::string> list_datasets(Connection& connection);
 
 /// Whether the manifest's schema is there without a manifest, as a kill in the first or last moments leaves it.

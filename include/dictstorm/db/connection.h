@@ -97,6 +97,9 @@ class Connection {
   /// From the handshake, so it costs no query.
   Dialect dialect() const;
 
+  /// Those of its Target.
+  const std::string& flags() const;
+
   int socket() const;
   std::string last_error() const;
 

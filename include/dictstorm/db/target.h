@@ -33,8 +33,16 @@ struct Target {
   std::vector<std::string> unread_logins;  ///< Such as `[mysqldump] in /root/.my.cnf`, to name when a login fails.
   std::string schema;                      ///< The default schema to ask for in the handshake, if any.
 
+  /// The connection options that the user gave, each after a space, with -p in place of a password.
+  std::string flags;
+
   /// The socket's path, or host:port.
   std::string address() const { return protocol == Protocol::socket ? socket : fmt::format("{}:{}", host, port); }
 };
+
+/// A command to suggest, which reaches the same server when it is pasted. `flags` are a Target's.
+inline std::string suggested_command(std::string_view words, std::string_view flags) {
+  return fmt::format("`dictstorm {}{}`", words, flags);
+}
 
 }  // namespace dictstorm

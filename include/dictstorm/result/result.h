@@ -215,6 +215,7 @@ struct Server {
   Texts variables;
   Numbers counters;  ///< How far each advanced during measurement.
   std::optional<bool> may_set_globals;
+  std::string flags;  ///< The connection options that reached it, without any password.
 };
 
 struct DatasetSummary {
