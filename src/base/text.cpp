@@ -1,5 +1,6 @@
 #include "dictstorm/base/text.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 namespace dictstorm {
@@ -63,9 +64,21 @@ std::optional<std::string_view> text_after(std::string_view text, std::string_vi
 }
 
 std::string printable(std::string_view text) {
-  std::string out(text);
-  std::ranges::replace_if(out, [](unsigned char c) { return (c < ' ' && c != '\n' && c != '\t') || c == 0x7f; }, '?');
+  std::string out;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto c = static_cast<unsigned char>(text[at]);
+    const auto next = static_cast<unsigned char>(at + 1 < text.size() ? text[at + 1] : 0);
+    // U+0080 to U+009F are control characters too.
+    const bool is_wide_control = c == 0xc2 && next >= 0x80 && next <= 0x9f;
+    const bool is_control = (c < ' ' && c != '\n' && c != '\t') || c == 0x7f || is_wide_control;
+    is_control ? out += fmt::format("\\x{:02x}", is_wide_control ? next : c) : out += text[at];
+    at += static_cast<std::size_t>(is_wide_control);
+  }
   return out;
+}
+
+std::string on_one_line(std::string_view text) {
+  return replace_all(replace_all(printable(text), "\n", "\\n"), "\t", "\\t");
 }
 
 std::string shell_quote(std::string_view word) {

@@ -81,9 +81,12 @@ std::string choices_in(std::string_view text) {
 }  // namespace
 
 std::string overview(std::string_view program, const std::vector<Command>& commands) {
-  Section list{.title = fmt::format("{0}: a {1}\n\nusage: {0} COMMAND [OPTIONS]\n", program, kPurpose)};
+  Section list;
   for (const Command& command : commands) list.table.rows.push_back({command.name, command.summary});
-  return fmt::format("{}\n`{} COMMAND --help` gives a command's options and an example.", to_text({list}), program);
+  return fmt::format(
+      "{0}: a {1}\n\nusage: {0} COMMAND [OPTIONS]\n\n{2}\n`{0} COMMAND --help` gives a command's options and an "
+      "example.",
+      program, kPurpose, to_text({list}));
 }
 
 std::string command_help(std::string_view program, const Command& command) {

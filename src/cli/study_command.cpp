@@ -57,7 +57,8 @@ std::vector<Gate> gates_for(const Study& study, Action action) {
 /// A CI system would otherwise show no result, or the last build's.
 ExitCode publish_failure(const Study& study, const Delivery& delivery, const Error& error) {
   const Result unfinished{.command = "study"};
-  return publish({.summary = {{.title = study.title + ": did not finish", .paragraphs = {error.what()}}},
+  const std::vector<std::string_view> lines = split(error.what(), '\n');
+  return publish({.summary = {{.title = study.title + ": did not finish", .paragraphs = {lines.begin(), lines.end()}}},
                   .results = {{study.name, &unfinished}},
                   .failure = error},
                  delivery);

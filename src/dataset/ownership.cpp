@@ -106,7 +106,7 @@ std::string settings_for_dropping(const ServerInfo& server, const Shape& shape) 
 }
 
 std::string describe(const std::string& schema, const SchemaObject& object) {
-  return fmt::format("{} {}.{}", names_of(object.kind)[object.kind], schema, object.name);
+  return fmt::format("{} {}.{}", names_of(object.kind)[object.kind], schema, on_one_line(object.name));
 }
 
 std::string drop_object_sql(const std::string& schema, const SchemaObject& object) {

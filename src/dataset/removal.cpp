@@ -50,9 +50,9 @@ void Removal::require_privileges() {
   });
 }
 
-void Removal::add_obstacle(std::string description) {
+void Removal::add_obstacle(std::string_view description) {
   const std::scoped_lock lock(mutex_);
-  if (obstacles_.size() < kMostObstacles) obstacles_.insert(std::move(description));
+  if (obstacles_.size() < kMostObstacles) obstacles_.insert(on_one_line(description));
 }
 
 void Removal::save() {

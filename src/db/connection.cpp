@@ -182,7 +182,8 @@ Dialect Connection::dialect() const {
 }
 
 std::string Connection::last_error() const {
-  return state_->error.empty() ? mysql_error(state_->handle.get()) : state_->error;
+  // A server's message quotes names as they are.
+  return on_one_line(state_->error.empty() ? mysql_error(state_->handle.get()) : state_->error);
 }
 
 void Connection::fail() const {

@@ -21,7 +21,8 @@ std::string table_text(const Table& table) {
   std::vector<std::vector<std::string>> rows = table.rows;
   if (!table.header.empty() && !rows.empty()) rows.insert(rows.begin(), table.header);
   std::vector<std::size_t> widths;
-  for (const auto& row : rows) {
+  for (auto& row : rows) {
+    std::ranges::transform(row, row.begin(), on_one_line);
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t column = 0; column < row.size(); ++column)
       widths[column] = std::max(widths[column], width_of(row[column]));
@@ -76,11 +77,11 @@ std::string to_text(const Document& document) {
   std::string text;
   for (const Section& section : document) {
     if (!text.empty()) text += '\n';
-    if (!section.title.empty()) text += section.title + '\n';
+    if (!section.title.empty()) text += on_one_line(section.title) + '\n';
     text += table_text(section.table);
-    for (const std::string& paragraph : section.paragraphs) text += wrapped(paragraph);
+    for (const std::string& paragraph : section.paragraphs) text += wrapped(on_one_line(paragraph));
   }
-  return printable(text);
+  return text;
 }
 
 std::string to_markdown(const Document& document) {

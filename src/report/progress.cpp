@@ -49,7 +49,7 @@ std::string stall_line(const Stall& stall) {
   const std::string detail =
       stall.cause == Cause::metadata_lock ? fmt::format(". {}", fmt::join(stall.evidence, " ")) : "";
   return fmt::format("        stall at {:.2f} s for {}: {}{}", stall.start_s, length_of(stall),
-                     names_of(stall.cause)[stall.cause], detail);
+                     names_of(stall.cause)[stall.cause], on_one_line(detail));
 }
 
 TableProgress::~TableProgress() { show_progress_bar(""); }

@@ -24,8 +24,12 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 /// What follows the first `marker`, if there is one.
 std::optional<std::string_view> text_after(std::string_view text, std::string_view marker);
 
-/// Replaces control characters, so that another party's text cannot steer a terminal.
+/// Writes control characters as `\x1b`, so that another party's text cannot steer a terminal. Line breaks and tabs
+/// stay.
 std::string printable(std::string_view text);
+
+/// Also writes those as `\n` and `\t`, for a name or a message within a line of ours.
+std::string on_one_line(std::string_view text);
 
 /// One word of a POSIX shell command.
 std::string shell_quote(std::string_view word);

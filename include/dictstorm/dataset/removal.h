@@ -42,7 +42,7 @@ class Removal {
   bool drop_schema(Connection& connection, std::uint64_t schema);
   bool drop_tablespace(Connection& connection, std::uint64_t tablespace);
   void remove_manifest(Connection& connection);
-  void add_obstacle(std::string description);
+  void add_obstacle(std::string_view description);
   void save();
 
   DdlSession& leader_;
