@@ -73,7 +73,12 @@ std::string with_breaks(std::string text) {
 std::vector<std::string> restore_lines(std::string_view line) {
   // Batch output and JSON logs escape their newlines.
   const bool is_escaped = contains(line, "\\n") && (contains(line, kHeader) || contains(line, "\\n\""));
-  const std::string plain = without_markup(is_escaped ? replace_all(line, "\\n", "\n") : std::string(line));
+  std::string plain = is_escaped ? replace_all(line, "\\n", "\n") : std::string(line);
+  // syslog daemons write them in octal.
+  for (const auto& [code, character] : {std::pair{"#012", "\n"}, {"\\012", "\n"}, {"#015", ""}, {"#011", " "}}) {
+    if (contains(plain, code)) plain = replace_all(plain, code, character);
+  }
+  plain = without_markup(plain);
   std::vector<std::string> lines;
   for (const std::string_view part : split(plain, '\n')) {
     const std::string broken = with_breaks(std::string(part));

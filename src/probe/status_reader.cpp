@@ -14,6 +14,8 @@ constexpr std::string_view kEvicting = "enforcing dict cache limit";
 
 bool is_cut_short(std::string_view state) { return state.size() < kEvicting.size() && kEvicting.starts_with(state); }
 
+bool is_thread_id(std::string_view word) { return whole_number<std::uint64_t>(word).has_value(); }
+
 /// `dict0dict.cc:1019`, from either way of writing where a latch was created.
 std::optional<std::pair<std::string, unsigned>> origin_of(std::string_view line) {
   auto rest = text_after(line, " created ");
@@ -95,7 +97,8 @@ SavedSnapshot StatusReader::finish(bool ended) {
       end_of_chain(snapshot_.dictionary_waiters() > 0 ? snapshot_.holder : holder_of(snapshot_.other_latch));
   if (snapshot_.dictionary_waiters() == 0) {
     if (past_waits_) snapshot_.eviction = false;
-  } else if (snapshot_.main_thread_state) {
+  } else if (snapshot_.main_thread_state && (!snapshot_.holder || is_thread_id(snapshot_.main_thread) ||
+                                             !snapshot_.main_thread_state->starts_with(kEvicting))) {
     // The state alone proves nothing: it must also be the main thread that holds the latch, where that is told.
     snapshot_.eviction = snapshot_.main_thread_state->starts_with(kEvicting) &&
                          (snapshot_.holder ? snapshot_.holder == snapshot_.main_thread : !unheld_);

@@ -105,4 +105,16 @@ TEST(ErrorLog, MariaDbsLatchLinesAreRead) {
   }
 }
 
+TEST(SavedStatus, SyslogsEscapesAreLineBreaksAndAMissingMainThreadLeavesTheHolderUnknown) {
+  const std::string text = own_sample("faults/status-syslog.txt");
+  for (const char* line_break : {"#012", "#015#012", "\\012"}) {
+    const SavedSnapshot snapshot = parse_saved_status(replace_all(text, "#012", line_break)).at(0);
+    EXPECT_EQ(snapshot.dict_sys_waiters, 2U);
+    EXPECT_EQ(snapshot.eviction, true);
+  }
+  for (const char* missing :
+       {"Main thread ID=139900000000009 , state=enforcing dict cache limit", "ID=139900000000009"})
+    EXPECT_EQ(parse_saved_status(replace_all(text, missing, "")).at(0).eviction, std::nullopt) << missing;
+}
+
 }  // namespace dictstorm
