@@ -76,9 +76,7 @@ class TemplateBuilder {
   void add(Tokens tokens) {
     // Statement by statement, because binary data elsewhere in a dump says nothing of how its DDL is encoded.
     transcoded_ = was_utf16_;
-    if (is_ddl(tokens.front())) {
-      for (Token& token : tokens) transcoded_ = make_utf8(token.text) || transcoded_;
-    }
+    if (is_ddl(tokens.front())) transcoded_ = make_utf8(tokens, session_.quoting()) || transcoded_;
     const Token first = tokens.front();
     const Token kind = token_at(tokens, created_kind_at(tokens));
     refuse_invisible_characters(tokens);

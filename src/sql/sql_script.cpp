@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "dictstorm/base/encoding.h"
+
 namespace dictstorm {
 
 namespace {
@@ -15,6 +17,23 @@ bool has_body(const Tokens& statement) {
   if (token_at(statement, 0).is("ALTER")) return token_at(statement, created_kind_at(statement)).is("EVENT");
   return token_at(statement, 0).is("CREATE") &&
          token_at(statement, created_kind_at(statement)).is_any({"TRIGGER", "PROCEDURE", "FUNCTION", "EVENT"});
+}
+
+std::string as_hexadecimal(const Token& string, Quoting quoting) {
+  using namespace std::string_view_literals;
+  std::string digits;
+  const std::string_view text = string.text;
+  for (std::size_t at = 1; at + 1 < text.size(); ++at) {
+    char byte = text[at];
+    if (byte == text.front()) {
+      ++at;
+    } else if (byte == '\\' && quoting.backslash_escapes && !contains("%_", text.substr(at + 1, 1))) {
+      const std::size_t escape = "0bnrtZ"sv.find(text[++at]);
+      byte = escape == text.npos ? text[at] : "\0\b\n\r\t\x1a"sv[escape];
+    }
+    digits += fmt::format("{:02X}", static_cast<unsigned char>(byte));
+  }
+  return "X'" + digits + "'";
 }
 
 }  // namespace
@@ -87,6 +106,23 @@ void refuse_invisible_characters(const Tokens& statement) {
       if (contains(token.text, character)) throw script_error(token.line, fmt::format("this line holds {}", name));
     }
   }
+}
+
+bool make_utf8(Tokens& statement, Quoting quoting) {
+  bool converted = false;
+  for (std::size_t index = 0; index < statement.size(); ++index) {
+    Token& token = statement[index];
+    std::string text = token.text;
+    if (!make_utf8(text)) continue;
+    const Token& before = token_at(statement, index - 1);
+    if (token.kind == Token::Kind::string && (before.is("BINARY") || before.text.starts_with('_'))) {
+      token = {Token::Kind::word, as_hexadecimal(token, quoting), token.line, true};
+    } else {
+      token.text = std::move(text);
+      converted = true;
+    }
+  }
+  return converted;
 }
 
 bool is_client_command(const Token& first) {

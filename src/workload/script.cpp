@@ -54,7 +54,20 @@ class Leftovers {
   std::uint64_t lock_ = 0;
 };
 
-Script::Statement vet(const Tokens& tokens, bool only_reading) {
+/// A string that is not UTF-8 can be bytes, or text in an older encoding. A guess could store the wrong value.
+void decode_strings(Tokens& tokens) {
+  const Tokens as_read = tokens;
+  make_utf8(tokens);
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    if (tokens[index].kind == Token::Kind::string && tokens[index].text != as_read[index].text)
+      throw script_error(tokens[index].line,
+                         "this string is not UTF-8; if it is text, save the file as UTF-8, and if it is bytes, write "
+                         "_binary before it");
+  }
+}
+
+Script::Statement vet(Tokens tokens, bool only_reading) {
+  decode_strings(tokens);
   refuse_invisible_characters(tokens);
   try {
     refuse_what_is_no_request(tokens);

@@ -12,7 +12,7 @@ ScriptSource read_script(std::string_view file_and_weight, const fs::path& folde
     source.weight = parse_number(file_and_weight.substr(mark + 1));
     if (source.weight == 0) throw usage_error("the weight of {} must be above 0", source.file.string());
   }
-  source.text = decode_text(read_input(source.file, kLargestScript));
+  source.text = normalise_text(read_input(source.file, kLargestScript));
   parse_script(source, {}, false);
   return source;
 }

@@ -64,4 +64,11 @@ TEST(Passwords, AreCoveredInACommandAndOtherOptionsAreNot) {
   EXPECT_EQ(without_passwords("cp -pr a b; curl ftp://me:pw@host/"), "cp -pr a b; curl ftp://me:xx@host/");
 }
 
+TEST(Script, BytesStayBytesAndAStringThatCouldBeEitherIsRefused) {
+  EXPECT_EQ(request_of("DO _binary'\xff\\0''\\\\', BINARY \"\xe9\", _latin1 '\xe9'").statement(0),
+            "DO _binary X'FF00275C', BINARY X'E9', _latin1 X'E9'");
+  EXPECT_EQ(request_of("SELECT 1 AS caf\xe9 -- \xe9").statement(0), "SELECT 1 AS caf\u00e9");
+  EXPECT_THAT(script_refusal("DO 'caf\xe9'"), AllOf(HasSubstr("line 2"), HasSubstr("_binary"), HasSubstr("UTF-8")));
+}
+
 }  // namespace dictstorm

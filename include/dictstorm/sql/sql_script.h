@@ -54,6 +54,10 @@ std::string join_tokens(const Tokens& tokens);
 /// terminal's colour code, or a NUL.
 void refuse_invisible_characters(const Tokens& statement);
 
+/// Makes a statement UTF-8, and returns whether it took any token for Windows-1252. A string that is marked as bytes,
+/// as in _binary'...', keeps them: it is written in hexadecimal.
+bool make_utf8(Tokens& statement, Quoting quoting = {});
+
 /// Whether a statement that starts with this is for the `mysql` client itself, and never reaches a server.
 bool is_client_command(const Token& first);
 
