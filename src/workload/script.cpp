@@ -90,12 +90,14 @@ Script parse_script(const ScriptSource& source, const Dialect& dialect, bool onl
     ScriptReader reader(source.text, dialect);
     reader.keep_hints();
     Leftovers leftovers;
+    std::uint64_t letters = 0;
     while (const auto tokens = reader.next({})) {
       if (script.statements.size() == kMostStatements)
         throw script_error(tokens->front().line, fmt::format("a script holds at most {} statements", kMostStatements));
       script.needs_key = script.statements.emplace_back(vet(*tokens, only_reading)).sql.needs_key() || script.needs_key;
       script.locks_tables = script.locks_tables || tokens->front().is("LOCK");
       leftovers.note(*tokens);
+      check_made_up_letters(letters += script.statements.back().sql.made_up_letters());
     }
     if (script.statements.empty()) throw usage_error("there is no statement in it");
     leftovers.require_none();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "dictstorm/base/units.h"
+
 namespace dictstorm {
 
 namespace {
@@ -106,6 +108,20 @@ UserStatement::UserStatement(std::string_view sql) : pieces_(1) {
     pieces_.back().text += sql.substr(0, length);
     sql.remove_prefix(length);
   }
+  check_made_up_letters(made_up_letters());
+}
+
+std::uint64_t UserStatement::made_up_letters() const {
+  std::uint64_t letters = 0;
+  for (const Piece& piece : pieces_) letters += piece.hole == Hole::text ? piece.count : 0;
+  return letters;
+}
+
+void check_made_up_letters(std::uint64_t letters) {
+  constexpr std::uint64_t kMost = 64'000'000;
+  if (letters > kMost)
+    throw usage_error("its {{string}} placeholders make {}, and the limit for one operation is {}",
+                      format_bytes(as_real(letters)), format_bytes(kMost));
 }
 
 bool UserStatement::needs_key() const { return std::ranges::count(pieces_, Hole::id, &Piece::hole) > 0; }

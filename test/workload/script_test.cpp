@@ -71,4 +71,15 @@ TEST(Script, BytesStayBytesAndAStringThatCouldBeEitherIsRefused) {
   EXPECT_THAT(script_refusal("DO 'caf\xe9'"), AllOf(HasSubstr("line 2"), HasSubstr("_binary"), HasSubstr("UTF-8")));
 }
 
+TEST(Script, MadeUpStringsHaveALimitInAll) {
+  std::string one_statement = "DO 1";
+  std::string many_statements;
+  for (int count = 0; count < 100; ++count) {
+    one_statement += ", {string:1000000}";
+    many_statements += "DO {string:1000000};";
+  }
+  for (const std::string& text : {one_statement, many_statements})
+    EXPECT_THAT(script_refusal(text), HasSubstr("the limit for one operation is 64 MB"));
+}
+
 }  // namespace dictstorm

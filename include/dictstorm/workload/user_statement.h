@@ -11,6 +11,10 @@ namespace dictstorm {
 
 inline constexpr std::string_view kPlaceholders = "{schema}, {table}, {id}, {int:LOW:HIGH} and {string:LENGTH}";
 
+/// Throws a usage error if the {string} placeholders of one operation would make this many letters, and that is too
+/// many.
+void check_made_up_letters(std::uint64_t letters);
+
 /// A statement of the user's, with placeholders. A name is quoted to suit the place where its placeholder stands, so
 /// whatever it holds stays a name.
 class UserStatement {
@@ -20,6 +24,9 @@ class UserStatement {
 
   bool needs_key() const;
   bool names_a_table() const;
+
+  /// The letters that its {string} placeholders add.
+  std::uint64_t made_up_letters() const;
 
   /// Words in braces, outside quotes and comments, that are no placeholder. They are sent as written.
   const std::vector<std::string>& unknown_placeholders() const { return unknown_; }
