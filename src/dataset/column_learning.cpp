@@ -101,6 +101,27 @@ void mark_keys(const Learning& table) {
   }
 }
 
+/// How many rows in a row can share one value of a column, so that a parent has several children and a range read finds
+/// several rows. Each unique key that has the column must end in another one, which tells those rows apart.
+std::uint64_t rows_sharing_a_value(const Learning& table, const std::string& name) {
+  std::uint64_t rows = 4;
+  for (const std::vector<std::string>& key : table.constraints.unique_keys) {
+    if (std::ranges::count(key, name) == 0) continue;
+    const Column* last = table.find(key.back());
+    rows = key.back() == name || last == nullptr || last->repeats > 1 ? 1 : std::min(rows, distinct_values(*last));
+    if (rows == 1) break;
+  }
+  return rows;
+}
+
+/// For the first column of a key of several. Foreign keys get theirs when they are tied to their parents.
+void repeat_leading_values(const Learning& table) {
+  for (const std::vector<std::string>& key : table.constraints.unique_keys) {
+    Column* first = key.empty() ? nullptr : table.find(key.front());
+    if (first != nullptr && !first->auto_increment) first->repeats = rows_sharing_a_value(table, key.front());
+  }
+}
+
 /// How many rows the table's unique keys can tell apart, or 0 for any number. Only a new row picks its parents freely.
 std::uint64_t most_rows(const Learning& table, bool of_new_rows) {
   std::uint64_t most = kFreshRows;
@@ -113,7 +134,7 @@ std::uint64_t most_rows(const Learning& table, bool of_new_rows) {
           column->values == std::vector<std::string>{"NULL"}) {
         own = kFreshRows;
       } else if (of_new_rows && column->parent_rows > 0) {
-        parents[column->parent_choice] = column->parent_rows;
+        parents[column->parent_choice] = (column->parent_rows + column->repeats - 1) / column->repeats;
       } else {
         own = std::max(own, distinct_values(*column));
       }
@@ -124,7 +145,7 @@ std::uint64_t most_rows(const Learning& table, bool of_new_rows) {
   return most < kFreshRows ? most : 0;
 }
 
-/// Gives a foreign key's columns their parent's values, so that row N of the child names row N of the parent.
+/// Gives a foreign key's columns their parent's values, so that each row of the child names a row of the parent.
 void tie_to_parent(const Shape& shape, Learning& child, const TableConstraints::ForeignKey& key,
                    const Learning* parent) {
   const std::uint64_t limit = parent != nullptr ? most_rows(*parent, false) : 0;
@@ -154,6 +175,7 @@ void tie_to_parent(const Shape& shape, Learning& child, const TableConstraints::
       return other.columns.size() > 1 && std::ranges::count(other.columns, key.columns[index]) > 0;
     });
     tied.parent_choice = is_in_a_longer_key ? 0 : fingerprint(tied.name);
+    if (!is_in_a_longer_key) tied.repeats *= rows_sharing_a_value(child, key.columns[index]);
     *column = std::move(tied);
   }
 }
@@ -196,6 +218,7 @@ void learn_columns(Connection& connection, Shape& shape) {
     Learning& table = tables.emplace_back(model, read_constraints(definition, connection.dialect()));
     read_columns(connection, shape.schema_name(0), shape.table_name(id.table), table);
     mark_keys(table);
+    repeat_leading_values(table);
     table.passes = find_passing_values(connection, model, table.blank, table.constraints.conditions);
   }
   tie_foreign_keys(shape, tables);

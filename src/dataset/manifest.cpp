@@ -5,7 +5,7 @@
 namespace dictstorm {
 
 FIELDS(Column, KEY(name), KEY(type), KEY(size), KEY(in_key), KEY(auto_increment), KEY(skipped), KEY(values),
-       KEY(prefix), KEY(suffix), KEY(terse), KEY(fixed), KEY(parent_rows), KEY(parent_choice));
+       KEY(prefix), KEY(suffix), KEY(terse), KEY(fixed), KEY(parent_rows), KEY(parent_choice), KEY(repeats));
 FIELDS(TableModel, KEY(name), KEY(select_list), KEY(columns), KEY(fillable), KEY(has_triggers), KEY(fallback),
        KEY(innodb), KEY(column_count), KEY(indexes), KEY(partitions), KEY(fulltext_indexes), KEY(has_unique_values),
        KEY(most_rows), KEY(unwritable), KEY(altered), KEY(signature));

@@ -16,6 +16,7 @@ constexpr std::uint64_t kYears = 66;
 void append_value(const Column& column, std::uint64_t row, fmt::memory_buffer& out) {
   constexpr std::uint64_t kLongestText = 120;
   const fmt::appender to(out);
+  if (column.repeats > 1) row = (row - 1) / column.repeats + 1;
   if (!column.values.empty()) {
     out.append(column.values[(row - 1) % column.values.size()]);
     return;

@@ -58,7 +58,8 @@ bool try_delete(Draw& draw, Operation& out) {
   const TableModel& model = model_of(draw);
   const Column* counter = find_column(model, &Column::auto_increment);
   const Column* wide = find_column(model, [](const Column& column) {
-    return column.parent_rows == 0 && column.type != ColumnType::json && distinct_values(column) >= kFreshRows;
+    return column.parent_rows == 0 && column.repeats == 1 && column.type != ColumnType::json &&
+           distinct_values(column) >= kFreshRows;
   });
   if (counter == nullptr && !has_key(model) && wide == nullptr) return false;
   const auto row = draw.workload.inserted_rows().claim_for_delete(index_of(draw), has_a_narrow_key(model));

@@ -32,6 +32,7 @@ struct Column {
   bool fixed = false;               ///< An update would break something: it is unique, or tied to another column.
   std::uint64_t parent_rows = 0;    ///< In a foreign key: how many rows its parent is sure to have.
   std::uint64_t parent_choice = 0;  ///< Columns with the same number name the same row.
+  std::uint64_t repeats = 1;        ///< So many rows in a row get the same value, as the children of one parent do.
 };
 
 /// A full-text index is six hidden tables, and a table that has any gets five more.
