@@ -218,6 +218,17 @@ class Inquiry {
 
 }  // namespace
 
+double covered_time(std::vector<Span> spans, const Span& window) {
+  std::ranges::sort(spans, {}, &Span::from_s);
+  double seconds = 0;
+  double counted_until_s = window.from_s;
+  for (const Span& span : spans) {
+    seconds += span.overlap({counted_until_s, window.to_s});
+    counted_until_s = std::max(counted_until_s, span.to_s);
+  }
+  return seconds;
+}
+
 void explain_stall(Stall& stall, const Evidence& evidence) { stall.cause = Inquiry(stall, evidence).decide(); }
 
 std::optional<Span> EpisodeFinder::add(const Sample& sample) {

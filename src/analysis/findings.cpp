@@ -48,7 +48,7 @@ std::vector<Slowdown> find_slowdowns(const std::vector<Interval>& intervals) {
   constexpr double kLeastUsualRate = 20;  // below this, a thin second is chance
   std::vector<double> rates;
   for (const Interval& interval : intervals) {
-    if (interval.stalled_s == 0) rates.push_back(interval.per_second());
+    if (interval.stalled_s == 0 && !interval.paused) rates.push_back(interval.per_second());
   }
   // The upper quartile, so that a collapse lasting most of the run does not become the norm.
   const double usual = quantile(rates, 0.75).value_or(0);
@@ -56,7 +56,7 @@ std::vector<Slowdown> find_slowdowns(const std::vector<Interval>& intervals) {
   bool continues = false;
   for (const Interval& interval : intervals) {
     const bool slow = usual >= kLeastUsualRate && interval.operations > 0 && interval.seconds >= 0.5 &&
-                      interval.stalled_s == 0 && interval.per_second() < usual * kCollapse;
+                      interval.stalled_s == 0 && !interval.paused && interval.per_second() < usual * kCollapse;
     if (slow && !continues) slowdowns.push_back({.start_s = interval.start_s, .usual_per_second = usual});
     continues = slow;
     if (!slow) continue;

@@ -17,9 +17,13 @@ void mark_stalled_time(std::vector<Interval>& intervals, const std::vector<Stall
   for (Interval& interval : intervals) {
     const Span span = span_of(interval);
     while (first != stalls.end() && first->end_s() <= span.from_s) ++first;
-    interval.stalled_s = 0;
-    for (auto stall = first; stall != stalls.end() && stall->start_s < span.to_s; ++stall)
-      interval.stalled_s += span.overlap(span_of(*stall));
+    std::vector<Span> stalled;
+    interval.paused = false;
+    for (auto stall = first; stall != stalls.end() && stall->start_s < span.to_s; ++stall) {
+      if (stall->is_the_servers()) stalled.push_back(span_of(*stall));
+      interval.paused = interval.paused || (!stall->is_the_servers() && span.overlap(span_of(*stall)) > 0);
+    }
+    interval.stalled_s = covered_time(std::move(stalled), span);
   }
 }
 

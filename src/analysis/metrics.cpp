@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dictstorm/analysis/causes.h"
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/analysis/standing.h"
 #include "dictstorm/analysis/statistics.h"
@@ -33,18 +34,21 @@ Figure divided(Figure part, double whole) {
 enum class Total : std::uint8_t { count, sum, longest };
 
 /// Over the stalls that `counts` accepts.
-Figure total_of_stalls(const Result& result, Total total, bool (*counts)(const Stall&)) {
+Figure total_of_stalls(const Result& result, Total total, bool (*counts)(const Stall&),
+                       double until_s = std::numeric_limits<double>::max()) {
   if (!result.stalls_known) return Figure::unknown("the result has no record of stalls");
   if (nothing_succeeded(result) && result.totals.errors > 0 && result.stalls.empty())
     return Figure::unknown("no operation succeeded, so the server was not under load");
   double value = 0;
   bool open = false;
+  std::vector<Span> spans;
   for (const Stall& stall : result.stalls) {
     if (!counts(stall)) continue;
-    value = total == Total::longest ? std::max(value, stall.duration_s)
-                                    : value + (total == Total::sum ? stall.duration_s : 1);
+    value = total == Total::longest ? std::max(value, stall.duration_s) : value + 1;
+    spans.push_back(span_of(stall));
     open = open || !stall.ended;
   }
+  if (total == Total::sum) value = covered_time(std::move(spans), {0, until_s});
   if (open && total != Total::count) return Figure::at_least(value, "the last stall had not ended");
   if (result.stalls_omitted > 0 && total != Total::longest)
     return Figure::at_least(value, "the shortest stalls were left out of the result");
@@ -62,12 +66,8 @@ Figure stall_count(const Result& result) {
 
 /// The last replies can end a stall after the measured time, and that part is no share of it.
 Figure stalled_share(const Result& result) {
-  Figure stalled = stalls(result, Total::sum);
-  if (stalled.value && !result.stalls.empty() && result.stalls.back().is_the_servers()) {
-    const double beyond = std::max(result.stalls.back().end_s() - result.totals.seconds, 0.0);
-    stalled = {*stalled.value - beyond, stalled.most - beyond, stalled.doubt};
-  }
-  return divided(std::move(stalled), result.totals.seconds);
+  const auto counts = [](const Stall& stall) { return stall.is_the_servers(); };
+  return divided(total_of_stalls(result, Total::sum, counts, result.totals.seconds), result.totals.seconds);
 }
 
 /// Why a stall that was not blamed on eviction may have been one all the same.

@@ -213,13 +213,13 @@ bool StallFinder::suspects_stall() const {
 
 bool StallFinder::is_stalled() const { return pile_ups_.open() || !certain_among(open_).empty(); }
 
-double StallFinder::undecided_time(const Span& span) const {
+std::vector<Span> StallFinder::undecided() const {
   Signs signs = ended_;
   signs.insert(signs.end(), open_.begin(), open_.end());
-  double seconds = 0;
-  for (const Sign& sign : certain_among(signs)) seconds += sign.span.overlap(span);
-  if (const auto pile_up = pile_ups_.open()) seconds += span_of(*pile_up).overlap(span);
-  return seconds;
+  std::vector<Span> spans;
+  for (const Sign& sign : certain_among(signs)) spans.push_back(sign.span);
+  if (const auto pile_up = pile_ups_.open()) spans.push_back(span_of(*pile_up));
+  return spans;
 }
 
 double StallFinder::earliest_undecided_s(double now_s) const {

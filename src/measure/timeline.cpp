@@ -114,7 +114,7 @@ void Timeline::observe(TimePoint now, Findings findings) {
     seen.samples = samples;
   }
   finder_.observe(seen);
-  if (spec_.on_pulse) take_pulse(samples, seen.canary.sight);
+  take_pulse(samples, seen.canary.sight);
 }
 
 void Timeline::take_pulse(const std::vector<Sample>& samples, CanarySight sight) {
@@ -126,7 +126,7 @@ void Timeline::take_pulse(const std::vector<Sample>& samples, CanarySight sight)
     pulse.server_up = sample.reply != Reply::unreachable;
     pulse.dict_sys_waiters = sample.dict_sys_waiters;
   }
-  if (std::exchange(pulse_, pulse) != pulse) spec_.on_pulse(pulse);
+  if (std::exchange(pulse_, pulse) != pulse && spec_.on_pulse) spec_.on_pulse(pulse);
 }
 
 Result Timeline::result_so_far() const {
@@ -192,11 +192,15 @@ void Timeline::close_interval(double end_s) {
   interval_.reset();
 
   const Span span = span_of(interval);
-  interval.stalled_s = finder_.undecided_time(span);
+  std::vector<Span> stalled = finder_.undecided();
   for (const Stall& stall : std::views::reverse(result_.stalls)) {
     if (stall.end_s() <= span.from_s) break;
-    interval.stalled_s += span.overlap(span_of(stall));
+    stalled.push_back(span_of(stall));
   }
+  interval.stalled_s = covered_time(std::move(stalled), span);
+  interval.paused = interval.stalled_s > 0 && evidence_.paused_time(span) > interval.stalled_s / 2;
+  if (interval.paused) interval.stalled_s = 0;
+  interval.server_down = pulse_.server_up == false;
   if (spec_.on_interval) spec_.on_interval(interval, evidence_.busiest_sample(span));
   if (!spec_.for_merging) interval.histogram = {};
 

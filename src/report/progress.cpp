@@ -19,7 +19,10 @@ std::string time_of(const Interval& interval) {
 std::string marker_of(const Interval& interval) {
   const std::string lag =
       interval.replica_lag_s ? fmt::format("{:.0f} s", *interval.replica_lag_s) : std::string(kUnknown);
-  return (interval.has_replica ? "  replica lag " + lag : "") + (interval.stalled_s > 0 ? "  STALL" : "");
+  return (interval.has_replica ? "  replica lag " + lag : "") + (interval.server_down     ? "  SERVER DOWN"
+                                                                 : interval.stalled_s > 0 ? "  STALL"
+                                                                 : interval.paused        ? "  CLIENT PAUSED"
+                                                                                          : "");
 }
 
 }  // namespace
@@ -48,8 +51,11 @@ std::string stall_line(const Stall& stall) {
   // Whoever is watching can act on a lock at once, if told whose it is.
   const std::string detail =
       stall.cause == Cause::metadata_lock ? fmt::format(". {}", fmt::join(stall.evidence, " ")) : "";
-  return fmt::format("        stall at {:.2f} s for {}: {}{}", stall.start_s, length_of(stall),
-                     names_of(stall.cause)[stall.cause], on_one_line(detail));
+  return fmt::format("        {} at {:.2f} s for {}: {}{}",
+                     stall.cause == Cause::server_down ? "outage"
+                     : stall.is_the_servers()          ? "stall"
+                                                       : "pause",
+                     stall.start_s, length_of(stall), names_of(stall.cause)[stall.cause], on_one_line(detail));
 }
 
 TableProgress::~TableProgress() { show_progress_bar(""); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 #include <span>
 
 #include "dictstorm/result/result.h"
@@ -20,6 +21,9 @@ struct Span {
 
 inline Span span_of(const Stall& stall) { return {stall.start_s, stall.end_s()}; }
 inline Span span_of(const Interval& interval) { return {interval.start_s, interval.start_s + interval.seconds}; }
+
+/// The time within `window` that any of the spans takes. Where they overlap, it counts once.
+double covered_time(std::vector<Span> spans, const Span& window = {0, std::numeric_limits<double>::max()});
 
 /// What was observed around a stall.
 struct Evidence {

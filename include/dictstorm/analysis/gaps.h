@@ -20,7 +20,7 @@ struct Gap {
 /// The gaps that two hosts have in common. Both lists, and the answer, are in time order.
 std::vector<Gap> common_gaps(const std::vector<Gap>& left, const std::vector<Gap>& right);
 
-/// Sets each interval's stalled time from the stalls.
+/// Sets each interval's stalled time from the server's stalls, and marks those in which the client was paused.
 void mark_stalled_time(std::vector<Interval>& intervals, const std::vector<Stall>& stalls);
 
 }  // namespace dictstorm

@@ -19,6 +19,8 @@ class EvidenceLog {
   std::vector<Sample> add(Findings findings, TimePoint origin, JournalEntry& entry);
   void add_client_pause(const Span& pause) { pauses_.push_back(pause); }
 
+  double paused_time(const Span& span) const { return covered_time(pauses_, span); }
+
   /// Gives the stall its cause and the status text that shows it best.
   void explain(Stall& stall);
 

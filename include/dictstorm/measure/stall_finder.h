@@ -57,8 +57,8 @@ class StallFinder {
   /// Whether the server is in a stall at this moment.
   bool is_stalled() const;
 
-  /// The time within `span` that the stalls which are not decided yet have taken.
-  double undecided_time(const Span& span) const;
+  /// The stalls that are not decided yet. They can overlap.
+  std::vector<Span> undecided() const;
 
   /// Evidence from before this time is of no more use.
   double earliest_undecided_s(double now_s) const;

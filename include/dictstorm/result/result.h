@@ -91,6 +91,10 @@ struct Interval {
   bool has_replica = false;
   std::optional<double> replica_lag_s;
 
+  // These two are not stored.
+  bool paused = false;  ///< dictstorm itself did not run for a part of it.
+  bool server_down = false;
+
   double per_second() const { return seconds > 0 ? static_cast<double>(operations) / seconds : 0; }
 };
 
