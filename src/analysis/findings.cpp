@@ -110,6 +110,9 @@ std::optional<Error> failure_of(const Result& result) {
   if (nothing_succeeded(result) && !result.errors.empty()) {
     return environment_error("every operation failed: {}", describe(result.errors.front()));
   }
+  // With gates, those fail instead.
+  if (nothing_was_answered(result) && std::ranges::none_of(result.gates, &GateOutcome::failed))
+    return environment_error("no operation was answered in {}", format_seconds(result.totals.seconds));
   return std::nullopt;
 }
 

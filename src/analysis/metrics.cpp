@@ -37,7 +37,7 @@ enum class Total : std::uint8_t { count, sum, longest };
 Figure total_of_stalls(const Result& result, Total total, bool (*counts)(const Stall&),
                        double until_s = std::numeric_limits<double>::max()) {
   if (!result.stalls_known) return Figure::unknown("the result has no record of stalls");
-  if (nothing_succeeded(result) && result.totals.errors > 0 && result.stalls.empty())
+  if (nothing_succeeded(result) && result.stalls.empty())
     return Figure::unknown("no operation succeeded, so the server was not under load");
   double value = 0;
   bool open = false;
@@ -201,9 +201,16 @@ Value job_p99(const Job& job) {
   return job.during.latency_ms ? Value(job.during.latency_ms->p99 / 1000) : std::nullopt;
 }
 
+/// A run without any answer shows only what happened all the same, and never that something did not.
+Figure unless_unanswered(const Result& result, Figure figure) {
+  if (!nothing_was_answered(result)) return figure;
+  const std::string why = "no operation was answered";
+  return figure.value > 0.0 ? Figure::at_least(figure.value.value_or(0), why) : Figure::unknown(why);
+}
+
 template <auto Read>
 constexpr Metric metric(std::string_view name, Unit unit) {
-  return {name, unit, [](const Result& result) { return Read(result).value; }, Read};
+  return {name, unit, [](const Result& result) { return unless_unanswered(result, Read(result)); }};
 }
 
 constexpr Metric kMetrics[] = {
@@ -222,12 +229,12 @@ constexpr Metric kMetrics[] = {
     metric<+[](const Result& r) { return latency(r, "p99", &Latency::p99, 0.99); }>("p99", Unit::seconds),
     metric<+[](const Result& r) { return latency(r, "p999", &Latency::p999, 0.999); }>("p999", Unit::seconds),
     metric<+[](const Result& r) { return latency(r, "max", &Latency::max, 1); }>("max", Unit::seconds),
-    metric<+[](const Result& r) { return known(r.totals.per_second, "there was no load"); }>("rate", Unit::count),
-    metric<operations>("operations", Unit::count),
+    {"rate", Unit::count, [](const Result& r) { return known(r.totals.per_second, "there was no load"); }},
+    {"operations", Unit::count, operations},
     metric<+[](const Result& r) { return of_load(r, "/totals/errors", r.totals.errors); }>("errors", Unit::count),
     metric<error_rate>("error_rate", Unit::share),
-    metric<+[](const Result& r) { return stored(r, "/totals/seconds", Figure::exactly(r.totals.seconds)); }>(
-        "seconds", Unit::seconds),
+    {"seconds", Unit::seconds,
+     [](const Result& r) { return stored(r, "/totals/seconds", Figure::exactly(r.totals.seconds)); }},
     metric<+[](const Result& r) { return per_operation(r, "Opened_tables"); }>("table_opens_per_query", Unit::count),
     metric<+[](const Result& r) { return per_operation(r, "Innodb_data_fsyncs"); }>("fsyncs_per_query", Unit::count),
     metric<+[](const Result& r) { return counter(r, "Innodb_data_fsyncs"); }>("fsyncs", Unit::count),
@@ -261,10 +268,6 @@ constexpr Metric kMetrics[] = {
 };
 
 }  // namespace
-
-Figure figure_of(const Result& result, const Metric& metric) {
-  return metric.figure != nullptr ? metric.figure(result) : known(metric.value(result));
-}
 
 std::string format_figure(Unit unit, const Figure& figure) {
   return (figure.is_bound() ? "at least " : "") + format_metric(unit, figure.value);

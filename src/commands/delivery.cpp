@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <set>
 
+#include "dictstorm/analysis/findings.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/stop.h"
 #include "dictstorm/report/html.h"
 #include "dictstorm/report/junit.h"
 #include "dictstorm/report/summary.h"
 #include "dictstorm/result/json.h"
+#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 
@@ -120,6 +122,7 @@ Publication publication_of(const Measured& measured) {
 
 ExitCode deliver(Measured measured, const Delivery& delivery) {
   apply_gates(delivery.gates, measured.result);
+  if (nothing_was_answered(measured.result) && !failure_of(measured.result)) measured.failure.reset();
   return publish(publication_of(measured), delivery);
 }
 

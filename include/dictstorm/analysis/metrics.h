@@ -32,11 +32,13 @@ struct Figure {
 struct Metric {
   std::string_view name;
   Unit unit;
-  std::optional<double> (*value)(const Result&);  ///< A lower bound reads here as a plain value.
-  Figure (*figure)(const Result&) = nullptr;
+  Figure (*figure)(const Result&);
+
+  /// A lower bound reads here as a plain value.
+  std::optional<double> value(const Result& result) const { return figure(result).value; }
 };
 
-Figure figure_of(const Result& result, const Metric& metric);
+inline Figure figure_of(const Result& result, const Metric& metric) { return metric.figure(result); }
 
 /// `1.52 s`, `at least 1.52 s` or `unknown`.
 std::string format_figure(Unit unit, const Figure& figure);

@@ -27,6 +27,11 @@ inline bool nothing_succeeded(const Result& result) {
   return work_of(result).replayed && result.totals.operations == 0;
 }
 
+/// Whether it did not even get an error.
+inline bool nothing_was_answered(const Result& result) {
+  return nothing_succeeded(result) && result.totals.errors == 0;
+}
+
 inline Dialect dialect_of(const Result& result) {
   return result.server.version ? dialect_of(*result.server.version) : Dialect{};
 }
