@@ -75,6 +75,8 @@ std::optional<std::string> blindness_to_eviction(const Result& result) {
   const auto status = lookup(result.probes, "status");
   if (status && (status->state == ProbeState::refused || status->state == ProbeState::unreachable))
     return "the status probe failed: " + status->detail;
+  if (std::ranges::count(result.stalls, Cause::server_down, &Stall::cause) > 0)
+    return "the server was down for a part of the time";
   const auto server_spent_us = lookup(result.server.counters, "innodb_dict_lru_usec");
   for (const Stall& stall : result.stalls) {
     const bool ruled_out =

@@ -13,10 +13,12 @@ std::optional<double> cache_fill(const Result& result) {
 }
 
 Standing standing_of(const Result& result) {
-  if (std::ranges::any_of(result.stalls, &Stall::is_the_servers)) return Standing::stalling;
+  const auto outages = std::ranges::count(result.stalls, Cause::server_down, &Stall::cause);
+  if (std::ranges::count_if(result.stalls, &Stall::is_the_servers) > outages) return Standing::stalling;
   const auto fill = cache_fill(result);
   if (fill > kNearlyFull) return Standing::near;
-  return fill && result.inventory && result.inventory->complete && result.complete ? Standing::safe : Standing::unknown;
+  return outages == 0 && fill && result.inventory && result.inventory->complete && result.complete ? Standing::safe
+                                                                                                   : Standing::unknown;
 }
 
 std::optional<double> count_eviction_passes(const Result& result) {

@@ -36,11 +36,13 @@ std::string exposition(const Board& board) {
   const Pulse& pulse = board.pulse;
   counter("stalls_total", "Stalls that have ended. A client-pause is dictstorm's own.", board.stalls);
   counter("stall_seconds_total", "The time that they took.", board.stall_seconds);
-  const bool can_tell = pulse.stalled || pulse.sight == CanarySight::dictionary || pulse.dict_sys_waiters;
+  const bool is_down = pulse.server_up == false;
+  const bool canary_sees = !is_down && pulse.sight == CanarySight::dictionary;
+  const bool can_tell = !is_down && (pulse.stalled || canary_sees || pulse.dict_sys_waiters);
   gauge("stalled", "1 while the server is in a stall.", can_tell ? std::optional<double>(pulse.stalled) : std::nullopt);
   gauge("dict_sys_waiters", "Threads waiting for DICT_SYS in the latest sample.", pulse.dict_sys_waiters);
   gauge("server_up", "0 while the server cannot be reached.", pulse.server_up);
-  gauge("canary_up", "1 while the canary can time dictionary stalls.", pulse.sight == CanarySight::dictionary);
+  gauge("canary_up", "1 while the canary can time dictionary stalls.", canary_sees);
   return text;
 }
 

@@ -91,6 +91,9 @@ std::string headline(const Result& result) {
     if (stall.is_the_servers()) causes.insert(stall.cause);
   }
   if (causes.empty()) return fmt::format("No stall of the server in {}, but the client itself was paused.", span);
+  if (causes == std::set{Cause::server_down})
+    return fmt::format("The server was down for {} of {}. Whether it stalls is unknown.",
+                       format_figure(Unit::seconds, figure_of(result, find_metric("stall_total"))), span);
   const auto count = static_cast<std::uint64_t>(metric_value(result, "stall_count").value_or(0));
   const auto figure = [&](const char* name) {
     return format_figure(Unit::seconds, figure_of(result, find_metric(name)));
