@@ -99,11 +99,6 @@ bool overflows_the_cache(const Result& result) {
          });
 }
 
-bool is_too_short_for_a_pass(const Result& result) {
-  return work_of(result).is_about_stalls() && result.totals.seconds < dialect_of(result).eviction_period_s() + 1 &&
-         overflows_the_cache(result);
-}
-
 Figure evictions(const Result& result, Total total) {
   Figure seen =
       total_of_stalls(result, total, [](const Stall& stall) { return stall.cause == Cause::dictionary_eviction; });
@@ -315,6 +310,11 @@ std::string format_metric(Unit unit, std::optional<double> value) {
 std::optional<double> rate_lost_to(const Job& job) {
   if (!job.during.per_second || job.before.per_second.value_or(0) == 0) return std::nullopt;
   return 1 - *job.during.per_second / job.before.per_second.value_or(1);
+}
+
+bool is_too_short_for_a_pass(const Result& result) {
+  return work_of(result).is_about_stalls() && result.totals.seconds < dialect_of(result).eviction_period_s() + 1 &&
+         overflows_the_cache(result);
 }
 
 bool ended_in_stall(const Result& result, Cause cause) {

@@ -98,10 +98,9 @@ std::vector<std::string> standing_sentences(const Result& result, const std::str
   if (standing == Standing::near && cache_fill(result) > 1.0) {
     const double period_s = dialect_of(result).eviction_period_s();
     sentences.push_back(fmt::format(
-        "It will stall once its load, or a backup, opens enough of them between two eviction passes, {} s apart.{} "
+        "It will stall once its load, or a backup, opens enough of them between two eviction passes, {} s apart. "
         "To see for how long, use run --existing on a restored backup.",
-        period_s,
-        result.totals.seconds < period_s + 1 ? " This watch was too short to be sure of seeing a pass." : ""));
+        period_s));
   }
   if (standing == Standing::safe)
     sentences.push_back(

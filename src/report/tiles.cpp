@@ -19,7 +19,9 @@ Tile tile(const Result& result, const char* name, const char* label) {
   const Metric& metric = find_metric(name);
   const Figure figure = figure_of(result, metric);
   const bool is_none = metric.name == "stall_max" && figure.value == 0.0 && !figure.is_bound();
-  return {is_none ? "none" : format_figure(metric.unit, figure), label};
+  return {
+      is_none ? (is_too_short_for_a_pass(result) ? "too short to tell" : "none") : format_figure(metric.unit, figure),
+      label};
 }
 
 Tiles capacity_tiles(const Capacity& capacity) {

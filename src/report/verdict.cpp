@@ -84,6 +84,11 @@ std::string headline(const Result& result) {
   }
   if (nothing_succeeded(result) && result.stalls.empty())
     return "No operation succeeded, so this run says nothing about stalls.";
+  if (is_too_short_for_a_pass(result) && std::ranges::none_of(result.stalls, &Stall::is_the_servers))
+    return fmt::format(
+        "{} is too short to tell whether the server stalls: its tables overflow its cache, and it evicts them only "
+        "every {} s.",
+        span, dialect_of(result).eviction_period_s());
   if (result.stalls.empty())
     return fmt::format("No stall in {}{}.", span, work_of(result).watched ? " of watching" : "");
   std::set<Cause> causes;
@@ -168,7 +173,7 @@ Tone tone_of(const Result& result) {
       (work.is_about_stalls() && std::ranges::any_of(result.stalls, &Stall::is_the_servers)))
     return Tone::bad;
   const bool is_clean = (!work.is_about_stalls() || (result.stalls_known && result.stalls.empty())) &&
-                        result.complete && result.totals.errors == 0 &&
+                        result.complete && result.totals.errors == 0 && !is_too_short_for_a_pass(result) &&
                         result.standing.value_or(Standing::safe) == Standing::safe && result.jobs.empty() &&
                         !has_warning(result, "replica-unknown");
   return is_clean ? Tone::good : Tone::unsure;

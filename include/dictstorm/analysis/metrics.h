@@ -63,6 +63,9 @@ std::string format_metric(Unit unit, std::optional<double> value);
 /// The share of its earlier rate that the load lost while a job ran.
 std::optional<double> rate_lost_to(const Job& job);
 
+/// Whether the tables overflow the cache, and the measurement could have fallen between two eviction passes.
+bool is_too_short_for_a_pass(const Result& result);
+
 /// Whether the measurement's end cut off a stall with this cause.
 bool ended_in_stall(const Result& result, Cause cause);
 
