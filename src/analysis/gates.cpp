@@ -57,6 +57,10 @@ GateOutcome check_gate(const Gate& gate, const Result& result) {
   return outcome;
 }
 
+std::string doubt_about(const GateOutcome& outcome) {
+  return outcome.at_least ? ", but the true value may be higher, because " + outcome.doubt : "";
+}
+
 std::string describe(const GateOutcome& outcome) {
   const std::string_view name =
       trim(std::string_view(outcome.condition).substr(0, outcome.condition.find_first_of(kComparing)));
@@ -64,7 +68,7 @@ std::string describe(const GateOutcome& outcome) {
   if (!outcome.value)
     return fmt::format("{}: {} is unknown, so the condition could not be evaluated{}", outcome.condition, name, why);
   return fmt::format("{}: {} was {}{}{}", outcome.condition, name, outcome.at_least ? "at least " : "",
-                     format_metric(find_metric(name).unit, outcome.value), outcome.at_least ? why : "");
+                     format_metric(find_metric(name).unit, outcome.value), doubt_about(outcome));
 }
 
 }  // namespace dictstorm

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "dictstorm/analysis/gates.h"
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/units.h"
 
@@ -101,8 +102,9 @@ std::string in_words(const GateOutcome& gate) {
   if (!gate.value)
     return fmt::format("the {} is unknown{}{}", in_words(key), gate.doubt.empty() ? "" : ", because ", gate.doubt);
   const Metric& metric = find_metric(key);
-  return fmt::format("the {} came to {}{}, and the limit is {}", in_words(metric.name),
-                     gate.at_least ? "at least " : "", format_metric(metric.unit, gate.value), limit);
+  return fmt::format("the {} came to {}{}, and the limit is {}{}", in_words(metric.name),
+                     gate.at_least ? "at least " : "", format_metric(metric.unit, gate.value), limit,
+                     doubt_about(gate));
 }
 
 std::string format_offset(double seconds) {

@@ -25,6 +25,9 @@ bool holds(const Gate& gate, double value);
 /// A gate passes only on what is known: it fails if the metric is unknown, or is a bound that leaves the answer open.
 GateOutcome check_gate(const Gate& gate, const Result& result);
 
+/// For a value that is only a lower bound, `, but the true value may be higher, because ...`. Otherwise empty.
+std::string doubt_about(const GateOutcome& outcome);
+
 /// `stall_max>1s: stall_max was 1.52 s`
 std::string describe(const GateOutcome& outcome);
 
