@@ -162,7 +162,10 @@ Figure measure(const Result& result, const char* name) {
 }
 
 Figure inventoried(const Result& result, Value value) {
-  if (!result.inventory) return Figure::unknown("only inspect takes an inventory");
+  if (!result.inventory)
+    return Figure::unknown(work_of(result).takes_inventory
+                               ? "the tables were not all counted: " + why_incomplete(result)
+                               : "only inspect takes an inventory");
   const std::string why = "the account cannot see every table; " + result.inventory->missing_grant;
   return value && !result.inventory->complete ? Figure::at_least(*value, why) : known(value, why);
 }

@@ -47,17 +47,19 @@ class CapacityRun {
   }
 
   Measured run() {
+    Measured measured;
     try {
       save_progress();
       if (!result_.costs) result_.costs = find_costs();
       const std::string shortfall = search();
       conclude(shortfall);
       clean_up();
-      result_.complete = true;
     } catch (const Error& error) {
-      return {std::move(result_), Error(error.exit_code(), fmt::format("{}\n  {}", error.what(), way_on()))};
+      measured.failure = Error(error.exit_code(), fmt::format("{}\n  {}", error.what(), way_on()));
     }
-    return {std::move(result_)};
+    measured.result = std::move(result_);
+    measured.note_how_it_ended();
+    return measured;
   }
 
  private:

@@ -91,7 +91,7 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const f
     measured.failure = error;
   }
   measured.result = measurement.collector().finish(Clock::now());
-  measured.result.complete = !measured.failure;
+  measured.note_how_it_ended();
   measured.result.inventory = inventory;
   measured.result.costs = spec.costs;
   add_findings(measured.result);

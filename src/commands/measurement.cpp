@@ -99,7 +99,7 @@ Measured Measurement::time_ddl(const std::function<void(Recorder&)>& work) {
     measured.failure = error;
   }
   measured.result = collector_->finish(Clock::now());
-  measured.result.complete = !measured.failure;
+  measured.note_how_it_ended();
   // After a failure the other hosts are not at this point, and never will be.
   if (team_.size() > 1 && !measured.failure) merge_across(team_, measured.result, *collector_, line);
   add_findings(measured.result);

@@ -82,8 +82,8 @@ Measured watch_server(const Context& context, const WatchSpec& spec, const fs::p
   measurement.collector().start(Clock::now());
   const bool finished = sleep_for(timed ? spec.time : Duration(24h * 3650), context.stop);
   Measured measured{measurement.collector().finish(Clock::now())};
-  measured.result.complete = finished;
   if (!finished) measured.failure = interrupted();
+  measured.note_how_it_ended();
   try {
     if (listeners.profiler) listeners.profiler->finish(measured.result.stalls);
   } catch (const Error& error) {

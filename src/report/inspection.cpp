@@ -86,6 +86,8 @@ Section settings_section(const Result& result) {
 }  // namespace
 
 std::vector<std::string> standing_sentences(const Result& result, const std::string& stalls_headline) {
+  if (!result.inventory && work_of(result).takes_inventory)
+    return {"Whether this server is safe is unknown, because its tables were not all counted.", stalls_headline};
   if (!result.inventory) return {stalls_headline};
   const Inventory& inventory = *result.inventory;
   const Standing standing = standing_of(result);

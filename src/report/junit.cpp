@@ -5,6 +5,7 @@
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/analysis/gates.h"
 #include "dictstorm/report/summary.h"
+#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 
@@ -24,8 +25,7 @@ std::string to_junit(const std::vector<NamedResult>& results) {
     xml += fmt::format(R"(  <testsuite name="{}" tests="{}" failures="{}" errors="0" time="{:.3f}">)"
                        "\n",
                        suite, result.gates.size() + 1, failures, result.totals.seconds);
-    add_case("completes", failure.has_value(),
-             failure && result.complete ? failure->what() : "it did not run to its end");
+    add_case("completes", failure.has_value(), failure && result.complete ? failure->what() : why_incomplete(result));
     for (const GateOutcome& gate : result.gates) add_case("fail if " + gate.condition, gate.failed, describe(gate));
     xml += fmt::format("    <system-out>{}</system-out>\n  </testsuite>\n", escape_markup(to_text(summary(result))));
   }

@@ -183,7 +183,7 @@ std::vector<std::string> verdict(const Result& result) {
   if (result.capacity && result.complete) return capacity_sentences(*result.capacity);
   if (result.capacity) return {"The search did not finish. The same command continues it."};
   std::vector<std::string> sentences = leading_sentences(result);
-  if (!result.complete) sentences.emplace_back("This result is incomplete: the command did not run to its end.");
+  if (!result.complete) sentences.push_back(fmt::format("This result is incomplete: {}.", why_incomplete(result)));
   std::map<Cause, std::uint64_t> causes;
   for (const Stall& stall : result.stalls) ++causes[stall.cause];
   for (const auto& [cause, count] : causes) {

@@ -8,7 +8,7 @@ Work work_of(const Result& result) {
                                                   {"create", {.counted = "tables created"}},
                                                   {"drop", {.counted = "tables dropped", .removes_tables = true}},
                                                   {"watch", {.watched = true}},
-                                                  {"inspect", {.watched = true}}};
+                                                  {"inspect", {.watched = true, .takes_inventory = true}}};
   return lookup(kWorks, result.command).value_or(Work{});
 }
 

@@ -36,6 +36,12 @@ Option out_option(Delivery& delivery);
 struct Measured {
   Result result;
   std::optional<Error> failure;
+
+  /// Marks the result as complete, or records the failure as the reason why it is not.
+  void note_how_it_ended() {
+    result.complete = !failure;
+    if (failure) result.ended_early = split(failure->what(), '\n').front();
+  }
 };
 
 /// Throws the failure, if there is one.

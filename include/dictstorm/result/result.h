@@ -420,6 +420,7 @@ struct Result {
   std::optional<Capacity> capacity;
   std::vector<Job> jobs;
   std::optional<double> unix_origin_s;  ///< The clock's time when measurement began.
+  std::string ended_early;              ///< Why it is not complete, if that is known.
 };
 
 template <typename Value>

@@ -13,6 +13,7 @@ struct Work {
   bool replayed = false;     ///< A steady load, so a dip in its rate means something. DDL comes in bursts.
   bool watched = false;      ///< Only the server's own users put load on it.
   bool removes_tables = false;
+  bool takes_inventory = false;
 
   bool has_load() const { return !counted.empty(); }
 
@@ -30,6 +31,11 @@ inline bool nothing_succeeded(const Result& result) {
 /// Whether it did not even get an error.
 inline bool nothing_was_answered(const Result& result) {
   return nothing_succeeded(result) && result.totals.errors == 0;
+}
+
+/// Why a result is incomplete.
+inline std::string why_incomplete(const Result& result) {
+  return result.ended_early.empty() ? "the command did not run to its end" : result.ended_early;
 }
 
 inline Dialect dialect_of(const Result& result) {
