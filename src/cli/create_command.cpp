@@ -5,20 +5,6 @@
 
 namespace dictstorm {
 
-namespace {
-
-/// A `create` that finds its work done has measured nothing, and must not replace what the first one measured.
-void keep_earlier_outputs(Delivery& delivery) {
-  for (fs::path* path : {&delivery.out, &delivery.html, &delivery.markdown}) {
-    if (std::error_code absent; !fs::is_regular_file(*path, absent) || fs::is_empty(*path) || is_special(*path))
-      continue;
-    log_info("nothing was measured, so {} is left as it is", path->string());
-    path->clear();
-  }
-}
-
-}  // namespace
-
 Command create_command() {
   const auto flags = std::make_shared<MeasuringFlags<CreateSpec>>();
   return {"create",
@@ -32,9 +18,7 @@ Command create_command() {
               return ShapeRequest(flags->spec.shape);
             }();
             return flags->run(invocation, [&](const Context& context) {
-              Measured measured = create_dataset(context, flags->spec, request, flags->delivery.journal());
-              if (!measured.result.totals.per_second) keep_earlier_outputs(flags->delivery);
-              return measured;
+              return create_dataset(context, flags->spec, request, flags->delivery.journal());
             });
           }};
 }

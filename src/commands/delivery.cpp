@@ -93,11 +93,21 @@ ExitCode publish(const Publication& publication, const Delivery& delivery) {
     stdout_is_taken = stdout_is_taken || is_stdout(path);
     if (!path.empty()) attempt([&] { is_stdout(path) ? print_if_read(render()) : write_file(path, render()); });
   };
+
+  const auto write_report = [&](const fs::path& path, const auto& render) {
+    std::error_code absent;
+    if (publication.keeps_files && !is_special(path) && fs::is_regular_file(path, absent) && !fs::is_empty(path)) {
+      log_info("nothing was measured, so {} is left as it is", path.string());
+    } else {
+      write(path, render);
+    }
+  };
   if (!publication.results.empty())
-    write(delivery.out, [&] { return result_to_json(*publication.results.front().result); });
-  if (publication.html) write(delivery.html, publication.html);
+    write_report(delivery.out, [&] { return result_to_json(*publication.results.front().result); });
+  if (publication.html) write_report(delivery.html, publication.html);
+  write_report(delivery.markdown, [&] { return to_markdown(publication.summary); });
+  // A CI system would take an earlier build's file for this one's.
   write(delivery.junit, [&] { return to_junit(publication.results); });
-  write(delivery.markdown, [&] { return to_markdown(publication.summary); });
   const std::string text = to_text(publication.summary) + publication.last_words;
   attempt([&] { stdout_is_taken ? log_line(trim(text)) : print_if_read(text); });
 
@@ -117,7 +127,8 @@ Publication publication_of(const Measured& measured) {
   return {.summary = summary(result),
           .results = {{result.command, &result}},
           .html = [&result] { return html_report({{"", &result}}); },
-          .failure = measured.failure};
+          .failure = measured.failure,
+          .keeps_files = measured_nothing(result)};
 }
 
 ExitCode deliver(Measured measured, const Delivery& delivery) {

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "dictstorm/result/work.h"
+
 namespace dictstorm {
 
 namespace {
@@ -11,22 +13,43 @@ constexpr std::string_view kClosing = "]}\n";
 
 }  // namespace
 
-Journal::Journal(const fs::path& path, const Result& header) : path_(path) {
-  if (path.empty() || is_special(path)) return;
-  const std::string text = result_to_json(header);
-  write_file(path, text);
-  file_ = FileDescriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-  end_ = static_cast<off_t>(text.size() - kClosing.size());
+Journal::Journal(fs::path path, Result header) : path_(std::move(path)) {
+  if (!path_.empty() && !is_special(path_)) header_ = std::move(header);
 }
 
 void Journal::start_afresh(const Result& result) {
+  if (file_) begin_file(result);
+}
+
+void Journal::begin_file(const Result& result) {
+  const std::string text = result_to_json(result);
   try {
-    *this = Journal(path_, result);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the final write reports a full disk
+    write_file(path_, text);
+  } catch (const Error&) {
+    return;  // the final write reports a full disk
   }
+  file_ = FileDescriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  end_ = static_cast<off_t>(text.size() - kClosing.size());
+  first_ = true;
 }
 
 void Journal::append(const JournalEntry& entry) {
+  if (!header_) {
+    write(entry);
+    return;
+  }
+  unwritten_.push_back(entry);
+  if (measured_nothing({.command = header_->command,
+                        .totals = {entry.interval.operations, entry.interval.errors},
+                        .stalls = entry.stalls,
+                        .samples = entry.samples}))
+    return;
+  begin_file(*header_);
+  header_.reset();
+  for (const JournalEntry& each : std::exchange(unwritten_, {})) write(each);
+}
+
+void Journal::write(const JournalEntry& entry) {
   if (!file_) return;
   const std::string text =
       fmt::format("{}\n{}{}", std::exchange(first_, false) ? "" : ",", journal_entry_to_json(entry), kClosing);

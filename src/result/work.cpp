@@ -12,4 +12,13 @@ Work work_of(const Result& result) {
   return lookup(kWorks, result.command).value_or(Work{});
 }
 
+bool measured_nothing(const Result& result) {
+  const Work work = work_of(result);
+  if (!result.stalls.empty()) return false;
+  if (result.capacity) return !result.complete && result.capacity->points.empty() && !result.costs;
+  if (work.takes_inventory) return !result.inventory;
+  if (work.watched) return result.samples.empty();
+  return work.has_load() && result.totals.operations + result.totals.errors == 0;
+}
+
 }  // namespace dictstorm

@@ -62,6 +62,7 @@ struct Publication {
   std::optional<Error> failure;
   bool enforces_gates = true;  ///< False to show a saved result's gates without failing on them again.
   std::string last_words;      ///< For the terminal alone.
+  bool keeps_files = false;    ///< Nothing was measured, so no earlier result or report is replaced.
 };
 
 /// The one way out of every command: writes the files, prints the summary, names the failed gates, and then throws the

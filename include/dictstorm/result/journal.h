@@ -11,8 +11,8 @@ namespace dictstorm {
 /// append is one write over the closing brackets.
 class Journal {
  public:
-  /// Does nothing for an empty path, a device or a pipe.
-  Journal(const fs::path& path, const Result& header);
+  /// Does nothing for an empty path, a device or a pipe. The file is written only once something has been measured.
+  Journal(fs::path path, Result header);
 
   /// Gives up quietly if the disk fills: the final write reports that.
   void append(const JournalEntry& entry);
@@ -21,7 +21,12 @@ class Journal {
   void start_afresh(const Result& result);
 
  private:
+  void begin_file(const Result& result);
+  void write(const JournalEntry& entry);
+
   fs::path path_;
+  std::optional<Result> header_;  ///< Until the file is begun.
+  std::vector<JournalEntry> unwritten_;
   FileDescriptor file_;
   off_t end_ = 0;
   bool first_ = true;

@@ -33,6 +33,9 @@ inline bool nothing_was_answered(const Result& result) {
   return nothing_succeeded(result) && result.totals.errors == 0;
 }
 
+/// Whether a command that measures has nothing to show, so that its files must not replace earlier ones.
+bool measured_nothing(const Result& result);
+
 /// Why a result is incomplete.
 inline std::string why_incomplete(const Result& result) {
   return result.ended_early.empty() ? "the command did not run to its end" : result.ended_early;
