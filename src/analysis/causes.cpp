@@ -33,10 +33,11 @@ class Inquiry {
   }
 
   Cause decide() {
-    if (client_paused()) return Cause::client_pause;
+    if (client_paused_for(stall_.duration_s / 2)) return Cause::client_pause;
     if (server_down()) return Cause::server_down;
     // A frozen server wakes up into whatever it was doing, so what it says then is no evidence.
     if (server_silent()) {
+      if (is_too_short_without_pauses()) return Cause::client_pause;
       stall_.dict_sys_waiters.reset();
       stall_.sampled = false;
       note("The server answered no probe either, and its connections stayed open.");
@@ -47,6 +48,7 @@ class Inquiry {
     if (metadata_lock()) return Cause::metadata_lock;
     if (dictionary_latch()) return Cause::dictionary_latch;
     if (other_latch()) return Cause::other_latch;
+    if (is_too_short_without_pauses()) return Cause::client_pause;
     if (!stall_.dict_sys_waiters) {
       note("No sample from inside it lists the server's semaphore waits.");
     } else {
@@ -109,10 +111,14 @@ class Inquiry {
          count_of(inside_.size(), "sample"), root->first);
   }
 
-  bool client_paused() {
+  bool is_too_short_without_pauses() {
+    return client_paused_for(std::max(stall_.duration_s - evidence_.threshold_s, 0.0));
+  }
+
+  bool client_paused_for(double more_than_s) {
     double paused = 0;
     for (const Span& pause : evidence_.client_pauses) paused += pause.overlap(span_of(stall_));
-    if (paused <= stall_.duration_s / 2) return false;
+    if (paused <= more_than_s) return false;
     note("dictstorm's own clock thread did not run for {} of it.", format_seconds(paused));
     return true;
   }

@@ -68,7 +68,7 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, const Sh
   TableProgress progress("created", shape.total_tables());
   Measurement measurement(context, server, spec.sampling,
                           {.kinds = {"create"},
-                           .load = Load::long_operations,
+                           .load = Load::table_changes,
                            .journal = journal,
                            .on_interval =
                                [&](Interval& interval, const std::optional<Sample>&) {

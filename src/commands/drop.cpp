@@ -77,7 +77,7 @@ Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::pa
   TableProgress progress("dropped", total);
   Measurement measurement(context, server, spec.sampling,
                           {.kinds = {"drop"},
-                           .load = Load::long_operations,
+                           .load = Load::table_changes,
                            .journal = journal,
                            .on_interval =
                                [&](Interval& interval, const std::optional<Sample>&) {

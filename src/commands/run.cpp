@@ -174,7 +174,8 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   header.costs = spec.costs;
   header.settings = settings_of(spec, workload_spec);
   header.settings["mix"] = workload.describe_mix();
-  CollectorSpec collecting{.load = load_of(workload), .planned = spec.replay.time, .journal = journal};
+  CollectorSpec collecting{
+      .load = load_of(workload, spec.replay.connecting), .planned = spec.replay.time, .journal = journal};
   for (std::size_t part = 0; part < workload.mix().size(); ++part) collecting.kinds.push_back(workload.name_of(part));
   if (team.leads() && !context.quiet) {
     log_info("running over {} for {}{}{}", count_of(subject.tables.tables, "table"), header.settings["time"],

@@ -50,8 +50,8 @@ std::vector<Sample> EvidenceLog::add(Findings findings, TimePoint origin, Journa
   return added;
 }
 
-void EvidenceLog::explain(Stall& stall) {
-  explain_stall(stall, {recent_samples_, recent_readings_, pauses_});
+void EvidenceLog::explain(Stall& stall, double threshold_s) {
+  explain_stall(stall, {recent_samples_, recent_readings_, pauses_, threshold_s});
   if (stall.cause == Cause::server_frozen || stall.cause == Cause::client_pause) return;
   const Poll* best = nullptr;
   for (const Poll& poll : recent_texts_) {

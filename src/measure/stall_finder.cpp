@@ -85,8 +85,10 @@ std::optional<StallFinder::Sign> StallFinder::within_silence(Sign sign) const {
 
 double StallFinder::least_long_gap_s() const {
   constexpr double kWithNothingToGoBy = 5;
-  const double until_known = sight_ == CanarySight::blind ? kWithNothingToGoBy : std::numeric_limits<double>::max();
-  return std::max(threshold_s_, natural_gap_s_.value_or(until_known));
+  constexpr double kNever = std::numeric_limits<double>::max();
+  // A canary that is answered meanwhile shows that the server still serves others.
+  if (sight_ == CanarySight::dictionary) return kNever;
+  return std::max(threshold_s_, natural_gap_s_.value_or(sight_ == CanarySight::blind ? kWithNothingToGoBy : kNever));
 }
 
 /// The stalls that these signs prove without evidence from the server.

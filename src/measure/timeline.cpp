@@ -53,7 +53,8 @@ Timeline::Timeline(CollectorSpec spec, Result header, std::function<void(Journal
       spare_(spec_.kinds.size()),
       interval_(spec_.kinds.size()),
       total_(spec_.kinds.size()),
-      finder_(to_seconds(spec_.stall_threshold), [this](Stall& stall) { evidence_.explain(stall); }) {}
+      finder_(to_seconds(spec_.stall_threshold),
+              [this](Stall& stall) { evidence_.explain(stall, to_seconds(spec_.stall_threshold)); }) {}
 
 Recorder& Timeline::add_recorder() {
   return spec_.load == Load::mixed_operations ? recorders_.emplace_back(spec_.kinds.size(), gaps_, mixed_gaps_)
@@ -65,7 +66,7 @@ void Timeline::start(TimePoint now, TimePoint origin) {
   last_tick_ = std::max(now, origin);
   result_.monotonic_origin_s = monotonic_seconds(origin);
   result_.unix_origin_s = to_seconds(std::chrono::system_clock::now().time_since_epoch() + (origin - now));
-  result_.stalls_known = spec_.load != Load::none;
+  result_.stalls_known = !relies_on_probes();
   gaps_.start(now, origin);
   mixed_gaps_.start(now, origin);
   if (spec_.on_start) spec_.on_start(origin);
@@ -91,7 +92,7 @@ void Timeline::advance(TimePoint now, Findings findings) {
 
 void Timeline::observe(TimePoint now, Findings findings) {
   const TimePoint due = std::exchange(last_tick_, now) + kTick;
-  const auto pause = now - due > 2 * kTick ? std::optional(Span{offset(due), offset(now)}) : std::nullopt;
+  const auto pause = now - due > kTick / 2 ? std::optional(Span{offset(due), offset(now)}) : std::nullopt;
   if (pause) evidence_.add_client_pause(*pause);
   const GapNews gaps = news_of(gaps_, now);
   for (const Gap& gap : gaps.ended) keep_for_merging(gap);
@@ -106,12 +107,18 @@ void Timeline::observe(TimePoint now, Findings findings) {
   }
   const std::vector<Sample> samples =
       evidence_.add({std::move(findings.polls), std::move(findings.readings)}, origin_, entry_);
-  if (spec_.load == Load::none) {
+  if (relies_on_probes()) {
     result_.stalls_known = result_.stalls_known || seen.canary.sight == CanarySight::dictionary ||
                            std::ranges::any_of(samples, [](const Sample& sample) {
                              return sample.eviction.has_value() || sample.waits.has_value();
                            });
-    seen.samples = samples;
+    // Beside DDL, waits for the dictionary are usual, and only eviction is evidence.
+    for (const Sample& sample : samples) {
+      if (spec_.load == Load::none || sample.eviction == true)
+        seen.samples.push_back(sample);
+      else
+        seen.samples.push_back({{}, sample.at_s, sample.took_s, sample.reply});
+    }
   }
   finder_.observe(seen);
   take_pulse(samples, seen.canary.sight);

@@ -64,8 +64,9 @@ void check_syntax(Connection& connection, const Workload& workload) {
 
 }  // namespace
 
-Load load_of(const Workload& workload) {
-  if (!workload.has(&OperationType::is_short)) return Load::long_operations;
+Load load_of(const Workload& workload, Connecting connecting) {
+  // Many handshakes at once take long on a healthy server too.
+  if (!workload.has(&OperationType::is_short) || connecting == Connecting::per_request) return Load::long_operations;
   return workload.has(&OperationType::is_short, false) ? Load::mixed_operations : Load::short_operations;
 }
 

@@ -30,6 +30,7 @@ struct Evidence {
   std::span<const Sample> samples;
   std::span<const Reading> readings;
   std::span<const Span> client_pauses;
+  double threshold_s = 0;  ///< The shortest stall.
 };
 
 /// Fills in the cause, the evidence and the waiters. Waiters also appear in passing, so eviction is blamed only when

@@ -22,7 +22,7 @@ class EvidenceLog {
   double paused_time(const Span& span) const { return covered_time(pauses_, span); }
 
   /// Gives the stall its cause and the status text that shows it best.
-  void explain(Stall& stall);
+  void explain(Stall& stall, double threshold_s);
 
   /// The sample with the most waiters in a span, or else the last.
   std::optional<Sample> busiest_sample(const Span& span) const;

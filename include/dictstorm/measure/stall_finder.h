@@ -23,17 +23,17 @@ struct Observations {
   GapNews all_operations;
   bool has_long_operations = false;
   CanaryNews canary;
-  std::vector<Sample> samples;    ///< Given only where there is no load, to stand in for a canary that cannot see.
-  std::vector<Reading> readings;  ///< Likewise, to show the waits of the server's own users.
+  std::vector<Sample> samples;    ///< Given only where no load times stalls, to stand in for a canary that cannot see.
+  std::vector<Reading> readings;  ///< Given only where there is no load, to show the waits of the server's own users.
   std::optional<Span> client_pause;
 };
 
 /// The one place that decides what is a stall. It is pure: it has no clock, no thread and no connection.
 ///
 /// A stall is a span in which something that a healthy server answers at once, a short operation or the canary, went
-/// unanswered. Long operations leave gaps by nature, so their gap is a stall only if it is far longer than they
-/// usually take, or if the server shows a cause that the canary cannot feel. Where there is no load, the server's own
-/// users piling up on a metadata lock are a stall too, and only that kind can overlap another.
+/// unanswered. Long operations leave gaps by nature, so their gap is a stall only if the server shows a cause that
+/// the canary cannot feel, or if there is no canary and the gap is far longer than they usually take. Where there is no
+/// load, the server's own users piling up on a metadata lock are a stall too, and only that kind can overlap another.
 class StallFinder {
  public:
   /// `explain` gives a stall its cause and evidence.

@@ -14,9 +14,10 @@ namespace dictstorm {
 /// What kinds of operation the recorders report, which decides how a gap among them is read.
 enum class Load : std::uint8_t {
   short_operations,  ///< A healthy server answers each at once.
-  long_operations,   ///< Such as DDL and the user's own SQL, which leave gaps by nature.
+  long_operations,   ///< Such as the user's own SQL, which leaves gaps by nature.
   none,              ///< There are no operations, so the probes alone tell.
   mixed_operations,  ///< Both short and long ones.
+  table_changes,     ///< Making or dropping tables. These wait for each other, so only a probe can show a stall.
 };
 
 /// The server's condition at one moment.
@@ -91,6 +92,7 @@ class Timeline {
   bool has_long_operations() const {
     return spec_.load == Load::long_operations || spec_.load == Load::mixed_operations;
   }
+  bool relies_on_probes() const { return spec_.load == Load::none || spec_.load == Load::table_changes; }
   const GapDetector& all_gaps() const { return spec_.load == Load::mixed_operations ? mixed_gaps_ : gaps_; }
 
   void observe(TimePoint now, Findings findings);

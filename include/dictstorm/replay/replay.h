@@ -28,7 +28,7 @@ struct ReplaySpec {
 };
 
 /// How a collector is to read the gaps in this workload.
-Load load_of(const Workload& workload);
+Load load_of(const Workload& workload, Connecting connecting = Connecting::pool);
 
 /// A pool of connections, and the event loops that replay a workload over it.
 class Replay {
