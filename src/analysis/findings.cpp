@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "dictstorm/analysis/cure.h"
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/analysis/standing.h"
 #include "dictstorm/analysis/statistics.h"
@@ -16,18 +17,10 @@ namespace dictstorm {
 
 namespace {
 
-/// A cure never lowers the cache, and its memory takes in the open handles and the tables that are never evicted.
-void fit_cure_to_server(const Result& result, Cure& cure) {
-  const CacheSettings now = cache_settings_in(result.server.variables);
-  if (cure.table_definition_cache)
-    cure.table_definition_cache = std::max(*cure.table_definition_cache, now.definitions);
-  const Costs costs = result.costs.value_or(typical_costs({}, dialect_of(result)));
-  const std::uint64_t never_evicted = result.inventory ? result.inventory->never_evicted.value_or(0)
-                                      : result.dataset ? result.dataset->never_evicted.value_or(0)
-                                                       : 0;
-  cure.estimated_memory_bytes =
-      as_real(cure.working_set + never_evicted) * costs.bytes_per_entry + as_real(now.handles) * costs.bytes_per_handle;
-  cure.memory_measured = costs.memory_basis == Basis::measured;
+void add_cure(Result& result, std::uint64_t evictable, std::optional<std::uint64_t> never_evicted) {
+  Cure& cure =
+      result.cure.emplace(cure_for(evictable, never_evicted.value_or(0), cache_settings_in(result.server.variables),
+                                   costs_of(result), dialect_of(result)));
   for (const Reading& reading : result.readings) {
     if (const auto available = lookup(reading.values, "host_available_bytes")) cure.host_available_bytes = available;
   }
@@ -90,15 +83,7 @@ std::optional<double> find_period(const std::vector<Stall>& stalls) {
   return static_cast<std::size_t>(regular) * 3 > spacings.size() * 2 ? std::optional(period) : std::nullopt;
 }
 
-Cure cure_for(std::uint64_t working_set, const Dialect& dialect) {
-  Cure cure{.working_set = working_set,
-            .estimated_memory_bytes = static_cast<double>(working_set) * kMemoryPerCachedTable};
-  if (working_set + kServersOwnEntries <= dialect.largest_definition_cache()) {
-    const std::uint64_t with_room = working_set + working_set / 20 + kServersOwnEntries;
-    cure.table_definition_cache = std::min((with_room + 999) / 1000 * 1000, dialect.largest_definition_cache());
-  }
-  return cure;
-}
+Costs costs_of(const Result& result) { return result.costs.value_or(typical_costs({}, dialect_of(result))); }
 
 std::optional<Error> failure_of(const Result& result) {
   if (!result.complete) return interrupted();
@@ -122,23 +107,17 @@ void add_findings(Result& result) {
   // Any table of the dataset can be picked in the end, so a cache that holds only those seen so far just delays the
   // stalls.
   if (result.dataset && !work_of(result).removes_tables && metric_value(result, "eviction_stalls") > 0.0)
-    result.cure = cure_for(result.dataset->evictable_on_server.value_or(result.dataset->tables), dialect_of(result));
+    add_cure(result, result.dataset->evictable_on_server.value_or(result.dataset->tables),
+             result.dataset->never_evicted);
   if (const auto& inventory = result.inventory) {
     result.standing = standing_of(result);
-    if (cache_fill(result) > kNearlyFull) {
-      // With room to grow, so that the advice is never the setting that the server has already.
-      const std::uint64_t entries = inventory->evictable_on_server.value_or(0);
-      const auto with_room = cure_for(static_cast<std::uint64_t>(as_real(entries) / kNearlyFull), dialect_of(result))
-                                 .table_definition_cache;
-      Cure& cure = result.cure.emplace(cure_for(entries, dialect_of(result)));
-      if (cure.table_definition_cache)
-        cure.table_definition_cache = with_room.value_or(dialect_of(result).largest_definition_cache());
-    }
+    if (cache_fill(result) > kNearlyFull)
+      add_cure(result, inventory->evictable_on_server.value_or(0), inventory->never_evicted);
     if (const auto passes = count_eviction_passes(result)) result.measures["eviction_passes"] = *passes;
     if (const auto opens = metric_value(result, "cold_opens_per_second"))
       result.measures["cold_opens_per_second"] = *opens;
   }
-  if (result.cure) fit_cure_to_server(result, *result.cure);
+
   note_peak_memory(result);
   result.warnings = find_warnings(result);
 }

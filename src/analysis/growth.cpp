@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "dictstorm/analysis/findings.h"
+#include "dictstorm/analysis/cure.h"
 #include "dictstorm/analysis/statistics.h"
 #include "dictstorm/base/units.h"
 
@@ -13,7 +13,10 @@ Growth growth_to(const Scenario& scenario, std::size_t steps) {
   const double entries = scenario.tenant.evictable_entries + scenario.tenant.hidden_entries;
   if (entries > 0)
     growth.schemas_at_largest_cache =
-        static_cast<std::uint64_t>(as_real(scenario.dialect.largest_definition_cache() - kServersOwnEntries) / entries);
+        static_cast<std::uint64_t>(std::max(as_real(scenario.dialect.largest_definition_cache() - kServersOwnEntries) -
+                                                as_real(scenario.other_entries),
+                                            0.0) /
+                                   entries);
   // Even steps on a logarithmic scale, from where the tables still fit the cache.
   const double last = as_real(scenario.schemas);
   const double first = std::clamp(std::floor(as_real(scenario.cache.definitions) / std::max(entries, 1e-9)), 1.0,
@@ -24,10 +27,14 @@ Growth growth_to(const Scenario& scenario, std::size_t steps) {
     if (!growth.today.empty() && growth.today.back().schemas == sized.schemas) continue;
     sized.cache = scenario.cache;
     growth.today.push_back(outlook_of(sized));
-    const Cure cure = cure_for(static_cast<std::uint64_t>(as_real(sized.schemas) * entries), scenario.dialect);
+    const double schemas = as_real(sized.schemas);
+    const Cure cure = cure_for(std::llround(schemas * entries) + scenario.other_entries,
+                               std::llround(schemas * scenario.tenant.never_evicted), scenario.cache, scenario.costs,
+                               scenario.dialect);
     // Past the largest cache there is no cure, and a large cache that is still too small can be worse than a small one.
-    sized.cache.definitions = std::max(cure.table_definition_cache.value_or(0), scenario.cache.definitions);
-    growth.cured.push_back(outlook_of(sized));
+    sized.cache.definitions = cure.table_definition_cache.value_or(scenario.cache.definitions);
+    Outlook& cured = growth.cured.emplace_back(outlook_of(sized));
+    if (cure.table_definition_cache) cured.memory_bytes = cure.estimated_memory_bytes;
   }
   return growth;
 }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "dictstorm/analysis/findings.h"
 #include "dictstorm/base/encoding.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/outlook/costs.h"
 #include "dictstorm/probe/status_parser.h"
 
 namespace dictstorm {
@@ -103,7 +103,8 @@ Document describe(const std::vector<SavedSnapshot>& snapshots) {
                                          count_of(evicting, "snapshot")),
                              fmt::format("Cure: raise table_definition_cache above the number of tables in use. Its "
                                          "maximum is {}, and each cached table costs an estimated {}.",
-                                         format_count(kLargestDefinitionCache), format_bytes(kMemoryPerCachedTable))};
+                                         format_count(Dialect{}.largest_definition_cache()),
+                                         format_bytes(typical_costs({}, {}).bytes_per_entry))};
   } else if (std::ranges::count(snapshots, false, &SavedSnapshot::eviction) == 0 ||
              std::ranges::any_of(snapshots, [](const SavedSnapshot& each) {
                return !each.eviction && (each.dictionary_waiters() > 0 || !each.damage.empty());

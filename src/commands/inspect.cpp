@@ -7,6 +7,7 @@
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/commands/watch.h"
 #include "dictstorm/inventory/inventory.h"
+#include "dictstorm/inventory/width.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
@@ -45,7 +46,7 @@ void add_grown_outlook(Result& result, const InspectSpec& spec, const Inventory&
                           tenant,
                           {.rate = today * grow},
                           cache_settings_in(result.server.variables),
-                          spec.costs.value_or(typical_costs({}, dialect)),
+                          costs_of(result),
                           dialect};
   add_outlook(
       result, scenario,
@@ -81,8 +82,11 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const f
 
   Measured measured;
   std::optional<Inventory> inventory;
+  std::optional<Costs> costs;
   try {
-    inventory = take_inventory(contact->connection, server, spec.existing.empty() ? "%" : spec.existing, context.stop);
+    const std::string pattern = spec.existing.empty() ? "%" : spec.existing;
+    inventory = take_inventory(contact->connection, server, pattern, context.stop);
+    costs = spec.costs.value_or(typical_costs(read_width(contact->connection, pattern), server.dialect()));
     contact.reset();
     if (inventory->tables)
       log_info("counted {} in {}", count_of(*inventory->tables, "table"), format_seconds(inventory->seconds));
@@ -93,7 +97,7 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const f
   measured.result = measurement.collector().finish(Clock::now());
   measured.note_how_it_ended();
   measured.result.inventory = inventory;
-  measured.result.costs = spec.costs;
+  measured.result.costs = costs;
   add_findings(measured.result);
   if ((spec.grow || spec.rate || spec.costs) && inventory) add_grown_outlook(measured.result, spec, *inventory);
   return measured;

@@ -12,6 +12,7 @@
 #include "dictstorm/dataset/manifest_store.h"
 #include "dictstorm/inventory/inventory.h"
 #include "dictstorm/inventory/listing.h"
+#include "dictstorm/inventory/width.h"
 #include "dictstorm/outlook/costs.h"
 #include "dictstorm/probe/profiler.h"
 #include "dictstorm/report/progress.h"
@@ -65,6 +66,7 @@ Manifest usable_manifest(Connection& connection, const std::string& dataset, std
 struct Subject {
   Workload workload;
   DatasetSummary tables;
+  Width width;
 };
 
 Subject own_dataset(Connection& connection, const RunSpec& spec, WorkloadSpec workload) {
@@ -81,7 +83,8 @@ Subject own_dataset(Connection& connection, const RunSpec& spec, WorkloadSpec wo
       summary.schemas;
   return {
       {manifest.shape, std::move(workload), fmt::format("{}{:08x}_", manifest.churn_prefix(), std::random_device()())},
-      summary};
+      summary,
+      width_of(manifest.shape)};
 }
 
 void require_no_writes(const RunSpec& spec, const Dialect& dialect) {
@@ -104,7 +107,8 @@ Subject existing_tables(Connection& connection, const RunSpec& spec, WorkloadSpe
     throw environment_error("the tables changed while the ranks were listing them\n  Run the same command again.");
   return {
       Workload::over_listed(tables, std::move(workload)),
-      {.name = spec.existing, .schemas = tables->schemas(), .tables = tables->size(), .definition = "existing tables"}};
+      {.name = spec.existing, .schemas = tables->schemas(), .tables = tables->size(), .definition = "existing tables"},
+      read_width(connection, spec.existing)};
 }
 
 /// The cure has to hold the server's other tables too. A dataset's own are known from its shape, and need no counting.
@@ -204,8 +208,7 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   if (result.dataset && team.leads() &&
       std::ranges::count(result.stalls, Cause::dictionary_eviction, &Stall::cause) > 0) {
     count_entries_for_the_cure(context, workload.shape(), *result.dataset);
-    if (!result.costs)
-      result.costs = typical_costs(spec.existing.empty() ? width_of(workload.shape()) : Width{}, server.dialect());
+    if (!result.costs) result.costs = typical_costs(subject.width, server.dialect());
   }
   add_findings(result);
   Measured measured{.failure = failure_of(result)};

@@ -91,6 +91,12 @@ Costs typical_costs(const Width& width, const Dialect& dialect) {
           .bytes_per_definition = bytes_per_entry / 2};
 }
 
+std::uint64_t safe_lowering_step(const Costs& costs, double cached) {
+  // Typical costs are a fast machine's.
+  const double planned_s = costs.basis == Basis::measured ? 0.5 : 0.25;
+  return static_cast<std::uint64_t>(std::max(planned_s / idle_pass_s(costs, cached, 1), 1.0));
+}
+
 std::vector<std::string> misfits(const Costs& costs, const std::optional<Width>& width,
                                  const std::optional<std::string>& server) {
   const auto series = [](const std::string& version) {

@@ -80,7 +80,6 @@ class ExpectedCache {
   }
 
   double tables() const { return cached_.sum(); }
-  double handles() const { return handles_; }
 
   void serve(double seconds) {
     // Slices keep the order within a period, in which the hot tables come back first.
@@ -135,7 +134,6 @@ class ExpectedCache {
     };
     const double age_s = time_to_reach(room, in_one_instance);
     pinned_ = 1.0 - std::exp(rates_ * -age_s);
-    handles_ = in_one_instance(age_s) * instances / evictable_share;
   }
 
   Popularity popularity_;
@@ -144,12 +142,12 @@ class ExpectedCache {
   double limit_;  ///< In tables.
   ByClass cached_;
   ByClass pinned_;
-  double handles_ = 0;
+
   std::deque<ByClass> cohorts_;
 };
 
-/// Runs the cache until its passes have settled, and fills in their means. Returns the handles that are open.
-double settle(const Scenario& scenario, double never_evicted, Outlook& outlook) {
+/// Runs the cache until its passes have settled, and fills in their means.
+void settle(const Scenario& scenario, double never_evicted, Outlook& outlook) {
   constexpr int kPasses = 60;
   constexpr int kSettledPasses = 20;
   // The main thread sleeps for a second between its rounds, which puts a pass half a second late on average.
@@ -169,7 +167,6 @@ double settle(const Scenario& scenario, double never_evicted, Outlook& outlook) 
     outlook.cached += cached / kSettledPasses;
     outlook.evicted += evicted / kSettledPasses;
   }
-  return cache.handles();
 }
 
 }  // namespace
@@ -181,6 +178,11 @@ CacheSettings cache_settings_in(const Texts& variables) {
                                       {"table_open_cache_instances", &cache.handle_instances}})
     *setting = static_cast<std::uint64_t>(std::max(number_in(variables, name).value_or(as_real(*setting)), 1.0));
   return cache;
+}
+
+double open_handles(const CacheSettings& cache, double tables, std::uint64_t connections) {
+  return as_real(std::min(connections, cache.handle_instances)) *
+         std::min(tables, as_real(cache.handles) / as_real(cache.handle_instances));
 }
 
 double idle_pass_s(const Costs& costs, double cached, double evicted) {
@@ -196,10 +198,8 @@ Outlook outlook_of(const Scenario& scenario) {
   const double evictable = schemas * scenario.tenant.evictable_entries;
   const double never_evicted = schemas * scenario.tenant.never_evicted;
   Outlook outlook{.basis = scenario.costs.basis, .schemas = scenario.schemas, .cache = scenario.cache.definitions};
-  double handles = std::min(as_real(scenario.cache.handles),
-                            schemas * scenario.tenant.tables * as_real(scenario.traffic.connections));
   if (evictable > as_real(scenario.cache.definitions) && scenario.traffic.rate > 0)
-    handles = settle(scenario, never_evicted, outlook);
+    settle(scenario, never_evicted, outlook);
   if (outlook.evicted < 0.5) {
     outlook = {.basis = outlook.basis,
                .schemas = outlook.schemas,
@@ -214,7 +214,9 @@ Outlook outlook_of(const Scenario& scenario) {
     outlook.lost_share = std::min(outlook.stall_s / outlook.period_s, 1.0);
   }
   const Costs& costs = scenario.costs;
-  const double entries = outlook.cached + never_evicted;
+  const double handles = open_handles(scenario.cache, schemas * scenario.tenant.tables, scenario.traffic.connections);
+  const double entries =
+      std::max(outlook.cached, std::min(evictable, as_real(scenario.cache.definitions))) + never_evicted;
   const double entries_a_table =
       (scenario.tenant.evictable_entries + scenario.tenant.never_evicted) / scenario.tenant.tables;
   const double definitions =

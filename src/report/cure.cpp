@@ -1,6 +1,8 @@
 #include "dictstorm/report/cure.h"
 
+#include "dictstorm/analysis/cure.h"
 #include "dictstorm/analysis/findings.h"
+#include "dictstorm/analysis/standing.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/db/target.h"
 #include "dictstorm/outlook/costs.h"
@@ -20,20 +22,30 @@ std::string memory_of(const Cure& cure) {
                      format_bytes(cure.host_available_bytes));
 }
 
+std::string how_to_undo(const Result& result, const Cure& cure) {
+  const Costs costs = costs_of(result);
+  const double cached = as_real(cure.working_set);
+  return fmt::format(
+      "To undo it, lower it in steps of at most {}, a minute apart, so that each stalls the server for under a second "
+      "or so. In one step it would stall for an estimated {}.",
+      format_count(std::min(safe_lowering_step(costs, cached), cure.working_set)),
+      format_seconds(idle_pass_s(costs, cached, cached)));
+}
+
 std::string setting_sentences(const Result& result, const Cure& cure, std::uint64_t cache) {
   const Dialect dialect = dialect_of(result);
-  const double lowering_s = idle_pass_s(result.costs.value_or(typical_costs({}, dialect)), as_real(cure.working_set),
-                                        as_real(cure.working_set));
   return fmt::format(
-      "Cure: SET GLOBAL table_definition_cache={}; It is {} now. The new size holds the server's {} cache entries, for "
-      "{}. A "
-      "smaller value only delays the stalls. "
-      "To keep it through a restart, {}. Lowering it again frees the whole cache in one stall, of an estimated {}.",
+      "Cure: SET GLOBAL table_definition_cache={}; It is {} now. The new size holds the server's {} cache entries, {}, "
+      "for {}. A smaller value only delays the stalls. To keep it through a restart, {}. {}",
       cache, format_number(number_in(result.server.variables, "table_definition_cache")),
-      format_count(cure.working_set), memory_of(cure),
+      format_count(cure.working_set),
+      as_real(cure.working_set) > kNearlyFull * as_real(cache)
+          ? "but it is the largest there is and leaves little room to grow"
+          : "with room to grow",
+      memory_of(cure),
       dialect.has_set_persist() ? fmt::format("use SET PERSIST table_definition_cache={}", cache)
                                 : fmt::format("put table_definition_cache={} under [mysqld] too", cache),
-      format_seconds(lowering_s));
+      how_to_undo(result, cure));
 }
 
 std::string past_the_maximum(const Cure& cure, std::uint64_t largest) {
@@ -56,6 +68,9 @@ std::string cure_sentence(const Result& result) {
                               : "";
   const auto now = number_in(result.server.variables, "table_definition_cache");
   if (result.cure && !result.cure->table_definition_cache) return past_the_maximum(*result.cure, largest);
+  if (result.cure && now == as_real(largest))
+    return "table_definition_cache is at its maximum already. Split the tables over more servers before they outgrow "
+           "it.";
   const std::uint64_t cache = result.cure ? result.cure->table_definition_cache.value_or(0) : 0;
   if (result.cure && as_real(cache) > now.value_or(0)) return setting_sentences(result, *result.cure, cache) + who;
   return fmt::format(
@@ -63,7 +78,7 @@ std::string cure_sentence(const Result& result) {
       "{} counts. "
       "Its maximum is {}, and each cached table costs an estimated {}.{}",
       format_number(now), suggested_command("inspect", result.server.flags), format_count(largest),
-      format_bytes(kMemoryPerCachedTable), who);
+      format_bytes(costs_of(result).bytes_per_entry), who);
 }
 
 }  // namespace dictstorm

@@ -108,7 +108,7 @@ std::vector<std::string> standing_sentences(const Result& result, const std::str
     sentences.push_back(
         fmt::format("There is nothing to do until the tables fill {} of the cache.", format_share(kNearlyFull)));
   if (inventory.never_evicted > 0U) {
-    const double bytes = as_real(inventory.never_evicted.value_or(0)) * kMemoryPerCachedTable;
+    const double bytes = as_real(inventory.never_evicted.value_or(0)) * costs_of(result).bytes_per_entry;
     sentences.push_back(
         fmt::format("Tables with a foreign key or a full-text index are never evicted. The {} here cause no stall, and "
                     "stay in memory once opened: an estimated {}.",

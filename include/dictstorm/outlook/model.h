@@ -41,7 +41,11 @@ struct Scenario {
   CacheSettings cache;
   Costs costs;
   Dialect dialect;
+  std::uint64_t other_entries = 0;  ///< Of the schemas that are no tenants. The cure has to hold them too.
 };
+
+/// The handles that table_open_cache comes to hold. Each connection uses one of its instances.
+double open_handles(const CacheSettings& cache, double tables, std::uint64_t connections);
 
 Outlook outlook_of(const Scenario& scenario);
 
