@@ -111,6 +111,7 @@ void add_findings(Result& result) {
              result.dataset->never_evicted);
   if (const auto& inventory = result.inventory) {
     result.standing = standing_of(result);
+    if (cache_fill(result) > 1.0 || inventory->complete) result.over_cache = cache_fill(result) > 1.0;
     if (cache_fill(result) > kNearlyFull)
       add_cure(result, inventory->evictable_on_server.value_or(0), inventory->never_evicted);
     if (const auto passes = count_eviction_passes(result)) result.measures["eviction_passes"] = *passes;

@@ -193,6 +193,12 @@ double busy_pass_s(const Costs& costs, double cached, double cache) {
   return idle_pass_s(costs, cached, std::clamp(cached - cache, 0.0, cached / 2));
 }
 
+std::pair<double, double> with_range(double stall_s, Basis basis) {
+  // Single passes differ by a fifth among themselves. Typical costs are a fast machine's, and a slow one with a large
+  // cache has paid five times as much.
+  return basis == Basis::measured ? std::pair(stall_s / 1.35, stall_s * 1.35) : std::pair(stall_s / 2, stall_s * 5);
+}
+
 Outlook outlook_of(const Scenario& scenario) {
   const double schemas = as_real(scenario.schemas);
   const double evictable = schemas * scenario.tenant.evictable_entries;
@@ -206,11 +212,7 @@ Outlook outlook_of(const Scenario& scenario) {
                .cache = outlook.cache,
                .cached = outlook.cached > 0 ? outlook.cached : evictable};
   } else {
-    // Single passes differ by a fifth among themselves. Typical costs are a fast machine's, and a slow one with a large
-    // cache has paid five times as much.
-    const bool is_measured = scenario.costs.basis == Basis::measured;
-    outlook.stall_low_s = outlook.stall_s / (is_measured ? 1.35 : 2);
-    outlook.stall_high_s = outlook.stall_s * (is_measured ? 1.35 : 5);
+    std::tie(outlook.stall_low_s, outlook.stall_high_s) = with_range(outlook.stall_s, outlook.basis);
     outlook.lost_share = std::min(outlook.stall_s / outlook.period_s, 1.0);
   }
   const Costs& costs = scenario.costs;

@@ -6,6 +6,7 @@
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/analysis/standing.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/outlook/model.h"
 #include "dictstorm/report/cure.h"
 #include "dictstorm/result/work.h"
 
@@ -24,6 +25,19 @@ std::string cache_sentence(const Result& result, const Inventory& inventory) {
                      counted(inventory, inventory.evictable_on_server),
                      format_number(number_in(result.server.variables, "table_definition_cache")),
                      *fill > 1 ? format_number(fill) + " times too many" : format_share(fill) + " of it");
+}
+
+std::string cost_of_being_over(const Result& result, const Inventory& inventory) {
+  // About as many as a backup can open between two passes.
+  constexpr double kLargestBurst = 200'000;
+  const Costs costs = costs_of(result);
+  const double cache = as_real(cache_settings_in(result.server.variables).definitions);
+  const double cached = std::min(as_real(inventory.evictable_on_server.value_or(0)), cache + kLargestBurst);
+  return fmt::format(
+      "When its load or a backup has opened {} of them, the next eviction pass stops every client for an estimated {} "
+      "to {}. To measure it, use run --existing on a restored backup.",
+      format_number(cached), format_seconds(with_range(busy_pass_s(costs, cached, cache), costs.basis).first),
+      format_seconds(with_range(idle_pass_s(costs, cached, cached - cache), costs.basis).second));
 }
 
 Section counts_section(const Result& result, const Inventory& inventory) {
@@ -94,16 +108,12 @@ std::vector<std::string> standing_sentences(const Result& result, const std::str
   constexpr std::array kHeadlines{"This server stalls now.", "This server is near to the stall.",
                                   "This server is safe from the dictionary stall.",
                                   "Whether this server is safe is unknown."};
-  std::vector<std::string> sentences{kHeadlines.at(static_cast<std::size_t>(standing)),
+  const bool is_over = standing == Standing::near && cache_fill(result) > 1.0;
+  std::vector<std::string> sentences{is_over ? "This server is over its cache's limit, and will stall."
+                                             : kHeadlines.at(static_cast<std::size_t>(standing)),
                                      stalls_headline + " " + cache_sentence(result, inventory)};
+  if (is_over) sentences.push_back(cost_of_being_over(result, inventory));
   if (result.cure) sentences.push_back(cure_sentence(result));
-  if (standing == Standing::near && cache_fill(result) > 1.0) {
-    const double period_s = dialect_of(result).eviction_period_s();
-    sentences.push_back(fmt::format(
-        "It will stall once its load, or a backup, opens enough of them between two eviction passes, {} s apart. "
-        "To see for how long, use run --existing on a restored backup.",
-        period_s));
-  }
   if (standing == Standing::safe)
     sentences.push_back(
         fmt::format("There is nothing to do until the tables fill {} of the cache.", format_share(kNearlyFull)));

@@ -168,7 +168,7 @@ Tone tone_of(const Result& result) {
   if (result.capacity) return result.capacity->confirmed ? Tone::good : Tone::unsure;
   const Work work = work_of(result);
   const auto any_job = [&](const auto& test) { return std::ranges::any_of(result.jobs, test); };
-  if (!failures(result).empty() || nothing_succeeded(result) ||
+  if (!failures(result).empty() || result.over_cache == true || nothing_succeeded(result) ||
       any_job([](const Job& job) { return job.errors > 0; }) ||
       (work.is_about_stalls() && std::ranges::any_of(result.stalls, &Stall::is_the_servers)))
     return Tone::bad;

@@ -49,6 +49,9 @@ double open_handles(const CacheSettings& cache, double tables, std::uint64_t con
 
 Outlook outlook_of(const Scenario& scenario);
 
+/// The least and the most that a stall is expected to take, around an estimate from costs of this basis.
+std::pair<double, double> with_range(double stall_s, Basis basis);
+
 /// How long an idle server takes to free `evicted` of its `cached` entries.
 double idle_pass_s(const Costs& costs, double cached, double evicted);
 

@@ -414,6 +414,7 @@ struct Result {
   std::set<std::string> absent_keys;  ///< Those that a file should have had, such as `/totals/errors`. Not stored.
   std::optional<Inventory> inventory;
   std::optional<Standing> standing;
+  std::optional<bool> over_cache;  ///< The tables need more entries than the cache holds.
   std::optional<Costs> costs;
   std::optional<Outlook> outlook;
   std::optional<Growth> growth;
