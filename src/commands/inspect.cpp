@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "dictstorm/analysis/findings.h"
+#include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/commands/watch.h"
@@ -22,37 +23,67 @@ Option positive_option(std::string name, std::string help, std::optional<double>
           }};
 }
 
+/// The tenants are the groups of look-alike schemas that hold a real part of the tables. Where no schemas are alike,
+/// each is one.
+void find_tenants(const Inventory& inventory, Scenario& scenario) {
+  SchemaGroup all;
+  for (const SchemaGroup& group : inventory.groups) {
+    const std::uint64_t schemas = group.schemas + group.odd_count;
+    if (10 * schemas * group.tables < inventory.tables) continue;
+    all = {all.schemas + schemas, all.tables + schemas * group.tables,
+           all.cache_entries + schemas * group.cache_entries, all.never_evicted + schemas * group.never_evicted};
+  }
+  if (all.schemas == 0)
+    all = {inventory.schemas.value_or(1), inventory.tables.value_or(0), inventory.cache_entries.value_or(0),
+           inventory.never_evicted.value_or(0)};
+  const auto each = [&](std::uint64_t count) { return as_real(count) / as_real(all.schemas); };
+  const std::uint64_t evictable = all.cache_entries - all.never_evicted;
+  Tenant& tenant =
+      scenario.tenant = {.tables = each(all.tables),
+                         .never_evicted = each(all.never_evicted),
+                         .hidden_entries = each(std::min(inventory.hidden_fulltext_tables.value_or(0), evictable))};
+  tenant.evictable_entries = each(evictable) - tenant.hidden_entries;
+  tenant.evictable_tables = std::min(tenant.tables - tenant.never_evicted, tenant.evictable_entries);
+  scenario.schemas = all.schemas;
+  scenario.other_entries = std::max(inventory.evictable_on_server.value_or(0), evictable) - evictable;
+}
+
+/// The table opens a second of the server's users, if there were enough to tell from those of inspect's own queries.
+std::optional<double> rate_seen(const Result& result) {
+  constexpr double kMostOfOurOwn = 200;
+  const double misses = lookup(result.server.counters, "Table_open_cache_misses").value_or(0);
+  return misses > kMostOfOurOwn ? std::optional(misses / result.totals.seconds) : std::nullopt;
+}
+
 /// Each new tenant is taken to be like today's mean one, and to bring its share of the load.
 void add_grown_outlook(Result& result, const InspectSpec& spec, const Inventory& inventory) {
-  const double grow = spec.grow.value_or(1);
-  const auto misses = lookup(result.server.counters, "Table_open_cache_misses");
-  if (inventory.tables.value_or(0) == 0 || (!spec.rate && !misses)) {
-    result.warnings.push_back(
-        {"no-outlook",
-         "There is no outlook: it needs tables that the account can see, and the server's counters or --rate."});
-    return;
-  }
-  const auto each = [&](std::optional<std::uint64_t> count) {
-    return as_real(count.value_or(0)) / as_real(inventory.schemas.value_or(1));
+  const auto refuse = [&](std::string_view why) {
+    result.warnings.push_back({"no-outlook", fmt::format("There is no estimate of the stall: {}.", why)});
   };
-  Tenant tenant{.tables = each(inventory.tables),
-                .never_evicted = each(inventory.never_evicted),
-                .hidden_entries = each(inventory.hidden_fulltext_tables)};
-  tenant.evictable_entries = each(inventory.cache_entries) - tenant.never_evicted - tenant.hidden_entries;
-  tenant.evictable_tables = std::min(tenant.tables - tenant.never_evicted, tenant.evictable_entries);
-  const double today = spec.rate.value_or(std::max(misses.value_or(0) / result.totals.seconds, 1.0));
-  const Dialect dialect = dialect_of(result);
-  const Scenario scenario{std::max<std::uint64_t>(std::llround(as_real(inventory.schemas.value_or(1)) * grow), 1),
-                          tenant,
-                          {.rate = today * grow},
-                          cache_settings_in(result.server.variables),
-                          costs_of(result),
-                          dialect};
+  const auto rate = spec.rate ? spec.rate : rate_seen(result);
+  if (inventory.tables.value_or(0) == 0) return refuse("this account can see no table");
+  if (!rate)
+    return refuse(
+        "too few table opens were seen. Give the table opens a second with --rate, or inspect at a busier hour");
+  Scenario scenario{.traffic = {.rate = *rate},
+                    .cache = cache_settings_in(result.server.variables),
+                    .costs = costs_of(result),
+                    .dialect = dialect_of(result)};
+  find_tenants(inventory, scenario);
+  if (const auto seen_s = metric_value(result, "eviction_max"); seen_s > outlook_of(scenario).stall_high_s) {
+    return refuse(
+        fmt::format("{} table opens a second cannot explain the stall of {} that was seen. Give the rate of a busy "
+                    "hour with --rate, or inspect at one",
+                    format_number(rate), format_seconds(seen_s)));
+  }
+  const double grow = spec.grow.value_or(1);
+  scenario.schemas = std::max<std::uint64_t>(std::llround(as_real(scenario.schemas) * grow), 1);
+  scenario.traffic.rate *= grow;
   add_outlook(
       result, scenario,
       fmt::format(
           "{} times today's tenants and their {} table opens a second ({}), spread evenly, which is the worst case",
-          grow, format_number(today), spec.rate ? "from --rate" : "as seen just now; at a quiet hour, give --rate"));
+          grow, format_number(rate), spec.rate ? "from --rate" : "as seen just now; at a quiet hour, give --rate"));
   warn_of_misfits(result, std::nullopt);
 }
 
