@@ -11,7 +11,8 @@ namespace dictstorm {
 Option costs_option(std::optional<Costs>& costs, std::string help) {
   return {"costs", "RESULT.json", std::move(help), [&costs](std::string_view file) {
             costs = load_result(file).costs;
-            if (!costs) throw usage_error("{} has no costs; `dictstorm capacity --out FILE` measures them", file);
+            if (!costs || (costs->basis == Basis::typical && costs->memory_basis == Basis::typical))
+              throw usage_error("{} has no measured costs; `dictstorm capacity --out FILE` measures them", file);
             const auto [least, most] =
                 std::minmax({costs->evict_s, costs->scan_s, costs->bytes_per_entry, costs->bytes_per_handle});
             if (least < 0 || most > 1e9 || costs->evict_s + costs->scan_s <= 0 || costs->bytes_per_entry <= 0)
