@@ -20,17 +20,21 @@ struct Rule {
   /// measure this, and a few runs can agree by luck.
   double run_to_run;
   std::optional<double> (*of_interval)(const Interval&);
-  /// For a ratio of counts, the standard deviation that too few operations leave it with.
-  double (*by_chance)(const Totals&) = nullptr;
+  /// The standard deviation that too few operations, or too few passes, leave it with.
+  double (*by_chance)(const Result&) = nullptr;
 };
 
 /// The probes, and the first query of each connection, open some tables however few operations there are.
-double stray_opens(const Totals& totals) {
+double stray_opens(const Result& result) {
   constexpr double kStrayOpens = 20;
-  return kStrayOpens / as_real(totals.operations);
+  return kStrayOpens / as_real(result.totals.operations);
 }
 
-double stray_errors(const Totals& totals) {
+/// Eviction comes on a timer, so its absence is no chance. The length of a pass varies.
+double spread_of_passes(const Result& result) { return 0.25 * metric_value(result, "eviction_share").value_or(0); }
+
+double stray_errors(const Result& result) {
+  const Totals& totals = result.totals;
   return std::sqrt(as_real(totals.errors)) / as_real(totals.errors + totals.operations);
 }
 
@@ -42,6 +46,8 @@ std::vector<Rule> rules(double tolerance) {
        [](const Interval& i) { return i.latency_ms ? Value(i.latency_ms->p99 / 1000) : std::nullopt; }},
       {"stalled_share", false, false, tolerance / 20, 0.001,
        [](const Interval& i) { return Value(i.seconds > 0 ? i.stalled_s / i.seconds : 0); }},
+      {"eviction_share", false, false, tolerance / 200, 0.0001, nullptr, spread_of_passes},
+      {"peak_memory", true, false, std::log1p(5 * tolerance), 0.06, nullptr},
       {"table_opens_per_query", false, false, tolerance / 2, 0.01, nullptr, stray_opens},
       {"error_rate", false, false, tolerance / 100, 0, nullptr, stray_errors},
   };
@@ -79,7 +85,7 @@ std::optional<Side> estimate_side(std::span<const Result> results, const Rule& r
   }
   double floor = 0;
   for (const Result& result : results) {
-    const double spread = std::max(rule.run_to_run, rule.by_chance != nullptr ? rule.by_chance(result.totals) : 0);
+    const double spread = std::max(rule.run_to_run, rule.by_chance != nullptr ? rule.by_chance(result) : 0);
     floor += std::pow(spread / as_real(results.size()), 2);
   }
   return Side{
@@ -192,7 +198,29 @@ std::vector<Difference> differences(std::span<const Result> base, std::span<cons
   return found;
 }
 
-Verdict overall(const std::vector<MetricChange>& metrics) {
+/// A side that missed its --rate is behind one that held it, by however little.
+void judge_missed_rate(Comparison& comparison, std::span<const Result> base, std::span<const Result> next) {
+  comparison.base_missed_rate = std::ranges::any_of(base, missed_its_rate);
+  comparison.next_missed_rate = std::ranges::any_of(next, missed_its_rate);
+  MetricChange& rate = comparison.metrics.front();
+  if (comparison.base_missed_rate == comparison.next_missed_rate) return;
+  const bool same_rate = std::ranges::count(comparison.workload, "rate", &Difference::name) == 0;
+  if (same_rate) rate.leaning = comparison.next_missed_rate ? Verdict::worse : Verdict::better;
+  if (same_rate && std::ranges::all_of(comparison.next_missed_rate ? next : base, missed_its_rate)) {
+    rate.verdict = rate.leaning;
+  } else if (rate.verdict == Verdict::no_change) {
+    rate.verdict = Verdict::inconclusive;
+  }
+}
+
+Verdict overall(std::vector<MetricChange> metrics) {
+  const bool evicts_less =
+      std::ranges::find(metrics, "eviction_share", &MetricChange::name)->verdict == Verdict::better;
+  // Memory is the price of the cure. And one pass more or less in a run is chance, which leaves no doubt.
+  std::erase_if(metrics, [&](const MetricChange& change) {
+    return (change.name == "peak_memory" && evicts_less) ||
+           (change.name == "eviction_share" && change.verdict == Verdict::inconclusive);
+  });
   const auto any = [&](Verdict MetricChange::* kind, Verdict verdict) {
     return std::ranges::count(metrics, verdict, kind) > 0;
   };
@@ -200,6 +228,7 @@ Verdict overall(const std::vector<MetricChange>& metrics) {
   if (any(&MetricChange::verdict, Verdict::worse))
     return throughput == Verdict::better && metrics.back().verdict != Verdict::worse ? Verdict::inconclusive
                                                                                      : Verdict::worse;
+  if (evicts_less && metrics.front().leaning != Verdict::worse) return Verdict::better;
   // One long stall proves nothing, and it is not "no change" either.
   if (throughput == Verdict::inconclusive || any(&MetricChange::leaning, Verdict::worse)) return Verdict::inconclusive;
   if (any(&MetricChange::verdict, Verdict::better)) return Verdict::better;
@@ -214,6 +243,7 @@ Comparison compare_results(std::span<const Result> base, std::span<const Result>
   comparison.incomplete =
       !std::ranges::all_of(base, &Result::complete) || !std::ranges::all_of(next, &Result::complete);
   for (const Rule& rule : rules(tolerance)) comparison.metrics.push_back(judge(base, next, rule));
+  judge_missed_rate(comparison, base, next);
   comparison.verdict = overall(comparison.metrics);
   return comparison;
 }

@@ -223,6 +223,8 @@ constexpr Metric kMetrics[] = {
     metric<+[](const Result& r) { return evictions(r, Total::longest); }>("eviction_max", Unit::seconds),
     metric<+[](const Result& r) { return divided(counter(r, "innodb_dict_lru_usec", "it needs --instrument"), 1e6); }>(
         "server_eviction_time", Unit::seconds),
+    metric<+[](const Result& r) { return divided(evictions(r, Total::sum), r.totals.seconds); }>("eviction_share",
+                                                                                                 Unit::share),
     metric<+[](const Result& r) { return known(r.totals.distinct_tables); }>("distinct_tables", Unit::count),
     metric<+[](const Result& r) { return of_load(r, "/slowdowns", r.slowdowns.size()); }>("slowdowns", Unit::count),
     metric<+[](const Result& r) { return latency(r, "p50", &Latency::p50, 0.5); }>("p50", Unit::seconds),
@@ -322,6 +324,11 @@ bool is_too_short_for_a_pass(const Result& result) {
 
 bool ended_in_stall(const Result& result, Cause cause) {
   return !result.stalls.empty() && !result.stalls.back().ended && result.stalls.back().cause == cause;
+}
+
+bool missed_its_rate(const Result& result) {
+  const auto wanted = number_in(result.settings, "rate");
+  return wanted && as_real(result.totals.backlog.value_or(0)) > std::max(1.0, 0.01 * *wanted * result.totals.seconds);
 }
 
 bool can_see_waits(const Result& result) {

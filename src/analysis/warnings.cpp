@@ -122,8 +122,7 @@ class Warnings {
     }
     check_core_wait();
     const auto wanted = number_in(result_.settings, "rate");
-    if (wanted && static_cast<double>(result_.totals.backlog.value_or(0)) >
-                      std::max(1.0, 0.01 * *wanted * result_.totals.seconds)) {
+    if (missed_its_rate(result_)) {
       warn("rate-not-reached",
            "The rate reached was {} of the {} a second asked for, and {} were never sent. Latency includes the queue.",
            format_number(result_.totals.per_second), format_number(wanted),

@@ -74,6 +74,14 @@ std::vector<std::string> caveats(const Comparison& comparison) {
   if (!comparison.workload.empty())
     sentences.emplace_back(
         "Warning: these results are of different workloads, so a difference need not be the server's.");
+  if (comparison.base_missed_rate != comparison.next_missed_rate)
+    sentences.push_back(fmt::format("The {} side did not reach its --rate, and the other did.",
+                                    comparison.base_missed_rate ? "base" : "new"));
+  for (const MetricChange& change : comparison.metrics) {
+    if (change.name == "peak_memory" && change.leaning == Verdict::worse && comparison.verdict == Verdict::better)
+      sentences.push_back(
+          fmt::format("The price is memory: {}, against {}.", format_bytes(change.next), format_bytes(change.base)));
+  }
   if (comparison.incomplete) sentences.emplace_back("Warning: at least one result is incomplete.");
   for (const MetricChange* change : deciding_metrics(comparison)) {
     if (comparison.verdict == Verdict::inconclusive) sentences.push_back(what_would_settle(*change));
@@ -145,6 +153,7 @@ Document comparison_tables(const Comparison& comparison, const Sides& sides) {
                   .table = {.header = {"metric", sides.base, sides.next, "change (95% interval)", "verdict"}},
                   .has_keys = true};
   for (const MetricChange& change : comparison.metrics) {
+    if (!change.base && !change.next) continue;
     metrics.table.rows.push_back({change.name, format_metric(change.unit, change.base),
                                   format_metric(change.unit, change.next), describe_change(change),
                                   std::string(names_of(change.verdict)[change.verdict])});

@@ -21,6 +21,7 @@ std::optional<std::string> words_for(const std::string& key) {
                             {"eviction_stalls", "number of eviction stalls"},
                             {"eviction_total", "time in eviction stalls"},
                             {"eviction_max", "longest eviction stall"},
+                            {"eviction_share", "share of time in eviction"},
                             {"distinct_tables", "tables touched"},
                             {"error_rate", "share of errors"},
                             {"table_opens_per_query", "table opens a query"},

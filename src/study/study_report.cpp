@@ -90,9 +90,10 @@ Section comparison_section(const Study& study, const StudyResults& results) {
         "Unless it says otherwise, each figure is the mean of {} repeats, ± half their range.", study.repeats));
   if (results.size() > 1 &&
       std::ranges::any_of(section.table.rows, [](const auto& row) { return row[1] == "verdict"; }))
-    section.paragraphs.push_back(fmt::format(
-        "Intervals are 95%. {} It weighs rate, p99, stalled time, table opens and errors, as `dictstorm compare` does.",
-        kFloorExplained));
+    section.paragraphs.push_back(
+        fmt::format("Intervals are 95%. {} It weighs rate, p99, stalled time, eviction, memory, table opens and "
+                    "errors, as `dictstorm compare` does.",
+                    kFloorExplained));
   if (!other_work.empty()) {
     section.paragraphs.push_back(fmt::format(
         "The variants do different work ({}), so a difference need not be the server's.", fmt::join(other_work, ", ")));

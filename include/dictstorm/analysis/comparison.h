@@ -43,6 +43,8 @@ struct Comparison {
   std::vector<Difference> variables;
   std::vector<Difference> workload;  ///< If there are any, the sides did different work.
   bool incomplete = false;
+  bool base_missed_rate = false;  ///< One of its runs did not reach its --rate.
+  bool next_missed_rate = false;
 };
 
 /// A change counts when its interval excludes 0 and it is past `tolerance`, a fraction of the throughput.

@@ -69,6 +69,9 @@ bool is_too_short_for_a_pass(const Result& result);
 /// Whether the measurement's end cut off a stall with this cause.
 bool ended_in_stall(const Result& result, Cause cause);
 
+/// Whether more than 1% of the operations that --rate asked for were never sent.
+bool missed_its_rate(const Result& result);
+
 /// Whether the samples could have shown eviction.
 bool can_see_waits(const Result& result);
 
