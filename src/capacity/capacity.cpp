@@ -191,6 +191,7 @@ class CapacityRun {
     for (const Gate& gate : gates_) {
       const GateOutcome outcome = check_gate(gate, run);
       if (!outcome.value) give_up(environment_error("with {}, {}", count_of(schemas, "tenant"), describe(outcome)));
+      point.values[gate.text] = *outcome.value;
       // A stall that the run's end cut off leaves a bound, and a search needs the answer that was seen.
       if (point.failed.empty() && holds(gate, *outcome.value)) point.failed = gate.text;
       log_info("  {}: {}", holds(gate, *outcome.value) ? "failed" : "passed", describe(outcome));
@@ -212,8 +213,8 @@ class CapacityRun {
               obstacle_to(size, to_seconds(spec_.load.replay.time + spec_.load.replay.warmup) + kAroundARun);
           !obstacle.empty())
         return obstacle;
-      log_info("the model expects {} to fit; trying {}", count_of(search.answer().schemas.value_or(0), "tenant"),
-               format_count(size));
+      log_info("the model expects {} to fit; trying {}",
+               count_of(search.answer().estimated_limit.value_or(0), "tenant"), format_count(size));
       points_.push_back(measure(size));
     }
   }
@@ -252,9 +253,10 @@ class CapacityRun {
     const std::uint64_t size =
         std::max<std::uint64_t>(capacity.schemas.value_or(kTablesToLevelOff / bed_.shape().tables), 1);
     const Costs as_measured = result_.costs.value_or(Costs{});
-    add_outlook(
-        result_, search.scenario_at(size), describe(traffic_of(spec_.load)),
-        capacity.schemas ? std::max(2 * size, capacity.points.empty() ? 0 : capacity.points.back().schemas) : size);
+    add_outlook(result_, search.scenario_at(size), describe(traffic_of(spec_.load)),
+                capacity.schemas ? std::max(2 * std::max(size, capacity.estimated_limit.value_or(0)),
+                                            capacity.points.empty() ? 0 : capacity.points.back().schemas)
+                                 : size);
     if (spec_.load.costs) warn_of_misfits(result_, width_of(bed_.shape()));
     if (result_.costs && result_.costs->basis == Basis::measured && as_measured.basis == Basis::typical)
       result_.costs->server = bed_.server().version;

@@ -123,8 +123,25 @@ std::optional<std::uint64_t> Search::first_failing(double Outlook::* stall) cons
   return fails;
 }
 
+/// Where a straight line from the last run that passed to the first that failed meets a gate's limit.
+std::optional<std::uint64_t> Search::limit_between_runs() const {
+  const auto passed = std::ranges::find(points_, passed_, &CapacityPoint::schemas);
+  if (!failed_ || passed == points_.end()) return std::nullopt;
+  std::optional<std::uint64_t> limit;
+  for (const Gate& gate : question_.gates) {
+    const auto below = lookup(passed->values, gate.text);
+    const auto above = lookup(failed_->values, gate.text);
+    if (!below || !above || !holds(gate, *above)) continue;
+    const double share = (gate.limit - *below) / (*above - *below);
+    const auto size = passed_ + static_cast<std::uint64_t>(share * as_real(failed_->schemas - passed_));
+    limit = std::min(size, limit.value_or(failed_->schemas - 1));
+  }
+  return limit;
+}
+
 /// The model's answer, kept between the runs that passed and failed.
 std::optional<std::uint64_t> Search::expected_answer() const {
+  if (const auto limit = limit_between_runs(); limit && is_confirmed()) return limit;
   const auto fails = first_failing(&Outlook::stall_s);
   if (!failed_) return fails ? std::optional(std::max(*fails - 1, passed_)) : std::nullopt;
   if (fails && *fails > passed_ && *fails <= failed_->schemas) return *fails - 1;
@@ -149,8 +166,12 @@ std::optional<std::uint64_t> Search::next_size() const {
 }
 
 Capacity Search::answer() const {
-  Capacity capacity{.schemas = expected_answer(), .confirmed = is_confirmed(), .points = points_};
-  const Gate* broken = capacity.schemas ? broken_gate(*capacity.schemas + 1, &Outlook::stall_s) : nullptr;
+  const auto limit = expected_answer();
+  Capacity capacity{.schemas = limit && passed_ > 0 ? passed_ : limit,
+                    .estimated_limit = limit,
+                    .confirmed = is_confirmed(),
+                    .points = points_};
+  const Gate* broken = limit ? broken_gate(*limit + 1, &Outlook::stall_s) : nullptr;
   capacity.limited_by = failed_ ? failed_->failed : (broken != nullptr ? *broken : question_.gates.front()).text;
   capacity.base_memory_bytes = base_memory_at(capacity.schemas.value_or(passed_));
   for (const Gate& gate : question_.gates) {
@@ -162,8 +183,8 @@ Capacity Search::answer() const {
   if (capacity.confirmed) return capacity;
   const auto soonest = first_failing(&Outlook::stall_high_s);
   const auto latest = first_failing(&Outlook::stall_low_s);
-  if (soonest) capacity.low = std::clamp(*soonest - 1, passed_, capacity.schemas.value_or(std::max(*soonest, passed_)));
-  if (latest && *latest > capacity.schemas) capacity.high = std::min(*latest, capacity.high.value_or(*latest));
+  if (soonest) capacity.low = std::clamp(*soonest - 1, passed_, limit.value_or(std::max(*soonest, passed_)));
+  if (latest && *latest > limit) capacity.high = std::min(*latest, capacity.high.value_or(*latest));
   return capacity;
 }
 

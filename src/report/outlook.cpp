@@ -62,21 +62,35 @@ Section growth_section(const Result& result) {
   return section;
 }
 
+bool passed_a_run(const Capacity& capacity) {
+  return std::ranges::any_of(capacity.points, [&](const CapacityPoint& point) {
+    return point.schemas == capacity.schemas && point.failed.empty();
+  });
+}
+
 std::vector<std::string> capacity_sentences(const Capacity& capacity) {
   std::vector<std::string> sentences;
   if (!capacity.schemas) {
     sentences = {fmt::format("No size is expected to break '{}'.", capacity.limited_by)};
-  } else if (capacity.confirmed) {
-    sentences = {fmt::format("{} fit, limited by '{}'.", count_of(*capacity.schemas, "tenant"), capacity.limited_by),
-                 fmt::format("Confirmed: a real run {}failed with {}.",
-                             capacity.low > 0U ? "passed with " + format_number(capacity.low) + ", and one " : "",
-                             format_number(capacity.high))};
+  } else if (passed_a_run(capacity) || capacity.schemas == 0U) {
+    sentences = {fmt::format("{}{} fit, limited by '{}'.", capacity.confirmed ? "" : "At least ",
+                             count_of(*capacity.schemas, "tenant"), capacity.limited_by)};
   } else {
     sentences = {fmt::format("An estimated {} fit, limited by '{}'.", count_of(*capacity.schemas, "tenant"),
-                             capacity.limited_by),
-                 fmt::format("Unconfirmed: it lies between {} and {}.", format_number(capacity.low),
-                             capacity.high ? format_number(capacity.high) : "any number")};
+                             capacity.limited_by)};
   }
+  if (capacity.confirmed) {
+    sentences.push_back(
+        fmt::format("Confirmed: a real run {}failed with {}.",
+                    capacity.low > 0U ? "passed with " + format_number(capacity.low) + ", and one " : "",
+                    format_number(capacity.high)));
+  } else if (capacity.schemas) {
+    sentences.push_back(fmt::format("Unconfirmed: the limit lies between {} and {}.", format_number(capacity.low),
+                                    capacity.high ? format_number(capacity.high) : "any number"));
+  }
+  if (capacity.estimated_limit > capacity.schemas)
+    sentences.push_back(
+        fmt::format("The limit itself is an estimated {} tenants.", format_number(capacity.estimated_limit)));
   if (!capacity.note.empty()) sentences.push_back(capacity.note);
   return sentences;
 }

@@ -2,6 +2,7 @@
 
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/report/outlook.h"
 #include "dictstorm/result/work.h"
 #include "page_parts.h"
 
@@ -28,9 +29,9 @@ Tiles capacity_tiles(const Capacity& capacity) {
   if (!capacity.schemas) return {};
   return {{format_count(*capacity.schemas), "tenants fit"},
           {fmt::format("{} to {}", format_number(capacity.low), capacity.high ? format_number(capacity.high) : "any"),
-           "the answer lies in this range"},
-          capacity.confirmed ? Tile{"measured", "by a real run on each side"}
-                             : Tile{"an estimate", "from the model, not confirmed"}};
+           "the limit lies in this range"},
+          passed_a_run(capacity) ? Tile{"measured", "a real run passed with that many"}
+                                 : Tile{"an estimate", "no real run had that many"}};
 }
 
 Tiles inspection_tiles(const Result& result, const Inventory& inventory) {

@@ -58,9 +58,9 @@ FIELDS(Costs, KEY(evict_s), KEY(scan_s), KEY(bytes_per_entry), KEY(bytes_per_def
 FIELDS(Outlook, KEY(stall_s), KEY(stall_low_s), KEY(stall_high_s), KEY(period_s), KEY(memory_bytes), KEY(basis),
        KEY(lost_share), KEY(schemas), KEY(cache), KEY(cached), KEY(evicted));
 FIELDS(Growth, KEY(today), KEY(cured), KEY(schemas_at_largest_cache), KEY(assumptions));
-FIELDS(CapacityPoint, KEY(schemas), KEY(stall_s), KEY(memory_bytes), KEY(failed));
-FIELDS(Capacity, KEY(schemas), KEY(limited_by), KEY(confirmed), KEY(low), KEY(high), KEY(note), KEY(stall_limit_s),
-       KEY(memory_limit_bytes), KEY(base_memory_bytes), KEY(points));
+FIELDS(CapacityPoint, KEY(schemas), KEY(stall_s), KEY(memory_bytes), KEY(failed), KEY(values));
+FIELDS(Capacity, KEY(schemas), KEY(estimated_limit), KEY(limited_by), KEY(confirmed), KEY(low), KEY(high), KEY(note),
+       KEY(stall_limit_s), KEY(memory_limit_bytes), KEY(base_memory_bytes), KEY(points));
 FIELDS(Phase, KEY(seconds), KEY(per_second), KEY(latency_ms), KEY(errors), KEY(stalled_s));
 FIELDS(JobFailure, KEY(place), KEY(code), KEY(message));
 FIELDS(Job, KEY(name), KEY(start_s), KEY(duration_s), KEY(errors), KEY(latency_ms), KEY(finished), KEY(planned),

@@ -39,6 +39,7 @@ class Search {
   const Gate* broken_gate(std::uint64_t schemas, double Outlook::* stall) const;
   std::optional<std::uint64_t> first_failing(double Outlook::* stall) const;
   std::optional<std::uint64_t> expected_answer() const;
+  std::optional<std::uint64_t> limit_between_runs() const;
   bool is_confirmed() const;
 
   Question question_;

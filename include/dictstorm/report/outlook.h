@@ -13,6 +13,9 @@ namespace dictstorm {
 Section outlook_section(const Result& result);
 Section growth_section(const Result& result);
 
+/// Whether a real run passed with the size that is the answer.
+bool passed_a_run(const Capacity& capacity);
+
 /// The number, how sure it is, and what limits it. The first sentence is the headline.
 std::vector<std::string> capacity_sentences(const Capacity& capacity);
 

@@ -335,10 +335,13 @@ struct CapacityPoint {
   std::optional<double> stall_s;       ///< The longest eviction stall.
   std::optional<double> memory_bytes;  ///< All of mysqld's, at its peak.
   std::string failed;                  ///< The gate that did, or empty.
+  Numbers values;                      ///< Of each gate's metric, by its condition.
 };
 
 struct Capacity {
-  std::optional<std::uint64_t> schemas;  ///< Empty if no size breaks the condition.
+  /// The largest size that passed, or the estimate if none has. Empty if no size breaks the condition.
+  std::optional<std::uint64_t> schemas;
+  std::optional<std::uint64_t> estimated_limit;
   std::string limited_by;
   bool confirmed = false;
   std::optional<std::uint64_t> low;
