@@ -53,7 +53,7 @@ TimedPass time_idle_pass(const Context& context, Connection& connection, Instrum
   while (eviction_so_far(connection).evicted - before.evicted < expected / 2 && Clock::now() - start < kLongestWait) {
     if (!sleep_for(200ms, context.stop)) throw interrupted();
   }
-  connection.try_execute(kCanaryQuery);  // waits for a pass that is still running
+  wait_for_dictionary(connection);
   const TimedPass after = eviction_so_far(connection);
   return {.evicted = after.evicted - before.evicted, .seconds = after.seconds - before.seconds};
 }
@@ -104,9 +104,10 @@ std::optional<double> memory_beside_the_pool(Contact& contact) {
 }
 
 void wait_for_idle_pass(const Context& context) {
-  // The main thread finds the server idle after a whole second without work, and the canary's query waits for its pass.
+  // The main thread finds the server idle after a whole second without work.
   if (!sleep_for(2500ms, context.stop)) throw interrupted();
-  Connection(context.target, context.stop).try_execute(kCanaryQuery);
+  Connection connection(context.target, context.stop);
+  wait_for_dictionary(connection);
 }
 
 Costs measure_costs(const Context& context, const Shape& shape, bool just_started) {

@@ -29,7 +29,8 @@ struct Listeners {
     if (profiler) profiler->note_stalled(pulse.stalled);
     if (pulse.sight == CanarySight::freezes && !std::exchange(told_of_canary, true)) {
       log_warning(
-          "the canary cannot time dictionary stalls here: it needs PROCESS, and innodb_cmp_per_index_enabled off. A "
+          "the canary cannot time dictionary stalls here: it needs PROCESS, and it stops where it would slow the "
+          "server. A "
           "stall shorter than --sample-interval can be missed, and without PROCESS any but a freeze.");
     }
   }

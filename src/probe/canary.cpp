@@ -10,26 +10,57 @@ Canary::Canary(const Target& target, Watchdog& watchdog, Duration period, std::f
   thread_ = named_thread("canary", [this, period](const std::stop_token&) { run(period); });
 }
 
-/// With these statistics on, the query reads a row for each compressed index while it holds DICT_SYS.
-void Canary::check_cost(Connection& connection) {
-  if (connection.query("SHOW GLOBAL VARIABLES WHERE variable_name = 'innodb_cmp_per_index_enabled' AND value = 'ON'")
-          .empty())
-    return;
+/// Statistics for each compressed index stay after innodb_cmp_per_index_enabled is turned off. Only a server that has
+/// never compressed a page is known to have none.
+void Canary::choose_query(Connection& connection) {
+  round_trip_ = Duration::max();
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const TimePoint start = Clock::now();
+    connection.execute("SELECT 1");
+    round_trip_ = std::min(round_trip_, Clock::now() - start);
+  }
+  try {
+    if (connection.value("SELECT SUM(compress_ops + uncompress_ops) > 0 OR @@innodb_cmp_per_index_enabled FROM "
+                         "information_schema.INNODB_CMP") == "1")
+      use_second_query(connection);
+  } catch (const SqlError& error) {
+    // The canary's own query will get the same refusal, and report it.
+    if (error.is(ErrorClass::connection)) throw;
+  }
+}
+
+void Canary::use_second_query(const Connection& connection) {
+  query_ = kSecondCanaryQuery;
+  if (connection.dialect().lists_temporary_tables()) return;
   const std::scoped_lock lock(mutex_);
   unusable_ = {.state = ProbeState::off,
-               .detail = "innodb_cmp_per_index_enabled is on, which could make its query costly"};
+               .detail = "the server has compressed tables, which can make its query stall the server"};
+}
+
+/// A stall delays one answer. If several in a row are slow, the query itself holds the mutex for that long.
+void Canary::note_cost(Duration took) {
+  constexpr int kMostSlowAnswers = 5;
+  slow_answers_ = took - round_trip_ > 10ms ? slow_answers_ + 1 : 0;
+  if (query_ == kCanaryQuery || slow_answers_ < kMostSlowAnswers) return;
+  retry_at_ = Clock::now() + 1min;
+  const std::scoped_lock lock(mutex_);
+  unusable_ = {.state = ProbeState::off, .detail = "its query has become costly on this server"};
 }
 
 void Canary::run(Duration period) {
   // The first query is sent unasked, so that the connection is there when a stall begins.
-  for (Reply reply = sing(); sleep_for(reply == Reply::refused ? Duration(1s) : period, stop_.token());) {
-    if (reply != Reply::answered || wanted_()) reply = sing();
+  for (Reply reply = time_one_query(); sleep_for(reply == Reply::refused ? Duration(1s) : period, stop_.token());) {
+    if (reply != Reply::answered || wanted_()) reply = time_one_query();
   }
 }
 
 void Canary::send_query(Connection& connection) {
   std::unique_lock lock(mutex_);
   asking_ = true;
+  if (Clock::now() > retry_at_) {
+    unusable_.reset();
+    retry_at_ = TimePoint::max();
+  }
   const bool allowed = !unusable_;
   lock.unlock();
   const ScopeExit answered([&] {
@@ -37,7 +68,10 @@ void Canary::send_query(Connection& connection) {
     asking_ = false;
   });
   try {
-    connection.execute(allowed ? kCanaryQuery : "SELECT 1");
+    const TimePoint start = Clock::now();
+    const std::string count = connection.value(allowed ? query_ : "SELECT 1");
+    if (allowed) note_cost(Clock::now() - start);
+    if (allowed && query_ == kCanaryQuery && count != "0") use_second_query(connection);
   } catch (const SqlError& error) {
     if (error.is(ErrorClass::connection)) throw;
     // An error is an answer too. If it will come every time, the next query is a plain one.
@@ -48,11 +82,11 @@ void Canary::send_query(Connection& connection) {
   }
 }
 
-Reply Canary::sing() {
+Reply Canary::time_one_query() {
   constexpr Duration kShortestWaitOfNote = 5ms;
   const TimePoint start = Clock::now();
   const Reply reply = tally_.attempt(&link_, [&] {
-    if (!link_.is_connected()) link_.ask([&](Connection& connection) { check_cost(connection); });
+    if (!link_.is_connected()) link_.ask([&](Connection& connection) { choose_query(connection); });
     link_.ask([&](Connection& connection) { send_query(connection); });
   });
   const TimePoint now = Clock::now();

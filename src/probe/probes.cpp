@@ -35,7 +35,9 @@ Numbers read_metrics(Connection& connection, bool /*in_stall*/) {
   return values;
 }
 
-bool is_a_probe(std::string_view statement) { return statement == "SHOW PROCESSLIST" || statement == kCanaryQuery; }
+bool is_a_probe(std::string_view statement) {
+  return statement == "SHOW PROCESSLIST" || statement == kCanaryQuery || statement == kSecondCanaryQuery;
+}
 
 Numbers read_threads(Connection& connection, LockWaiters& waiters) {
   waiters = {};
@@ -80,6 +82,11 @@ Numbers read_performance_schema(Connection& connection, bool in_stall) {
 
 std::string_view dictionary_instrument(const Connection& connection) {
   return connection.dialect().has_dict_sys_mutex() ? kDictSysInstrument : kMariaDbDictionaryInstrument;
+}
+
+void wait_for_dictionary(Connection& connection) {
+  // MariaDB's passes are short, and it has no query for this that is always cheap.
+  if (connection.dialect().lists_temporary_tables()) connection.try_execute(kSecondCanaryQuery);
 }
 
 std::vector<Probe> unblockable_probes() {

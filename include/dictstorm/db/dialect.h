@@ -22,6 +22,9 @@ struct Dialect {
   /// Whether information_schema answers from a data dictionary. Otherwise most of its columns open each table.
   constexpr bool has_data_dictionary() const { return !mariadb; }
 
+  /// Whether information_schema has INNODB_TEMP_TABLE_INFO.
+  constexpr bool lists_temporary_tables() const { return !mariadb; }
+
   /// Otherwise one read-write latch guards the whole dictionary.
   constexpr bool has_dict_sys_mutex() const { return !mariadb; }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dictstorm/probe/probe_link.h"
+#include "dictstorm/probe/probes.h"
 
 namespace dictstorm {
 
@@ -45,14 +46,20 @@ class Canary {
 
  private:
   void run(Duration period);
-  void check_cost(Connection& connection);
-  Reply sing();
+  void choose_query(Connection& connection);
+  void use_second_query(const Connection& connection);
+  void note_cost(Duration took);
+  Reply time_one_query();
   void send_query(Connection& connection);
 
   ChildStop stop_;
   ProbeLink link_;
   ProbeTally tally_;
   std::function<bool()> wanted_;
+  std::string_view query_ = kCanaryQuery;
+  Duration round_trip_{};
+  int slow_answers_ = 0;  ///< In a row.
+  TimePoint retry_at_ = TimePoint::max();
 
   mutable std::mutex mutex_;
   CanaryNews news_;

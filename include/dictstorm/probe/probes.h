@@ -33,8 +33,13 @@ inline constexpr std::string_view kMariaDbDictionaryInstrument = "'wait/synch/rw
 /// The one of those two that this connection's server has.
 std::string_view dictionary_instrument(const Connection& connection);
 
-/// Waits for DICT_SYS, and opens no user table.
+// Two queries that wait for DICT_SYS, and open no user table. Under that mutex, the first searches the whole cache for
+// each compressed index that has statistics, and the second looks once at each table that is never evicted.
 inline constexpr std::string_view kCanaryQuery = "SELECT COUNT(*) FROM information_schema.INNODB_CMP_PER_INDEX";
+inline constexpr std::string_view kSecondCanaryQuery = "SELECT COUNT(*) FROM information_schema.INNODB_TEMP_TABLE_INFO";
+
+/// Returns once no eviction pass is running.
+void wait_for_dictionary(Connection& connection);
 
 /// Probes that answer inside a dictionary stall: thread states, metadata locks and INNODB_METRICS.
 std::vector<Probe> unblockable_probes();
