@@ -94,6 +94,11 @@ void Timeline::observe(TimePoint now, Findings findings) {
   const TimePoint due = std::exchange(last_tick_, now) + kTick;
   const auto pause = now - due > kTick / 2 ? std::optional(Span{offset(due), offset(now)}) : std::nullopt;
   if (pause) evidence_.add_client_pause(*pause);
+  // A load is described by the settings that it started with, and a watched server by its present ones.
+  if (findings.server && spec_.load == Load::none) {
+    result_.server.version = findings.server->version;
+    result_.server.variables = findings.server->variables;
+  }
   const GapNews gaps = news_of(gaps_, now);
   for (const Gap& gap : gaps.ended) keep_for_merging(gap);
   Observations seen{.short_operations = has_short_operations() ? std::optional(gaps) : std::nullopt,

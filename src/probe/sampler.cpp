@@ -46,11 +46,8 @@ Sampler::Sampler(Target target, std::optional<int> server_process, Duration inte
   start_lane("sampler", 40ms, [this](ProbeLink& link, bool in_stall) { poll_status(link, in_stall); });
   read_everything_now(1s);
   start_lane("probe-threads", 100ms, reading(unblockable_probes()));
-  start_lane("probe-counters", 500ms, reading(blockable_probes()), [this](Connection& connection) {
-    const auto process = read_server_info(connection).process;
-    const std::scoped_lock lock(mutex_);
-    server_process_ = process;
-  });
+  start_lane("probe-counters", 500ms, reading(blockable_probes()),
+             [this](Connection& connection) { read_settings(connection); });
   start_lane("probe-host", 500ms, [this](ProbeLink&, bool) {
     take_reading("host", nullptr, [this] {
       const std::scoped_lock lock(mutex_);
@@ -145,6 +142,13 @@ Reply Sampler::take_reading(const std::string& name, const ProbeLink* link, cons
   last_[name] = reading;
   findings_.readings.push_back(std::move(reading));
   return reply;
+}
+
+void Sampler::read_settings(Connection& connection) {
+  ServerInfo server = read_server_info(connection);
+  const std::scoped_lock lock(mutex_);
+  server_process_ = server.process;
+  findings_.server = std::move(server);
 }
 
 void Sampler::set_in_stall(bool in_stall) {

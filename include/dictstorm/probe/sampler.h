@@ -8,6 +8,7 @@
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/stop.h"
+#include "dictstorm/db/server_info.h"
 #include "dictstorm/probe/canary.h"
 #include "dictstorm/probe/probes.h"
 
@@ -23,6 +24,7 @@ struct Findings {
   std::vector<Poll> polls;
   std::vector<Reading> readings;
   CanaryNews canary;
+  std::optional<ServerInfo> server;  ///< Read again after a lost connection.
 };
 
 /// Reads the server's state on threads and connections of its own. The status poll has one to itself, so that no
@@ -63,6 +65,7 @@ class Sampler {
   Reply attempt(const std::string& name, const ProbeLink* link, const std::function<void()>& call);
   void poll_status(ProbeLink& link, bool in_stall);
   Reply take_reading(const std::string& name, const ProbeLink* link, const std::function<Numbers()>& read);
+  void read_settings(Connection& connection);
   bool saw_another_server() const;
 
   Target target_;
