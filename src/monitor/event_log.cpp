@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#include <tuple>
 
 #include "dictstorm/base/log.h"
 
@@ -13,7 +14,14 @@ namespace {
 bool append(const fs::path& path, std::string_view line) {
   if (path == "-") return write_all(STDOUT_FILENO, line);
   const FileDescriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
-  return file && write_all(file.get(), line);
+  if (!file) return false;
+  const off_t length = lseek(file.get(), 0, SEEK_END);
+  if (write_all(file.get(), line)) return true;
+  // Half a line would spoil the next one too.
+  const int cause = errno;
+  std::ignore = ftruncate(file.get(), length);
+  errno = cause;
+  return false;
 }
 
 }  // namespace
