@@ -103,6 +103,7 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const f
   require_sampling(spec.sampling);
   std::optional<Contact> contact(context);
   const ServerInfo server = contact->server;
+  require_harmless_counting(server.dialect());
   Result header = result_header("inspect", context, server);
   if (!spec.existing.empty()) header.settings["existing"] = spec.existing;
   log_info("counting the tables, and watching for {}; nothing is changed{}", format_seconds(to_seconds(spec.time)),

@@ -128,6 +128,13 @@ struct Counts {
 
 }  // namespace
 
+void require_harmless_counting(const Dialect& dialect) {
+  if (dialect.can_count_without_opening()) return;
+  throw environment_error(
+      "before MySQL 8.0, information_schema opens each table that it lists, which provokes the stall\n  No table was "
+      "counted. The watch command is safe on this server.");
+}
+
 Inventory take_inventory(Connection& connection, const ServerInfo& server, const std::string& pattern,
                          const std::stop_token& stop) {
   // At this pace the queries take a tenth of a core. A very large server would take hours, so later it only rests twice
@@ -190,6 +197,7 @@ Inventory take_inventory(Connection& connection, const ServerInfo& server, const
 }
 
 std::uint64_t count_evictable_entries(Connection& connection, const std::function<bool(const std::string&)>& counts) {
+  require_harmless_counting(connection.dialect());
   std::vector<std::string> schemas = user_schemas(connection, "%");
   std::erase_if(schemas, std::not_fn(counts));
   SpecialTables special;

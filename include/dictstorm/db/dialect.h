@@ -20,7 +20,10 @@ struct Dialect {
   constexpr bool checks_foreign_keys_on_drop() const { return !mariadb; }
 
   /// Whether information_schema answers from a data dictionary. Otherwise most of its columns open each table.
-  constexpr bool has_data_dictionary() const { return !mariadb; }
+  constexpr bool has_data_dictionary() const { return !mariadb && version >= 80000; }
+
+  /// Whether dictstorm has a way to count the tables that opens none of them.
+  constexpr bool can_count_without_opening() const { return mariadb || has_data_dictionary(); }
 
   /// Whether information_schema has INNODB_TEMP_TABLE_INFO.
   constexpr bool lists_temporary_tables() const { return !mariadb; }

@@ -7,6 +7,9 @@
 
 namespace dictstorm {
 
+/// Throws for a server on which counting the tables would open them.
+void require_harmless_counting(const Dialect& dialect);
+
 /// Counts what the schemas that match a pattern for LIKE hold. It opens no user table, sends only short queries that
 /// hold no latch for long, and rests between them so that the server's own load hardly notices.
 Inventory take_inventory(Connection& connection, const ServerInfo& server, const std::string& pattern,
