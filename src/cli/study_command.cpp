@@ -15,26 +15,31 @@ struct StudyFlags {
   fs::path folder;
   std::uint64_t forecast_tables = 200'000;
   bool show = false;
+  bool allow_programs = false;
   Delivery delivery;
 };
 
 Options study_options(StudyFlags& flags) {
   StudyOverrides& overrides = flags.overrides;
-  return Options{{"scale", "N", "Multiply the dataset's size (default 1)",
-                  [&overrides](std::string_view text) {
-                    overrides.scale = parse_number(text);
-                    if (overrides.scale == 0) throw usage_error("it must be above 0");
-                  }},
-                 count_option("repeats", "How many times to run each variant (default: as the study says)",
-                              overrides.repeats, 1, 1000),
-                 path_option("mysqld", "FILE", "The server program, for the variants that name none", overrides.mysqld),
-                 repeating({"set", "NAME=VALUE", "A server option, for the variants that do not set it",
-                            [&overrides](std::string_view text) { add_setting(overrides.settings, text); }}),
-                 path_option("dir", "DIR", "Where the sandboxes, results and report go (default dictstorm-study-NAME)",
-                             flags.folder),
-                 count_option("forecast", "For a study with a fit, the number of tables to forecast for",
-                              flags.forecast_tables, 1, kMostTables),
-                 switch_option("show", "Check the study and print its file, without running it", flags.show)} +
+  return Options{
+             {"scale", "N", "Multiply the dataset's size (default 1)",
+              [&overrides](std::string_view text) {
+                overrides.scale = parse_number(text);
+                if (overrides.scale == 0) throw usage_error("it must be above 0");
+              }},
+             count_option("repeats", "How many times to run each variant (default: as the study says)",
+                          overrides.repeats, 1, 1000),
+             path_option("mysqld", "FILE", "The server program, for the variants that name none", overrides.mysqld),
+             repeating({"set", "NAME=VALUE", "A server option, for the variants that do not set it",
+                        [&overrides](std::string_view text) { add_setting(overrides.settings, text); }}),
+             path_option("dir", "DIR", "Where the sandboxes, results and report go (default dictstorm-study-NAME)",
+                         flags.folder),
+             count_option("forecast", "For a study with a fit, the number of tables to forecast for",
+                          flags.forecast_tables, 1, kMostTables),
+             switch_option("show", "Check the study and print its file, without running anything", flags.show),
+             switch_option("allow-programs",
+                           "Let the study file choose the server program, libraries, plugins and the server's files",
+                           flags.allow_programs)} +
          report_options(flags.delivery);
 }
 
@@ -120,6 +125,12 @@ Command study_command() {
             if (flags->show) {
               print_output(source.text);
               return ExitCode::done;
+            }
+            if (!study.programs.empty() && !flags->allow_programs) {
+              throw environment_error(
+                  "{} would run or load what it chooses itself: {}\n  Nothing was run. If you trust the file, pass "
+                  "--allow-programs.",
+                  source.label, on_one_line(fmt::to_string(fmt::join(study.programs, ", "))));
             }
             flags->delivery.check_paths({flags->overrides.mysqld});
             return run_and_report(study, *flags, invocation);

@@ -8,9 +8,7 @@
 
 namespace dictstorm {
 
-namespace {
-
-fs::path locate(const fs::path& wanted) {
+fs::path locate_server(const fs::path& wanted) {
   const std::vector<fs::path> usual{"/usr/sbin",       "/usr/libexec",   "/usr/local/mysql/bin",
                                     "/usr/local/sbin", "/usr/local/bin", "/opt/mysql/bin"};
   if (!wanted.empty()) {
@@ -28,10 +26,8 @@ fs::path locate(const fs::path& wanted) {
       "  `micromamba create -p ./mysql -c conda-forge mysql-server=8.4` and --mysqld ./mysql/bin/mysqld.");
 }
 
-}  // namespace
-
 Installation find_installation(const fs::path& mysqld) {
-  Installation found{.mysqld = fs::canonical(locate(mysqld))};
+  Installation found{.mysqld = fs::canonical(locate_server(mysqld))};
   found.base_folder = found.mysqld.parent_path().parent_path();
   const Finished asked = run_program({.arguments = {found.mysqld, "--no-defaults", "--version"}});
   const auto version = text_after(asked.output, " Ver ");

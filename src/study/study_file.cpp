@@ -94,18 +94,22 @@ class StudyReader : TomlReader {
   /// A bare name is looked up in the usual places; a path starts at the file's folder.
   fs::path name_or_path(std::string_view text) const { return contains(text, "/") ? source_.folder / text : text; }
 
-  Option mysqld_option(fs::path& mysqld) const {
-    return {"mysqld", "FILE", "",
-            [this, &mysqld](std::string_view text) { mysqld = find_installation(name_or_path(text)).mysqld; }};
+  Option mysqld_option(fs::path& mysqld) {
+    return {"mysqld", "FILE", "", [this, &mysqld](std::string_view text) {
+              mysqld = fs::canonical(locate_server(name_or_path(text)));
+              if (!is_one_of(text, {"mysqld", "mariadbd"})) study_.programs.insert(mysqld);
+            }};
   }
 
-  Options server_options(const toml::table& table, Variant& variant) const {
+  Options server_options(const toml::table& table, Variant& variant) {
     return {mysqld_option(variant.server.mysqld),
             choice_option("profile", "", variant.server.profile),
             repeating({"preload", "LIBRARY", "",
                        [this, &table, &variant](std::string_view text) {
                          variant.places[variant.server.preload.emplace_back(name_or_path(text))] =
                              place_of(*find(table, "preload"));
+                         if (!is_one_of(text, {"eatmydata", "jemalloc", "tcmalloc"}))
+                           study_.programs.emplace(name_or_path(text));
                        }}),
             {"data-folder", "DIR", "", [this, &variant](std::string_view text) {
                variant.data_folder = source_.folder / text;
@@ -120,7 +124,7 @@ class StudyReader : TomlReader {
     }
   }
 
-  void read_settings(const toml::table& owner, Variant& variant) const {
+  void read_settings(const toml::table& owner, Variant& variant) {
     const toml::table* table = table_in(owner, "settings");
     if (table == nullptr) return;
     std::set<std::string> seen;
@@ -131,6 +135,9 @@ class StudyReader : TomlReader {
         if (!seen.insert(one.begin()->first).second) throw usage_error("{} is given twice", one.begin()->first);
       });
       add_settings(one, place_of(entry.second), variant);
+      // With these, the server loads a library, runs a file of SQL, or writes a file of the study's choice.
+      if (const auto& [name, value] = *one.begin(); contains(name, "plugin") || contains(value, "/"))
+        study_.programs.insert(fmt::format("{}={}", name, value));
     }
   }
 
@@ -224,7 +231,7 @@ class StudyReader : TomlReader {
     if (count == 0 && overrides_.scale != 1) throw usage_error("--scale multiplies {0}, and no {0} are given", scaled_);
   }
 
-  Options step_options(StudyStep& step) const {
+  Options step_options(StudyStep& step) {
     Options options;
     if (step.action == Action::create) options = create_options(step.create);
     if (step.action == Action::run) options = run_step_options(step.run);
@@ -240,7 +247,7 @@ class StudyReader : TomlReader {
     return options;
   }
 
-  StudyStep read_step(const toml::table& table, const Variant& variant) const {
+  StudyStep read_step(const toml::table& table, const Variant& variant) {
     StudyStep step{.create = variant.dataset};
     step.run.script_folder = source_.folder;
     step.run.dataset = step.drop.dataset = variant.dataset.shape.shape.name;

@@ -19,7 +19,10 @@ struct Installation {
   Dialect dialect() const { return {version_number(version), mariadb}; }
 };
 
-/// Inspects `mysqld`, or if that is empty the first server on PATH or in the usual places.
+/// The path of `mysqld`, or if that is empty of the first server on PATH or in the usual places. It runs nothing.
+fs::path locate_server(const fs::path& wanted);
+
+/// Likewise, and runs it to ask for its version.
 Installation find_installation(const fs::path& mysqld);
 
 /// How every command line of this server begins: no option files, and its data in `data_folder`.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -54,7 +55,8 @@ struct Study {
   std::vector<const Metric*> metrics;  ///< Empty for each step's usual ones.
   std::vector<Gate> gates;
   std::optional<Fit> fit;
-  std::string identity;  ///< Differs if the file or an override does.
+  std::string identity;            ///< Differs if the file or an override does.
+  std::set<std::string> programs;  ///< The programs, libraries and files that the study file itself has the server use.
 };
 
 /// What the command line changes in a study.
