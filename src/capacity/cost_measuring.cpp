@@ -69,7 +69,6 @@ void measure_memory(const Context& context, Contact& contact, Instrumentation& c
   const auto memory = [&] { return memory_beside_the_pool(contact).value_or(0); };
 
   // Between two passes InnoDB keeps all that is opened, while the SQL layer stays within the setting.
-  changes.set_global(connection, "table_definition_cache", kSmallestCache);
   const double empty = memory();
   const double evicted_before = eviction_so_far(connection).evicted;
   open_tables(context, shape, tables);
@@ -120,6 +119,8 @@ Costs measure_costs(const Context& context, const Shape& shape, bool just_starte
   costs.server = contact.server.version;
 
   Instrumentation changes(context.target, context.stop);
+  // From here on only the dataset's tables are cached, so each later pass is a short one.
+  changes.resize_cache(connection, kSmallestCache, context.stop);
   // An open handle would pin its table.
   changes.set_global(connection, "table_open_cache", 4 * settings.handle_instances);
   // An entry costs more the more are cached, and faster than a line through small caches shows. So the full cache is

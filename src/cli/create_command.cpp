@@ -7,6 +7,7 @@ namespace dictstorm {
 
 Command create_command() {
   const auto flags = std::make_shared<MeasuringFlags<CreateSpec>>();
+  flags->loads_the_server = true;
   return {"create",
           "Create, continue or grow a dataset",
           "create -S /tmp/box/mysql.sock --schemas 30 --tables 1000",

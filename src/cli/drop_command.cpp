@@ -34,6 +34,7 @@ void ask(const std::string& dataset, const std::stop_token& stop) {
 
 Command drop_command() {
   const auto flags = std::make_shared<DropFlags>();
+  flags->loads_the_server = true;
   Option yes = switch_option("yes", "Do not ask for confirmation", flags->yes);
   yes.letter = 'y';
   return {"drop",

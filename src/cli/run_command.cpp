@@ -5,6 +5,7 @@ namespace dictstorm {
 
 Command run_command() {
   const auto flags = std::make_shared<MeasuringFlags<RunSpec>>();
+  flags->loads_the_server = true;
   return {"run",
           "Replay an access pattern over a dataset, and explain each stall",
           "run -S /tmp/box/mysql.sock --distribution pareto --time 2m --fail-if 'stall_max>1s'",

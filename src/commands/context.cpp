@@ -1,7 +1,9 @@
 #include "dictstorm/commands/context.h"
 
 #include "dictstorm/db/grants.h"
+#include "dictstorm/jobs/jobs.h"
 #include "dictstorm/plan/shape.h"
+#include "dictstorm/probe/instrumentation.h"
 
 namespace dictstorm {
 
@@ -17,6 +19,18 @@ Option pattern_option(std::string help, std::string& pattern) {
             if (text.empty()) throw usage_error("the pattern is empty; '%' matches every schema");
             pattern = text;
           }};
+}
+
+void clear_leftovers(const Context& context) {
+  std::optional<Connection> connection;
+  try {
+    connection.emplace(context.target, context.stop);
+  } catch (const SqlError&) {
+    return;
+  }
+  end_abandoned_sweeps(*connection);
+  connection.reset();
+  restore_abandoned_settings(context.target, context.stop);
 }
 
 Contact::Contact(const Context& context) : connection(context.target, context.stop) {

@@ -1,8 +1,10 @@
 #include <atomic>
+#include <random>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/parallel.h"
 #include "dictstorm/db/plain_session.h"
+#include "dictstorm/jobs/jobs.h"
 #include "dictstorm/result/histogram.h"
 #include "work.h"
 
@@ -10,11 +12,15 @@ namespace dictstorm {
 
 namespace {
 
+// The server goes on with a statement whose client was killed. So each statement starts with a comment that names a
+// lock, which an idle connection holds for as long as the sweep runs.
+constexpr std::string_view kTag = "/* dictstorm:sweep:";
+
 /// One connection of a sweep, replaced when it is lost.
 class Sweeper {
  public:
-  Sweeper(const Target& target, const Workload& workload, std::stop_token stop)
-      : target_(target), workload_(workload), stop_(std::move(stop)) {}
+  Sweeper(const Target& target, const Workload& workload, std::string tag, std::stop_token stop)
+      : target_(target), workload_(workload), tag_(std::move(tag)), stop_(std::move(stop)) {}
 
   /// Returns how long the statement took.
   Duration send(const UserStatement& statement, TableId id, std::uint64_t number) {
@@ -24,6 +30,7 @@ class Sweeper {
       tenant_ = id.schema;
       Random random(1, number);
       Operation operation;
+      operation.append(tag_);
       statement.fill(workload_.tables(), id, workload_.tables().key_of(id, 1, random).value_or(1), random, operation);
       const TimePoint start = Clock::now();
       connection.execute(operation.statement(0));
@@ -56,12 +63,23 @@ class Sweeper {
 
   const Target& target_;
   const Workload& workload_;
+  std::string tag_;
   std::stop_token stop_;
   std::optional<Connection> connection_;
   std::optional<std::uint64_t> tenant_;
 };
 
 }  // namespace
+
+void end_abandoned_sweeps(Connection& connection) {
+  for (auto& thread : connection.query_named("SHOW PROCESSLIST")) {
+    const auto token =
+        thread["Info"].starts_with(kTag) ? number_after<std::uint32_t>(thread["Info"], kTag) : std::nullopt;
+    if (!token || connection.value(fmt::format("SELECT IS_FREE_LOCK('dictstorm:sweep:{}')", *token)) != "1") continue;
+    if (connection.try_execute("KILL " + thread["Id"]).error == 0)
+      log_info("ended the sweep statement that a killed dictstorm had left running, in connection {}", thread["Id"]);
+  }
+}
 
 void run_sweep(const std::string& sql, std::uint64_t connections, const Target& target, const Workload& workload,
                const std::stop_token& stop, std::mutex& mutex, Job& job) {
@@ -73,10 +91,14 @@ void run_sweep(const std::string& sql, std::uint64_t connections, const Target& 
   std::unique_lock lock(mutex);
   job.planned = planned;
   lock.unlock();
+  Connection owner(target, stop);
+  const std::uint32_t token = std::random_device()();
+  const bool has_lock = owner.try_execute("SET wait_timeout=604800").error == 0 &&
+                        owner.try_execute(fmt::format("DO GET_LOCK('dictstorm:sweep:{}', 0)", token)).error == 0;
   std::atomic<std::uint64_t> next = 0;
   Histogram latency;
   run_parallel("sweep", std::min(connections, planned), stop, [&](std::size_t, const std::stop_token& give_up) {
-    Sweeper sweeper(target, workload, give_up);
+    Sweeper sweeper(target, workload, has_lock ? fmt::format("{}{} */ ", kTag, token) : "", give_up);
     for (std::uint64_t number = next++; number < planned && !give_up.stop_requested(); number = next++) {
       const TableId id = by_table ? tables.table_at(number) : TableId{number, 0};
       try {

@@ -12,6 +12,8 @@ struct MeasuringFlags {
   Delivery delivery;
   ConnectionFlags connection;
 
+  bool loads_the_server = false;  ///< Otherwise it only reads.
+
   Options options(const Options& own) {
     return own + Options{out_option(delivery)} + report_options(delivery) + connection.options();
   }
@@ -21,6 +23,7 @@ struct MeasuringFlags {
     const Context context = connection.context(invocation);
     if (invocation.team.leads()) delivery.check_paths();
     if (invocation.team.leads()) check_replica(context, spec.sampling);
+    if (invocation.team.leads() && (loads_the_server || spec.sampling.instrument)) clear_leftovers(context);
     Measured measured = measure(context);
     if (invocation.team.leads()) return deliver(std::move(measured), delivery);
     if (measured.failure && measured.failure->exit_code() != ExitCode::interrupted) throw Error(*measured.failure);

@@ -29,6 +29,10 @@ Option dataset_option(std::string& name);
 /// --existing
 Option pattern_option(std::string help, std::string& pattern);
 
+/// Takes back what a killed dictstorm left on the server: changed settings, and a sweep's statement. If the server
+/// cannot be reached, the command itself will say so.
+void clear_leftovers(const Context& context);
+
 /// A session for dictstorm's own questions, and what it says of the server.
 struct Contact {
   explicit Contact(const Context& context);

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "dictstorm/base/stop.h"
+#include "dictstorm/db/connection.h"
 #include "dictstorm/db/target.h"
 #include "dictstorm/result/histogram.h"
 #include "dictstorm/workload/workload.h"
@@ -22,6 +23,9 @@ struct JobsSpec {
   /// In a run of this length.
   Duration start_in(Duration time) const;
 };
+
+/// Ends the sweep statements that a killed dictstorm left running, as far as this account can see and kill them.
+void end_abandoned_sweeps(Connection& connection);
 
 /// The work that runs once beside a load: the sweeps one after another, and each command at the same time as they.
 class Jobs {
