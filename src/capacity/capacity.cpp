@@ -286,8 +286,9 @@ void CapacitySpec::check(const std::vector<Gate>& gates, bool has_connection) co
   if (gates.empty())
     throw usage_error("--fail-if is required: what a server with too many tenants does, such as 'stall_max>1s'");
   std::ranges::for_each(gates, require_searchable);
-  if (has_connection && (!settings.empty() || !mysqld.empty()))
-    throw usage_error("{} is for a sandbox, and a connection was given", settings.empty() ? "--mysqld" : "--set");
+  if (on_server && !has_connection) throw usage_error("--on-server needs the connection options of that server");
+  if (on_server && (!settings.empty() || !mysqld.empty()))
+    throw usage_error("{} is for a sandbox, and --on-server was given", settings.empty() ? "--mysqld" : "--set");
   if (!has_connection && !shape.like.empty())
     throw usage_error("--like needs the connection options of the server that has {}", shape.like);
   if (load.replay.time < 48s &&
@@ -320,8 +321,10 @@ Options capacity_options(CapacitySpec& spec) {
              duration_option("budget", "How long the search may take", spec.budget, 1s),
              count_option("max-schemas", "Build no more than this many tenants", spec.most_schemas, 1, 1'000'000'000),
              costs_option(spec.load.costs, "Use the costs in this result, and do not measure them"),
+             switch_option("on-server", "Build the tables on the server that you name, and not on a sandbox",
+                           spec.on_server),
              switch_option("instrument",
-                           "On your server, allow changing its cache sizes for a while to measure the costs",
+                           "With --on-server, allow changing its cache sizes for a while to measure the costs",
                            spec.load.sampling.instrument),
              repeating({"set", "NAME=VALUE", "A server option for the sandbox",
                         [&spec](std::string_view text) { add_setting(spec.settings, text); }}),

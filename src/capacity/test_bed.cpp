@@ -7,24 +7,41 @@
 
 namespace dictstorm {
 
+namespace {
+
+ShapeSpec with_one_schema(ShapeSpec spec) {
+  spec.shape.schemas = 1;
+  return spec;
+}
+
+}  // namespace
+
 TestBed::TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs, bool resuming,
                  const std::stop_token& stop)
-    : spec_(spec), context_{.target = theirs ? theirs->target : Target{}, .stop = stop, .team = alone_, .quiet = true} {
-  ShapeSpec one_schema = spec.shape;
-  one_schema.shape.schemas = 1;
-  const ShapeRequest request(one_schema);
-  if (!theirs) {
+    : spec_(spec),
+      request_(with_one_schema(spec.shape)),
+      sandbox_spec_{.profile = Profile::bulk, .mysqld = spec.mysqld, .settings = spec.settings},
+      context_{.target = theirs ? theirs->target : Target{}, .stop = stop, .team = alone_, .quiet = true} {
+  if (theirs && spec.on_server) clear_leftovers(*theirs);
+  if (theirs) {
+    Contact contact(*theirs);
+    request_.read_like(contact.connection, contact.server);
+    for (const char* name : {"table_definition_cache", "table_open_cache", "table_open_cache_instances"})
+      sandbox_spec_.settings.emplace(name, contact.server.variable(name));
+  }
+  if (!spec.on_server) {
     sandbox_.emplace(spec.folder);
-    log_info("starting a throw-away server in {}", sandbox_->folder().string());
-    sandbox_->start(sandbox_spec(), stop);
+    log_info("starting a throw-away server in {}{}", sandbox_->folder().string(),
+             theirs ? ", with the cache sizes of " + theirs->target.address() + ", which is only read" : "");
+    sandbox_->start(sandbox_spec_, stop);
     context_.target = sandbox_->target();
   }
   Contact contact(context_);
   server_ = contact.server;
   for (const std::string& sentence :
-       sandbox_ ? adjusted_settings(spec.settings, server_.variables) : std::vector<std::string>{})
+       sandbox_ ? adjusted_settings(sandbox_spec_.settings, server_.variables) : std::vector<std::string>{})
     log_warning("{}", sentence);
-  shape_ = request.resolve_on(contact.connection, server_, true);
+  shape_ = request_.resolve(server_.dialect(), true);
   const auto earlier = load_manifest(contact.connection, shape_.name);
   if (earlier && !resuming) {
     throw environment_error(
@@ -39,10 +56,6 @@ TestBed::TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs,
   if (shape_.layout == Layout::general && !spec.shape.chose_schemas_per_tablespace && !shape_.dense)
     shape_.schemas_per_tablespace = (kGoodFill + shape_.tables - 1) / shape_.tables;
   if (earlier) build(shape_.schemas);
-}
-
-SandboxSpec TestBed::sandbox_spec() const {
-  return {.profile = Profile::bulk, .mysqld = spec_.mysqld, .settings = spec_.settings};
 }
 
 Forecast TestBed::forecast_of(std::uint64_t schemas) const {
@@ -70,17 +83,12 @@ void TestBed::with_server(const std::function<void(const Context&)>& work) const
 }
 
 void TestBed::build(std::uint64_t schemas) {
-  schemas = std::max(schemas, shape_.schemas);
-  CreateSpec create{.shape = spec_.shape, .creation = {.connections = 4}, .sampling = {.sample_interval = 0s}};
-  Shape& wanted = create.shape.shape;
-  wanted.schemas = schemas;
-  wanted.layout = shape_.layout;
-  wanted.schemas_per_tablespace = shape_.schemas_per_tablespace;
-  create.shape.chose_schemas_per_tablespace = true;
+  Shape wanted = shape_;
+  wanted.schemas = schemas = std::max(schemas, shape_.schemas);
+  const CreateSpec create{.shape = spec_.shape, .creation = {.connections = 4}, .sampling = {.sample_interval = 0s}};
   const TimePoint start = Clock::now();
   const double effort = forecast_of(schemas).effort;
-  with_server(
-      [&](const Context& context) { checked(create_dataset(context, create, ShapeRequest(create.shape), {})); });
+  with_server([&](const Context& context) { checked(create_dataset(context, create, request_.resized(wanted), {})); });
   if (effort > 0) seconds_building_ += seconds_since(start);
   effort_built_ += effort;
   Contact contact(context_);
@@ -90,7 +98,7 @@ void TestBed::build(std::uint64_t schemas) {
 bool TestBed::restart() {
   if (!sandbox_) return false;
   sandbox_->stop(context_.stop);
-  sandbox_->start(sandbox_spec(), context_.stop);
+  sandbox_->start(sandbox_spec_, context_.stop);
   context_.target = sandbox_->target();
   return true;
 }

@@ -11,7 +11,8 @@ namespace dictstorm {
 /// The server and the dataset that a search works on: a sandbox of its own, or a dataset on the user's server.
 class TestBed {
  public:
-  /// Without `theirs` it starts a sandbox. On their server it continues a dataset only if `resuming`.
+  /// It starts a sandbox like `theirs`, unless `spec.on_server`. On their server it continues a dataset only if
+  /// `resuming`.
   TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs, bool resuming, const std::stop_token& stop);
 
   const Context& context() const { return context_; }
@@ -37,10 +38,11 @@ class TestBed {
   void remove_dataset();
 
  private:
-  SandboxSpec sandbox_spec() const;
   Forecast forecast_of(std::uint64_t schemas) const;
 
   const CapacitySpec& spec_;
+  ShapeRequest request_;
+  SandboxSpec sandbox_spec_;
   Team alone_;
   std::optional<TemporarySandbox> sandbox_;
   Context context_;

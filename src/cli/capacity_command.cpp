@@ -8,7 +8,7 @@ Command capacity_command() {
   Options options = flags->options(capacity_options(flags->spec));
   std::ranges::find(options, "fail-if", &Option::name)->help = "What too many tenants do, such as 'stall_max>1s'";
   return {"capacity",
-          "Find how many tenants fit before a condition breaks; on a sandbox, unless given a connection",
+          "Find how many tenants fit before a condition breaks; on a sandbox, unless given --on-server",
           "capacity --template app.sql --rate 1000 --fail-if 'stall_max>1s' --html capacity.html",
           "",
           std::move(options),

@@ -31,14 +31,14 @@ Command plan_command() {
               throw usage_error("the outlook needs --rate, the table opens a second, as in --rate 1500");
             if (flags->sql && (outlook.load.replay.rate || !flags->delivery.out.empty()))
               throw usage_error("--sql prints only the statements; leave out --rate and --out");
-            const ShapeRequest request(flags->create.shape);
+            ShapeRequest request(flags->create.shape);
             std::optional<Contact> contact;
             if (flags->connection.names_a_server() || !flags->create.shape.like.empty())
               contact.emplace(flags->connection.context(invocation));
             flags->delivery.check_paths();
             const auto server = contact ? std::optional(contact->server) : std::nullopt;
-            const Shape shape =
-                contact ? request.resolve_on(contact->connection, contact->server, true) : request.resolve({}, true);
+            if (contact) request.read_like(contact->connection, contact->server);
+            const Shape shape = request.resolve(server ? server->dialect() : Dialect{}, true);
             if (flags->sql) {
               print_script(shape, invocation.stop);
               return ExitCode::done;

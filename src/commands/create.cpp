@@ -26,8 +26,7 @@ Options create_options(CreateSpec& spec) {
          sampling_options(spec.sampling);
 }
 
-Measured create_dataset(const Context& context, const CreateSpec& spec, const ShapeRequest& request,
-                        const fs::path& journal) {
+Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeRequest request, const fs::path& journal) {
   if (spec.creation.connections < context.team.size())
     throw usage_error("--connections is less than the number of ranks");
   std::optional<Contact> contact;
@@ -39,7 +38,8 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, const Sh
     throw;
   }
   const ServerInfo server = contact->server;
-  const Shape shape = request.resolve_on(contact->connection, server, context.team.leads() && !context.quiet);
+  request.read_like(contact->connection, server);
+  const Shape shape = request.resolve(server.dialect(), context.team.leads() && !context.quiet);
   contact.reset();
   Creation creation(watched_access(context.target, context.stop, spec.reconnect_timeout), server, shape, spec.creation,
                     context.team);

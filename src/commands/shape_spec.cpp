@@ -82,18 +82,22 @@ ShapeRequest::ShapeRequest(ShapeSpec spec) : spec_(std::move(spec)) {
   if (!templated) resolve({}, false);
 }
 
+void ShapeRequest::read_like(Connection& connection, const ServerInfo& server) {
+  if (!spec_.like.empty() && template_bytes_.empty()) template_bytes_ = dump_schema(connection, server, spec_.like);
+}
+
+ShapeRequest ShapeRequest::resized(const Shape& like) const {
+  ShapeRequest request = *this;
+  request.spec_.shape.schemas = like.schemas;
+  request.spec_.shape.layout = like.layout;
+  request.spec_.shape.schemas_per_tablespace = like.schemas_per_tablespace;
+  request.spec_.chose_schemas_per_tablespace = true;
+  return request;
+}
+
 Shape ShapeRequest::resolve(Dialect dialect, bool log_notes) const {
-  if (!spec_.like.empty())
+  if (!spec_.like.empty() && template_bytes_.empty())
     throw usage_error("like needs the server that has {}; here, give its dump as a template", spec_.like);
-  return resolve_with(template_bytes_, dialect, log_notes);
-}
-
-Shape ShapeRequest::resolve_on(Connection& connection, const ServerInfo& server, bool log_notes) const {
-  if (spec_.like.empty()) return resolve(server.dialect(), log_notes);
-  return resolve_with(dump_schema(connection, server, spec_.like), server.dialect(), log_notes);
-}
-
-Shape ShapeRequest::resolve_with(std::string_view template_text, Dialect dialect, bool log_notes) const {
   Shape shape = spec_.shape;
   const bool is_live = !spec_.like.empty();
   if (shape.dense) {
@@ -103,7 +107,7 @@ Shape ShapeRequest::resolve_with(std::string_view template_text, Dialect dialect
     shape.blueprint = repeated_table(spec_.columns, spec_.table_options, dialect);
   } else {
     try {
-      ParsedTemplate parsed = parse_template(template_text, spec_.table_options, dialect);
+      ParsedTemplate parsed = parse_template(template_bytes_, spec_.table_options, dialect);
       if (log_notes && !is_live) log_skipped(spec_.template_file, parsed.skipped);
       if (log_notes && !parsed.inferred_schema.empty()) {
         log_info("{}: it has no USE, so '{}' is taken for the name of its own schema",

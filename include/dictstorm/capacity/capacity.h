@@ -9,6 +9,7 @@ namespace dictstorm {
 struct CapacitySpec {
   ShapeSpec shape{.shape = {.name = "capacity"}};
   bool layout_given = false;
+  bool on_server = false;  ///< Build on the user's server, and not on a sandbox.
   RunSpec load{.replay = {.time = 150s}};
   Duration budget = 20min;
   std::uint64_t most_schemas = 0;  ///< 0 for no limit.
@@ -22,8 +23,8 @@ struct CapacitySpec {
 
 Options capacity_options(CapacitySpec& spec);
 
-/// Finds the most tenants for which no gate fails. Without `theirs`, it starts a sandbox. After a failure, the same
-/// call continues from what was measured.
+/// Finds the most tenants for which no gate fails. It only reads `theirs`, unless `spec.on_server`. After a failure,
+/// the same call continues from what was measured.
 Measured find_capacity(const CapacitySpec& spec, const std::vector<Gate>& gates, const std::optional<Context>& theirs,
                        const std::string& command_line, const std::stop_token& stop);
 

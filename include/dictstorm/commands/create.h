@@ -17,7 +17,6 @@ Options create_options(CreateSpec& spec);
 Option reconnect_option(Duration& timeout);
 
 /// `journal` gets the result as it grows.
-Measured create_dataset(const Context& context, const CreateSpec& spec, const ShapeRequest& request,
-                        const fs::path& journal);
+Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeRequest request, const fs::path& journal);
 
 }  // namespace dictstorm

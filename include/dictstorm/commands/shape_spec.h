@@ -28,12 +28,13 @@ class ShapeRequest {
   /// The shape for one server. Logs what the template skips, and which tables cannot take the layout.
   Shape resolve(Dialect dialect, bool log_notes) const;
 
-  /// Like `resolve`, and also serves `--like`, which reads its template from that server.
-  Shape resolve_on(Connection& connection, const ServerInfo& server, bool log_notes) const;
+  /// Reads the template of `--like` from a server, unless that has been done. It must come before `resolve`.
+  void read_like(Connection& connection, const ServerInfo& server);
+
+  /// The same tables in another number and layout.
+  ShapeRequest resized(const Shape& like) const;
 
  private:
-  Shape resolve_with(std::string_view template_text, Dialect dialect, bool log_notes) const;
-
   ShapeSpec spec_;
   std::string template_bytes_;
 };
