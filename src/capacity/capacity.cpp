@@ -313,7 +313,7 @@ Options capacity_options(CapacitySpec& spec) {
   }
   Options load = run_options_named(
       spec.load, {"rate", "time", "warmup", "connections", "distribution", "pareto-h", "zipf-exponent", "skew", "seed",
-                  "mix", "sql", "script", "connect", "prepared", "loops", "stall-threshold"});
+                  "mix", "sql", "script", "allow-writes", "connect", "prepared", "loops", "stall-threshold"});
   std::ranges::find(load, "rate", &Option::name)->help = "Operations a second, over all tenants";
   std::ranges::find(load, "time", &Option::name)->help = "How long each run takes (default 150s)";
   return shape + load +

@@ -31,7 +31,7 @@ void fit_to_scripts(Scenario& scenario, const WorkloadSpec& workload, const Shap
   double opens = 0;
   double weights = 0;
   for (const ScriptSource& source : workload.scripts) {
-    std::set<std::string> names = tables_named(parse_script(source, scenario.dialect, false), scenario.dialect);
+    std::set<std::string> names = tables_named(parse_script(source, scenario.dialect), scenario.dialect);
     std::erase_if(names, [&](const std::string& name) { return !own.contains(name); });
     opens += source.weight * as_real(names.size());
     weights += source.weight;

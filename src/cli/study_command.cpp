@@ -39,7 +39,10 @@ Options study_options(StudyFlags& flags) {
              switch_option("show", "Check the study and print its file, without running anything", flags.show),
              switch_option("allow-programs",
                            "Let the study file choose the server program, libraries, plugins and the server's files",
-                           flags.allow_programs)} +
+                           flags.allow_programs),
+             switch_option("allow-writes",
+                           "Let the study's SQL change more than its dataset, such as the server's settings",
+                           overrides.allow_writes)} +
          report_options(flags.delivery);
 }
 

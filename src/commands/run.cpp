@@ -6,12 +6,14 @@
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/log.h"
+#include "dictstorm/commands/confirmation.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/manifest_store.h"
 #include "dictstorm/inventory/inventory.h"
 #include "dictstorm/inventory/listing.h"
+#include "dictstorm/inventory/statement_guard.h"
 #include "dictstorm/inventory/width.h"
 #include "dictstorm/outlook/costs.h"
 #include "dictstorm/probe/profiler.h"
@@ -87,20 +89,33 @@ Subject own_dataset(Connection& connection, const RunSpec& spec, WorkloadSpec wo
       width_of(manifest.shape)};
 }
 
-void require_no_writes(const RunSpec& spec, const Dialect& dialect) {
-  const auto require = [&](const char* flag, const std::vector<std::string>& statements, void (*check)(const Tokens&)) {
-    try {
-      for (const std::string& sql : statements) check(ScriptReader(sql, dialect).next({}).value_or(Tokens{}));
-    } catch (const Error& error) {
-      throw usage_error("{}: {}", flag, error.what());
-    }
+/// Refuses SQL that could change what dictstorm did not make. With --allow-writes, it asks before a sweep does so.
+void check_users_sql(Connection& connection, const RunSpec& spec, const Workload& workload,
+                     const std::stop_token& stop) {
+  if (workload.statements().empty() && workload.scripts().empty() && spec.jobs.sweeps.empty()) return;
+  StatementGuard guard(connection, workload);
+  const auto check = [&](const std::string& place, const UserStatement& statement, bool is_for_each_tenant) {
+    if (const std::string tenant = is_for_each_tenant ? guard.fixed_tenant_in(statement) : ""; !tenant.empty())
+      throw usage_error("{}: it names the tenant {}, so it would go there every time\n  Write {{schema}} in its place.",
+                        place, on_one_line(tenant));
+    if (const std::string objection = spec.workload.allow_writes ? "" : guard.objection_to(statement);
+        !objection.empty())
+      throw usage_error("{}: {}\n  Nothing was sent. To send it all the same, pass --allow-writes.", place, objection);
   };
-  require("--sql", spec.workload.sql, require_harmless_when_read_only);
-  require("--sweep", spec.jobs.sweeps, require_only_reading);
+  for (const UserStatement& statement : workload.statements()) check("--sql", statement, false);
+  for (const Script& script : workload.scripts()) {
+    for (std::size_t index = 0; index < script.statements.size(); ++index)
+      check(script.place_of(index), script.statements[index].sql, true);
+  }
+  for (const std::string& sql : spec.jobs.sweeps) {
+    const UserStatement statement(sql);
+    check("--sweep", statement, true);
+    if (!spec.workload.allow_writes || spec.yes || guard.objection_to(statement).empty()) continue;
+    require_confirmation(fmt::format("Send {}?", describe_sweep(statement, workload.tables())), stop);
+  }
 }
 
 Subject existing_tables(Connection& connection, const RunSpec& spec, WorkloadSpec workload, Team& team) {
-  if (!workload.allow_writes) require_no_writes(spec, connection.dialect());
   const std::shared_ptr<ListedTables> tables = list_tables(connection, spec.existing);
   const std::vector<std::string> lists = team.exchange(std::to_string(tables->identity()));
   if (std::ranges::count(lists, lists.front()) != std::ssize(lists))
@@ -163,6 +178,7 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   const Subject subject = spec.existing.empty() ? own_dataset(contact->connection, spec, workload_spec)
                                                 : existing_tables(contact->connection, spec, workload_spec, team);
   const Workload& workload = subject.workload;
+  if (team.leads()) check_users_sql(contact->connection, spec, workload, context.stop);
   contact.reset();
   Replay replay(context.target, workload, spec.replay, team, context.stop);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "dictstorm/commands/confirmation.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/commands/run.h"
 #include "dictstorm/dataset/ddl_session.h"
@@ -56,8 +57,6 @@ void check_jobs(const RunSpec& spec) {
 }  // namespace
 
 void RunSpec::check() const {
-  if (existing.empty() && workload.allow_writes)
-    throw usage_error("--allow-writes is for --existing; on a dataset, --sql can always write");
   if (!existing.empty() && (schemas > 0 || dataset != RunSpec{}.dataset))
     throw usage_error("--existing chooses the tables; leave out {}", schemas > 0 ? "--schemas" : "--dataset");
   if (workload.allow_writes && workload.sql.empty() && workload.scripts.empty() && jobs.sweeps.empty())
@@ -78,8 +77,10 @@ Options run_options(RunSpec& spec) {
              pattern_option(
                  "Replay on the tables of the schemas that match this, such as 'shop\\_%', and not on a dataset",
                  spec.existing),
-             switch_option("allow-writes", "With --existing, let your own --sql, --script and --sweep write",
+             switch_option("allow-writes",
+                           "Let your own --sql, --script and --sweep change what dictstorm did not make",
                            workload.allow_writes),
+             yes_option(spec.yes),
              duration_option("time", "How long to measure", replay.time, 10ms),
              duration_option("warmup", "How long to run first without measuring", replay.warmup, 0s),
              count_option("connections", "How many connections", replay.connections, 1, kMostConnections),

@@ -15,7 +15,7 @@ namespace {
 Options run_step_options(RunSpec& spec) {
   Options options = run_options(spec);
   std::erase_if(options, [](const Option& option) {
-    return is_one_of(option.name, {"schemas", "existing", "allow-writes", "costs", "replica"});
+    return is_one_of(option.name, {"schemas", "existing", "allow-writes", "yes", "costs", "replica"});
   });
   // A study file gets passed around, and running one must not run a stranger's program.
   std::ranges::find(options, "exec", &Option::name)->set = [](std::string_view) {
@@ -187,6 +187,7 @@ class StudyReader : TomlReader {
       if (!added.restart_with.empty())
         variant.places[added.restart_with] = place_of(changes != nullptr ? *changes : *step);
       at(*step, [&] { added.run.check(); });
+      added.run.workload.allow_writes = added.run.yes = overrides_.allow_writes;
     }
     refuse_idle_keys(table, variant, names_in(own));
     study_.variants.push_back(std::move(variant));

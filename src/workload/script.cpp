@@ -66,12 +66,12 @@ void decode_strings(Tokens& tokens) {
   }
 }
 
-Script::Statement vet(Tokens tokens, bool only_reading) {
+Script::Statement vet(Tokens tokens) {
   decode_strings(tokens);
   refuse_invisible_characters(tokens);
   try {
     refuse_what_is_no_request(tokens);
-    if (only_reading) require_only_reading(tokens);
+
     const std::string text = join_tokens(tokens);
     UserStatement sql(text);
     if (!sql.unknown_placeholders().empty())
@@ -84,7 +84,7 @@ Script::Statement vet(Tokens tokens, bool only_reading) {
 
 }  // namespace
 
-Script parse_script(const ScriptSource& source, const Dialect& dialect, bool only_reading) {
+Script parse_script(const ScriptSource& source, const Dialect& dialect) {
   Script script{.name = source.name(), .file_name = source.file.filename()};
   try {
     ScriptReader reader(source.text, dialect);
@@ -94,7 +94,7 @@ Script parse_script(const ScriptSource& source, const Dialect& dialect, bool onl
     while (const auto tokens = reader.next({})) {
       if (script.statements.size() == kMostStatements)
         throw script_error(tokens->front().line, fmt::format("a script holds at most {} statements", kMostStatements));
-      script.needs_key = script.statements.emplace_back(vet(*tokens, only_reading)).sql.needs_key() || script.needs_key;
+      script.needs_key = script.statements.emplace_back(vet(*tokens)).sql.needs_key() || script.needs_key;
       script.locks_tables = script.locks_tables || tokens->front().is("LOCK");
       leftovers.note(*tokens);
       check_made_up_letters(letters += script.statements.back().sql.made_up_letters());

@@ -13,7 +13,7 @@ ScriptSource read_script(std::string_view file_and_weight, const fs::path& folde
     if (source.weight == 0) throw usage_error("the weight of {} must be above 0", source.file.string());
   }
   source.text = normalise_text(read_input(source.file, kLargestScript));
-  parse_script(source, {}, false);
+  parse_script(source, {});
   return source;
 }
 

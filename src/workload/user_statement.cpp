@@ -27,21 +27,6 @@ bool opens_at_end(std::string_view text) {
   return text.size() > 1 && text.ends_with('\'') && !text.ends_with("''") && !text.ends_with("\\'");
 }
 
-bool is_harmless_setting(const Tokens& statement) {
-  return std::ranges::none_of(statement, [](const Token& token) {
-    return is_one_of(token.value(), {"GLOBAL", "PERSIST", "PERSIST_ONLY", "PASSWORD", "WRITE", "ROLE", "RESOURCE",
-                                     "STATEMENT", "transaction_read_only", "tx_read_only"});
-  });
-}
-
-/// Those that an application sends around its reads.
-bool sets_up_a_request(const Tokens& statement) {
-  const Token& first = token_at(statement, 0);
-  if (first.is("BEGIN")) return statement.size() == 1 || (statement.size() == 2 && statement[1].is("WORK"));
-  return (first.is("SET") || (first.is("START") && token_at(statement, 1).is("TRANSACTION"))) &&
-         is_harmless_setting(statement);
-}
-
 }  // namespace
 
 bool UserStatement::take_placeholder(std::string_view& sql, char& quote) {
@@ -131,6 +116,18 @@ bool UserStatement::names_a_table() const {
       pieces_, [](const Piece& piece) { return piece.hole == Hole::table || piece.hole == Hole::qualified_table; });
 }
 
+std::string UserStatement::for_any_table() const {
+  std::string sql;
+  for (const Piece& piece : pieces_) {
+    sql += piece.text;
+    if (piece.hole == Hole::schema || piece.hole == Hole::qualified_table) sql += kAnyTenant;
+    if (piece.hole == Hole::qualified_table) sql += '.';
+    if (piece.hole == Hole::table || piece.hole == Hole::qualified_table) sql += kAnyTable;
+    if (piece.hole == Hole::id || piece.hole == Hole::number || piece.hole == Hole::text) sql += kAnyValue;
+  }
+  return sql;
+}
+
 void UserStatement::fill(const TableSet& tables, TableId id, std::int64_t key, Random& random, Operation& out) const {
   for (const Piece& piece : pieces_) {
     const Hole hole = piece.hole;
@@ -169,34 +166,6 @@ Tokens one_statement(std::string_view sql, const Dialect& dialect) {
   if (tokens.empty()) throw usage_error("the statement is empty");
   if (reader.next({})) throw usage_error("it holds more than one statement");
   return tokens;
-}
-
-void require_harmless_when_read_only(const Tokens& statement) {
-  const Token& first = token_at(statement, 0);
-  const bool acts_on_the_server =
-      first.is_any({"SET",  "START",  "BEGIN",  "XA",       "PREPARE", "EXECUTE", "FLUSH",     "RESET", "PURGE",
-                    "KILL", "STOP",   "CHANGE", "SHUTDOWN", "RESTART", "INSTALL", "UNINSTALL", "CLONE", "BINLOG",
-                    "LOCK", "BACKUP", "IF",     "CASE",     "LOOP",    "WHILE",   "REPEAT",    "FOR"}) ||
-      (first.is("ALTER") && token_at(statement, 1).is("INSTANCE"));
-  const auto file = std::ranges::adjacent_find(statement, [](const Token& one, const Token& next) {
-    return one.is("INTO") && next.is_any({"OUTFILE", "DUMPFILE"});
-  });
-  if ((!acts_on_the_server || sets_up_a_request(statement)) && file == statement.end()) return;
-  throw usage_error(
-      "{} can change the server even from a read-only connection\n  With --existing it needs --allow-writes.",
-      file == statement.end() ? to_upper(first.text) : "INTO " + to_upper(std::next(file)->text));
-}
-
-void require_only_reading(const Tokens& statement) {
-  require_harmless_when_read_only(statement);
-  const Token& first = token_at(statement, 0);
-  // What a procedure does is unknown here, and the read-only session stops it from writing.
-  if (first.is_any({"SELECT", "WITH", "TABLE", "VALUES", "(", "SHOW", "EXPLAIN", "DESCRIBE", "DESC", "DO", "CALL",
-                    "CHECKSUM", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE"}) ||
-      sets_up_a_request(statement))
-    return;
-  throw usage_error("{} writes to tables that dictstorm did not make\n  With --existing it needs --allow-writes.",
-                    to_upper(first.text));
 }
 
 }  // namespace dictstorm

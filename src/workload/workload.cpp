@@ -41,7 +41,7 @@ void Workload::share_among_scripts() {
                           source.file.string());
     }
     spec_.mix.push_back({Kind::script, share * source.weight / weights, scripts_.size()});
-    scripts_.push_back(parse_script(source, spec_.dialect, is_read_only()));
+    scripts_.push_back(parse_script(source, spec_.dialect));
   }
 }
 

@@ -18,6 +18,7 @@ struct RunSpec {
   std::uint64_t schemas = 0;  ///< Of the dataset; 0 for all.
   std::optional<Costs> costs;
   JobsSpec jobs;
+  bool yes = false;        ///< Do not ask before a sweep writes to what dictstorm did not make.
   fs::path script_folder;  ///< Where a script's path starts; empty for the current folder.
 
   /// Throws a usage error where options contradict each other.

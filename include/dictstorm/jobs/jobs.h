@@ -24,6 +24,9 @@ struct JobsSpec {
   Duration start_in(Duration time) const;
 };
 
+/// `a statement to each of 9,000 tables, beginning with: ...`
+std::string describe_sweep(const UserStatement& statement, const TableSet& tables);
+
 /// Ends the sweep statements that a killed dictstorm left running, as far as this account can see and kill them.
 void end_abandoned_sweeps(Connection& connection);
 

@@ -65,6 +65,7 @@ struct StudyOverrides {
   std::uint64_t repeats = 0;
   fs::path mysqld;
   ServerSettings settings;
+  bool allow_writes = false;
 };
 
 /// Whether the steps with this action are the ones that a metric describes, in a study with these steps.

@@ -45,7 +45,7 @@ struct Script {
   }
 };
 
-/// Throws a usage error, with the file and the line, at a mistake, and with `only_reading` at a statement that writes.
-Script parse_script(const ScriptSource& source, const Dialect& dialect, bool only_reading);
+/// Throws a usage error, with the file and the line, at a mistake.
+Script parse_script(const ScriptSource& source, const Dialect& dialect);
 
 }  // namespace dictstorm

@@ -11,6 +11,11 @@ namespace dictstorm {
 
 inline constexpr std::string_view kPlaceholders = "{schema}, {table}, {id}, {int:LOW:HIGH} and {string:LENGTH}";
 
+// Words that stand for the placeholders in `UserStatement::for_any_table`.
+inline constexpr std::string_view kAnyTenant = "$any$tenant$";
+inline constexpr std::string_view kAnyTable = "$any$table$";
+inline constexpr std::string_view kAnyValue = "$any$value$";
+
 /// Throws a usage error if the {string} placeholders of one operation would make this many letters, and that is too
 /// many.
 void check_made_up_letters(std::uint64_t letters);
@@ -30,6 +35,9 @@ class UserStatement {
 
   /// Words in braces, outside quotes and comments, that are no placeholder. They are sent as written.
   const std::vector<std::string>& unknown_placeholders() const { return unknown_; }
+
+  /// The SQL with a word in the place of each placeholder, for checking what it can touch.
+  std::string for_any_table() const;
 
   void fill(const TableSet& tables, TableId id, std::int64_t key, Random& random, Operation& out) const;
 
@@ -51,12 +59,6 @@ class UserStatement {
   std::vector<Piece> pieces_;
   std::vector<std::string> unknown_;
 };
-
-/// Throws a usage error for a statement that a read-only session would not stop from changing something.
-void require_harmless_when_read_only(const Tokens& statement);
-
-/// Throws for that, and also for a statement that a read-only session would refuse.
-void require_only_reading(const Tokens& statement);
 
 /// The tokens of SQL given in a flag. Throws a usage error unless it is one statement.
 Tokens one_statement(std::string_view sql, const Dialect& dialect);

@@ -24,7 +24,7 @@ struct WorkloadSpec {
   Mix mix;                       ///< Empty for reads, or for the user's statements if there are any.
   std::vector<std::string> sql;  ///< The user's statements, with {schema}, {table} and {id}.
   bool write_triggers = false;
-  bool allow_writes = false;  ///< On listed tables, the user's statements may write.
+  bool allow_writes = false;  ///< The user's statements may change what dictstorm did not make.
   std::vector<ScriptSource> scripts;
   Dialect dialect;  ///< For the scripts' version comments.
 };
