@@ -21,8 +21,15 @@ TestBed::TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs,
     : spec_(spec),
       request_(with_one_schema(spec.shape)),
       sandbox_spec_{.profile = Profile::bulk, .mysqld = spec.mysqld, .settings = spec.settings},
-      context_{.target = theirs ? theirs->target : Target{}, .stop = stop, .team = alone_, .quiet = true} {
-  if (theirs && spec.on_server) clear_leftovers(*theirs);
+      context_{.target = theirs ? theirs->target : Target{},
+               .stop = stop,
+               .team = alone_,
+               .quiet = true,
+               .allow_live = true} {
+  if (theirs && spec.on_server) {
+    clear_leftovers(*theirs);
+    refuse_live_server(*theirs, {}, 0);
+  }
   if (theirs) {
     Contact contact(*theirs);
     request_.read_like(contact.connection, contact.server);

@@ -5,6 +5,7 @@ namespace dictstorm {
 
 Command capacity_command() {
   const auto flags = std::make_shared<MeasuringFlags<CapacitySpec>>();
+  flags->loads_the_server = true;
   Options options = flags->options(capacity_options(flags->spec));
   std::ranges::find(options, "fail-if", &Option::name)->help = "What too many tenants do, such as 'stall_max>1s'";
   return {"capacity",
@@ -16,7 +17,8 @@ Command capacity_command() {
             const Delivery& delivery = flags->delivery;
             const bool has_connection = flags->connection.names_a_server();
             flags->spec.check(delivery.gates, has_connection);
-            const auto theirs = has_connection ? std::optional(flags->connection.context(invocation)) : std::nullopt;
+            auto theirs = has_connection ? std::optional(flags->connection.context(invocation)) : std::nullopt;
+            if (theirs) theirs->allow_live = flags->allow_live;
             delivery.check_paths({flags->spec.shape.template_file, flags->spec.mysqld});
             // The gates are the question here, so they do not decide the exit code.
             const Measured measured =

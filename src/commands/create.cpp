@@ -22,7 +22,8 @@ Options create_options(CreateSpec& spec) {
                  {"keep-free", "BYTES",
                   "Stop when the server's disk is down to this, such as 10G; 0 for never (default 5%, from 32M to 2G)",
                   [&creation](std::string_view text) { creation.keep_free = std::llround(parse_bytes(text)); }},
-                 reconnect_option(spec.reconnect_timeout)} +
+                 reconnect_option(spec.reconnect_timeout),
+                 max_lag_option(spec.max_lag)} +
          sampling_options(spec.sampling);
 }
 
@@ -41,8 +42,10 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeReq
   request.read_like(contact->connection, server);
   const Shape shape = request.resolve(server.dialect(), context.team.leads() && !context.quiet);
   contact.reset();
-  Creation creation(watched_access(context.target, context.stop, spec.reconnect_timeout), server, shape, spec.creation,
-                    context.team);
+  Creation creation(ddl_access(context, spec.sampling, spec.reconnect_timeout, spec.max_lag), server, shape,
+                    spec.creation, context.team);
+
+  refuse_live_server(context, spec.sampling, 1);
 
   Result header = result_header("create", context, server);
   header.dataset = summarise(shape);

@@ -22,7 +22,12 @@ Measured run_demo(const DemoSpec& spec, const fs::path& journal, const std::stri
   log_info("1/3 starting a throw-away server ({}) in {}", installation.version, sandbox.folder().string());
   sandbox.start({.profile = Profile::bulk, .mysqld = installation.mysqld}, stop);
   Team alone;
-  Context context{.target = sandbox.target(), .stop = stop, .team = alone, .command_line = command_line, .quiet = true};
+  Context context{.target = sandbox.target(),
+                  .stop = stop,
+                  .team = alone,
+                  .command_line = command_line,
+                  .quiet = true,
+                  .allow_live = true};
 
   log_info("2/3 creating {}", count_of(spec.schemas * spec.tables, "table"));
   CreateSpec create{.sampling = {.sample_interval = 0s}};

@@ -23,7 +23,7 @@ Options drop_options(DropSpec& spec) {
              dataset_option(spec.dataset),
              count_option("connections", "How many connections drop at once", spec.connections, 1, kMostConnections),
              count_option("batch", "How many tables each DROP TABLE names", spec.batch, 1, 10'000),
-             reconnect_option(spec.reconnect_timeout)} +
+             reconnect_option(spec.reconnect_timeout), max_lag_option(spec.max_lag)} +
          sampling_options(spec.sampling);
 }
 
@@ -48,7 +48,7 @@ Document preview_drop(const Context& context, const DropSpec& spec) {
 Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::path& journal,
                       const std::function<void(const std::string&)>& confirm) {
   const ServerInfo server = Contact(context).server;
-  const DdlAccess access = watched_access(context.target, context.stop, spec.reconnect_timeout);
+  const DdlAccess access = ddl_access(context, spec.sampling, spec.reconnect_timeout, spec.max_lag);
   DdlSession leader = lock_dataset(access, spec.dataset);
   Result header = result_header("drop", context, server);
   std::optional<Manifest> manifest;
@@ -65,6 +65,7 @@ Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::pa
   }
   Removal removal(leader, server, *manifest);
   removal.require_privileges();
+  refuse_live_server(context, spec.sampling, 1);
   if (confirm) {
     confirm(fmt::format("the dataset '{}' on {}: up to {} in {}", spec.dataset, context.target.address(),
                         count_of(removal.tables_left(), "table"), count_of(manifest->claimed_schemas(), "schema")));

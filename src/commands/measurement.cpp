@@ -5,9 +5,21 @@
 #include "dictstorm/base/version.h"
 #include "dictstorm/db/replication.h"
 #include "dictstorm/measure/merge.h"
+#include "dictstorm/probe/live_server.h"
 #include "dictstorm/report/progress.h"
 
 namespace dictstorm {
+
+namespace {
+
+std::vector<Target> replicas_of(const Context& context, const SamplingSpec& spec) {
+  std::vector<Target> replicas;
+  replicas.reserve(spec.replicas.size());
+  for (const std::string& address : spec.replicas) replicas.push_back(target_at(address, context.target));
+  return replicas;
+}
+
+}  // namespace
 
 Options sampling_options(SamplingSpec& spec) {
   return {duration_option("stall-threshold", "The shortest gap that is a stall", spec.stall_threshold, 10ms),
@@ -16,15 +28,52 @@ Options sampling_options(SamplingSpec& spec) {
           switch_option("instrument",
                         "Turn on the server's eviction counters and DICT_SYS instrument, and restore them after",
                         spec.instrument),
-          {"replica", "TARGET", "Record the lag of the replica at this socket or HOST:PORT, with the same account",
-           [&spec](std::string_view text) {
-             target_at(text, {});
-             spec.replica = text;
-           }}};
+          repeating({"replica", "TARGET",
+                     "Record the lag of the replica at this socket or HOST:PORT, with the same account",
+                     [&spec](std::string_view text) {
+                       target_at(text, {});
+                       spec.replicas.emplace_back(text);
+                     }})};
 }
 
 void check_replica(const Context& context, const SamplingSpec& spec) {
-  if (!spec.replica.empty()) require_replica(target_at(spec.replica, context.target), context.stop);
+  for (const Target& replica : replicas_of(context, spec)) require_replica(replica, context.stop);
+}
+
+void refuse_live_server(const Context& context, const SamplingSpec& spec, int open_connections) {
+  if (context.allow_live) return;
+  // The other members of a team must not use the server meanwhile.
+  context.team.exchange({});
+  if (context.team.leads()) {
+    Connection connection(context.target, context.stop);
+    const std::vector<std::string> signs =
+        signs_of_live_use(connection, open_connections + 1, replicas_of(context, spec), context.stop);
+    if (!signs.empty()) {
+      throw environment_error(
+          "the server at {} is live: {}\n  Nothing was changed. This command can stall every client of the server, so "
+          "use a sandbox or a restored "
+          "backup.\n  To go ahead all the same, pass --allow-live.",
+          context.target.address(), on_one_line(fmt::to_string(fmt::join(signs, ", and "))));
+    }
+  }
+  context.team.exchange({});
+}
+
+Option max_lag_option(std::optional<Duration>& max_lag) {
+  return {"max-lag", "TIME", "With --replica, wait while a replica's lag is above this or unknown (default 10s)",
+          [&max_lag](std::string_view text) { max_lag = parse_duration(text); }};
+}
+
+DdlAccess ddl_access(const Context& context, const SamplingSpec& spec, Duration reconnect_timeout,
+                     std::optional<Duration> max_lag) {
+  if (max_lag && spec.replicas.empty()) throw usage_error("--max-lag needs --replica, which names the replica to ask");
+  DdlAccess access = watched_access(context.target, context.stop, reconnect_timeout);
+  if (spec.replicas.empty()) return access;
+  access.before_work = [watch = std::make_shared<ReplicaWatch>(replicas_of(context, spec), context.stop),
+                        most_s = to_seconds(max_lag.value_or(10s))](const std::stop_token& give_up) {
+    watch->wait_until_within(most_s, give_up);
+  };
+  return access;
 }
 
 Options profile_options(bool& wanted, fs::path& folder) {
@@ -71,8 +120,8 @@ Measurement::Measurement(const Context& context, const ServerInfo& server, const
       if (also) also(stall);
     };
   }
-  if (team_.leads() && !sampling.replica.empty()) {
-    const ReplicaWatch& replica = replica_.emplace(target_at(sampling.replica, context.target), context.stop);
+  if (team_.leads() && !sampling.replicas.empty()) {
+    const ReplicaWatch& replica = replica_.emplace(replicas_of(context, sampling), context.stop);
     header.settings["replica"] = "on";
     spec.on_interval = [&replica, also = std::move(spec.on_interval)](Interval& interval,
                                                                       const std::optional<Sample>& sample) {

@@ -180,6 +180,7 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   const Workload& workload = subject.workload;
   if (team.leads()) check_users_sql(contact->connection, spec, workload, context.stop);
   contact.reset();
+  refuse_live_server(context, spec.sampling, 0);
   Replay replay(context.target, workload, spec.replay, team, context.stop);
 
   const fs::path profile_folder = profile_folder_for(spec.profile_folder, journal);

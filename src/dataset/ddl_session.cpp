@@ -77,6 +77,7 @@ void DdlSession::run(const std::function<void(Connection&, bool again)>& work, c
   std::optional<TimePoint> lost_at;
   std::optional<TimePoint> not_ready_since;
   int retries = 0;
+  if (access_.before_work) access_.before_work(give_up);
   for (bool again = false;; again = true) {
     try {
       Connection& connection = connected();
@@ -128,7 +129,7 @@ void DdlSession::use_settings(const std::string& settings) {
 
 DdlSession lock_dataset(const DdlAccess& access, const std::string& dataset) {
   DdlSession session(
-      access, dataset_lock(dataset), 2s,
+      {access.target, access.stop, access.reconnect_timeout, access.watchdog}, dataset_lock(dataset), 2s,
       fmt::format("the dataset '{}' is in use by another create or drop\n  Let that one finish, or stop it, "
                   "then run this again.",
                   dataset));

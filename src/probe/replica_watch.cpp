@@ -1,6 +1,7 @@
 #include "dictstorm/probe/replica_watch.h"
 
 #include "dictstorm/base/log.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/db/replication.h"
 
 namespace dictstorm {
@@ -15,11 +16,10 @@ void require_replica(const Target& replica, const std::stop_token& stop) {
   }
 }
 
-ReplicaWatch::ReplicaWatch(Target replica, const std::stop_token& stop)
-    : replica_(std::move(replica)),
-      stop_(stop),
-      watchdog_(replica_, 1s, stop_.token()),
-      link_(replica_, watchdog_, stop_.token()) {
+ReplicaWatch::ReplicaWatch(std::vector<Target> replicas, const std::stop_token& stop)
+    : replicas_(std::move(replicas)), stop_(stop) {
+  for (const Target& replica : replicas_)
+    links_.emplace_back(replica, watchdogs_.emplace_back(replica, 1s, stop_.token()), stop_.token());
   read();
   thread_ = named_thread("replica", [this](const std::stop_token&) {
     while (sleep_for(250ms, stop_.token())) read();
@@ -27,12 +27,17 @@ ReplicaWatch::ReplicaWatch(Target replica, const std::stop_token& stop)
 }
 
 void ReplicaWatch::read() {
-  ReplicaLag lag;
+  ReplicaLag lag{.seconds = 0};
   try {
-    link_.ask([&](Connection& connection) { lag = read_replica_lag(connection); });
+    for (ProbeLink& link : links_) {
+      link.ask([&](Connection& connection) {
+        const ReplicaLag own = read_replica_lag(connection);
+        if (!own.seconds || (lag.seconds && own.seconds > lag.seconds)) lag = own;
+      });
+    }
   } catch (const Error& error) {
     if (stop_.token().stop_requested()) return;
-    lag.why_unknown = split(error.what(), '\n').front();
+    lag = {.why_unknown = std::string(split(error.what(), '\n').front())};
   }
   if (std::exchange(why_unknown_, lag.why_unknown) != lag.why_unknown && !lag.seconds)
     log_warning("the replica's lag is unknown: {}", lag.why_unknown);
@@ -45,6 +50,16 @@ std::optional<double> ReplicaWatch::lag_s() const {
   constexpr Duration kStale = 1500ms;
   const std::scoped_lock lock(mutex_);
   return Clock::now() - read_at_ < kStale ? lag_s_ : std::nullopt;
+}
+
+void ReplicaWatch::wait_until_within(double most_s, const std::stop_token& give_up) {
+  for (auto lag = lag_s(); !lag || *lag > most_s; lag = lag_s()) {
+    if (TimePoint told = told_of_waiting_at_;
+        Clock::now() - told > 30s && told_of_waiting_at_.compare_exchange_strong(told, Clock::now()))
+      log_info("waiting for a replica: its lag is {}, and --max-lag is {}", format_seconds(lag),
+               format_seconds(most_s));
+    if (!sleep_for(100ms, stop_.token()) || give_up.stop_requested()) throw interrupted();
+  }
 }
 
 }  // namespace dictstorm

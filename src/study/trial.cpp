@@ -69,8 +69,9 @@ void prepare_starting_point(const Sandbox& sandbox, const Variant& variant, cons
     CreateSpec spec = variant.dataset;
     spec.sampling.sample_interval = 0s;
     sandbox.while_running(stop, sandbox.folder().parent_path() / "mysqld.log", [&](const std::stop_token& alive) {
-      checked(create_dataset({.target = sandbox.target(), .stop = alive, .team = alone, .quiet = true}, spec,
-                             ShapeRequest(spec.shape), {}));
+      checked(
+          create_dataset({.target = sandbox.target(), .stop = alive, .team = alone, .quiet = true, .allow_live = true},
+                         spec, ShapeRequest(spec.shape), {}));
     });
   }
   sandbox.stop(stop);
@@ -83,7 +84,7 @@ std::vector<Result> run_trial(const Sandbox& sandbox, const Variant& variant, co
   SandboxSpec server = variant.server;
   sandbox.start(server, stop);
   Team alone;
-  Context context{.target = sandbox.target(), .stop = stop, .team = alone, .quiet = true};
+  Context context{.target = sandbox.target(), .stop = stop, .team = alone, .quiet = true, .allow_live = true};
   const std::string& dataset = variant.dataset.shape.shape.name;
   std::vector<Result> results;
   const auto measure = [&](const std::function<Measured(const Context&)>& step) {

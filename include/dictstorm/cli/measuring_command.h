@@ -14,13 +14,19 @@ struct MeasuringFlags {
 
   bool loads_the_server = false;  ///< Otherwise it only reads.
 
-  Options options(const Options& own) {
+  bool allow_live = false;
+
+  Options options(Options own) {
+    if (loads_the_server)
+      own.push_back(switch_option(
+          "allow-live", "Go ahead although other programs use the server, or it has other replicas", allow_live));
     return own + Options{out_option(delivery)} + report_options(delivery) + connection.options();
   }
 
   /// In a team, only the leader reports.
   ExitCode run(const Invocation& invocation, const std::function<Measured(const Context&)>& measure) const {
-    const Context context = connection.context(invocation);
+    Context context = connection.context(invocation);
+    context.allow_live = allow_live;
     if (invocation.team.leads()) delivery.check_paths();
     if (invocation.team.leads()) check_replica(context, spec.sampling);
     if (invocation.team.leads() && (loads_the_server || spec.sampling.instrument)) clear_leftovers(context);

@@ -16,6 +16,7 @@ struct Context {
   Team& team;
   std::string command_line;  ///< Without any password.
   bool quiet = false;        ///< No line for each second.
+  bool allow_live = false;   ///< The user has allowed it, or the server is dictstorm's own.
 
   Context with_stop(std::stop_token other) const {
     Context copy = *this;

@@ -10,6 +10,7 @@ struct CreateSpec {
   ShapeSpec shape;
   CreationSpec creation;
   Duration reconnect_timeout = 5min;
+  std::optional<Duration> max_lag;
   SamplingSpec sampling;
 };
 

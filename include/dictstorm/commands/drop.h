@@ -10,6 +10,7 @@ struct DropSpec {
   std::uint64_t connections = 8;
   std::uint64_t batch = 20;
   Duration reconnect_timeout = 5min;
+  std::optional<Duration> max_lag;
   SamplingSpec sampling;
 };
 

@@ -4,6 +4,7 @@
 
 #include "dictstorm/commands/context.h"
 #include "dictstorm/commands/delivery.h"
+#include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/measure/collector.h"
 #include "dictstorm/probe/instrumentation.h"
 #include "dictstorm/probe/replica_watch.h"
@@ -14,13 +15,24 @@ struct SamplingSpec {
   Duration stall_threshold = 100ms;
   Duration sample_interval = 1s;  ///< 0 turns the sampler off.
   bool instrument = false;
-  std::string replica;  ///< A socket's path or HOST:PORT.
+  std::vector<std::string> replicas;  ///< Each a socket's path or HOST:PORT.
 };
 
 Options sampling_options(SamplingSpec& spec);
 
 /// Fails now, before anything is changed, if there is a replica to follow and it cannot be.
 void check_replica(const Context& context, const SamplingSpec& spec);
+
+/// Throws if other programs are using the server, unless the context allows that. The command has so many connections
+/// open. Call it on every member of a team.
+void refuse_live_server(const Context& context, const SamplingSpec& spec, int open_connections);
+
+/// --max-lag
+Option max_lag_option(std::optional<Duration>& max_lag);
+
+/// Access for `create` and `drop`. Their work waits while a replica is too far behind.
+DdlAccess ddl_access(const Context& context, const SamplingSpec& spec, Duration reconnect_timeout,
+                     std::optional<Duration> max_lag);
 
 /// --profile-server and --profile-dir.
 Options profile_options(bool& wanted, fs::path& folder);

@@ -16,6 +16,8 @@ struct DdlAccess {
   std::stop_token stop;
   Duration reconnect_timeout = 5min;
   std::shared_ptr<Watchdog> watchdog;  ///< Without one, a session whose connection goes silent waits for ever.
+  std::function<void(const std::stop_token& give_up)>
+      before_work;  ///< A worker calls it before each batch. It may wait.
 };
 
 /// Access for a command: its sessions also survive a connection that goes silent.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "dictstorm/db/connection.h"
@@ -12,6 +13,7 @@ struct ReplicaLag {
   bool is_a_replica = false;
   std::optional<double> seconds;  ///< Behind the source that it trails most. Empty unless it follows them all.
   std::string why_unknown;
+  std::set<std::string> connected_sources;  ///< Their server ids.
 };
 
 ReplicaLag read_replica_lag(Connection& connection);

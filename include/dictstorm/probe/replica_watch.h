@@ -1,7 +1,9 @@
 #pragma once
 
+#include <deque>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "dictstorm/base/stop.h"
 #include "dictstorm/probe/probe_link.h"
@@ -11,25 +13,29 @@ namespace dictstorm {
 /// Throws unless the server can be reached, is a replica, and lets this account see its lag.
 void require_replica(const Target& replica, const std::stop_token& stop);
 
-/// Reads a replica's lag on a thread and a connection of its own.
+/// Reads the lag of replicas, on a thread and connections of its own.
 class ReplicaWatch {
  public:
-  ReplicaWatch(Target replica, const std::stop_token& stop);
+  ReplicaWatch(std::vector<Target> replicas, const std::stop_token& stop);
   ReplicaWatch(const ReplicaWatch&) = delete;
   ReplicaWatch& operator=(const ReplicaWatch&) = delete;
   ~ReplicaWatch() { stop_.request(); }
 
-  /// Unknown if replication has stopped, or if the replica has not answered lately. For any thread; it never waits.
+  /// The largest. Unknown if one has stopped replicating, or has not answered lately. For any thread; it never waits.
   std::optional<double> lag_s() const;
+
+  /// Returns once the lag is known and at most `most_s`. For any thread.
+  void wait_until_within(double most_s, const std::stop_token& give_up);
 
  private:
   void read();
 
-  Target replica_;
+  std::vector<Target> replicas_;
   ChildStop stop_;
-  Watchdog watchdog_;
-  ProbeLink link_;
+  std::deque<Watchdog> watchdogs_;
+  std::deque<ProbeLink> links_;
   std::string why_unknown_;
+  std::atomic<TimePoint> told_of_waiting_at_;
   mutable std::mutex mutex_;
   std::optional<double> lag_s_;
   TimePoint read_at_;

@@ -1,0 +1,124 @@
+#include "dictstorm/probe/live_server.h"
+
+#include <set>
+
+#include "dictstorm/base/text.h"
+#include "dictstorm/base/units.h"
+#include "dictstorm/db/replication.h"
+#include "dictstorm/db/sql_error.h"
+#include "dictstorm/result/result.h"
+#include "dictstorm/sql/template_names.h"
+
+namespace dictstorm {
+
+namespace {
+
+using Thread = std::map<std::string, std::string>;
+
+Numbers read_status(Connection& connection) {
+  Numbers status;
+  connection.for_each_row("SHOW GLOBAL STATUS",
+                          [&](const Row& row) { status[row[0]] = whole_number<double>(row[1]).value_or(0); });
+  return status;
+}
+
+/// performance_schema counts each use of a table, and by default leaves out the server's own schemas. Empty if it
+/// cannot.
+std::optional<double> table_uses(Connection& connection) {
+  try {
+    return whole_number<double>(connection.value(
+        "SELECT SUM(count_star) FROM performance_schema.events_waits_summary_global_by_event_name WHERE event_name IN "
+        "('wait/io/table/sql/handler', 'wait/lock/table/sql/handler') AND event_name IN (SELECT name FROM "
+        "performance_schema.setup_instruments WHERE enabled = 'YES')"));
+  } catch (const SqlError& error) {
+    if (error.is(ErrorClass::connection)) throw;
+    return std::nullopt;
+  }
+}
+
+/// Any account can read these. They miss reads that find no row.
+double rows_and_writes(const Numbers& status) {
+  double sum = 0;
+  for (const auto& [name, value] : status) {
+    if (name.starts_with("Innodb_rows_") ||
+        is_one_of(name,
+                  {"Rows_read", "Com_insert", "Com_insert_select", "Com_replace", "Com_replace_select", "Com_update",
+                   "Com_update_multi", "Com_delete", "Com_delete_multi", "Com_load", "Com_truncate"}))
+      sum += value;
+  }
+  return sum;
+}
+
+/// The schema of a table that a thread's statement uses, other than the server's own, or empty.
+std::string schema_in_use(Thread& thread, const Dialect& dialect) {
+  Tokens tokens;
+  try {
+    tokens = ScriptReader(thread["Info"], dialect).next({}).value_or(Tokens{});
+  } catch (const Error&) {
+    return "";  // the server has cut it short
+  }
+  if (token_at(tokens, 0).is("SHOW") || thread["State"] == "Killed" || thread["Command"] == "Killed") return "";
+  const std::vector<bool> is_table = table_positions(tokens);
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    if (!is_table[index] || !tokens[index].is_name() || tokens[index].is_any({"SELECT", "WITH", "DUAL"})) continue;
+    const bool is_qualified = token_at(tokens, index + 1).is(".");
+    if (!is_qualified && tokens[index].is_any({"INTO", "IGNORE", "IF", "NOT", "EXISTS", "TABLE"})) continue;
+    std::string schema = is_qualified ? tokens[index].value() : thread["db"];
+    if (!is_one_of(schema, {"", "mysql", "sys", "information_schema", "performance_schema"})) return schema;
+  }
+  return "";
+}
+
+std::optional<std::string> unknown_replicas(Connection& connection, std::span<const Target> known,
+                                            const std::stop_token& stop) {
+  std::vector<std::string> hosts;
+  for (Thread& thread : connection.query_named("SHOW PROCESSLIST")) {
+    if (thread["Command"].starts_with("Binlog Dump")) hosts.push_back(thread["Host"]);
+  }
+  const std::string own_id = connection.value("SELECT @@server_id");
+  std::set<std::string> named;
+  for (const Target& target : known) {
+    Connection replica(target, stop);
+    if (read_replica_lag(replica).connected_sources.contains(own_id)) named.insert(replica.value("SELECT @@server_id"));
+  }
+  if (hosts.size() <= named.size()) return std::nullopt;
+  return fmt::format("it has {} ({}), and --replica names {}", count_of(hosts.size(), "replica"),
+                     fmt::join(hosts, ", "), named.empty() ? "none" : format_count(named.size()));
+}
+
+}  // namespace
+
+std::vector<std::string> signs_of_live_use(Connection& connection, int own_connections,
+                                           std::span<const Target> known_replicas, const std::stop_token& stop) {
+  if (const auto replicas = unknown_replicas(connection, known_replicas, stop)) return {*replicas};
+  const TimePoint start = Clock::now();
+  const std::optional<double> uses_before = table_uses(connection);
+  Numbers before = read_status(connection);
+  const bool counts_every_table =
+      uses_before &&
+      before["Performance_schema_table_instances_lost"] + before["Performance_schema_table_handles_lost"] == 0;
+
+  std::vector<std::string> signs;
+  bool has_company = false;
+  for (int look = 1; signs.empty() && seconds_since(start) < (has_company ? 4 : 1); ++look) {
+    if (!sleep_for(100ms, stop)) throw interrupted();
+    for (Thread& thread : connection.query_named("SHOW FULL PROCESSLIST")) {
+      if (const std::string schema = schema_in_use(thread, connection.dialect()); !schema.empty() && signs.empty())
+        signs.push_back(fmt::format("connection {} of the user {} is running a statement in {}", thread["Id"],
+                                    thread["User"], schema));
+    }
+    if (look % 5 != 0) continue;
+    Numbers now = read_status(connection);
+    has_company =
+        has_company || now["Threads_connected"] > own_connections || now["Connections"] > before["Connections"];
+    const double uses = counts_every_table ? table_uses(connection).value_or(0) - *uses_before
+                                           : rows_and_writes(now) - rows_and_writes(before);
+    if (uses != 0)
+      signs.push_back(fmt::format("its tables were read or written {} in {}",
+                                  count_of(static_cast<std::uint64_t>(std::abs(uses)), "time"),
+                                  format_seconds(seconds_since(start))));
+  }
+  return signs;
+}
+
+}  // namespace dictstorm
