@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   tables.add("it's", "a`b", "id");
   Random random(1, 1);
   try {
-    const Script script = parse_script({"f.sql", {reinterpret_cast<const char*>(data), size}}, {}, size % 2 == 0);
+    const Script script = parse_script({"f.sql", {reinterpret_cast<const char*>(data), size}}, {});
     for (const Script::Statement& statement : script.statements) {
       Operation operation;
       statement.sql.fill(tables, {}, 1, random, operation);

@@ -14,8 +14,8 @@ Operation request_of(const std::string& text, std::uint64_t number = 0) {
   return operation;
 }
 
-std::string script_refusal(const std::string& text, bool only_reading = false) {
-  return error_of([&] { parse_script({"page.sql", "SELECT 1;\n" + text}, {}, only_reading); });
+std::string script_refusal(const std::string& text) {
+  return error_of([&] { parse_script({"page.sql", "SELECT 1;\n" + text}, {}); });
 }
 
 }  // namespace
@@ -48,14 +48,6 @@ TEST(Script, AMistakeIsToldWithItsLine) {
                            "SET autocommit=0; DO 1; COMMIT; DO 2", "SELECT 'open", "\\set a 1", "SELECT ?",
                            "LOCK TABLES t READ", "COMMIT AND CHAIN"})
     EXPECT_THAT(script_refusal(text), testing::StartsWith("page.sql: line 2: ")) << text;
-}
-
-TEST(Script, OnOthersTablesItMaySetUpAndReadAndNoMore) {
-  EXPECT_EQ(script_refusal("SET NAMES utf8mb4; SET @a = 1; START TRANSACTION; SELECT 1; COMMIT", true), "");
-  for (const char* text :
-       {"UPDATE t SET a = 1", "START TRANSACTION READ WRITE; COMMIT", "SET @@session.transaction_read_only = 0",
-        "SET @a = 1, GLOBAL max_connections = 1", "SELECT 1 INTO OUTFILE 'x'"})
-    EXPECT_THAT(script_refusal(text, true), AllOf(HasSubstr("line 2"), HasSubstr("--allow-writes"))) << text;
 }
 
 TEST(Passwords, AreCoveredInACommandAndOtherOptionsAreNot) {
