@@ -99,7 +99,8 @@ TEST(Replica, ItsLagAgreesWithAHeartbeatRowAndIsUnknownWhenStopped) {
   EXPECT_THAT(source.run("run --rate 10 --time 1 --fail-if replica_lag>2s", follow), Exits(1, "replica_lag"));
 
   reader.execute("STOP REPLICA IO_THREAD");
-  EXPECT_THAT(source.run("drop --yes --fail-if replica_lag>1h --out stopped.json", follow), Exits(1, "unknown"));
+  EXPECT_THAT(source.run("run --rate 10 --time 1 --fail-if replica_lag>1h --out stopped.json", follow),
+              Exits(1, "unknown"));
   EXPECT_THAT(try_read(scratch("stopped.json")).value(), HasSubstr(R"("replica_lag_s":null)"));
 }
 

@@ -48,7 +48,9 @@ std::uint64_t TestServer::status(std::string_view name) const {
 }
 
 Words TestServer::command(std::string_view line, const Words& more) const {
-  return words(line) + Words{"--no-defaults", "-S", sandbox_.target().socket} + more;
+  const bool loads = is_one_of(words(line).front(), {"create", "run", "drop", "capacity"});
+  return words(line) + (loads ? Words{"--allow-live"} : Words{}) +
+         Words{"--no-defaults", "-S", sandbox_.target().socket} + more;
 }
 
 Result TestServer::measure(std::string_view line, const Words& more) const {

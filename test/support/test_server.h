@@ -27,7 +27,7 @@ class TestServer {
   Words column(std::string_view sql) const;
   std::uint64_t status(std::string_view name) const;
 
-  /// A command line with this server's socket.
+  /// A command line with this server's socket. It has --allow-live where that applies, which saves a second or more.
   Words command(std::string_view line, const Words& more = {}) const;
   Finished run(std::string_view line, const Words& more = {}) const { return dictstorm(command(line, more)); }
 
