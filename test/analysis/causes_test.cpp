@@ -1,7 +1,9 @@
 #include "dictstorm/analysis/causes.h"
+#include "dictstorm/analysis/cure.h"
 #include "dictstorm/analysis/findings.h"
 #include "dictstorm/analysis/gaps.h"
 #include "dictstorm/analysis/gates.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/probe/status_parser.h"
 #include "support/support.h"
 
@@ -87,9 +89,12 @@ TEST(Findings, OnlyEvenlySpacedStallsHaveAPeriod) {
 }
 
 TEST(Findings, TheCureHoldsTheWorkingSetOrSaysThatNothingCan) {
-  EXPECT_EQ(cure_for(30'000).table_definition_cache, 33'000U);
-  EXPECT_EQ(cure_for(520'000).table_definition_cache, 524'288U);
-  EXPECT_FALSE(cure_for(1'000'000).table_definition_cache);
+  const auto cache_for = [](std::uint64_t entries) { return cure_for(entries, 0, {}, {}, {}).table_definition_cache; };
+  for (std::uint64_t entries = 1; entries < 390'000; entries += 997)
+    EXPECT_LE(as_real(entries), 0.75 * as_real(cache_for(entries).value()));
+  EXPECT_EQ(cache_for(10'200), 15'000U);
+  EXPECT_EQ(cache_for(520'000), 524'288U);
+  EXPECT_FALSE(cache_for(1'000'000));
 }
 
 TEST(Gates, NoStallIsZeroAndUnknownNeverPasses) {

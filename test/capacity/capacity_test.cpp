@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "dictstorm/probe/instrumentation.h"
 #include "support/test_server.h"
 
 namespace dictstorm {
@@ -11,7 +12,8 @@ TEST(Capacity, MeasuresOnTheirServerRestoresItResumesAndLeavesNothing) {
   };
   const std::string before = settings();
   const Words command = server.command(
-      "capacity --tables 500 --rate 200 --fail-if stall_max>150ms --time 1 --max-schemas 8 --instrument --out "
+      "capacity --on-server --tables 500 --rate 200 --fail-if stall_max>150ms --time 1 --max-schemas 8 --instrument "
+      "--out "
       "capacity.json --html capacity.html",
       {"--columns", "id INT AUTO_INCREMENT PRIMARY KEY", "--budget", "4m"});
   {
@@ -21,12 +23,19 @@ TEST(Capacity, MeasuresOnTheirServerRestoresItResumesAndLeavesNothing) {
     EXPECT_EQ(first.wait(), 130);
     EXPECT_EQ(settings(), before);
   }
-  EXPECT_THAT(server.run("capacity --tables 1 --rate 1 --fail-if stall_max>1s"), Exits(3, "exists already"));
-  ASSERT_THAT(dictstorm(command), Exits(0, "continuing from"));
+  EXPECT_THAT(server.run("capacity --on-server --tables 1 --rate 1 --fail-if stall_max>1s"),
+              Exits(3, "exists already"));
+  {
+    Background second(command);
+    ASSERT_TRUE(eventually([&] { return settings().starts_with("524288"); })) << second.output();
+    second.signal(SIGKILL);
+  }
+  ASSERT_THAT(dictstorm(command), AllOf(Exits(0, "restoring the settings"), Exits(0, "continuing from")));
   EXPECT_EQ(settings(), before);
   EXPECT_THAT(server.column("SHOW DATABASES LIKE 'capacity%'"), IsEmpty());
   const Result result = load_result(scratch("capacity.json"));
   EXPECT_FALSE(result.capacity.value().confirmed);
+  EXPECT_EQ(result.server.variables.at("table_definition_cache"), "2000");
   EXPECT_EQ(result.costs.value().basis, Basis::measured);
   EXPECT_THAT(try_read(scratch("capacity.html")).value(), HasSubstr("Stall against tenants"));
 
@@ -75,6 +84,34 @@ TEST(Capacity, SaysAtOnceThatItsSandboxDiedAndKeepsTheLog) {
   EXPECT_EQ(search.wait(), 3);
   EXPECT_THAT(search.output(), AllOf(HasSubstr("has died"), HasSubstr("dictstorm-capacity-mysqld.log")));
   EXPECT_THAT(try_read(scratch("dying/dictstorm-capacity-mysqld.log")).value(), HasSubstr("ready for connections"));
+}
+
+TEST(Capacity, OnlyReadsTheServerThatHasTheShape) {
+  server().execute("CREATE DATABASE model_shop; CREATE TABLE model_shop.orders (id INT PRIMARY KEY)");
+  write_file(scratch("costs.json"), result_to_json({.costs = Costs{.evict_s = 1e-5, .bytes_per_entry = 25'000}}));
+  Finished finished;
+  EXPECT_THAT(server().statements_that_write([&] {
+    finished = server().run(
+        "capacity --like model_shop --max-schemas 2 --rate 10 --time 0.5 --fail-if peak_memory>100M --costs "
+        "costs.json");
+  }),
+              testing::Each(testing::StartsWith("SET sql_quote")));
+  EXPECT_THAT(finished, AllOf(Exits(0, "throw-away server"), Exits(0, "failed: peak_memory")));
+}
+
+TEST(Instrumentation, LowersTheCacheInSeveralPasses) {
+  constexpr std::uint64_t kTables = 16'000;
+  const TestServer server(SandboxSpec{.profile = Profile::bulk});
+  Connection connection = server.connect();
+  std::optional<Instrumentation> changes(std::in_place, server.sandbox().target(), std::stop_token());
+  changes->resize_cache(connection, 524'288, {});
+  ASSERT_THAT(server.run("create --dense --schemas 16 --tables 1000 --connections 4"), Succeeds());
+  const Words statements = server.statements_that_write([&] { changes.reset(); });
+  EXPECT_THAT(statements,
+              testing::Contains(testing::StartsWith("SET GLOBAL table_definition_cache")).Times(testing::Ge(3)));
+  EXPECT_EQ(server.number("SELECT @@table_definition_cache"), 2000U);
+  EXPECT_GT(server.number("SELECT count FROM information_schema.innodb_metrics WHERE name = 'innodb_dict_lru_count'"),
+            kTables - 4000);
 }
 
 }  // namespace dictstorm

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <csignal>
+#include <thread>
 
 #include "dictstorm/analysis/metrics.h"
 #include "support/relay.h"
@@ -157,6 +158,35 @@ TEST_F(MeasuringFaults, CountingTheRowsOfATemplateIsNoStall) {
               Succeeds());
   EXPECT_EQ(relay.waiting(), 0U);
   EXPECT_THAT(load_result(scratch("counted.json")).stalls, IsEmpty());
+}
+
+TEST_F(MeasuringFaults, OneSlowStatementOfOursIsNoStall) {
+  const Result result =
+      server().measure("create --dataset slow_ddl --schemas 2 --connections 1 --stall-threshold 150ms --template",
+                       {fault_sample("slow-ddl.sql")});
+  EXPECT_GT(result.totals.latency_ms.value().max, 50);
+  EXPECT_EQ(metric_value(result, "stall_count"), 0);
+  EXPECT_EQ(metric_value(server().measure("run --dataset faulty --time 2 --connections 1 --sql",
+                                          {"DO SLEEP(({int:1:300} = 1) / 2)"}),
+                         "stall_count"),
+            0);
+}
+
+TEST_F(MeasuringFaults, ManyHandshakesAndShortPausesOfTheClientAreNoStall) {
+  const std::string port = server().value("SELECT @@port");
+  const Words tls = words(
+      "run --dataset faulty --allow-live --no-defaults -u root -h 127.0.0.1 --ssl-mode required --connect per-request "
+      "--connections 100 --time 2 --stall-threshold 200ms --fail-if stall_count>0 -P " +
+      port);
+  EXPECT_THAT(dictstorm(tls), Succeeds());
+  Background load(run("--time 3 --fail-if stall_count>0"));
+  load.wait_for("[   1s]");
+  for (int pause = 0; pause < 10; ++pause) {
+    load.signal(SIGSTOP);
+    std::this_thread::sleep_for(55ms);
+    load.signal(SIGCONT);
+  }
+  EXPECT_EQ(load.wait(), 0) << load.output();
 }
 
 TEST(Interrupting, TheFirstCtrlCEndsACommandThatIsBusyReading) {

@@ -1,10 +1,12 @@
 #include <arpa/inet.h>
+#include <sys/mount.h>
 #include <sys/socket.h>
 #include <unistd.h>
 #include <csignal>
 #include <thread>
 
 #include "dictstorm/base/json_fields.h"
+#include "dictstorm/monitor/event_log.h"
 #include "support/test_server.h"
 
 namespace dictstorm {
@@ -112,7 +114,9 @@ TEST(Watch, FeedsARealPrometheusAndItsEventsThroughARestart) {
                                       fmt::format("--web.listen-address=127.0.0.1:{}", prometheus_port)}});
   server.sandbox().kill();
   EXPECT_TRUE(eventually([&] { return contains(http_get(port, "/metrics"), "\ndictstorm_server_up 0"); }));
-  EXPECT_THAT(http_get(port, "/metrics"), Not(HasSubstr("\ndictstorm_dict_sys_waiters ")));
+  EXPECT_THAT(http_get(port, "/metrics"),
+              AllOf(Not(HasSubstr("\ndictstorm_dict_sys_waiters ")), Not(HasSubstr("\ndictstorm_stalled ")),
+                    HasSubstr("\ndictstorm_canary_up 0")));
   server.start();
   EXPECT_TRUE(eventually([&] {
     return contains(http_get(prometheus_port, "/api/v1/query?query=dictstorm_stalls_total==1"), "server-down");
@@ -135,10 +139,45 @@ TEST(Watch, FeedsARealPrometheusAndItsEventsThroughARestart) {
 }
 
 TEST(Watch, WithoutItsCanaryItSaysWhatCanBeMissed) {
-  const TestServer& server = TestServer::shared();
+  server().execute("CREATE USER no_process@localhost");
+  EXPECT_THAT(server().run("watch --time 0.5 -u no_process"), Exits(0, "shorter than --sample-interval"));
+}
+
+TEST(Watch, SendsNoQueryThatLeftoverCompressionStatisticsMakeCostlyAndShowsSettingsAfterARestart) {
+  const TestServer server;
   server.execute("SET GLOBAL innodb_cmp_per_index_enabled=ON");
-  EXPECT_THAT(server.run("watch --time 0.5"), Exits(0, "shorter than --sample-interval"));
-  server.execute("SET GLOBAL innodb_cmp_per_index_enabled=OFF");
+  ASSERT_THAT(server.run("create --dense --schemas 1 --tables 20 --rows 200"), Succeeds());
+  server.execute("SET GLOBAL innodb_cmp_per_index_enabled=OFF, GLOBAL table_definition_cache=7000");
+  ASSERT_GT(server.number("SELECT COUNT(*) FROM information_schema.innodb_cmp_per_index"), 0U);
+  Result result;
+  for (const TestServer::Logged& entry : server.general_log([&] { result = server.measure("watch --time 0.5"); }))
+    EXPECT_THAT(entry.text, Not(HasSubstr("CMP_PER_INDEX")));
+  EXPECT_EQ(result.probes.at("canary").state, ProbeState::ok);
+
+  Background watch(server.command("watch --out restarted.json"));
+  watch.wait_for("[   1s]");
+  server.sandbox().kill();
+  watch.wait_for("SERVER DOWN");
+  server.start();
+  watch.wait_for("outage at");
+  const std::string questions = "SELECT COUNT(*) FROM information_schema.processlist WHERE command = 'Sleep'";
+  ASSERT_TRUE(eventually([&] { return server.number(questions) >= 4; }));
+  std::this_thread::sleep_for(200ms);
+  watch.signal(SIGINT);
+  watch.wait();
+  EXPECT_EQ(load_result(scratch("restarted.json")).server.variables.at("table_definition_cache"), "2000");
+}
+
+TEST(EventLog, KeepsOnlyWholeLinesWhenTheDiskFills) {
+  const fs::path disk = scratch("events-disk");
+  fs::create_directory(disk);
+  NEEDS(geteuid() == 0 && mount("tmpfs", disk.c_str(), "tmpfs", 0, "size=4k") == 0, "root, to mount a tmpfs");
+  const ScopeExit unmount([&] { umount2(disk.c_str(), MNT_DETACH); });
+  const Stall stall{.evidence = {std::string(3000, 'x')}};
+  for (int event = 0; event < 2; ++event) EventLog(disk / "events").note(stall);
+  ASSERT_EQ(mount("tmpfs", disk.c_str(), "tmpfs", MS_REMOUNT, "size=1m"), 0);
+  EventLog(disk / "events").note(stall);
+  EXPECT_THAT(events_in(disk / "events"), testing::SizeIs(2));
 }
 
 }  // namespace dictstorm

@@ -94,4 +94,14 @@ TEST_F(Writes, DoSoOnMariaDbToo) {
   check_constrained_tables(" --layout file-per-table");
 }
 
+TEST(Rows, AParentHasSeveralChildren) {
+  ASSERT_THAT(
+      server().run("create --dataset halls --schemas 1 --rows 100 --template", {fault_sample("two-column-key.sql")}),
+      Succeeds());
+  EXPECT_EQ(server().value(
+                "SELECT CONCAT(COUNT(*), ' ', COUNT(DISTINCT hall)) FROM halls_1.seat JOIN halls_1.hall ON id = hall"),
+            "100 25");
+  EXPECT_THAT(server().run("run --dataset halls --time 0.5 --mix read,write --fail-if errors>0"), Succeeds());
+}
+
 }  // namespace dictstorm

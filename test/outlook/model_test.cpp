@@ -176,7 +176,8 @@ TEST(Search, BracketsTheTrueAnswerInAFewRunsHoweverWrongTheCostsStart) {
     }
     const Capacity answer = Search(question, points).answer();
     EXPECT_TRUE(answer.confirmed);
-    EXPECT_NEAR(as_real(answer.schemas.value()), as_real(truth), 2) << error;
+    EXPECT_NEAR(as_real(answer.estimated_limit.value()), as_real(truth), 2) << error;
+    EXPECT_EQ(answer.schemas, answer.low);
   }
 }
 
@@ -188,6 +189,29 @@ TEST(Search, WithoutRunsItGivesARangeOrSaysThatNoSizeFails) {
   const Search slow({.scenario = plain(1, 50, 100), .gates = parse_gates("stall_max>1s")}, {});
   EXPECT_FALSE(slow.next_size());
   EXPECT_FALSE(slow.answer().schemas);
+}
+
+TEST(Search, TheAnswerIsASizeThatPassedAndTheEstimateAgreesWithTheRuns) {
+  const std::string gate = "stall_max>300ms";
+  const Capacity answer = Search({.scenario = plain(1, 60, 1000), .gates = parse_gates(gate)},
+                                 {{163, 0.176, {}, "", {{gate, 0.176}}}, {207, 0.344, {}, gate, {{gate, 0.344}}}})
+                              .answer();
+  EXPECT_EQ(answer.schemas, 163U);
+  EXPECT_EQ(answer.estimated_limit, 195U);
+}
+
+TEST(Model, MemoryNeverFallsAsTablesAreAdded) {
+  for (const Distribution distribution : {Distribution::uniform, Distribution::pareto}) {
+    for (const double rate : {5.0, 1500.0}) {
+      double before = 0;
+      for (std::uint64_t schemas = 1; schemas < 20'000; schemas += 1 + schemas / 4) {
+        Scenario scenario = plain(schemas, 90, rate);
+        scenario.traffic.pattern.distribution = distribution;
+        const double bytes = outlook_of(scenario).memory_bytes;
+        EXPECT_GE(bytes, std::exchange(before, bytes)) << schemas << " " << rate;
+      }
+    }
+  }
 }
 
 }  // namespace dictstorm
