@@ -19,7 +19,7 @@ configure_file("${CMAKE_CURRENT_LIST_DIR}/Bundle.cmake.in" "${generated}/Bundle.
 file(GENERATE OUTPUT "${generated}/Bundle.cmake" INPUT "${generated}/Bundle.cmake.configured")
 install(SCRIPT "${generated}/Bundle.cmake")
 
-install(FILES README.md LICENSE DESTINATION share/doc/dictstorm)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/dictstorm)
 install(DIRECTORY docs DESTINATION share/doc/dictstorm)
 install(FILES docs/monitoring/dictstorm-watch.service DESTINATION lib/systemd/system)
 install(FILES docs/monitoring/alerts.yml DESTINATION share/dictstorm)

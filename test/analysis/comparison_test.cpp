@@ -67,7 +67,7 @@ TEST(Comparison, AFewCountsProveNothing) {
     const Result next{.server = {.counters = {{"Opened_tables", operations}}},
                       .totals = {.operations = operations, .errors = operations / 10}};
     const Comparison comparison = compare_results({&base, 1}, {&next, 1});
-    return std::vector{comparison.metrics.at(3).verdict, comparison.metrics.at(4).verdict};
+    return std::vector{comparison.metrics.at(5).verdict, comparison.metrics.at(6).verdict};
   };
   EXPECT_THAT(verdicts_at(10), testing::Each(Verdict::inconclusive));
   EXPECT_THAT(verdicts_at(1000), testing::Each(Verdict::worse));

@@ -22,7 +22,7 @@ class UsersSql : public testing::Test {
           "CREATE VIEW tuning AS SELECT tune() AS x; CREATE VIEW plain AS SELECT id FROM notes",
           schema));
     }
-    ASSERT_THAT(server().run("create --dataset own --schemas 3 --rows 1 --template", {tenant}), Succeeds());
+    ASSERT_THAT(server().run("create --dataset own --schemas 3 --rows 1", {"--template", tenant}), Succeeds());
     server().execute("CREATE TABLE own_2.invoices (id INT); INSERT INTO own_2.invoices VALUES (1)");
   }
 

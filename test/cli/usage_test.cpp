@@ -19,7 +19,7 @@ TEST(Usage, AMistakeExitsTwoAndIsNamed) {
                                     {"run --out missing/r.json", "missing/r.json"},
                                     {"run --existing % --mix churn", "never runs"},
                                     {"run --existing % --schemas 2", "--schemas"},
-                                    {"run --allow-writes --sql x", "--existing"},
+                                    {"run --allow-writes", "--sql"},
                                     {"watch --listen 99999", "HOST:PORT"},
                                     {"watch --events - --out -", "two outputs"},
                                     {"create --schemas 1 --like a --tables 2", "--like"},

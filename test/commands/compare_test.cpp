@@ -37,9 +37,9 @@ TEST(Compare, OnlyWorseExitsOne) {
 TEST(Gates, ARunThatOnlyFailedOrWasCutShortPassesNone) {
   const TestServer& server = TestServer::shared();
   ASSERT_THAT(server.run("create --dataset gated --schemas 1 --tables 1"), Succeeds());
-  EXPECT_THAT(
-      server.run("run --dataset gated --time 0.2 --sql {tabel} --pareto-h 0.1 --out failed.json --junit failed.xml"),
-      AllOf(Exits(3, "{tabel} is sent as written"), Exits(3, "--pareto-h does nothing")));
+  EXPECT_THAT(server.run("run --dataset gated --time 0.2 --allow-writes --sql {tabel} --pareto-h 0.1 --out failed.json "
+                         "--junit failed.xml"),
+              AllOf(Exits(3, "{tabel} is sent as written"), Exits(3, "--pareto-h does nothing")));
   EXPECT_THAT(try_read(scratch("failed.xml")).value(), HasSubstr("<failure message=\"every operation failed"));
   EXPECT_THAT(dictstorm(words("report failed.json --fail-if stall_max>1s")), Exits(1, "stall_max is unknown"));
 

@@ -162,12 +162,12 @@ TEST_F(MeasuringFaults, CountingTheRowsOfATemplateIsNoStall) {
 
 TEST_F(MeasuringFaults, OneSlowStatementOfOursIsNoStall) {
   const Result result =
-      server().measure("create --dataset slow_ddl --schemas 2 --connections 1 --stall-threshold 150ms --template",
-                       {fault_sample("slow-ddl.sql")});
+      server().measure("create --dataset slow_ddl --schemas 2 --connections 1 --stall-threshold 150ms",
+                       {"--template", fault_sample("slow-ddl.sql")});
   EXPECT_GT(result.totals.latency_ms.value().max, 50);
   EXPECT_EQ(metric_value(result, "stall_count"), 0);
-  EXPECT_EQ(metric_value(server().measure("run --dataset faulty --time 2 --connections 1 --sql",
-                                          {"DO SLEEP(({int:1:300} = 1) / 2)"}),
+  EXPECT_EQ(metric_value(server().measure("run --dataset faulty --time 2 --connections 1",
+                                          {"--sql", "DO SLEEP(({int:1:300} = 1) / 2)"}),
                          "stall_count"),
             0);
 }

@@ -106,8 +106,8 @@ TEST_F(OwnServer, PartitionsCanBringAServerNearToTheStall) {
       "CREATE DATABASE wide; CREATE TABLE wide.t (id INT PRIMARY KEY) PARTITION BY HASH (id) PARTITIONS 320");
   EXPECT_THAT(
       server->run(fmt::format("inspect --time 0.2 --stall-threshold 2s --fail-if eviction_stalls>0 {}", kShops)),
-      AllOf(Exits(1, "near to the stall"), Exits(1, "SET GLOBAL table_definition_cache="),
-            Exits(1, "eviction_stalls is unknown")));
+      AllOf(Exits(1, "over its cache's limit, but its eviction passes should be short"),
+            Exits(1, "SET GLOBAL table_definition_cache="), Exits(1, "eviction_stalls is unknown")));
   server->execute("DROP DATABASE wide");
 }
 
@@ -139,9 +139,9 @@ TEST_F(OwnServer, TheUsersSqlGetsRealKeysAndWritesOnlyWhenAllowed) {
     return server->run("run --time 0.3 --existing ke_ys", Words{"--sql", sql} + more);
   };
   const char* update = "UPDATE {table} /* it's a comment */ SET note = 'in {schema}.{table}' WHERE id = {id}";
-  EXPECT_THAT(run(update), AllOf(Exits(3, "READ ONLY"), Exits(3, "--allow-writes")));
+  EXPECT_THAT(run(update), AllOf(Exits(2, "UPDATE writes to tables"), Exits(2, "--allow-writes")));
   for (const char* sql : {"DROP TABLE {table}", "TRUNCATE {table}"})
-    EXPECT_THAT(run(sql), Exits(3, "READ ONLY")) << sql;
+    EXPECT_THAT(run(sql), Exits(2, "Nothing was sent")) << sql;
   for (const char* sql : {"/*!50000 SET */ SESSION TRANSACTION READ WRITE", "SELECT 1 INTO OUTFILE 'x'"})
     EXPECT_THAT(run(sql), Exits(2, "--allow-writes")) << sql;
   EXPECT_THAT(run(update, words("--allow-writes --mix sql,insert")),

@@ -132,7 +132,7 @@ TEST_F(RunTest, CtrlCInsideAStallEndsWithAPartialResultAndTheSqlToRestore) {
   EXPECT_EQ(result.stalls.back().cause, Cause::server_frozen);
   const std::string output = run.output();
   EXPECT_THAT(output, testing::ContainsRegex("stall at [0-9.]+ s for at least "));
-  const std::string_view printed = text_after(output, "run:\n").value();
+  const std::string_view printed = text_after(output, "so does:\n").value();
   server().execute(printed.substr(0, printed.find("\nrun: ")));
   EXPECT_EQ(instruments(), before);
 }

@@ -90,7 +90,8 @@ std::string made_up_script(std::uint64_t seed) {
 
 TEST(LikeTheClient, OnEachSampleOfAFault) {
   for (const auto& entry : fs::directory_iterator(fault_sample(""))) {
-    if (entry.path().extension() == ".sql") compare_with_the_client(entry.path());
+    const bool is_a_request = entry.path().filename().native().starts_with("script-");
+    if (entry.path().extension() == ".sql" && !is_a_request) compare_with_the_client(entry.path());
   }
   EXPECT_TRUE(compare_with_the_client(SOURCE_FOLDER "/test/samples/false-stall.sql"));
 }

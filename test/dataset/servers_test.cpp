@@ -36,7 +36,7 @@ TEST(Servers, AnAccountLikeRdsMasterUserIsToldTheLayoutBeforeAnythingIsMade) {
   Result result = server.measure("run -u master --dataset rds --time 0.2");
   result.stalls = {{.duration_s = 1, .cause = Cause::dictionary_eviction}};
   write_file(scratch("rds.json"), result_to_json(result));
-  EXPECT_THAT(dictstorm(words("report rds.json")), Exits(0, "parameter group"));
+  EXPECT_THAT(dictstorm(words("report rds.json")), Exits(0, "ask an administrator"));
   EXPECT_THAT(server.run("drop -u master --dataset rds --yes"), Succeeds());
 }
 

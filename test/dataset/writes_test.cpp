@@ -96,7 +96,7 @@ TEST_F(Writes, DoSoOnMariaDbToo) {
 
 TEST(Rows, AParentHasSeveralChildren) {
   ASSERT_THAT(
-      server().run("create --dataset halls --schemas 1 --rows 100 --template", {fault_sample("two-column-key.sql")}),
+      server().run("create --dataset halls --schemas 1 --rows 100", {"--template", fault_sample("two-column-key.sql")}),
       Succeeds());
   EXPECT_EQ(server().value(
                 "SELECT CONCAT(COUNT(*), ' ', COUNT(DISTINCT hall)) FROM halls_1.seat JOIN halls_1.hall ON id = hall"),

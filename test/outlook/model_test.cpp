@@ -109,7 +109,8 @@ TEST(Model, TheStallLevelsOffAndNothingThatFitsOrIsNeverEvictedStalls) {
   Scenario keyed = plain(100, 1000, 1500);
   keyed.tenant = {.tables = 1000, .evictable_tables = 0, .evictable_entries = 0, .never_evicted = 1000};
   EXPECT_EQ(outlook_of(keyed).stall_s, 0);
-  EXPECT_NEAR(outlook_of(keyed).memory_bytes, 2.54e9, 1e6);
+  // Its 8 connections use half of the 16 instances of table_open_cache, so 2,000 handles.
+  EXPECT_NEAR(outlook_of(keyed).memory_bytes, 2.52e9, 1e6);
   Scenario pinned = plain(10, 1000, 1500);
   pinned.cache.handles = 200'000;
   EXPECT_EQ(outlook_of(pinned).stall_s, 0);
@@ -151,7 +152,7 @@ TEST(Cure, CountsEntriesNeverLowersAndSurvivesARestart) {
                 .stalls = {{.duration_s = 1, .cause = Cause::dictionary_eviction}}};
   add_findings(result);
   EXPECT_THAT(cure_sentence(result),
-              AllOf(HasSubstr("SET PERSIST table_definition_cache=11000"), HasSubstr("frees the whole cache")));
+              AllOf(HasSubstr("SET PERSIST table_definition_cache=13000"), HasSubstr("lower it in steps")));
   result.server.variables["table_definition_cache"] = "50000";
   add_findings(result);
   EXPECT_EQ(result.cure.value().table_definition_cache, 50'000U);

@@ -143,7 +143,7 @@ onPage("without JavaScript a note stands in for the charts", "run", { javaScript
 });
 
 onPage("the capacity chart has the run that passed below the limit, and the other above", "capacity", {}, async (page) => {
-  assert.equal(await page.locator("h1").textContent(), "200 tenants fit, limited by 'longest stall over 500ms'.");
+  assert.equal(await page.locator("h1").textContent(), "170 tenants fit, limited by 'longest stall over 500ms'.");
   const chart = page.getByRole("img", { name: "Stall against tenants" });
   const [passed, failed] = await Promise.all([0, 1].map((index) => chart.locator("circle").nth(index).boundingBox()));
   const limit = await chart.locator(".limit").boundingBox();

@@ -80,7 +80,8 @@ Result capacity_result() {
   return {.command = "capacity",
           .complete = true,
           .growth = growth,
-          .capacity = Capacity{.schemas = 200,
+          .capacity = Capacity{.schemas = 170,
+                               .estimated_limit = 200,
                                .limited_by = "stall_max>500ms",
                                .confirmed = true,
                                .low = 170,
@@ -156,10 +157,10 @@ TEST(Html, TheCommandThatRepeatsARunReplacesNoFile) {
 
 TEST(Reports, EachFormatEscapesItsOwnWay) {
   const Result result{.command = "run", .gates = {{"rate<1", 0.5, true}}};
-  EXPECT_THAT(to_junit({{"a&b\x01", &result}}), AllOf(HasSubstr("name=\"a&amp;b?\" tests=\"2\" failures=\"2\""),
+  EXPECT_THAT(to_junit({{"a&b\x01", &result}}), AllOf(HasSubstr("name=\"a&amp;b\\x01\" tests=\"2\" failures=\"2\""),
                                                       HasSubstr("<failure message=\"rate&lt;1: rate was 0.5\"/>")));
   EXPECT_EQ(to_markdown({{.table = {{"h"}, {{"a|<b>"}}}}}), "| h |\n|---|\n| a\\|\\<b\\> |\n\n");
-  EXPECT_EQ(to_text({{.title = "\x1b[2J"}}), "?[2J\n");
+  EXPECT_EQ(to_text({{.title = "\x1b[2J"}}), "\\x1b[2J\n");
 }
 
 }  // namespace dictstorm

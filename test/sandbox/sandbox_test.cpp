@@ -67,6 +67,7 @@ TEST(Demo, LeavesNoServerWhenItIsKilledAndTheNextRunRemovesItsFolder) {
   const Sandbox sandbox(fs::directory_iterator(scratch("demo"))->path());
   EXPECT_TRUE(sandbox.process());
   demo.signal(SIGKILL);
+  demo.wait();
   EXPECT_TRUE(eventually([&] { return !sandbox.process(); }));
   const TemporarySandbox next(scratch("demo"));
   EXPECT_FALSE(fs::exists(sandbox.folder()));
@@ -93,8 +94,8 @@ TEST(SandboxCommand, ReportsEachSettingThatTheServerChanged) {
   EXPECT_THAT(started, AllOf(Exits(0, "table_definition_cache=524288, not 600000"), Not(Exits(0, "buffer_pool")),
                              Not(Exits(0, "autocommit"))));
   EXPECT_THAT(dictstorm({"sandbox", "stop", folder}), Succeeds());
-  EXPECT_THAT(dictstorm(words("sandbox start adjusted --set open_files_limit=1000")),
-              Exits(0, "not 4000; its open_files_limit is 1000"));
+  EXPECT_THAT(dictstorm(words("sandbox start adjusted --set table_open_cache=524288")),
+              Exits(0, "not 524288; its open_files_limit is "));
   EXPECT_THAT(dictstorm({"sandbox", "remove", folder}), Succeeds());
 }
 

@@ -107,7 +107,8 @@ TEST(StudyCommand, WhatThisMachineCannotRunIsToldWithItsLineBeforeAnythingStarts
               AllOf(Exits(2, "late.toml: line 24: mysqld"), Exits(2, "unknown variable 'table-defintion-cache=500'")));
   EXPECT_THAT(attempt("settings = { innodb_flush_method = 'none' }"), Exits(2, "late.toml: line 22: mysqld"));
   EXPECT_THAT(attempt("", {"--set", "no_such_thing=1"}), Exits(2, "--set: mysqld"));
-  EXPECT_THAT(attempt("preload = 'no-such-library'"), Exits(3, "late.toml: line 22: cannot find the library"));
+  EXPECT_THAT(attempt("preload = 'no-such-library'", {"--allow-programs"}),
+              Exits(3, "late.toml: line 22: cannot find the library"));
   EXPECT_FALSE(fs::exists(scratch("dictstorm-study-late")));
 }
 
@@ -150,14 +151,14 @@ TEST(StudyCommand, SharesItsDatasetContinuesAndReports) {
   first.wait_for("'skewed', repeat 1");
   first.signal(SIGINT);
   EXPECT_EQ(first.wait(), 130);
-  EXPECT_THAT(try_read(scratch("s.xml")).value(), HasSubstr("<failure message=\"it did not run to its end"));
+  EXPECT_THAT(try_read(scratch("s.xml")).value(), HasSubstr("<failure message=\"the command did not run to its end"));
 
   const Finished second = dictstorm(command);
   EXPECT_THAT(second, Exits(1, "gate failed: small cache, run, repeat 2: table_opens_per_query"));
   EXPECT_THAT(second.errors, AllOf(Not(HasSubstr("'small cache', repeat 1")), Not(HasSubstr("created")),
                                    Not(HasSubstr("gate failed: skewed"))));
   EXPECT_THAT(second.output, AllOf(HasSubstr("different work (distribution, pareto-h)"),
-                                   HasSubstr("skewed: the server ran with table_definition_cache=400, not 1."),
+                                   HasSubstr("skewed: the server runs with table_definition_cache=400, not 1."),
                                    HasSubstr("gzip_ratio (an estimate for ZFS)")));
   const fs::path folder = scratch("dictstorm-study-s");
   EXPECT_EQ(load_result(folder / "2-skewed/repeat-2/1-run.json").settings.at("distribution"), "pareto");
