@@ -27,17 +27,21 @@ std::string cache_sentence(const Result& result, const Inventory& inventory) {
                      *fill > 1 ? format_number(fill) + " times too many" : format_share(fill) + " of it");
 }
 
-std::string cost_of_being_over(const Result& result, const Inventory& inventory) {
+/// The pass after many tables have been opened at once.
+struct BurstPass {
+  double cached = 0;
+  double low_s = 0;
+  double high_s = 0;
+};
+
+BurstPass pass_after_a_burst(const Result& result, const Inventory& inventory) {
   // About as many as a backup can open between two passes.
   constexpr double kLargestBurst = 200'000;
   const Costs costs = costs_of(result);
   const double cache = as_real(cache_settings_in(result.server.variables).definitions);
   const double cached = std::min(as_real(inventory.evictable_on_server.value_or(0)), cache + kLargestBurst);
-  return fmt::format(
-      "When its load or a backup has opened {} of them, the next eviction pass stops every client for an estimated {} "
-      "to {}. To measure it, use run --existing on a restored backup.",
-      format_number(cached), format_seconds(with_range(busy_pass_s(costs, cached, cache), costs.basis).first),
-      format_seconds(with_range(idle_pass_s(costs, cached, cached - cache), costs.basis).second));
+  return {cached, with_range(busy_pass_s(costs, cached, cache), costs.basis).first,
+          with_range(idle_pass_s(costs, cached, cached - cache), costs.basis).second};
 }
 
 Section counts_section(const Result& result, const Inventory& inventory) {
@@ -109,10 +113,19 @@ std::vector<std::string> standing_sentences(const Result& result, const std::str
                                   "This server is safe from the dictionary stall.",
                                   "Whether this server is safe is unknown."};
   const bool is_over = standing == Standing::near && cache_fill(result) > 1.0;
-  std::vector<std::string> sentences{is_over ? "This server is over its cache's limit, and will stall."
-                                             : kHeadlines.at(static_cast<std::size_t>(standing)),
+  std::vector<std::string> sentences{kHeadlines.at(static_cast<std::size_t>(standing)),
                                      stalls_headline + " " + cache_sentence(result, inventory)};
-  if (is_over) sentences.push_back(cost_of_being_over(result, inventory));
+  if (is_over) {
+    constexpr double kShortestStall = 0.1;
+    const BurstPass pass = pass_after_a_burst(result, inventory);
+    sentences.front() = pass.high_s >= kShortestStall
+                            ? "This server is over its cache's limit, and will stall."
+                            : "This server is over its cache's limit, but its eviction passes should be short.";
+    sentences.push_back(
+        fmt::format("When its load or a backup has opened {} of them, the next eviction pass stops every client for an "
+                    "estimated {} to {}. To measure it, use run --existing on a restored backup.",
+                    format_number(pass.cached), format_seconds(pass.low_s), format_seconds(pass.high_s)));
+  }
   if (result.cure) sentences.push_back(cure_sentence(result));
   if (standing == Standing::safe)
     sentences.push_back(
