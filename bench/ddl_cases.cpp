@@ -1,9 +1,9 @@
 #include <unistd.h>
 
-#include "dictstorm/base/parallel.h"
+#include "dictstorm/base/threads.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/plan/ddl.h"
-#include "dictstorm/plan/dense.h"
+#include "dictstorm/schema/ddl.h"
+#include "dictstorm/schema/shape.h"
 #include "rig.h"
 
 namespace dictstorm {

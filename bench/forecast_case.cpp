@@ -2,12 +2,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/capacity/cost_measuring.h"
 #include "dictstorm/commands/create.h"
 #include "dictstorm/commands/outlook.h"
-#include "dictstorm/dataset/manifest_store.h"
+#include "dictstorm/dataset/manifest.h"
+#include "dictstorm/experiment/cost_measuring.h"
+#include "dictstorm/result/metrics.h"
 #include "rig.h"
 
 namespace dictstorm {

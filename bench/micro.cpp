@@ -1,9 +1,9 @@
 #include <benchmark/benchmark.h>
 
+#include "dictstorm/load/workload.h"
 #include "dictstorm/measure/recorder.h"
 #include "dictstorm/probe/status_parser.h"
-#include "dictstorm/sql/schema_template.h"
-#include "dictstorm/workload/workload.h"
+#include "dictstorm/schema/schema_template.h"
 
 namespace dictstorm {
 namespace {

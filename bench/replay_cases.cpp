@@ -4,10 +4,10 @@
 #include <thread>
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/base/scheduling.h"
+#include "dictstorm/base/threads.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/load/scheduler.h"
 #include "dictstorm/result/histogram.h"
-#include "dictstorm/workload/pacer.h"
 #include "rig.h"
 
 namespace dictstorm {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dictstorm/analysis/statistics.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/json.h"
+#include "dictstorm/result/statistics.h"
 
 namespace dictstorm {
 

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "dictstorm/base/process.h"
-#include "dictstorm/db/connection.h"
+#include "dictstorm/mysql/connection.h"
+#include "dictstorm/mysql/sandbox.h"
 #include "dictstorm/report/document.h"
 #include "dictstorm/result/result.h"
-#include "dictstorm/sandbox/sandbox.h"
 
 namespace dictstorm {
 

@@ -3,8 +3,8 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/dataset/creation.h"
-#include "dictstorm/replay/replay.h"
-#include "dictstorm/sql/schema_template.h"
+#include "dictstorm/load/replay.h"
+#include "dictstorm/schema/schema_template.h"
 #include "rig.h"
 
 namespace dictstorm {

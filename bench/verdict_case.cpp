@@ -2,9 +2,9 @@
 #include <csignal>
 #include <map>
 
-#include "dictstorm/analysis/comparison.h"
 #include "dictstorm/base/stop.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/result/comparison.h"
 #include "rig.h"
 
 namespace dictstorm {

@@ -5,6 +5,6 @@ if(failed)
   set(commit unknown)
 endif()
 file(CONFIGURE OUTPUT "${OUTPUT}" CONTENT [[
-#include "dictstorm/base/version.h"
+#include "dictstorm/base/embedded.h"
 std::string dictstorm::program_version() { return "@VERSION@ (commit @commit@)"; }
 ]] @ONLY)

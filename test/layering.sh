@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A module includes only itself and those declared above it in src/CMakeLists.txt, and only db includes mysql.h.
+# A module includes only itself and those declared above it in src/CMakeLists.txt, and only mysql includes mysql.h.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -11,5 +11,5 @@ while read -r module; do
     status=1
   fi
 done < <(sed -nE 's/^add_module\(([a-z]+).*/\1/p' src/CMakeLists.txt)
-if grep -rn '<mysql/' src include | grep -v '^src/db/'; then status=1; fi
+if grep -rn '<mysql/' src include | grep -v '^src/mysql/'; then status=1; fi
 exit $status

@@ -8,7 +8,6 @@
 #include "dictstorm/base/text.h"
 
 namespace dictstorm {
-
 namespace {
 
 /// Empty if the bytes are not in that encoding.

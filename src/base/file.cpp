@@ -14,7 +14,6 @@
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {
-
 namespace {
 
 /// Stops once more than `limit` bytes have arrived.

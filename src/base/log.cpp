@@ -14,7 +14,6 @@
 #include "dictstorm/base/writer.h"
 
 namespace dictstorm {
-
 namespace {
 
 class Console {

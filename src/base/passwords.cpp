@@ -5,7 +5,6 @@
 #include "dictstorm/base/text.h"
 
 namespace dictstorm {
-
 namespace {
 
 /// Covers the shell word that starts at `from`, or in a URL what comes before the host.

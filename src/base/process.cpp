@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <array>
-#include <csignal>
 #include <cstdlib>
 #include <ctime>
 
@@ -15,7 +14,6 @@
 #include "dictstorm/base/text.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::vector<char*> pointers_to(std::vector<std::string>& strings) {

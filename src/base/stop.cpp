@@ -5,12 +5,10 @@
 #include <atomic>
 #include <csignal>
 
-#include "dictstorm/base/clock.h"
 #include "dictstorm/base/error.h"
 #include "dictstorm/base/log.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::atomic<int> scopes_with_nothing_to_clean_up = 0;

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 namespace dictstorm {
-
 namespace {
 
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }

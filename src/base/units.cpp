@@ -7,7 +7,6 @@
 #include "dictstorm/base/text.h"
 
 namespace dictstorm {
-
 namespace {
 
 struct Suffix {

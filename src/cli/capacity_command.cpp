@@ -1,5 +1,5 @@
-#include "dictstorm/capacity/capacity.h"
 #include "dictstorm/cli/measuring_command.h"
+#include "dictstorm/experiment/capacity.h"
 
 namespace dictstorm {
 

@@ -9,7 +9,6 @@
 #include "dictstorm/result/json.h"
 
 namespace dictstorm {
-
 namespace {
 
 struct CompareFlags {

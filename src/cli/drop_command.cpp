@@ -4,7 +4,6 @@
 #include "dictstorm/commands/drop.h"
 
 namespace dictstorm {
-
 namespace {
 
 struct DropFlags : MeasuringFlags<DropSpec> {

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "dictstorm/base/version.h"
+#include "dictstorm/base/embedded.h"
 #include "dictstorm/cli/connection_flags.h"
 #include "dictstorm/report/document.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::string_view kPurpose = "load generator for MySQL servers with very many tables";

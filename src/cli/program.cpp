@@ -3,15 +3,14 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "dictstorm/base/embedded.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/passwords.h"
 #include "dictstorm/base/stop.h"
-#include "dictstorm/base/version.h"
 #include "dictstorm/cli/connection_flags.h"
 #include "dictstorm/cli/manual.h"
 
 namespace dictstorm {
-
 namespace {
 
 /// CLI11 splits the words; each Option parses its own value, so that study files get the same checks.

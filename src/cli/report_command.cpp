@@ -1,9 +1,9 @@
-#include "dictstorm/analysis/findings.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/command.h"
 #include "dictstorm/commands/delivery.h"
 #include "dictstorm/report/html.h"
 #include "dictstorm/report/summary.h"
+#include "dictstorm/result/findings.h"
 #include "dictstorm/result/json.h"
 
 namespace dictstorm {

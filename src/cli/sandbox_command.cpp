@@ -1,10 +1,9 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/command.h"
-#include "dictstorm/db/server_info.h"
-#include "dictstorm/sandbox/replica.h"
+#include "dictstorm/mysql/sandbox.h"
+#include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::string_view kUsage = "sandbox start|stop|remove DIR";

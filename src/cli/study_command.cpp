@@ -2,12 +2,10 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/command.h"
+#include "dictstorm/experiment/study.h"
 #include "dictstorm/report/html.h"
-#include "dictstorm/study/study_file.h"
-#include "dictstorm/study/study_report.h"
 
 namespace dictstorm {
-
 namespace {
 
 struct StudyFlags {

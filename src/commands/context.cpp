@@ -1,9 +1,9 @@
 #include "dictstorm/commands/context.h"
 
-#include "dictstorm/db/grants.h"
-#include "dictstorm/jobs/jobs.h"
-#include "dictstorm/plan/shape.h"
+#include "dictstorm/load/jobs.h"
+#include "dictstorm/mysql/grants.h"
 #include "dictstorm/probe/instrumentation.h"
+#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 

@@ -3,17 +3,15 @@
 #include <algorithm>
 #include <set>
 
-#include "dictstorm/analysis/findings.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/stop.h"
 #include "dictstorm/report/html.h"
-#include "dictstorm/report/junit.h"
 #include "dictstorm/report/summary.h"
+#include "dictstorm/result/findings.h"
 #include "dictstorm/result/json.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
-
 namespace {
 
 bool is_stdout(const fs::path& path) { return path == "-"; }

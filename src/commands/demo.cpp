@@ -3,7 +3,7 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/create.h"
 #include "dictstorm/commands/run.h"
-#include "dictstorm/sandbox/sandbox.h"
+#include "dictstorm/mysql/sandbox.h"
 
 namespace dictstorm {
 

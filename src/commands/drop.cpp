@@ -1,14 +1,13 @@
 #include "dictstorm/commands/drop.h"
 
 #include "dictstorm/commands/create.h"
-#include "dictstorm/dataset/manifest_store.h"
+#include "dictstorm/dataset/manifest.h"
+#include "dictstorm/dataset/ownership.h"
 #include "dictstorm/dataset/removal.h"
-#include "dictstorm/dataset/verification.h"
 #include "dictstorm/report/progress.h"
 #include "dictstorm/report/summary.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::string name_range(std::uint64_t count, const std::function<std::string(std::uint64_t)>& name) {

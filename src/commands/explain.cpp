@@ -4,11 +4,10 @@
 
 #include "dictstorm/base/encoding.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/outlook/costs.h"
 #include "dictstorm/probe/status_parser.h"
+#include "dictstorm/result/costs.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::string first_latch_of(const SavedSnapshot& snapshot) {

@@ -2,17 +2,15 @@
 
 #include <cmath>
 
-#include "dictstorm/analysis/findings.h"
-#include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/commands/watch.h"
-#include "dictstorm/inventory/inventory.h"
-#include "dictstorm/inventory/width.h"
+#include "dictstorm/probe/inventory.h"
+#include "dictstorm/result/findings.h"
+#include "dictstorm/result/metrics.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
-
 namespace {
 
 Option positive_option(std::string name, std::string help, std::optional<double>& target, double most) {

@@ -1,15 +1,14 @@
 #include "dictstorm/commands/measurement.h"
 
-#include "dictstorm/analysis/findings.h"
+#include "dictstorm/base/embedded.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/base/version.h"
-#include "dictstorm/db/replication.h"
 #include "dictstorm/measure/merge.h"
+#include "dictstorm/mysql/replication.h"
 #include "dictstorm/probe/live_server.h"
 #include "dictstorm/report/progress.h"
+#include "dictstorm/result/findings.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::vector<Target> replicas_of(const Context& context, const SamplingSpec& spec) {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "dictstorm/analysis/growth.h"
-#include "dictstorm/base/version.h"
+#include "dictstorm/base/embedded.h"
 #include "dictstorm/dataset/manifest.h"
+#include "dictstorm/result/cure.h"
 
 namespace dictstorm {
 

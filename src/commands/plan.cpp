@@ -2,15 +2,13 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/dataset/disk_guard.h"
+#include "dictstorm/dataset/disk.h"
 #include "dictstorm/dataset/manifest.h"
-#include "dictstorm/plan/ddl.h"
-#include "dictstorm/plan/dense.h"
-#include "dictstorm/plan/forecast.h"
 #include "dictstorm/report/summary.h"
+#include "dictstorm/schema/ddl.h"
+#include "dictstorm/schema/disk_forecast.h"
 
 namespace dictstorm {
-
 namespace {
 
 struct SlowSetting {

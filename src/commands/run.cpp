@@ -3,24 +3,22 @@
 #include <algorithm>
 #include <random>
 
-#include "dictstorm/analysis/findings.h"
-#include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/confirmation.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/ddl_session.h"
-#include "dictstorm/dataset/manifest_store.h"
-#include "dictstorm/inventory/inventory.h"
-#include "dictstorm/inventory/listing.h"
-#include "dictstorm/inventory/statement_guard.h"
-#include "dictstorm/inventory/width.h"
-#include "dictstorm/outlook/costs.h"
+#include "dictstorm/dataset/manifest.h"
+#include "dictstorm/load/listed_tables.h"
+#include "dictstorm/load/statement_guard.h"
+#include "dictstorm/probe/inventory.h"
 #include "dictstorm/probe/profiler.h"
 #include "dictstorm/report/progress.h"
+#include "dictstorm/result/costs.h"
+#include "dictstorm/result/findings.h"
+#include "dictstorm/result/metrics.h"
 
 namespace dictstorm {
-
 namespace {
 
 Texts settings_of(const RunSpec& spec, const WorkloadSpec& workload) {

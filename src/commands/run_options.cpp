@@ -6,7 +6,6 @@
 #include "dictstorm/dataset/ddl_session.h"
 
 namespace dictstorm {
-
 namespace {
 
 Option number_option(std::string name, std::string help, double above, double below,

@@ -5,12 +5,10 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/context.h"
-#include "dictstorm/inventory/live_schema.h"
-#include "dictstorm/plan/dense.h"
-#include "dictstorm/sql/schema_template.h"
+#include "dictstorm/probe/inventory.h"
+#include "dictstorm/schema/schema_template.h"
 
 namespace dictstorm {
-
 namespace {
 
 void log_skipped(const fs::path& file, const std::vector<SkippedStatement>& skipped) {

@@ -3,13 +3,12 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/measurement.h"
 #include "dictstorm/dataset/ddl_session.h"
-#include "dictstorm/dataset/footprint.h"
-#include "dictstorm/dataset/manifest_store.h"
-#include "dictstorm/dataset/verification.h"
+#include "dictstorm/dataset/disk.h"
+#include "dictstorm/dataset/manifest.h"
+#include "dictstorm/dataset/ownership.h"
 #include "dictstorm/report/summary.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::string state_of(const Manifest& manifest, bool in_use) {

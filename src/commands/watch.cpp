@@ -1,13 +1,11 @@
 #include "dictstorm/commands/watch.h"
 
-#include "dictstorm/analysis/findings.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/monitor/event_log.h"
-#include "dictstorm/probe/rolling_profiler.h"
+#include "dictstorm/probe/profiler.h"
 #include "dictstorm/report/progress.h"
+#include "dictstorm/result/findings.h"
 
 namespace dictstorm {
-
 namespace {
 
 /// Those that hear of stalls as they happen.

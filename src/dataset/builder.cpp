@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "dictstorm/base/parallel.h"
+#include "dictstorm/base/threads.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/ownership.h"
-#include "dictstorm/plan/ddl.h"
+#include "dictstorm/schema/ddl.h"
 
 namespace dictstorm {
 

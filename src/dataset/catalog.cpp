@@ -5,10 +5,9 @@
 #include <set>
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/db/name_lookup.h"
+#include "dictstorm/mysql/schema_walk.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::vector<std::uint64_t> numbered(Connection& connection, std::string_view select, const std::string& prefix) {

@@ -1,14 +1,13 @@
 #include <algorithm>
 
 #include "dictstorm/dataset/catalog.h"
-#include "dictstorm/plan/ddl.h"
-#include "dictstorm/plan/row_values.h"
 #include "dictstorm/result/result.h"
-#include "dictstorm/sql/sql_script.h"
+#include "dictstorm/schema/ddl.h"
+#include "dictstorm/schema/row_values.h"
+#include "dictstorm/schema/sql_script.h"
 #include "value_search.h"
 
 namespace dictstorm {
-
 namespace {
 
 /// From a row of name, type, length, precision, scale, and the type in full.

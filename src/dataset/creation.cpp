@@ -6,17 +6,15 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/dataset/catalog.h"
-#include "dictstorm/dataset/manifest_store.h"
 #include "dictstorm/dataset/ordered_pass.h"
+#include "dictstorm/dataset/ownership.h"
 #include "dictstorm/dataset/removal.h"
-#include "dictstorm/dataset/verification.h"
-#include "dictstorm/db/grants.h"
-#include "dictstorm/plan/ddl.h"
-#include "dictstorm/plan/dense.h"
-#include "dictstorm/plan/forecast.h"
+#include "dictstorm/mysql/grants.h"
+#include "dictstorm/schema/ddl.h"
+#include "dictstorm/schema/disk_forecast.h"
+#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
-
 namespace {
 
 Error name_taken(std::string_view what, bool unchanged) {

@@ -4,10 +4,9 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/db/server_info.h"
+#include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr Duration kWaitForPredecessor = 60s;

@@ -1,6 +1,6 @@
-#include "dictstorm/dataset/disk_guard.h"
-
 #include <algorithm>
+
+#include "dictstorm/dataset/disk.h"
 
 namespace dictstorm {
 

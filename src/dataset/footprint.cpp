@@ -1,5 +1,3 @@
-#include "dictstorm/dataset/footprint.h"
-
 #include <fcntl.h>
 #include <lz4.h>
 #include <sys/stat.h>
@@ -10,9 +8,9 @@
 #include <array>
 
 #include "dictstorm/base/random.h"
+#include "dictstorm/dataset/disk.h"
 
 namespace dictstorm {
-
 namespace {
 
 /// ZFS compresses each record by itself.

@@ -1,8 +1,27 @@
 #include "dictstorm/dataset/manifest.h"
 
+#include <algorithm>
+
 #include "dictstorm/base/json_fields.h"
+#include "dictstorm/dataset/catalog.h"
+#include "dictstorm/mysql/grants.h"
 
 namespace dictstorm {
+namespace {
+
+/// A schema cannot carry a comment, so this unusual default marks ours in the moment before its table exists.
+constexpr std::string_view kMarkerCollation = "ascii_bin";
+
+std::string table_of(const std::string& dataset) {
+  return fmt::format("{}.{}", manifest_schema(dataset), kManifestTable);
+}
+
+std::string collation_of(Connection& connection, const std::string& schema) {
+  return connection.value("SELECT default_collation_name FROM information_schema.schemata WHERE schema_name = " +
+                          quote_string(schema));
+}
+
+}  // namespace
 
 FIELDS(Column, KEY(name), KEY(type), KEY(size), KEY(in_key), KEY(auto_increment), KEY(skipped), KEY(values),
        KEY(prefix), KEY(suffix), KEY(terse), KEY(fixed), KEY(parent_rows), KEY(parent_choice), KEY(repeats));
@@ -47,6 +66,113 @@ Manifest manifest_from_json(std::string_view shape, std::string_view progress, s
     throw std::invalid_argument("its counts contradict each other");
   }
   return manifest;
+}
+
+std::string manifest_schema(const std::string& dataset) { return dataset + "_manifest"; }
+
+std::optional<Manifest> load_manifest(Connection& connection, const std::string& dataset) {
+  Rows rows;
+  try {
+    rows = connection.query("SELECT format, shape, progress, token FROM " + table_of(dataset));
+  } catch (const SqlError& error) {
+    if (error.is(ErrorClass::forbidden)) {
+      throw SqlError(
+          error.code(),
+          fmt::format("cannot read the manifest of '{}': {}\n  The account needs SELECT on {}", dataset, error.what(),
+                      grant_scope(dataset + "_", read_server_info(connection).is_on("partial_revokes"))));
+    }
+    if (!error.is(ErrorClass::missing)) throw;
+  }
+  if (rows.empty()) return std::nullopt;
+  const Row& row = rows.front();
+  if (whole_number<int>(row[0]) > kManifestFormat) {
+    throw environment_error(
+        "the manifest of '{}' has format {}, and this dictstorm reads up to {}\n  Use a newer dictstorm.", dataset,
+        row[0], kManifestFormat);
+  }
+  try {
+    Manifest manifest = manifest_from_json(row[1], row[2], row[3]);
+    // A copy under another name must not pass for the owner of the original's tables.
+    if (manifest.shape.name != dataset)
+      throw std::invalid_argument("it describes the dataset '" + manifest.shape.name + "'");
+    return manifest;
+  } catch (const std::exception& error) {
+    throw environment_error("the manifest in {} is damaged: {}\n  Nothing was changed.", table_of(dataset),
+                            error.what());
+  }
+}
+
+std::vector<std::string> list_datasets(Connection& connection) {
+  std::vector<std::string> names;
+  for (const Row& row :
+       connection.query("SELECT schema_name FROM information_schema.schemata WHERE schema_name LIKE '%\\_manifest'")) {
+    const bool ours =
+        !connection
+             .query(fmt::format("SELECT 1 FROM information_schema.tables WHERE table_schema = {} AND table_name = '{}'",
+                                quote_string(row[0]), kManifestTable))
+             .empty();
+    const std::string name = row[0].substr(0, row[0].rfind('_'));
+    if (ours && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == name.npos) names.push_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string how_to_make_a_dataset(const Connection& connection, const std::string& dataset) {
+  return fmt::format(
+      "Make one with {}.",
+      suggested_command("create --dataset " + dataset + " --schemas 30 --tables 1000", connection.flags()));
+}
+
+Manifest require_manifest(Connection& connection, const std::string& dataset) {
+  if (auto manifest = load_manifest(connection, dataset)) return std::move(*manifest);
+  std::vector<std::string> others = list_datasets(connection);
+  std::erase(others, dataset);
+  throw environment_error("there is no dataset '{}' on this server\n  {}", dataset,
+                          others.empty() ? how_to_make_a_dataset(connection, dataset)
+                                         : fmt::format("Choose one with --dataset: {}.", fmt::join(others, ", ")));
+}
+
+bool has_manifest_remnant(Connection& connection, const std::string& dataset) {
+  bool only_ours = collation_of(connection, manifest_schema(dataset)) == kMarkerCollation;
+  for_each_object(connection, manifest_schema(dataset),
+                  [&](const SchemaObject& object) { only_ours = only_ours && object.name == kManifestTable; });
+  return only_ours;
+}
+
+void create_manifest(Connection& connection, const ServerInfo& server, const Manifest& manifest) {
+  const std::string& dataset = manifest.shape.name;
+  const std::string schema = manifest_schema(dataset);
+  if (!collation_of(connection, schema).empty() && !has_manifest_remnant(connection, dataset)) {
+    throw environment_error(
+        "the schema {} already exists, and dictstorm did not make it\n  Nothing was changed. Choose another name with "
+        "--dataset.",
+        schema);
+  }
+  change_schema(connection, server, schema,
+                fmt::format("CREATE DATABASE IF NOT EXISTS {} COLLATE {}", schema, kMarkerCollation));
+  connection.execute(fmt::format(
+      "CREATE TABLE IF NOT EXISTS {} (id TINYINT PRIMARY KEY, format INT NOT NULL, token VARCHAR(32) NOT NULL, "
+      "shape LONGBLOB NOT NULL, progress LONGBLOB NOT NULL) ENGINE=InnoDB "
+      "COMMENT 'What dictstorm made. dictstorm drop needs this table.'",
+      table_of(dataset)));
+  connection.execute(fmt::format("INSERT IGNORE INTO {} VALUES (1, {}, {}, {}, {})", table_of(dataset), kManifestFormat,
+                                 quote_string(manifest.token), quote_string(to_json(manifest.shape)),
+                                 quote_string(to_json(manifest.progress))));
+}
+
+void save_shape(Connection& connection, const Shape& shape) {
+  connection.execute(
+      fmt::format("UPDATE {} SET shape = {} WHERE id = 1", table_of(shape.name), quote_string(to_json(shape))));
+}
+
+void save_progress(Connection& connection, const Manifest& manifest) {
+  connection.execute(fmt::format("UPDATE {} SET progress = {} WHERE id = 1", table_of(manifest.shape.name),
+                                 quote_string(to_json(manifest.progress))));
+}
+
+void drop_manifest(Connection& connection, const ServerInfo& server, const std::string& dataset) {
+  change_schema(connection, server, manifest_schema(dataset), "DROP DATABASE IF EXISTS " + manifest_schema(dataset));
 }
 
 }  // namespace dictstorm

@@ -8,11 +8,10 @@
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/error.h"
-#include "dictstorm/base/parallel.h"
-#include "dictstorm/db/sql_error.h"
+#include "dictstorm/base/threads.h"
+#include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {
-
 namespace {
 
 class PassState {

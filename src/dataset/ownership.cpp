@@ -1,8 +1,8 @@
 #include "dictstorm/dataset/ownership.h"
 
-#include "dictstorm/dataset/catalog.h"
-
 #include <algorithm>
+
+#include "dictstorm/dataset/catalog.h"
 
 namespace dictstorm {
 

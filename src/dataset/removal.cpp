@@ -4,13 +4,12 @@
 
 #include "dictstorm/base/team.h"
 #include "dictstorm/dataset/catalog.h"
-#include "dictstorm/dataset/manifest_store.h"
+#include "dictstorm/dataset/manifest.h"
 #include "dictstorm/dataset/ordered_pass.h"
-#include "dictstorm/db/grants.h"
-#include "dictstorm/plan/ddl.h"
+#include "dictstorm/mysql/grants.h"
+#include "dictstorm/schema/ddl.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::size_t kMostObstacles = 100;

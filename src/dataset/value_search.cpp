@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "dataset/value_search.h"
 #include "dictstorm/base/random.h"
-#include "dictstorm/plan/row_values.h"
-#include "dictstorm/sql/sql_script.h"
+#include "dictstorm/schema/row_values.h"
+#include "dictstorm/schema/sql_script.h"
 
 namespace dictstorm {
-
 namespace {
 
 using Condition = TableConstraints::Condition;

@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "dictstorm/db/connection.h"
-#include "dictstorm/sql/blueprint.h"
-#include "dictstorm/sql/table_constraints.h"
+#include "dictstorm/mysql/connection.h"
+#include "dictstorm/schema/blueprint.h"
+#include "dictstorm/schema/table_constraints.h"
 
 // Finds made-up values that pass a table's CHECK constraints and fit its partitions. The server is the judge: it is
 // asked what each condition says of sample rows, and no table is touched.

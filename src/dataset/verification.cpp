@@ -1,13 +1,11 @@
-#include "dictstorm/dataset/verification.h"
-
 #include <algorithm>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/dataset/catalog.h"
-#include "dictstorm/db/schema_progress.h"
+#include "dictstorm/dataset/ownership.h"
+#include "dictstorm/mysql/schema_walk.h"
 
 namespace dictstorm {
-
 namespace {
 
 void note(std::vector<std::string>& names, std::uint64_t& count, std::string description) {

@@ -6,7 +6,6 @@
 #include "dictstorm/base/stop.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::size_t kMostWaitingEntries = 3600;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::size_t kReadingsPerProbe = 2048;

@@ -4,7 +4,6 @@
 #include <cstring>
 
 namespace dictstorm {
-
 namespace {
 
 template <typename Number>

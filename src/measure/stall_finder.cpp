@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace dictstorm {
-
 namespace {
 
 constexpr auto kStart = [](const auto& sign) { return sign.span.from_s; };

@@ -4,7 +4,6 @@
 #include <ranges>
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::size_t kMostStalls = 20'000;

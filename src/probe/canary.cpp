@@ -1,7 +1,5 @@
 #include "dictstorm/probe/canary.h"
 
-#include "dictstorm/probe/probes.h"
-
 namespace dictstorm {
 
 Canary::Canary(const Target& target, Watchdog& watchdog, Duration period, std::function<bool()> wanted,

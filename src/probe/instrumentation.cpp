@@ -9,9 +9,9 @@
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/outlook/costs.h"
 #include "dictstorm/probe/probes.h"
 #include "dictstorm/probe/status_parser.h"
+#include "dictstorm/result/costs.h"
 
 namespace dictstorm {
 

@@ -4,13 +4,12 @@
 
 #include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/db/replication.h"
-#include "dictstorm/db/sql_error.h"
+#include "dictstorm/mysql/replication.h"
+#include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/result/result.h"
-#include "dictstorm/sql/template_names.h"
+#include "dictstorm/schema/template_names.h"
 
 namespace dictstorm {
-
 namespace {
 
 using Thread = std::map<std::string, std::string>;

@@ -1,6 +1,6 @@
 #include "dictstorm/probe/probe_link.h"
 
-#include "dictstorm/db/plain_session.h"
+#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/probe/probes.h"
 
 namespace dictstorm {

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <csignal>
-#include <functional>
 #include <map>
 
 #include "dictstorm/base/log.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::size_t kStacksInResult = 40;

@@ -2,7 +2,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/db/replication.h"
+#include "dictstorm/mysql/replication.h"
 
 namespace dictstorm {
 

@@ -1,12 +1,10 @@
-#include "dictstorm/probe/rolling_profiler.h"
-
 #include <algorithm>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/stop.h"
+#include "dictstorm/probe/profiler.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr Duration kUsualRecording = 2min;

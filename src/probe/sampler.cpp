@@ -6,7 +6,6 @@
 #include "dictstorm/probe/status_parser.h"
 
 namespace dictstorm {
-
 namespace {
 
 double monotonic_now() { return monotonic_seconds(Clock::now()); }

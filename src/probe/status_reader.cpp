@@ -1,9 +1,10 @@
-#include "status_reader.h"
+#include "probe/status_reader.h"
 
 #include <algorithm>
 
-namespace dictstorm {
+#include "dictstorm/probe/status_parser.h"
 
+namespace dictstorm {
 namespace {
 
 /// Read-write latches carry no name. In dict0dict the dictionary operation lock is made in dict_init(), above this
@@ -173,6 +174,29 @@ void StatusReader::read_main_thread(std::string_view line) {
   if (!state) return;
   snapshot_.main_thread_state = trim(state->substr(0, std::min<std::size_t>(state->find('"'), 100)));
   snapshot_.main_thread = word_at(text_after(rest, "ID=").value_or(text_after(rest, "id ").value_or("")));
+}
+
+SavedSnapshot parse_status(std::string_view text) {
+  StatusReader reader(1);
+  bool ended = false;
+  for (const std::string_view line : split(text, '\n')) {
+    reader.read(line);
+    ended = ended || contains(line, kFooter);
+  }
+  return reader.finish(ended);
+}
+
+std::string without_clients_text(std::string_view status) {
+  std::size_t from = status.size();
+  for (const char* title : {"-\nLATEST FOREIGN KEY ERROR\n", "-\nLATEST DETECTED DEADLOCK\n", "-\nTRANSACTIONS\n"})
+    from = std::min(from, status.find(title));
+  if (from == status.size()) return std::string(status);
+  // A statement can quote a title too. The server's own is the last, but only in a text that was not cut short.
+  const std::size_t to = trim(status).ends_with("END OF INNODB MONITOR OUTPUT\n============================")
+                             ? status.rfind("\n--------\nFILE I/O\n")
+                             : status.npos;
+  return fmt::format("{}\n... dictstorm left out the sections that quote clients' statements ...{}",
+                     status.substr(0, from + 1), to != status.npos && to > from ? status.substr(to) : "\n");
 }
 
 }  // namespace dictstorm

@@ -12,7 +12,6 @@
 #include "page_parts.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::size_t kStallsListed = 200;

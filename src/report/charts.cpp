@@ -10,7 +10,6 @@
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::size_t kMostPoints = 3000;

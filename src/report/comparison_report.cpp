@@ -10,7 +10,6 @@
 #include "dictstorm/report/words.h"
 
 namespace dictstorm {
-
 namespace {
 
 Section differences_section(std::string title, const std::vector<Difference>& differences, const Sides& sides) {

@@ -1,15 +1,13 @@
 #include "dictstorm/report/cure.h"
 
-#include "dictstorm/analysis/cure.h"
-#include "dictstorm/analysis/findings.h"
-#include "dictstorm/analysis/standing.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/db/target.h"
-#include "dictstorm/outlook/costs.h"
+#include "dictstorm/mysql/target.h"
+#include "dictstorm/result/costs.h"
+#include "dictstorm/result/cure.h"
+#include "dictstorm/result/findings.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::string memory_of(const Cure& cure) {

@@ -8,7 +8,6 @@
 #include "dictstorm/report/words.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::size_t kLineWidth = 100;

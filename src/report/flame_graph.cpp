@@ -6,7 +6,6 @@
 #include "dictstorm/report/document.h"
 
 namespace dictstorm {
-
 namespace {
 
 struct Frame {

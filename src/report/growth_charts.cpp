@@ -6,7 +6,6 @@
 #include "dictstorm/report/outlook.h"
 
 namespace dictstorm {
-
 namespace {
 
 struct Dot {

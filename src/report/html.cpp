@@ -4,7 +4,6 @@
 
 #include "dictstorm/base/embedded.h"
 #include "dictstorm/report/charts.h"
-#include "dictstorm/report/comparison_report.h"
 #include "dictstorm/report/summary.h"
 #include "dictstorm/report/words.h"
 #include "page_parts.h"

@@ -2,16 +2,14 @@
 
 #include <algorithm>
 
-#include "dictstorm/analysis/findings.h"
-#include "dictstorm/analysis/metrics.h"
-#include "dictstorm/analysis/standing.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/outlook/model.h"
 #include "dictstorm/report/cure.h"
+#include "dictstorm/result/cache_model.h"
+#include "dictstorm/result/findings.h"
+#include "dictstorm/result/metrics.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::string counted(const Inventory& inventory, std::optional<std::uint64_t> count) {

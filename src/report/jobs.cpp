@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/words.h"
+#include "dictstorm/result/metrics.h"
 
 namespace dictstorm {
-
 namespace {
 
 /// With no job at all, a load's rate moves by a few percent.

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "dictstorm/analysis/findings.h"
-#include "dictstorm/analysis/gates.h"
 #include "dictstorm/report/summary.h"
+#include "dictstorm/result/findings.h"
+#include "dictstorm/result/gates.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {

@@ -3,7 +3,6 @@
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::string stall_text(const Outlook& outlook) {

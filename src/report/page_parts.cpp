@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dictstorm/report/summary.h"
+#include "report/page_parts.h"
 
 namespace dictstorm {
 

@@ -5,7 +5,6 @@
 #include "dictstorm/report/summary.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::string waiters_of(const std::optional<Sample>& sample) {

@@ -2,17 +2,16 @@
 
 #include <algorithm>
 
-#include "dictstorm/analysis/gates.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/inspection.h"
 #include "dictstorm/report/jobs.h"
 #include "dictstorm/report/outlook.h"
 #include "dictstorm/report/verdict.h"
 #include "dictstorm/report/words.h"
+#include "dictstorm/result/gates.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::size_t kStallsInSummary = 20;

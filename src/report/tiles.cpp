@@ -1,13 +1,12 @@
 #include <algorithm>
 
-#include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/outlook.h"
+#include "dictstorm/result/metrics.h"
 #include "dictstorm/result/work.h"
 #include "page_parts.h"
 
 namespace dictstorm {
-
 namespace {
 
 struct Tile {

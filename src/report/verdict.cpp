@@ -4,18 +4,17 @@
 #include <map>
 #include <set>
 
-#include "dictstorm/analysis/findings.h"
-#include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/cure.h"
 #include "dictstorm/report/inspection.h"
 #include "dictstorm/report/jobs.h"
 #include "dictstorm/report/outlook.h"
 #include "dictstorm/report/words.h"
+#include "dictstorm/result/findings.h"
+#include "dictstorm/result/metrics.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::string_view meaning(Cause cause) {

@@ -5,12 +5,11 @@
 #include <cmath>
 #include <ctime>
 
-#include "dictstorm/analysis/gates.h"
-#include "dictstorm/analysis/metrics.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/result/gates.h"
+#include "dictstorm/result/metrics.h"
 
 namespace dictstorm {
-
 namespace {
 
 std::optional<std::string> words_for(const std::string& key) {

@@ -6,7 +6,6 @@
 #include <new>
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::int64_t kLongestNs = Duration(24h).count();

@@ -6,7 +6,6 @@
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::string_view kClosing = "]}\n";

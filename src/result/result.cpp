@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "dictstorm/result/span.h"
+#include "dictstorm/result/work.h"
+
 namespace dictstorm {
 
 void add_errors(std::vector<ErrorCount>& errors, const ErrorCount& more) {
@@ -16,6 +19,36 @@ void add_errors(std::vector<ErrorCount>& errors, const ErrorCount& more) {
 std::string describe(const ErrorCount& error) {
   const std::string code = fmt::format("({})", error.code);
   return contains(error.message, code) ? error.message : error.message + " " + code;
+}
+
+Work work_of(const Result& result) {
+  // Format 1 records the work only by its command's name, so this is the one place that reads that name.
+  static const std::map<std::string, Work> kWorks{{"run", {.counted = "operations", .replayed = true}},
+                                                  {"create", {.counted = "tables created"}},
+                                                  {"drop", {.counted = "tables dropped", .removes_tables = true}},
+                                                  {"watch", {.watched = true}},
+                                                  {"inspect", {.watched = true, .takes_inventory = true}}};
+  return lookup(kWorks, result.command).value_or(Work{});
+}
+
+bool measured_nothing(const Result& result) {
+  const Work work = work_of(result);
+  if (!result.stalls.empty()) return false;
+  if (result.capacity) return !result.complete && result.capacity->points.empty() && !result.costs;
+  if (work.takes_inventory) return !result.inventory;
+  if (work.watched) return result.samples.empty();
+  return work.has_load() && result.totals.operations + result.totals.errors == 0;
+}
+
+double covered_time(std::vector<Span> spans, const Span& window) {
+  std::ranges::sort(spans, {}, &Span::from_s);
+  double seconds = 0;
+  double counted_until_s = window.from_s;
+  for (const Span& span : spans) {
+    seconds += span.overlap({counted_until_s, window.to_s});
+    counted_until_s = std::max(counted_until_s, span.to_s);
+  }
+  return seconds;
 }
 
 }  // namespace dictstorm

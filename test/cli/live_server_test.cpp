@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "dictstorm/db/replication.h"
+#include "dictstorm/mysql/replication.h"
 #include "support/test_server.h"
 
 namespace dictstorm {

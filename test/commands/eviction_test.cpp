@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "dictstorm/analysis/metrics.h"
+#include "dictstorm/result/metrics.h"
 #include "support/test_server.h"
 
 namespace dictstorm {

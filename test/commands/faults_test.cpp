@@ -3,7 +3,7 @@
 #include <csignal>
 #include <thread>
 
-#include "dictstorm/analysis/metrics.h"
+#include "dictstorm/result/metrics.h"
 #include "support/relay.h"
 #include "support/test_server.h"
 

@@ -1,5 +1,5 @@
-#include "dictstorm/analysis/metrics.h"
-#include "dictstorm/inventory/inventory.h"
+#include "dictstorm/probe/inventory.h"
+#include "dictstorm/result/metrics.h"
 #include "support/test_server.h"
 
 // inspect, run --existing and create --like, on schemas that plain SQL made.

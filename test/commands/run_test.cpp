@@ -2,7 +2,7 @@
 #include <numeric>
 #include <thread>
 
-#include "dictstorm/analysis/metrics.h"
+#include "dictstorm/result/metrics.h"
 #include "support/test_server.h"
 
 namespace dictstorm {

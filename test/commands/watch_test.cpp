@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "dictstorm/base/json_fields.h"
-#include "dictstorm/monitor/event_log.h"
+#include "dictstorm/probe/monitoring.h"
 #include "support/test_server.h"
 
 namespace dictstorm {

@@ -3,8 +3,8 @@
 #include <csignal>
 
 #include "dictstorm/base/stop.h"
-#include "dictstorm/dataset/manifest_store.h"
-#include "dictstorm/plan/forecast.h"
+#include "dictstorm/dataset/manifest.h"
+#include "dictstorm/schema/disk_forecast.h"
 #include "support/test_server.h"
 
 namespace dictstorm {

@@ -14,7 +14,7 @@ fuzz() {
   mkdir -p "$folder/corpus"
   cp "$root"/test/samples/{,faults/}*."$2" "$root/bench/request.sql" "$folder/corpus/"
   "$deps/fuzz/bin/clang++" -std=c++20 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-    -D_GLIBCXX_ASSERTIONS -I"$root/include" -isystem "$deps/fuzz/include" -L"$deps/fuzz/lib" \
+    -D_GLIBCXX_ASSERTIONS -I"$root/include" -I"$root/src" -idirafter "$deps/env/include" -isystem "$deps/fuzz/include" -L"$deps/fuzz/lib" \
     -Wl,-rpath,"$deps/fuzz/lib" "$root/test/fuzz/$1_fuzzer.cpp" "$root"/src/base/{text,encoding}.cpp "${@:3}" -lfmt -liconv \
     -o "$folder/fuzzer"
   setarch -R "$folder/fuzzer" -max_total_time="$seconds" -max_len=8000 -timeout=10 -artifact_prefix="$folder/" \
@@ -22,7 +22,7 @@ fuzz() {
 }
 
 seconds=${1:-60}
-fuzz status txt "$root"/src/probe/{pasted_text,saved_status,status_reader}.cpp &
-fuzz template sql "$root"/src/plan/{ddl,row_values,shape}.cpp "$root"/src/sql/*.cpp &
-fuzz script sql "$root"/src/workload/{listed_tables,operation,script,user_statement}.cpp "$root/src/sql/sql_script.cpp" &
+fuzz status txt "$root"/src/probe/{saved_status,status_reader}.cpp &
+fuzz template sql "$root"/src/schema/*.cpp &
+fuzz script sql "$root"/src/load/{listed_tables,operation,script,user_statement}.cpp "$root/src/schema/sql_script.cpp" &
 for job in $(jobs -p); do wait "$job"; done

@@ -2,9 +2,9 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "dictstorm/plan/ddl.h"
-#include "dictstorm/sql/schema_template.h"
-#include "dictstorm/sql/sql_script.h"
+#include "dictstorm/schema/ddl.h"
+#include "dictstorm/schema/schema_template.h"
+#include "dictstorm/schema/sql_script.h"
 
 namespace dictstorm {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "dictstorm/db/connection.h"
-#include "dictstorm/sandbox/sandbox.h"
+#include "dictstorm/mysql/connection.h"
+#include "dictstorm/mysql/sandbox.h"
 #include "support/support.h"
 
 namespace dictstorm {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace dictstorm {
@@ -12,5 +13,8 @@ struct EmbeddedFile {
 };
 
 using EmbeddedFiles = std::span<const EmbeddedFile>;
+
+/// `0.1.0 (commit 1a2b3c4)`
+std::string program_version();
 
 }  // namespace dictstorm

@@ -4,7 +4,7 @@
 
 #include "dictstorm/cli/command.h"
 #include "dictstorm/commands/context.h"
-#include "dictstorm/db/client_options.h"
+#include "dictstorm/mysql/client_options.h"
 
 namespace dictstorm {
 

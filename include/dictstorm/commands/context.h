@@ -5,7 +5,7 @@
 
 #include "dictstorm/base/team.h"
 #include "dictstorm/commands/option.h"
-#include "dictstorm/db/server_info.h"
+#include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {
 

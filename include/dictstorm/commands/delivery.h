@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "dictstorm/analysis/gates.h"
 #include "dictstorm/commands/option.h"
 #include "dictstorm/report/document.h"
 #include "dictstorm/report/junit.h"
+#include "dictstorm/result/gates.h"
 
 namespace dictstorm {
 

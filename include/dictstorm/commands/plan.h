@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "dictstorm/db/server_info.h"
-#include "dictstorm/plan/shape.h"
+#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/report/document.h"
+#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "dictstorm/commands/measurement.h"
-#include "dictstorm/jobs/jobs.h"
-#include "dictstorm/replay/replay.h"
+#include "dictstorm/load/jobs.h"
+#include "dictstorm/load/replay.h"
 
 namespace dictstorm {
 

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "dictstorm/commands/option.h"
-#include "dictstorm/db/server_info.h"
-#include "dictstorm/plan/shape.h"
+#include "dictstorm/mysql/server_info.h"
+#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dictstorm/commands/measurement.h"
-#include "dictstorm/monitor/exporter.h"
+#include "dictstorm/probe/monitoring.h"
 
 namespace dictstorm {
 

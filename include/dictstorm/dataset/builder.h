@@ -7,9 +7,9 @@
 #include <span>
 
 #include "dictstorm/dataset/ddl_session.h"
-#include "dictstorm/db/server_info.h"
 #include "dictstorm/measure/recorder.h"
-#include "dictstorm/plan/batches.h"
+#include "dictstorm/mysql/server_info.h"
+#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 

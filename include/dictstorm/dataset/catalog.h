@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "dictstorm/db/server_info.h"
-#include "dictstorm/plan/batches.h"
+#include "dictstorm/mysql/server_info.h"
+#include "dictstorm/schema/shape.h"
 
 // What is on the server. Every query names a schema or a prefix: a scan of information_schema takes hours at a
 // billion tables.

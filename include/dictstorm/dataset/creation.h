@@ -5,7 +5,7 @@
 
 #include "dictstorm/base/team.h"
 #include "dictstorm/dataset/builder.h"
-#include "dictstorm/dataset/disk_guard.h"
+#include "dictstorm/dataset/disk.h"
 #include "dictstorm/dataset/manifest.h"
 
 namespace dictstorm {

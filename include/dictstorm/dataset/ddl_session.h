@@ -5,8 +5,8 @@
 #include <string>
 
 #include "dictstorm/base/clock.h"
-#include "dictstorm/db/connection.h"
-#include "dictstorm/db/watchdog.h"
+#include "dictstorm/mysql/connection.h"
+#include "dictstorm/mysql/watchdog.h"
 
 namespace dictstorm {
 

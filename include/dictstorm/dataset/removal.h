@@ -7,7 +7,7 @@
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/ownership.h"
 #include "dictstorm/measure/recorder.h"
-#include "dictstorm/plan/batches.h"
+#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 

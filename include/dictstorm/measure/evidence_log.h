@@ -1,15 +1,54 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "dictstorm/analysis/causes.h"
-#include "dictstorm/measure/thinned.h"
+#include "dictstorm/measure/causes.h"
 #include "dictstorm/probe/sampler.h"
 #include "dictstorm/result/json.h"
 
 namespace dictstorm {
+
+/// A time series in bounded memory. When it fills, neighbours merge and it takes new items half as often; of the
+/// items that share a place, the heaviest stays.
+template <typename Item>
+class Thinned {
+ public:
+  using Weigh = double (*)(const Item&);
+
+  /// `capacity` is even.
+  Thinned(std::size_t capacity, Weigh weigh) : capacity_(capacity), weigh_(weigh) {}
+
+  /// Returns whether the item took a new place.
+  bool offer(const Item& item) {
+    if (offered_++ % stride_ != 0) {
+      if (weigh_(item) > weigh_(items_.back())) items_.back() = item;
+      return false;
+    }
+    if (items_.size() == capacity_) {
+      for (std::size_t place = 0; place < capacity_ / 2; ++place) {
+        const bool second = weigh_(items_[2 * place + 1]) > weigh_(items_[2 * place]);
+        items_[place] = Item(std::move(items_[2 * place + (second ? 1 : 0)]));
+      }
+      items_.resize(capacity_ / 2);
+      stride_ *= 2;
+    }
+    items_.push_back(item);
+    return true;
+  }
+
+  const std::vector<Item>& items() const { return items_; }
+
+ private:
+  std::size_t capacity_;
+  Weigh weigh_;
+  std::size_t stride_ = 1;
+  std::size_t offered_ = 0;
+  std::vector<Item> items_;
+};
 
 /// Keeps what the sampler finds, in bounded memory: the recent past whole, to explain stalls with, and all of it
 /// thinned, for the result.

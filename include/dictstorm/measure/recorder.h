@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "dictstorm/measure/gap_detector.h"
+#include "dictstorm/measure/gaps.h"
 #include "dictstorm/result/histogram.h"
 
 namespace dictstorm {

@@ -5,8 +5,8 @@
 #include <limits>
 #include <vector>
 
-#include "dictstorm/analysis/gaps.h"
-#include "dictstorm/analysis/pile_ups.h"
+#include "dictstorm/measure/episodes.h"
+#include "dictstorm/measure/gaps.h"
 #include "dictstorm/probe/canary.h"
 
 namespace dictstorm {

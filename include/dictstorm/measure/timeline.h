@@ -20,16 +20,6 @@ enum class Load : std::uint8_t {
   table_changes,     ///< Making or dropping tables. These wait for each other, so only a probe can show a stall.
 };
 
-/// The server's condition at one moment.
-struct Pulse {
-  bool stalled = false;
-  CanarySight sight = CanarySight::blind;
-  std::optional<bool> server_up;
-  std::optional<std::uint64_t> dict_sys_waiters;
-
-  bool operator==(const Pulse&) const = default;
-};
-
 struct CollectorSpec {
   std::vector<std::string> kinds;
   Load load = Load::short_operations;

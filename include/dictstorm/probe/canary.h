@@ -71,4 +71,14 @@ class Canary {
   std::jthread thread_;
 };
 
+/// The server's condition at one moment.
+struct Pulse {
+  bool stalled = false;
+  CanarySight sight = CanarySight::blind;
+  std::optional<bool> server_up;
+  std::optional<std::uint64_t> dict_sys_waiters;
+
+  bool operator==(const Pulse&) const = default;
+};
+
 }  // namespace dictstorm

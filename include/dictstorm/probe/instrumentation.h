@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "dictstorm/base/file.h"
-#include "dictstorm/db/connection.h"
+#include "dictstorm/mysql/connection.h"
 
 namespace dictstorm {
 

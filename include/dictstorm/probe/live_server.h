@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "dictstorm/db/connection.h"
+#include "dictstorm/mysql/connection.h"
 
 namespace dictstorm {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "dictstorm/db/watchdog.h"
+#include "dictstorm/mysql/watchdog.h"
 #include "dictstorm/result/result.h"
 
 namespace dictstorm {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "dictstorm/db/server_info.h"
+#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/result/result.h"
 
 namespace dictstorm {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <mutex>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "dictstorm/base/process.h"
@@ -33,5 +36,40 @@ std::string to_folded(const std::vector<Stack>& stacks);
 
 /// Folds `perf script -F comm,time,ip,sym` output, hottest first. Templates' and functions' arguments are dropped.
 std::vector<Stack> fold_stacks(std::string_view script, double from_s, double to_s);
+
+/// Profiles a server for as long as is wanted, in bounded space. It records for a while at a time, keeps the stacks of
+/// the stalls in each recording, and deletes it.
+class RollingProfiler {
+ public:
+  /// `find_server` gives mysqld's process, which a restart changes. Throws as Profiler does.
+  RollingProfiler(std::function<std::optional<int>()> find_server, fs::path folder, const std::stop_token& stop);
+  RollingProfiler(const RollingProfiler&) = delete;
+  RollingProfiler& operator=(const RollingProfiler&) = delete;
+
+  // These two never wait for perf.
+  void note_stalled(bool stalled) { stalled_ = stalled; }
+  void note(const Stall& stall);
+
+  /// Gives the longest stalls their stacks, and writes each one's folded stacks.
+  void finish(std::vector<Stall>& stalls);
+
+ private:
+  std::unique_ptr<Profiler> start_recording();
+  void roll(const std::stop_token& done);
+  /// The recording serves the noted stalls that began before `until`. Later ones wait for the next.
+  void end_recording(std::unique_ptr<Profiler> recording, std::uint64_t number, TimePoint until);
+  fs::path folder_of(std::uint64_t recording) const { return folder_ / fmt::format("recording-{}", recording % 2); }
+
+  std::function<std::optional<int>()> find_server_;
+  fs::path folder_;
+  std::stop_token stop_;
+  std::uint64_t recordings_ = 0;
+  std::unique_ptr<Profiler> recording_;
+  std::atomic<bool> stalled_ = false;
+  std::mutex mutex_;
+  std::vector<Stall> waiting_;
+  std::vector<Stall> profiled_;
+  std::jthread thread_;
+};
 
 }  // namespace dictstorm

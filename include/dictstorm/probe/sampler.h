@@ -8,7 +8,7 @@
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/stop.h"
-#include "dictstorm/db/server_info.h"
+#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/probe/canary.h"
 #include "dictstorm/probe/probes.h"
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "dictstorm/analysis/comparison.h"
 #include "dictstorm/report/document.h"
+#include "dictstorm/result/comparison.h"
 
 namespace dictstorm {
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "dictstorm/db/dialect.h"
+#include "dictstorm/mysql/dialect.h"
 #include "dictstorm/result/result.h"
 
 namespace dictstorm {

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <stop_token>
+#include <thread>
+
+#include "dictstorm/base/stop.h"
+#include "dictstorm/load/workload.h"
+#include "dictstorm/mysql/connection.h"
+#include "dictstorm/mysql/target.h"
+#include "dictstorm/result/histogram.h"
+#include "dictstorm/result/result.h"
+
+// The two kinds of job. Each holds `mutex` while it changes `job`, and returns soon after a stop request.
+
+namespace dictstorm {
+
+struct JobsSpec {
+  std::vector<std::string> sweeps;
+  std::vector<std::string> commands;
+  std::optional<Duration> at;  ///< From the start of measurement. Empty for a third of the way.
+  std::uint64_t sweep_connections = 1;
+
+  bool any() const { return !sweeps.empty() || !commands.empty(); }
+
+  /// In a run of this length.
+  Duration start_in(Duration time) const;
+};
+
+/// `a statement to each of 9,000 tables, beginning with: ...`
+std::string describe_sweep(const UserStatement& statement, const TableSet& tables);
+
+/// Ends the sweep statements that a killed dictstorm left running, as far as this account can see and kill them.
+void end_abandoned_sweeps(Connection& connection);
+
+/// The work that runs once beside a load: the sweeps one after another, and each command at the same time as they.
+class Jobs {
+ public:
+  Jobs(const JobsSpec& spec, const Target& target, const Workload& workload, const std::stop_token& stop);
+  Jobs(const Jobs&) = delete;
+  Jobs& operator=(const Jobs&) = delete;
+  ~Jobs() { stop_.request(); }
+
+  void start(TimePoint origin, Duration at);
+
+  /// Takes each second of the load, with its histogram, and returns a note on the jobs that are running.
+  std::string note(const Interval& interval);
+
+  /// Stops what is still running, and waits for that.
+  void end();
+
+  /// Call after `end`, with the load's result.
+  void write_to(Result& result) const;
+
+ private:
+  struct Seconds {
+    void add(const Interval& interval);
+    Phase phase(const Result& result) const;
+
+    std::vector<double> starts_s;  ///< Of its intervals.
+    Histogram latency;
+  };
+
+  struct Entry {
+    Job job;
+    bool over = false;
+    Seconds during;
+  };
+
+  void run(Entry& entry, const std::function<void(Job&)>& work);
+
+  JobsSpec spec_;
+  const Target& target_;
+  const Workload& workload_;
+  ChildStop stop_;
+  TimePoint origin_;
+  TimePoint ended_ = TimePoint::max();
+  std::mutex mutex_;
+  std::deque<Entry> entries_;
+  Seconds before_;
+  Seconds after_;
+  std::vector<std::jthread> threads_;
+};
+
+/// Sends `sql` to every tenant, or to every table if it names {table}.
+void run_sweep(const std::string& sql, std::uint64_t connections, const Target& target, const Workload& workload,
+               const std::stop_token& stop, std::mutex& mutex, Job& job);
+
+/// Runs a line of shell. Nothing that it started outlives the call.
+void run_command(const std::string& command, const std::stop_token& stop, std::mutex& mutex, Job& job);
+
+}  // namespace dictstorm

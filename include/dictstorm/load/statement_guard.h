@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "dictstorm/load/workload.h"
+#include "dictstorm/mysql/connection.h"
+#include "dictstorm/schema/statement_reach.h"
+
+namespace dictstorm {
+
+/// Checks the user's SQL before a load sends it. It follows the views, routines and triggers that a statement names,
+/// and only reads their definitions.
+class StatementGuard {
+ public:
+  StatementGuard(Connection& connection, const Workload& workload);
+
+  /// Why a statement is not known to leave everything outside the dataset as it is. Empty if it is. Over existing
+  /// tables there is no dataset, so it must only read.
+  std::string objection_to(const UserStatement& statement);
+
+  /// A tenant that the statement names, although it is meant for each in turn. Empty if there is none.
+  std::string fixed_tenant_in(const UserStatement& statement) const;
+
+ private:
+  /// A table, view, routine or trigger on the server.
+  struct Object {
+    std::string schema;
+    std::string name;
+    std::string type;
+    std::string definition;
+  };
+
+  std::vector<Object> find(const std::set<QualifiedName>& names, const std::string& home, std::string_view view,
+                           std::string_view name_column, std::string_view fields, std::string_view schema_column);
+  std::string objection_to(const Tokens& tokens, const std::string& home);
+  std::string objection_to_writes(const Reach& reach, const std::string& home);
+  std::string objection_to_definition(const Object& object);
+  bool is_a_tenant(const std::string& schema) const;
+  bool is_in_the_dataset(const std::string& schema) const;
+
+  Connection& connection_;
+  const Workload& workload_;
+  Quoting quoting_;
+  std::map<std::string, std::string> schemas_;  ///< The server's, by their names in lower case.
+  std::vector<std::string> tenants_;            ///< Sorted.
+  std::set<std::string> followed_;              ///< The definitions that have been looked at.
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stop_token>
+
+#include "dictstorm/base/file.h"
+#include "dictstorm/mysql/sandbox_marker.h"
+#include "dictstorm/mysql/sandbox_settings.h"
+#include "dictstorm/mysql/target.h"
+
+namespace dictstorm {
+
+/// A throw-away mysqld in a folder of its own. The folder holds all the state, so any process can pick it up.
+class Sandbox {
+ public:
+  explicit Sandbox(const fs::path& folder);
+
+  /// Makes the data folder if need be, starts the server, and waits until it answers. Unless `spec.outlives_us`, the
+  /// server dies with the calling thread.
+  void start(const SandboxSpec& spec, const std::stop_token& stop = {}) const;
+
+  /// Ends the server as soon as that loses no data. Returns false if none was running.
+  bool stop(const std::stop_token& stop = {}) const;
+
+  /// Waits for the server's own shutdown, which takes minutes to free a large dictionary cache.
+  void shut_down(const std::stop_token& stop) const;
+
+  /// Ends the server as a crash would.
+  void kill() const;
+
+  /// Kills the server and deletes the folder.
+  void remove() const;
+
+  /// Runs `work`, and stops it at once if the server dies. The error then says so, and the server's log is copied to
+  /// `kept_log`.
+  void while_running(const std::stop_token& stop, const fs::path& kept_log,
+                     const std::function<void(const std::stop_token&)>& work) const;
+
+  /// Copies a stopped sandbox.
+  void copy_to(const Sandbox& other) const;
+
+  /// The server's process, checked to be this sandbox's.
+  std::optional<int> process() const;
+
+  Target target() const { return {.socket = marker().socket}; }
+  const fs::path& folder() const { return folder_; }
+  bool exists() const { return read_marker(folder_).has_value(); }
+
+ private:
+  Marker marker() const;
+  Marker claim_folder() const;
+  void end_server(int signal, const std::stop_token& stop, const std::function<bool(int pid)>& may_kill = {}) const;
+
+  fs::path folder_;
+};
+
+/// A sandbox that is removed on destruction. Making one also removes those that a killed dictstorm left in `parent`.
+class TemporarySandbox : public Sandbox {
+ public:
+  explicit TemporarySandbox(const fs::path& parent = fs::temp_directory_path());
+  TemporarySandbox(const TemporarySandbox&) = delete;
+  TemporarySandbox& operator=(const TemporarySandbox&) = delete;
+  ~TemporarySandbox();
+
+ private:
+  FileDescriptor held_;
+};
+
+/// Starts a new sandbox as a replica, from the source's first binary log on. `source` is a sandbox's folder, a
+/// socket's path or HOST:PORT, and is reached as root without a password. It is only read.
+void start_replica(const Sandbox& sandbox, SandboxSpec spec, std::string_view source, const std::stop_token& stop);
+
+}  // namespace dictstorm

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "dictstorm/mysql/connection.h"
+#include "dictstorm/mysql/server_info.h"
+#include "dictstorm/result/costs.h"
+#include "dictstorm/result/result.h"
+
+namespace dictstorm {
+
+/// Throws for a server on which counting the tables would open them.
+void require_harmless_counting(const Dialect& dialect);
+
+/// Counts what the schemas that match a pattern for LIKE hold. It opens no user table, sends only short queries that
+/// hold no latch for long, and rests between them so that the server's own load hardly notices.
+Inventory take_inventory(Connection& connection, const ServerInfo& server, const std::string& pattern,
+                         const std::stop_token& stop);
+
+/// The evictable cache entries of the schemas that `counts` accepts, as fast as the server gives them.
+std::uint64_t count_evictable_entries(Connection& connection,
+                                      const std::function<bool(const std::string& schema)>& counts);
+
+/// The mean table of a few of the schemas that match a pattern for LIKE. It opens none of them. Where the server could
+/// tell only by opening them, it is the default.
+Width read_width(Connection& connection, const std::string& pattern);
+
+/// A script that makes a schema's tables, routines, views and triggers, for use as a template. It reads no rows, and
+/// stays the same while rows are added.
+std::string dump_schema(Connection& connection, const ServerInfo& server, const std::string& schema);
+
+}  // namespace dictstorm

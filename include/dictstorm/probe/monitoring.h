@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "dictstorm/base/file.h"
+#include "dictstorm/base/writer.h"
+#include "dictstorm/probe/canary.h"
+
+namespace dictstorm {
+
+/// Where to serve metrics.
+struct ListenAddress {
+  std::string host = "127.0.0.1";
+  int port = 0;
+};
+
+/// Parses `9104`, `0.0.0.0:9104` or `[::1]:9104`.
+ListenAddress parse_listen_address(std::string_view text);
+
+/// Serves /metrics for Prometheus, on threads of its own. Its other calls never wait for a scraper.
+class Exporter {
+ public:
+  /// Throws if it cannot listen there.
+  explicit Exporter(const ListenAddress& address);
+  Exporter(const Exporter&) = delete;
+  Exporter& operator=(const Exporter&) = delete;
+  ~Exporter();
+
+  void note(const Pulse& pulse);
+  void note(const Stall& stall);
+
+ private:
+  struct Shared;
+
+  std::shared_ptr<Shared> shared_;
+};
+
+/// Appends a line of JSON for each stall, outage and recovery. Its calls never wait for the file.
+class EventLog {
+ public:
+  /// `-` is stdout. Throws if the file cannot be opened.
+  explicit EventLog(fs::path path);
+  EventLog(const EventLog&) = delete;
+  EventLog& operator=(const EventLog&) = delete;
+  ~EventLog() { writer_.flush(500ms); }
+
+  void note(const Pulse& pulse);
+  void note(const Stall& stall);
+
+ private:
+  /// `details` is a JSON object, whose keys follow `time` and `event`.
+  void post(std::string_view event, TimePoint time, std::string_view details);
+
+  fs::path path_;
+  std::optional<TimePoint> down_since_;
+  Writer writer_{"events", 10'000};
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dictstorm/result/metrics.h"
+#include "dictstorm/result/statistics.h"
+
+namespace dictstorm {
+
+enum class Verdict : std::uint8_t { better, worse, no_change, inconclusive };
+constexpr auto names_of(Verdict) { return EnumNames<Verdict, 4>{{"better", "worse", "no change", "inconclusive"}}; }
+
+struct MetricChange {
+  std::string name;
+  Unit unit = Unit::count;
+  std::optional<double> base;
+  std::optional<double> next;
+  bool relative = false;  ///< Whether `change` and `interval` are fractions of the base, or differences.
+  std::optional<double> change;
+  std::optional<Range> interval;  ///< 95%, with the floor. The verdict goes by this one.
+  Verdict verdict = Verdict::inconclusive;
+  Verdict leaning = Verdict::no_change;  ///< What the change says, if its interval is ignored.
+  std::optional<Range> own_interval;     ///< 95%, from the data alone. Empty for a total that one run gives only once.
+  bool floored = false;                  ///< The least spread that is assumed between runs widened `interval`.
+
+  // If it is inconclusive, what would probably settle it: either of these.
+  std::optional<std::uint64_t> runs_needed;
+  std::optional<double> seconds_needed;  ///< For one run a side. Empty where the floor leaves no length enough.
+};
+
+struct Difference {
+  std::string name;
+  std::string base;
+  std::string next;
+  bool partly_recorded = false;  ///< Some result lacks the name.
+};
+
+struct Comparison {
+  Verdict verdict = Verdict::inconclusive;
+  std::vector<MetricChange> metrics;
+  std::vector<Difference> variables;
+  std::vector<Difference> workload;  ///< If there are any, the sides did different work.
+  bool incomplete = false;
+  bool base_missed_rate = false;  ///< One of its runs did not reach its --rate.
+  bool next_missed_rate = false;
+};
+
+/// A change counts when its interval excludes 0 and it is past `tolerance`, a fraction of the throughput.
+Comparison compare_results(std::span<const Result> base, std::span<const Result> next, double tolerance = 0.1);
+
+}  // namespace dictstorm

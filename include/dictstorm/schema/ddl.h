@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "dictstorm/schema/shape.h"
+
+namespace dictstorm {
+
+using StatementSink = std::function<void(std::string_view)>;
+
+std::string create_schema_sql(const Shape& shape, std::uint64_t schema);
+std::string create_tablespace_sql(const Shape& shape, std::uint64_t tablespace);
+
+/// A step's SQL for one schema. The repeated table is called `table_name`.
+std::string step_sql(const Shape& shape, const Step& step, std::uint64_t schema, std::string_view table_name = {});
+
+std::string drop_tables_sql(const Shape& shape, std::uint64_t schema, const std::vector<std::uint64_t>& tables);
+
+/// Whether `--rows` puts rows into this table.
+bool gets_rows(const Shape& shape, const TableModel& table);
+
+/// The INSERT statements that fill a table, each of bounded size. Running them again adds nothing.
+void emit_fill(const Shape& shape, TableId table, const StatementSink& sink);
+
+/// Every statement that builds the dataset, as a script for the `mysql` client.
+void emit_script(const Shape& shape, const StatementSink& sink);
+
+}  // namespace dictstorm

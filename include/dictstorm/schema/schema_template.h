@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dictstorm/base/file.h"
+#include "dictstorm/schema/blueprint.h"
+
+namespace dictstorm {
+
+inline constexpr std::size_t kLargestTemplate = 256 * kMiB;
+
+struct SkippedStatement {
+  std::uint64_t line = 0;
+  std::string what;
+};
+
+struct ParsedTemplate {
+  Blueprint blueprint;
+  std::vector<SkippedStatement> skipped;
+  std::string inferred_schema;
+};
+
+/// Turns a dump or an install script into steps that stay inside one schema. Throws a usage error, with the line,
+/// at whatever is unsafe or unclear.
+ParsedTemplate parse_template(std::string_view bytes, std::string_view table_options, Dialect dialect);
+
+/// One table, repeated. Empty `columns` give sysbench's.
+Blueprint repeated_table(std::string_view columns, std::string_view table_options, Dialect dialect);
+
+}  // namespace dictstorm

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dictstorm/schema/blueprint.h"
+
+namespace dictstorm {
+
+struct Token {
+  enum class Kind : std::uint8_t { word, quoted_name, string, symbol };
+
+  Kind kind = Kind::symbol;
+  std::string text;  ///< As written, quotes included.
+  std::uint64_t line = 0;
+  bool space_before = false;
+
+  /// Whether this is the given keyword or symbol, in any letter case.
+  bool is(std::string_view keyword) const;
+  bool is_any(std::initializer_list<std::string_view> keywords) const;
+  bool is_name() const { return kind == Kind::word || kind == Kind::quoted_name; }
+
+  /// The text without its quotes.
+  std::string value() const;
+};
+
+using Tokens = std::vector<Token>;
+
+/// The parts of sql_mode that change where a token ends.
+struct Quoting {
+  bool ansi_quotes = false;
+  bool backslash_escapes = true;
+};
+
+/// A usage error at a line of a script.
+Error script_error(std::uint64_t line, std::string_view message);
+
+/// The token at `index`, or an empty symbol past either end.
+const Token& token_at(const Tokens& tokens, std::size_t index);
+
+/// The name that starts at `index`, without any schema before it.
+std::string bare_name_at(const Tokens& tokens, std::size_t index);
+
+/// In a CREATE statement, the index of the word that says what is made, past OR REPLACE, DEFINER and the like.
+std::size_t created_kind_at(const Tokens& tokens);
+
+/// One line of SQL that the server splits into these same tokens.
+std::string join_tokens(const Tokens& tokens);
+
+/// Throws, naming it, for a character outside quotes that cannot be seen and that no server takes: a no-break space, a
+/// terminal's colour code, or a NUL.
+void refuse_invisible_characters(const Tokens& statement);
+
+/// Makes a statement UTF-8, and returns whether it took any token for Windows-1252. A string that is marked as bytes,
+/// as in _binary'...', keeps them: it is written in hexadecimal.
+bool make_utf8(Tokens& statement, Quoting quoting = {});
+
+/// Whether a statement that starts with this is for the `mysql` client itself, and never reaches a server.
+bool is_client_command(const Token& first);
+
+/// Splits a script as the `mysql` client does. Comments are dropped and version comments resolved, so that the
+/// server is never sent anything that was not looked at.
+class ScriptReader {
+ public:
+  ScriptReader(std::string_view text, Dialect dialect) : text_(text), dialect_(dialect) {}
+
+  /// Makes each optimizer hint a token, where it would be dropped as a comment.
+  void keep_hints() { keeps_hints_ = true; }
+
+  /// The next statement, or a client command such as `source` as its first word alone.
+  std::optional<Tokens> next(Quoting quoting);
+
+ private:
+  bool at(std::string_view prefix) const { return text_.starts_with(prefix); }
+  std::string_view take(std::size_t length);
+  std::string_view take_line();
+  bool skip_space_and_comments();
+  bool enter_version_comment();
+  bool is_inside_body(const Tokens& statement);
+  bool take_terminator(const Tokens& statement);
+  Token take_token(Quoting quoting);
+  std::size_t quoted_length(bool backslash_escapes) const;
+  void change_delimiter(std::uint64_t line);
+
+  /// How far a trigger's or routine's body has got.
+  struct Body {
+    std::size_t scanned = 0;
+    int blocks = 0;
+    bool is_bare = false;  ///< An IF or a loop with no BEGIN around it, which only the delimiter ends.
+  };
+
+  Body body_;
+  std::string_view text_;
+  Dialect dialect_;
+  std::string delimiter_ = ";";
+  std::uint64_t line_ = 1;
+  std::uint64_t version_comment_line_ = 0;  ///< 0 outside one.
+  bool keeps_hints_ = false;
+};
+
+}  // namespace dictstorm

@@ -1,0 +1,339 @@
+#include "dictstorm/experiment/capacity.h"
+
+#include <cmath>
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/process.h"
+#include "dictstorm/commands/outlook.h"
+#include "dictstorm/dataset/disk.h"
+#include "dictstorm/dataset/manifest.h"
+#include "dictstorm/experiment/cost_measuring.h"
+#include "dictstorm/experiment/script_reach.h"
+#include "dictstorm/experiment/search.h"
+#include "dictstorm/experiment/test_bed.h"
+
+namespace dictstorm {
+namespace {
+
+/// One search, from the first table to the answer. Its progress is a result file, which the same command picks up.
+class CapacityRun {
+ public:
+  CapacityRun(const CapacitySpec& spec, const std::vector<Gate>& gates, const std::optional<Context>& theirs,
+              const std::string& command_line, const std::stop_token& stop)
+      : spec_(spec),
+        gates_(gates),
+        progress_file_(spec.folder / fmt::format("dictstorm-capacity-{:016x}.json", fingerprint(command_line))),
+        earlier_(fs::exists(progress_file_) ? std::optional(load_result(progress_file_)) : std::nullopt),
+        bed_(spec, theirs, earlier_.has_value(), stop),
+        result_(result_header("capacity", bed_.context(), bed_.server())) {
+    result_.command_line = command_line;
+    result_.settings = {{"rate", fmt::to_string(spec.load.replay.rate.value_or(0))},
+                        {"time", format_seconds(to_seconds(spec.load.replay.time))},
+                        {"budget", format_seconds(to_seconds(spec.budget))},
+                        {"shape", fingerprint_of_shape()}};
+    for (const ScriptSource& script : spec.load.workload.scripts)
+      result_.settings["script " + script.name()] = script.identity();
+    result_.capacity.emplace();
+    result_.costs = spec.load.costs;
+    // A template that was edited, or a server that was upgraded, makes the earlier figures another question's.
+    if (earlier_ && earlier_->capacity && earlier_->settings == result_.settings &&
+        earlier_->server.version == result_.server.version) {
+      result_.costs = earlier_->costs;
+      points_ = earlier_->capacity->points;
+      log_info("continuing from {}: {} measured", progress_file_.string(), count_of(points_.size(), "size"));
+    }
+    note_memory_at_rest();
+  }
+
+  Measured run() {
+    Measured measured;
+    try {
+      save_progress();
+      if (!result_.costs) result_.costs = find_costs();
+      const std::string shortfall = search();
+      conclude(shortfall);
+      clean_up();
+    } catch (const Error& error) {
+      measured.failure = Error(error.exit_code(), fmt::format("{}\n  {}", error.what(), way_on()));
+    }
+    measured.result = std::move(result_);
+    measured.note_how_it_ended();
+    return measured;
+  }
+
+ private:
+  /// For a failure that running again could not mend, so nothing is kept.
+  [[noreturn]] void give_up(const Error& why) {
+    clean_up();
+    gave_up_ = true;
+    throw Error(why);
+  }
+
+  std::string fingerprint_of_shape() const {
+    const Shape& one = bed_.shape();
+    return fmt::format("{} {}", one.tables, one.blueprint.repeated ? one.blueprint.source : one.blueprint.fingerprint);
+  }
+
+  std::string way_on() const {
+    if (gave_up_) return "Nothing was left behind.";
+    return fmt::format("The same command continues from {}.{}", progress_file_.string(),
+                       bed_.is_sandbox()
+                           ? ""
+                           : " To give up, run " +
+                                 suggested_command("drop --dataset " + bed_.shape().name, bed_.context().target.flags));
+  }
+
+  void save_progress() {
+    result_.capacity.emplace().points = points_;
+    write_file(progress_file_, result_to_json(result_));
+  }
+
+  void clean_up() {
+    bed_.remove_dataset();
+    fs::remove(progress_file_);
+  }
+
+  double seconds_left() const { return to_seconds(spec_.budget) - seconds_since(start_); }
+
+  void note_memory_at_rest() {
+    const auto usage = bed_.server().process ? process_usage(*bed_.server().process) : std::nullopt;
+    base_memory_bytes_ = usage ? usage->resident_bytes : 0;
+    for (const Gate& gate : gates_) {
+      if (!usage && gate.metric->name == "peak_memory")
+        throw environment_error("--fail-if: peak_memory can be measured only on the database host");
+    }
+  }
+
+  std::uint64_t most_schemas_modelled() const { return kMostTables / bed_.shape().tables; }
+
+  std::uint64_t most_schemas() const { return spec_.most_schemas > 0 ? spec_.most_schemas : most_schemas_modelled(); }
+
+  /// Why a size cannot be built and run, or empty.
+  std::string obstacle_to(std::uint64_t schemas, double run_s) const {
+    const double seconds = bed_.seconds_to_build(schemas) + run_s;
+    const auto room = DiskGuard(bed_.server(), std::nullopt).room();
+    const std::string size = "A run with " + count_of(schemas, "tenant");
+    if (schemas > most_schemas()) return size + " is past --max-schemas.";
+    if (room && bed_.bytes_to_build(schemas) > *room)
+      return fmt::format("{} needs an estimated {} more of disk, and {} is free.", size,
+                         format_bytes(bed_.bytes_to_build(schemas)), format_bytes(std::max(*room, 0.0)));
+    if (seconds > seconds_left())
+      return fmt::format("{} needs an estimated {} more, and {} of --budget was left.", size,
+                         format_seconds(std::round(seconds)),
+                         format_seconds(std::round(std::max(seconds_left(), 0.0))));
+    return "";
+  }
+
+  void require_rate(const Result& run) {
+    const double wanted = spec_.load.replay.rate.value_or(0);
+    const double stalled_s = metric_value(run, "stall_total").value_or(0);
+    if (as_real(run.totals.operations) >= 0.9 * wanted * (run.totals.seconds - stalled_s)) return;
+    give_up(
+        environment_error("the server reached only {} of the {} operations a second that --rate asks for, with {}{}\n  "
+                          "Lower --rate, or raise --connections.",
+                          format_number(run.totals.per_second), format_number(wanted),
+                          count_of(run.dataset.value_or(DatasetSummary{}).schemas, "tenant"),
+                          run.errors.empty() ? "" : "; some failed: " + run.errors.front().message));
+  }
+
+  Costs find_costs() {
+    // Past this many entries the quadratic cost stands well clear of the noise. A small budget gets fewer.
+    constexpr double kEntriesWanted = 20'000;
+    constexpr double kLeastEntries = 3000;
+    const Tenant tenant = tenant_of(bed_.shape());
+    const double entries = std::max(tenant.evictable_entries + tenant.never_evicted, 1.0);
+    auto schemas = std::min(static_cast<std::uint64_t>(std::ceil(kEntriesWanted / entries)), most_schemas());
+    while (schemas > 1 && as_real(schemas) * entries > kLeastEntries &&
+           bed_.seconds_to_build(schemas) > seconds_left() / 5)
+      schemas = schemas * 3 / 4;
+    const bool may_change_settings = bed_.is_sandbox() || spec_.load.sampling.instrument;
+    if (!may_change_settings)
+      log_info(
+          "the costs start as typical ones: measuring them changes two settings for a while, which needs --instrument");
+    if (!may_change_settings || !obstacle_to(schemas, 0).empty())
+      return typical_costs(width_of(bed_.shape()), bed_.server().dialect());
+    log_info("measuring the costs on {}", count_of(schemas, "tenant"));
+    bed_.build(schemas);
+    const bool just_started = bed_.restart();
+    Costs costs;
+    bed_.with_server([&](const Context& context) { costs = measure_costs(context, bed_.shape(), just_started); });
+    require_rate(bed_.run(schemas, std::min<Duration>(spec_.load.replay.time, 5s)));
+    return costs;
+  }
+
+  Search current_search() const {
+    const ServerInfo& server = bed_.server();
+    Scenario scenario{1,
+                      tenant_of(bed_.shape()),
+                      traffic_of(spec_.load),
+                      cache_settings_in(server.variables),
+                      result_.costs.value_or(Costs{}),
+                      server.dialect()};
+    fit_to_scripts(scenario, spec_.load.workload, bed_.shape());
+    return {{.scenario = scenario,
+             .gates = gates_,
+             .run_s = to_seconds(spec_.load.replay.time),
+             .stall_threshold_s = to_seconds(spec_.load.sampling.stall_threshold),
+             .base_memory_bytes = base_memory_bytes_,
+             .pool_bytes = bed_.is_sandbox() ? as_real(server.number("innodb_buffer_pool_size").value_or(0)) : 0,
+             .most_schemas = most_schemas_modelled()},
+            points_};
+  }
+
+  CapacityPoint measure(std::uint64_t schemas) {
+    bed_.build(schemas);
+    // Memory that building took would count as the run's.
+    bed_.restart();
+    const Result run = bed_.run(schemas, spec_.load.replay.time);
+    require_rate(run);
+    CapacityPoint point{schemas, metric_value(run, "eviction_max"), metric_value(run, "peak_memory")};
+    for (const Gate& gate : gates_) {
+      const GateOutcome outcome = check_gate(gate, run);
+      if (!outcome.value) give_up(environment_error("with {}, {}", count_of(schemas, "tenant"), describe(outcome)));
+      point.values[gate.text] = *outcome.value;
+      // A stall that the run's end cut off leaves a bound, and a search needs the answer that was seen.
+      if (point.failed.empty() && holds(gate, *outcome.value)) point.failed = gate.text;
+      log_info("  {}: {}", holds(gate, *outcome.value) ? "failed" : "passed", describe(outcome));
+    }
+    return point;
+  }
+
+  /// Returns why it stopped short, or empty.
+  std::string search() {
+    constexpr double kAroundARun = 15;
+    while (true) {
+      save_progress();
+      const Search search = current_search();
+      const auto next = search.next_size();
+      if (!next) return "";
+      const std::uint64_t size =
+          points_.empty() || points_.back().schemas < most_schemas() ? std::min(*next, most_schemas()) : *next;
+      if (std::string obstacle =
+              obstacle_to(size, to_seconds(spec_.load.replay.time + spec_.load.replay.warmup) + kAroundARun);
+          !obstacle.empty())
+        return obstacle;
+      log_info("the model expects {} to fit; trying {}",
+               count_of(search.answer().estimated_limit.value_or(0), "tenant"), format_count(size));
+      points_.push_back(measure(size));
+    }
+  }
+
+  std::string what_runs_out_next(const Search& search) const {
+    const Outlook far = outlook_of(search.scenario_at(most_schemas_modelled()));
+    const Scenario one = search.scenario_at(1);
+    const double never_evicted_bytes = one.tenant.never_evicted * one.costs.bytes_per_entry;
+    std::string note = far.stall_s > 0 ? fmt::format(
+                                             "The stall levels off at an estimated {}, because this rate opens only so "
+                                             "many tables between two passes.",
+                                             format_seconds(far.stall_s))
+                                       : "No eviction is expected at any size.";
+    constexpr std::uint64_t kSample = 1000;
+    const double disk_bytes = bed_.bytes_to_build(bed_.shape().schemas + kSample) / kSample;
+    const auto room = DiskGuard(bed_.server(), std::nullopt).room();
+    const auto memory = bed_.server().process ? available_memory_bytes() : std::nullopt;
+    if (!room || !memory)
+      return note + fmt::format(
+                        " What grows instead, for each tenant: an estimated {} of disk, and {} of memory for tables "
+                        "that are never evicted.",
+                        format_bytes(disk_bytes), format_bytes(never_evicted_bytes));
+    const bool memory_first = never_evicted_bytes * *room > disk_bytes * *memory;
+    return note + fmt::format(" What runs out next on this host is {}, at an estimated {} tenants.",
+                              memory_first ? "memory" : "disk",
+                              format_number(memory_first ? *memory / never_evicted_bytes
+                                                         : *room / disk_bytes + as_real(bed_.shape().schemas)));
+  }
+
+  void conclude(const std::string& shortfall) {
+    const Search search = current_search();
+    Capacity capacity = search.answer();
+    capacity.note = capacity.schemas ? shortfall : what_runs_out_next(search);
+    // Without an answer, the charts go as far as it takes the stall to level off.
+    constexpr std::uint64_t kTablesToLevelOff = 5'000'000;
+    const std::uint64_t size =
+        std::max<std::uint64_t>(capacity.schemas.value_or(kTablesToLevelOff / bed_.shape().tables), 1);
+    const Costs as_measured = result_.costs.value_or(Costs{});
+    add_outlook(result_, search.scenario_at(size), describe(traffic_of(spec_.load)),
+                capacity.schemas ? std::max(2 * std::max(size, capacity.estimated_limit.value_or(0)),
+                                            capacity.points.empty() ? 0 : capacity.points.back().schemas)
+                                 : size);
+    if (spec_.load.costs) warn_of_misfits(result_, width_of(bed_.shape()));
+    if (result_.costs && result_.costs->basis == Basis::measured && as_measured.basis == Basis::typical)
+      result_.costs->server = bed_.server().version;
+    Shape at_answer = bed_.shape();
+    at_answer.schemas = size;
+    result_.dataset = capacity.schemas ? std::optional(summarise(at_answer)) : std::nullopt;
+    result_.capacity = std::move(capacity);
+    result_.totals.seconds = seconds_since(start_);
+  }
+
+  const CapacitySpec& spec_;
+  const std::vector<Gate>& gates_;
+  TimePoint start_ = Clock::now();
+  fs::path progress_file_;
+  std::optional<Result> earlier_;
+  TestBed bed_;
+  Result result_;
+  std::vector<CapacityPoint> points_;
+  double base_memory_bytes_ = 0;
+  bool gave_up_ = false;
+};
+
+}  // namespace
+
+void CapacitySpec::check(const std::vector<Gate>& gates, bool has_connection) const {
+  if (!load.replay.rate) throw usage_error("--rate is required: the operations a second that the tenants send in all");
+  if (gates.empty())
+    throw usage_error("--fail-if is required: what a server with too many tenants does, such as 'stall_max>1s'");
+  std::ranges::for_each(gates, require_searchable);
+  if (on_server && !has_connection) throw usage_error("--on-server needs the connection options of that server");
+  if (on_server && (!settings.empty() || !mysqld.empty()))
+    throw usage_error("{} is for a sandbox, and --on-server was given", settings.empty() ? "--mysqld" : "--set");
+  if (!has_connection && !shape.like.empty())
+    throw usage_error("--like needs the connection options of the server that has {}", shape.like);
+  if (load.replay.time < 48s &&
+      std::ranges::any_of(gates, [](const Gate& gate) { return gate.metric->name != "peak_memory"; }))
+    log_warning("--time is less than MySQL's 47 s between eviction passes, so a run can pass only because it saw none");
+  load.check();
+  std::error_code reported_below;
+  fs::create_directories(folder, reported_below);
+  require_writable(folder / "progress");
+}
+
+Options capacity_options(CapacitySpec& spec) {
+  Options shape = shape_options(spec.shape);
+  std::erase_if(shape, [](const Option& option) { return option.name == "schemas"; });
+  for (Option& option : shape) {
+    if (option.name == "dataset") option.help = "The name of the dataset that it makes and removes (default capacity)";
+    if (option.name != "layout") continue;
+    option.set = [&spec, set = option.set](std::string_view text) {
+      spec.layout_given = true;
+      set(text);
+    };
+  }
+  Options load = run_options_named(
+      spec.load, {"rate", "time", "warmup", "connections", "distribution", "pareto-h", "zipf-exponent", "skew", "seed",
+                  "mix", "sql", "script", "allow-writes", "connect", "prepared", "loops", "stall-threshold"});
+  std::ranges::find(load, "rate", &Option::name)->help = "Operations a second, over all tenants";
+  std::ranges::find(load, "time", &Option::name)->help = "How long each run takes (default 150s)";
+  return shape + load +
+         Options{
+             duration_option("budget", "How long the search may take", spec.budget, 1s),
+             count_option("max-schemas", "Build no more than this many tenants", spec.most_schemas, 1, 1'000'000'000),
+             costs_option(spec.load.costs, "Use the costs in this result, and do not measure them"),
+             switch_option("on-server", "Build the tables on the server that you name, and not on a sandbox",
+                           spec.on_server),
+             switch_option("instrument",
+                           "With --on-server, allow changing its cache sizes for a while to measure the costs",
+                           spec.load.sampling.instrument),
+             repeating({"set", "NAME=VALUE", "A server option for the sandbox",
+                        [&spec](std::string_view text) { add_setting(spec.settings, text); }}),
+             path_option("mysqld", "FILE", "The server program for the sandbox", spec.mysqld),
+             path_option("dir", "DIR", "Where the sandbox and the progress go meanwhile (default: here)", spec.folder)};
+}
+
+Measured find_capacity(const CapacitySpec& spec, const std::vector<Gate>& gates, const std::optional<Context>& theirs,
+                       const std::string& command_line, const std::stop_token& stop) {
+  return CapacityRun(spec, gates, theirs, command_line, stop).run();
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <cmath>
+
+#include "dictstorm/experiment/study.h"
+#include "dictstorm/result/cure.h"
+#include "dictstorm/result/statistics.h"
+
+namespace dictstorm {
+namespace {
+
+/// Past this miss on the size left out, the curve has failed its check.
+constexpr double kLargestMiss = 0.25;
+
+struct Point {
+  double tables = 0;
+  std::optional<double> value;
+  bool cut_short = false;  ///< A run ended inside a stall, so the value is only a lower bound.
+
+  bool usable() const { return value > 0.0 && tables > 0 && !cut_short; }
+};
+
+struct FittedCurve {
+  std::function<double(double)> at;
+  std::string description;
+};
+
+bool is_about_eviction(const Metric& metric) { return metric.name.starts_with("eviction"); }
+
+/// A pass works on the tables that have been opened, and a load may reach only part of a large dataset before it.
+double tables_cached(const Result& result) {
+  const Stall* longest = nullptr;
+  for (const Stall& stall : result.stalls) {
+    if (stall.cause == Cause::dictionary_eviction && (longest == nullptr || stall.duration_s > longest->duration_s))
+      longest = &stall;
+  }
+  std::uint64_t operations = 0;
+  for (const Interval& interval : result.intervals) {
+    if (longest == nullptr || interval.start_s < longest->start_s) operations += interval.operations;
+  }
+  const std::uint64_t touched =
+      result.totals.distinct_tables.value_or(result.dataset.value_or(DatasetSummary{}).tables);
+  // Tables opened during a warm-up are in no interval.
+  const bool warmed_up = lookup(result.settings, "warmup").value_or(format_seconds(0)) != format_seconds(0);
+  return as_real(warmed_up ? touched : std::min(touched, operations));
+}
+
+Point point_of(const std::vector<Result>& repeats, const Metric& metric) {
+  Point point{.value = metric_mean(repeats, metric)};
+  for (const Result& result : repeats) {
+    const double tables =
+        is_about_eviction(metric) ? tables_cached(result) : as_real(result.dataset.value_or(DatasetSummary{}).tables);
+    point.tables += tables / as_real(repeats.size());
+    point.cut_short =
+        point.cut_short || (is_about_eviction(metric) && ended_in_stall(result, Cause::dictionary_eviction));
+  }
+  return point;
+}
+
+/// The model of the cache, with its costs fitted to these passes.
+std::optional<FittedCurve> fit_model(const std::vector<double>& cached, const std::vector<double>& seconds,
+                                     double cache) {
+  std::vector<TimedPass> passes;
+  for (std::size_t index = 0; index < cached.size(); ++index) {
+    const double evicted = std::clamp(cached[index] - cache, 0.0, cached[index] / 2);
+    passes.push_back({cached[index], evicted, seconds[index]});
+  }
+  const auto costs = fit_costs(passes);
+  if (!costs) return std::nullopt;
+  return FittedCurve{
+      [costs = *costs, cache](double tables) { return busy_pass_s(costs, tables, cache); },
+      fmt::format("The curve is the model's, with {} to free a table and {:.2g} ns more for each other that is cached.",
+                  format_seconds(costs->evict_s), costs->scan_s * 1e9)};
+}
+
+std::optional<FittedCurve> fit_curve(Curve curve, const Metric& metric, const std::vector<double>& x,
+                                     const std::vector<double>& y, double cache) {
+  if (curve == Curve::quadratic && metric.name == "eviction_max") return fit_model(x, y, cache);
+  if (curve == Curve::power) {
+    const auto law = fit_power_law(x, y);
+    if (!law) return std::nullopt;
+    return FittedCurve{
+        *law, fmt::format("The fitted curve grows with the number of tables to the power {:.2f}.", law->exponent)};
+  }
+  const auto quadratic = fit_quadratic(x, y);
+  if (!quadratic) return std::nullopt;
+  constexpr double kStep = 10'000;
+  return FittedCurve{
+      *quadratic,
+      fmt::format("The fitted curve is {} times n plus {} times n squared, for n tens of thousands of tables.",
+                  format_metric(metric.unit, quadratic->linear * kStep),
+                  format_metric(metric.unit, quadratic->square * kStep * kStep))};
+}
+
+std::optional<double> miss_of(const FittedCurve& curve, const Point& point) {
+  return point.usable() ? std::optional(curve.at(point.tables) / point.value.value_or(0) - 1) : std::nullopt;
+}
+
+std::string check_sentence(std::optional<double> miss) {
+  if (!miss) return "The variant left out gave no value, so the curve is unchecked.";
+  return fmt::format(
+      "It misses the variant left out by {:.0f}%{}.", 100 * std::abs(*miss),
+      std::abs(*miss) > kLargestMiss ? ", so do not rely on the forecast: try --repeats, or a larger --scale" : "");
+}
+
+}  // namespace
+
+Section describe_fit(const Study& study, const Fit& fit, const StudyResults& results, std::uint64_t forecast_tables) {
+  const Metric& metric = find_metric(fit.metric);
+  const std::size_t step = require_measured(study, metric);
+  const std::string counted = is_about_eviction(metric) ? "tables cached" : "tables";
+  Section section{.title = fmt::format("{} against the number of {}", metric.name, counted), .has_keys = true};
+  std::vector<Point> points;
+  std::vector<double> x;
+  std::vector<double> y;
+  for (std::size_t variant = 0; variant < results.size(); ++variant) {
+    const Point& point = points.emplace_back(point_of(results[variant][step], metric));
+    if (point.cut_short) {
+      section.paragraphs.push_back(
+          fmt::format("'{}' ended inside a stall, so its value is not used. Give the run more time.",
+                      study.variants[variant].name));
+    }
+    if (study.variants[variant].name == fit.held_out || !point.usable()) continue;
+    x.push_back(point.tables);
+    y.push_back(point.value.value_or(0));
+  }
+  const auto curve = fit_curve(fit.curve, metric, x, y,
+                               as_real(cache_settings_in(results.front()[step].front().server.variables).definitions));
+  if (!curve) {
+    section.paragraphs.emplace_back(
+        "Fewer than two sizes gave a known value above 0, so there is no curve and no forecast.");
+    return section;
+  }
+
+  section.table.header = {"variant", counted, "measured", "curve", "off by"};
+  std::optional<double> held_out_miss;
+  for (std::size_t variant = 0; variant < points.size(); ++variant) {
+    const Point& point = points[variant];
+    const bool held_out = study.variants[variant].name == fit.held_out;
+    const std::optional<double> miss = miss_of(*curve, point);
+    if (held_out) held_out_miss = miss;
+    section.table.rows.push_back(
+        {study.variants[variant].name + (held_out ? " (left out of the fit)" : ""), format_number(point.tables),
+         (point.cut_short ? "at least " : "") + format_metric(metric.unit, point.value),
+         format_metric(metric.unit, curve->at(point.tables)), miss ? fmt::format("{:+.0f}%", 100 * *miss) : "-"});
+  }
+  const double size = as_real(forecast_tables);
+  section.paragraphs.push_back(curve->description + " " + check_sentence(held_out_miss));
+  section.paragraphs.push_back(fmt::format(
+      "Forecast, not a measurement: {} of {} with {} {}. That is {} times the largest size fitted; --forecast sets it.",
+      metric.name, format_metric(metric.unit, curve->at(size)), format_count(forecast_tables), counted,
+      format_number(size / std::ranges::max(x))));
+  return section;
+}
+
+}  // namespace dictstorm

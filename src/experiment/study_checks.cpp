@@ -1,0 +1,87 @@
+#include "dictstorm/experiment/study.h"
+#include "dictstorm/mysql/sandbox_settings.h"
+#include "dictstorm/mysql/server_info.h"
+#include "dictstorm/schema/schema_template.h"
+
+namespace dictstorm {
+namespace {
+
+/// The variant's own server, then those that it restarts with.
+std::vector<Installation> servers_of(const Variant& variant) {
+  std::vector servers{find_installation(variant.server.mysqld)};
+  for (const StudyStep& step : variant.steps) {
+    if (!step.restart_with.empty()) servers.push_back(find_installation(step.restart_with));
+  }
+  return servers;
+}
+
+std::string place_of(const Variant& variant, const std::string& name) {
+  return lookup(variant.places, name).value_or(fmt::format("variant '{}'", variant.name));
+}
+
+void check_libraries(const Variant& variant, const Installation& server) {
+  for (const std::string& library : variant.server.preload) {
+    try {
+      preloaded_libraries({.preload = {library}}, server);
+    } catch (const Error& error) {
+      throw environment_error("{}: {}", place_of(variant, library), error.what());
+    }
+  }
+}
+
+void check_settings(const Variant& variant, const Installation& server) {
+  const auto together = refusal_of(server, variant.server.settings);
+  if (!together) return;
+  for (const auto& setting : variant.server.settings) {
+    if (const auto alone = refusal_of(server, {setting})) {
+      throw usage_error("{}: mysqld {} refuses {}: {}", place_of(variant, setting.first), server.version, setting.first,
+                        *alone);
+    }
+  }
+  throw usage_error("variant '{}': mysqld {} refuses its settings: {}", variant.name, server.version, *together);
+}
+
+void check_layout(const Variant& variant, const Installation& server) {
+  if (!server.dialect().has_general_tablespaces() && variant.dataset.shape.shape.layout == Layout::general) {
+    throw usage_error("{}: MariaDB has no general tablespaces\n  Give the study file layout = \"file-per-table\".",
+                      place_of(variant, "layout"));
+  }
+}
+
+void check_upgrade(const Variant& variant, const Installation& from, const Installation& to) {
+  if (to.dialect().can_open_data_of(from.dialect())) return;
+  throw usage_error("{}: mysqld {} cannot open the data of {}", place_of(variant, to.mysqld), to.version, from.version);
+}
+
+}  // namespace
+
+void check_machine(const Study& study) {
+  for (const Variant& variant : study.variants) {
+    const std::vector<Installation> servers = servers_of(variant);
+    for (std::size_t index = 0; index < servers.size(); ++index) {
+      if (index > 0) check_upgrade(variant, servers[index - 1], servers[index]);
+      check_layout(variant, servers[index]);
+      check_libraries(variant, servers[index]);
+      check_settings(variant, servers[index]);
+    }
+  }
+}
+
+std::string inputs_fingerprint(const Study& study) {
+  std::string facts;
+  for (const Variant& variant : study.variants) {
+    // Two nightly builds can share a path and a version.
+    for (const Installation& server : servers_of(variant)) {
+      facts += fmt::format("{} {} {} ", server.version, fs::file_size(server.mysqld),
+                           fs::last_write_time(server.mysqld).time_since_epoch().count());
+    }
+    for (const StudyStep& step : variant.steps) {
+      for (const ScriptSource& script : step.run.workload.scripts) facts += script.identity();
+    }
+    if (const fs::path& file = variant.dataset.shape.template_file; !file.empty())
+      facts += fmt::format("{} ", fingerprint(read_input(file, kLargestTemplate)));
+  }
+  return fmt::format("{:016x}", fingerprint(facts));
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,309 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "dictstorm/base/encoding.h"
+#include "dictstorm/experiment/study.h"
+#include "dictstorm/experiment/toml_reader.h"
+
+namespace dictstorm {
+namespace {
+
+/// A study's tables are its dataset, and `schemas` in a variant is the size of that.
+Options run_step_options(RunSpec& spec) {
+  Options options = run_options(spec);
+  std::erase_if(options, [](const Option& option) {
+    return is_one_of(option.name, {"schemas", "existing", "allow-writes", "yes", "costs", "replica"});
+  });
+  // A study file gets passed around, and running one must not run a stranger's program.
+  std::ranges::find(options, "exec", &Option::name)->set = [](std::string_view) {
+    throw usage_error("a command is accepted only on the command line of `dictstorm run`, never in a study file");
+  };
+  return options;
+}
+
+void check_format(std::string_view text) {
+  if (parse_count(text) > kStudyFormat)
+    throw usage_error("it has format {}, and this dictstorm reads up to {}", text, kStudyFormat);
+}
+
+std::vector<std::string> names_in(const Options& options) {
+  std::vector<std::string> names;
+  for (const Option& option : options) names.push_back(option.name);
+  return names;
+}
+
+Option name_option(std::string& name) {
+  return {"name", "TEXT", "", [&name](std::string_view text) {
+            if (trim(text).empty() || text.size() > 60) throw usage_error("it needs from 1 to 60 characters");
+            name = text;
+          }};
+}
+
+bool has_step(const Variant& variant, Action action) {
+  return std::ranges::count(variant.steps, action, &StudyStep::action) > 0;
+}
+
+class StudyReader : TomlReader {
+ public:
+  StudyReader(const StudySource& source, const StudyOverrides& overrides)
+      : TomlReader(source.label), source_(source), overrides_(overrides) {}
+
+  Study read(const toml::table& root) {
+    study_.name = study_.title = source_.name;
+    // First, because a newer format may well have keys that this one refuses.
+    if (const toml::node* format = find(root, "format")) at(*format, [&] { check_format(text_of(*format)); });
+    apply(root, top_options(), {"dataset", "server", "step", "variant", "fit"});
+    if (overrides_.repeats > 0) study_.repeats = overrides_.repeats;
+    const std::vector<const toml::table*> steps = tables_in(root, "step");
+    if (steps.empty()) throw usage_error("{}: there is no [[step]]", source_.label);
+    const toml::table plain;
+    std::vector<const toml::table*> variants = tables_in(root, "variant");
+    if (variants.empty()) variants.push_back(&plain);
+    for (const toml::table* variant : variants) read_variant(root, steps, *variant);
+    for (const Metric* metric : study_.metrics) at(*find(root, "metrics"), [&] { require_measured(study_, *metric); });
+    for (const Gate& gate : study_.gates) at(*find(root, "fail-if"), [&] { require_measured(study_, *gate.metric); });
+    if (const toml::table* fit = table_in(root, "fit")) read_fit(*fit);
+    study_.identity =
+        fmt::format("{:016x}", fingerprint(fmt::format("{} {} {} {} {}", source_.text, overrides_.scale, study_.repeats,
+                                                       overrides_.mysqld.string(), overrides_.settings)));
+    return std::move(study_);
+  }
+
+ private:
+  Options top_options() {
+    return {{"format", "N", "", check_format},
+            text_option("title", "TEXT", "", study_.title),
+            text_option("question", "TEXT", "", study_.question),
+            count_option("repeats", "", study_.repeats, 1, 1000),
+            {"scale", "schemas|tables|rows", "",
+             [this](std::string_view text) {
+               if (!is_one_of(text, {"schemas", "tables", "rows"}))
+                 throw usage_error("'{}' is not one of schemas, tables, rows", text);
+               scaled_ = to_lower(text);
+             }},
+            repeating({"metrics", "NAME", "",
+                       [this](std::string_view text) { study_.metrics.push_back(&find_metric(text)); }}),
+            repeating({"fail-if", "CONDITION", "", [this](std::string_view text) {
+                         for (Gate& gate : parse_gates(text)) study_.gates.push_back(std::move(gate));
+                       }})};
+  }
+
+  /// A bare name is looked up in the usual places; a path starts at the file's folder.
+  fs::path name_or_path(std::string_view text) const { return contains(text, "/") ? source_.folder / text : text; }
+
+  Option mysqld_option(fs::path& mysqld) {
+    return {"mysqld", "FILE", "", [this, &mysqld](std::string_view text) {
+              mysqld = fs::canonical(locate_server(name_or_path(text)));
+              if (!is_one_of(text, {"mysqld", "mariadbd"})) study_.programs.insert(mysqld);
+            }};
+  }
+
+  Options server_options(const toml::table& table, Variant& variant) {
+    return {mysqld_option(variant.server.mysqld),
+            choice_option("profile", "", variant.server.profile),
+            repeating({"preload", "LIBRARY", "",
+                       [this, &table, &variant](std::string_view text) {
+                         variant.places[variant.server.preload.emplace_back(name_or_path(text))] =
+                             place_of(*find(table, "preload"));
+                         if (!is_one_of(text, {"eatmydata", "jemalloc", "tcmalloc"}))
+                           study_.programs.emplace(name_or_path(text));
+                       }}),
+            {"data-folder", "DIR", "", [this, &variant](std::string_view text) {
+               variant.data_folder = source_.folder / text;
+               if (!fs::is_directory(variant.data_folder)) throw usage_error("{} is not a folder", text);
+             }}};
+  }
+
+  static void add_settings(const ServerSettings& settings, const std::string& place, Variant& variant) {
+    for (const auto& [name, value] : settings) {
+      variant.server.settings[name] = value;
+      variant.places[name] = place;
+    }
+  }
+
+  void read_settings(const toml::table& owner, Variant& variant) {
+    const toml::table* table = table_in(owner, "settings");
+    if (table == nullptr) return;
+    std::set<std::string> seen;
+    for (const auto& entry : *table) {
+      ServerSettings one;
+      at(entry.second, [&] {
+        add_setting(one, fmt::format("{}={}", entry.first.str(), text_of(entry.second)));
+        if (!seen.insert(one.begin()->first).second) throw usage_error("{} is given twice", one.begin()->first);
+      });
+      add_settings(one, place_of(entry.second), variant);
+      // With these, the server loads a library, runs a file of SQL, or writes a file of the study's choice.
+      if (const auto& [name, value] = *one.begin(); contains(name, "plugin") || contains(value, "/"))
+        study_.programs.insert(fmt::format("{}={}", name, value));
+    }
+  }
+
+  /// A variant names server, dataset and run options side by side, and the options of another step in a table.
+  void read_variant(const toml::table& root, const std::vector<const toml::table*>& steps, const toml::table& table) {
+    Variant variant{.name = table.empty() ? "server" : ""};
+    if (const toml::table* server = table_in(root, "server")) {
+      apply(*server, server_options(*server, variant), {"settings"});
+      read_settings(*server, variant);
+    }
+    const toml::table* dataset = table_in(root, "dataset");
+    if (dataset != nullptr) apply(*dataset, create_options(variant.dataset), {});
+    if (!overrides_.mysqld.empty()) variant.server.mysqld = overrides_.mysqld;
+    add_settings(overrides_.settings, "--set", variant);
+
+    RunSpec checked_only{.script_folder = source_.folder};
+    const Options own =
+        Options{name_option(variant.name)} + server_options(table, variant) + shape_options(variant.dataset.shape);
+    const std::vector<std::string> tables{"settings", "create", "restart", "drop"};
+    apply(table, own + run_step_options(checked_only), tables);
+    read_settings(table, variant);
+    const toml::node* layout = find(table, "layout");
+    if (layout == nullptr && dataset != nullptr) layout = find(*dataset, "layout");
+    if (layout != nullptr) variant.places["layout"] = place_of(*layout);
+    at(table, [&] {
+      if (variant.name.empty()) throw usage_error("this variant needs a name");
+      if (std::ranges::count(study_.variants, variant.name, &Variant::name) > 0)
+        throw usage_error("there is already a variant '{}'", variant.name);
+    });
+    at(table.empty() && dataset != nullptr ? *dataset : table, [&] { finish_dataset(variant.dataset.shape); });
+
+    std::vector<std::string> not_for_runs = names_in(own);
+    not_for_runs.insert(not_for_runs.end(), tables.begin(), tables.end());
+    std::erase(not_for_runs, "write-triggers");
+    for (const toml::table* step : steps) {
+      StudyStep& added = variant.steps.emplace_back(read_step(*step, variant));
+      const toml::table* changes = table_in(table, names_of(added.action)[added.action]);
+      if (added.action == Action::run) {
+        if (find(table, "sql") != nullptr) added.run.workload.sql.clear();
+        if (find(table, "script") != nullptr) added.run.workload.scripts.clear();
+        if (find(table, "sweep") != nullptr) added.run.jobs.sweeps.clear();
+        apply(table, run_step_options(added.run), not_for_runs);
+        refuse_idle_skew(table, added.run.workload.pattern.distribution);
+      } else if (changes != nullptr) {
+        apply(*changes, step_options(added));
+      }
+      if (!added.restart_with.empty())
+        variant.places[added.restart_with] = place_of(changes != nullptr ? *changes : *step);
+      at(*step, [&] { added.run.check(); });
+      added.run.workload.allow_writes = added.run.yes = overrides_.allow_writes;
+    }
+    refuse_idle_keys(table, variant, names_in(own));
+    study_.variants.push_back(std::move(variant));
+  }
+
+  /// A key for a step that the study lacks would leave two variants the same under different names.
+  void refuse_idle_keys(const toml::table& table, const Variant& variant, const std::vector<std::string>& own) const {
+    for (const Action action : {Action::create, Action::restart, Action::drop}) {
+      const std::string_view name = names_of(action)[action];
+      if (const toml::node* node = find(table, name); node != nullptr && !has_step(variant, action))
+        throw usage_error("{}: this study has no {} step", place_of(*node), name);
+    }
+    if (has_step(variant, Action::run)) return;
+    RunSpec unused;
+    for (const std::string& name : names_in(run_step_options(unused))) {
+      if (const toml::node* node = find(table, name); node != nullptr && std::ranges::count(own, name) == 0) {
+        throw usage_error(
+            "{}: {} is an option of run, and this study has no run step. A variant changes another step as in "
+            "create = {{ connections = 4 }}",
+            place_of(*node), name);
+      }
+    }
+  }
+
+  void refuse_idle_skew(const toml::table& table, Distribution chosen) const {
+    for (const auto& [key, needs] :
+         {std::pair{"pareto-h", Distribution::pareto}, {"zipf-exponent", Distribution::zipfian}}) {
+      if (const toml::node* node = find(table, key); node != nullptr && chosen != needs)
+        throw usage_error("{}: {} needs distribution = \"{}\"", place_of(*node), key, names_of(needs)[needs]);
+    }
+  }
+
+  void finish_dataset(ShapeSpec& spec) const {
+    std::uint64_t& count = scaled_ == "tables" ? spec.shape.tables
+                           : scaled_ == "rows" ? spec.shape.rows
+                                               : spec.shape.schemas;
+    if (count > 0)
+      count =
+          static_cast<std::uint64_t>(std::clamp(std::round(static_cast<double>(count) * overrides_.scale), 1.0, 1e9));
+    if (!spec.template_file.empty()) spec.template_file = source_.folder / spec.template_file;
+    ShapeRequest(spec).resolve({}, false);
+    if (count == 0 && overrides_.scale != 1) throw usage_error("--scale multiplies {0}, and no {0} are given", scaled_);
+  }
+
+  Options step_options(StudyStep& step) {
+    Options options;
+    if (step.action == Action::create) options = create_options(step.create);
+    if (step.action == Action::run) options = run_step_options(step.run);
+    if (step.action == Action::drop) options = drop_options(step.drop);
+    if (step.action == Action::restart) options = {mysqld_option(step.restart_with)};
+    // The shape is the same for every step: it belongs under [dataset].
+    ShapeSpec unused;
+    const std::vector<std::string> of_shape = names_in(shape_options(unused));
+    std::erase_if(options, [&](const Option& option) {
+      return std::ranges::count(of_shape, option.name) > 0 &&
+             !(step.action == Action::run && option.name == "write-triggers");
+    });
+    return options;
+  }
+
+  StudyStep read_step(const toml::table& table, const Variant& variant) {
+    StudyStep step{.create = variant.dataset};
+    step.run.script_folder = source_.folder;
+    step.run.dataset = step.drop.dataset = variant.dataset.shape.shape.name;
+    const toml::node* action = find(table, "do");
+    at(action != nullptr ? *action : table, [&] {
+      if (action == nullptr)
+        throw usage_error("a step needs do = \"create\", \"run\", \"restart\", \"footprint\" or \"drop\"");
+      step.action = names_of(step.action).parse(text_of(*action));
+      if (step.action == Action::create && !variant.steps.empty())
+        throw usage_error("create can only be the first step");
+      if (has_step(variant, Action::drop)) throw usage_error("no step can follow drop");
+    });
+    step.name = names_of(step.action)[step.action];
+    apply(table, Options{name_option(step.name)} + step_options(step), {"do"});
+    if (std::ranges::count(variant.steps, step.name, &StudyStep::name) > 0)
+      step.name += fmt::format(" {}", variant.steps.size() + 1);
+    return step;
+  }
+
+  void read_fit(const toml::table& table) {
+    Fit& fit = study_.fit.emplace(Fit{});
+    apply(table, {text_option("metric", "NAME", "", fit.metric), text_option("held-out", "NAME", "", fit.held_out),
+                  choice_option("curve", "", fit.curve)});
+    at(table, [&] {
+      require_measured(study_, find_metric(fit.metric));
+      if (std::ranges::count(study_.variants, fit.held_out, &Variant::name) == 0)
+        throw usage_error("held_out should name a variant");
+      if (study_.variants.size() < 3) throw usage_error("a fit needs three variants or more");
+    });
+  }
+
+  const StudySource& source_;
+  const StudyOverrides& overrides_;
+  Study study_;
+  std::string scaled_ = "schemas";
+};
+
+}  // namespace
+
+StudySource find_study(const std::string& name_or_path) {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : built_in_studies()) {
+    names.push_back(fs::path(file.name).stem());
+    if (names.back() == name_or_path) return {name_or_path, name_or_path, std::string(file.text), "."};
+  }
+  const fs::path path = name_or_path;
+  if (!fs::exists(path) && !path.has_extension())
+    throw usage_error("'{}' is neither a file nor one of {}", name_or_path, fmt::join(names, ", "));
+  return {path.stem(), name_or_path, decode_text(read_input(path, kMiB)), fs::absolute(path).parent_path()};
+}
+
+Study parse_study(const StudySource& source, const StudyOverrides& overrides) {
+  try {
+    return StudyReader(source, overrides).read(toml::parse(source.text));
+  } catch (const toml::parse_error& error) {
+    throw usage_error("{}: line {}: {}", source.label, error.source().begin.line, error.description());
+  }
+}
+
+}  // namespace dictstorm

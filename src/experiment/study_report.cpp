@@ -1,0 +1,142 @@
+#include <algorithm>
+#include <set>
+
+#include "dictstorm/experiment/study.h"
+#include "dictstorm/report/comparison_report.h"
+#include "dictstorm/report/summary.h"
+
+namespace dictstorm {
+namespace {
+
+std::vector<const Metric*> metrics_for(const Study& study, const StudyStep& step) {
+  std::vector<const Metric*> metrics = study.metrics;
+  std::erase_if(metrics, [&](const Metric* metric) {
+    return !step_gives(step.action, *metric, study.variants.front().steps) ||
+           (metric->name == "seconds" && step.action == Action::run);
+  });
+  if (!metrics.empty()) return metrics;
+  const std::vector<std::string_view> usual[] = {
+      {"seconds", "rate"},
+      {"rate", "p99", "eviction_stalls", "stall_max", "table_opens_per_query", "errors"},
+      {"shutdown", "first_query", "peak_memory"},
+      {"files", "bytes_per_table", "gzip_ratio", "lz4_ratio", "zstd_ratio"},
+      {"seconds", "rate"}};
+  for (const std::string_view name : usual[static_cast<std::size_t>(step.action)])
+    metrics.push_back(&find_metric(name));
+  return metrics;
+}
+
+/// A mean of these would be shorter than what happened.
+bool is_an_extreme(const Metric& metric) {
+  return is_one_of(metric.name, {"stall_max", "eviction_max", "max", "peak_memory"});
+}
+
+std::string label_of(const Metric& metric, std::uint64_t repeats) {
+  return fmt::format("{}{}", metric.name,
+                     metric.name.ends_with("_ratio")        ? " (an estimate for ZFS)"
+                     : is_an_extreme(metric) && repeats > 1 ? " (of any repeat)"
+                                                            : "");
+}
+
+std::string cell(const std::vector<Result>& repeats, const Metric& metric) {
+  const std::vector<double> values = metric_values(repeats, metric);
+  if (values.empty()) return std::string(kUnknown);
+  const double mean = estimate_mean(values).mean;
+  const auto [low, high] = std::ranges::minmax(values);
+  if (is_an_extreme(metric))
+    return (std::ranges::any_of(repeats, [&](const Result& each) { return figure_of(each, metric).is_bound(); })
+                ? "at least "
+                : "") +
+           format_metric(metric.unit, high);
+  return format_metric(metric.unit, mean) + (high > low ? fmt::format(" ±{:.0f}%", 50 * (high - low) / mean) : "");
+}
+
+Section comparison_section(const Study& study, const StudyResults& results) {
+  Section section{.title = "Results", .table = {.header = {"step", "metric"}}, .has_keys = true};
+  for (const Variant& variant : study.variants) section.table.header.push_back(variant.name);
+  const auto add_row = [&](const std::string& step, std::string_view label,
+                           const std::function<std::string(std::size_t)>& of_variant) {
+    auto& row = section.table.rows.emplace_back(std::vector{step, std::string(label)});
+    for (std::size_t variant = 0; variant < results.size(); ++variant) row.push_back(of_variant(variant));
+  };
+  add_row("dataset", "tables", [&](std::size_t variant) {
+    const auto& dataset = results[variant].front().front().dataset;
+    return dataset ? format_count(dataset->tables) : std::string(kUnknown);
+  });
+  std::set<std::string> other_work;
+  for (std::size_t index = 0; index < results.front().size(); ++index) {
+    const StudyStep& step = study.variants.front().steps[index];
+    for (const Metric* metric : metrics_for(study, step))
+      add_row(step.name, label_of(*metric, study.repeats),
+              [&](std::size_t variant) { return cell(results[variant][index], *metric); });
+    if (results.size() < 2 || !results.front()[index].front().totals.per_second) continue;
+    std::vector<Comparison> against_first;
+    for (const auto& variant : results)
+      against_first.push_back(compare_results(results.front()[index], variant[index]));
+    for (const Comparison& comparison : against_first) {
+      for (const Difference& difference : comparison.workload) other_work.insert(difference.name);
+    }
+    add_row(step.name, "rate against the first", [&](std::size_t variant) {
+      return variant == 0 ? "" : describe_change(against_first[variant].metrics.front());
+    });
+    add_row(step.name, "verdict",
+            [&](std::size_t variant) { return variant == 0 ? "" : describe_verdict(against_first[variant]); });
+  }
+  if (study.repeats > 1)
+    section.paragraphs.push_back(fmt::format(
+        "Unless it says otherwise, each figure is the mean of {} repeats, ± half their range.", study.repeats));
+  if (results.size() > 1 &&
+      std::ranges::any_of(section.table.rows, [](const auto& row) { return row[1] == "verdict"; }))
+    section.paragraphs.push_back(
+        fmt::format("Intervals are 95%. {} It weighs rate, p99, stalled time, eviction, memory, table opens and "
+                    "errors, as `dictstorm compare` does.",
+                    kFloorExplained));
+  if (!other_work.empty()) {
+    section.paragraphs.push_back(fmt::format(
+        "The variants do different work ({}), so a difference need not be the server's.", fmt::join(other_work, ", ")));
+  }
+  return section;
+}
+
+Section notes_section(const Study& study, const StudyResults& results) {
+  Section section{.title = "Gates and warnings", .has_keys = true};
+  std::set<std::string> seen;
+  for (std::size_t variant = 0; variant < results.size(); ++variant) {
+    for (const std::string& sentence :
+         adjusted_settings(study.variants[variant].server.settings, results[variant].front().front().server.variables))
+      section.paragraphs.push_back(fmt::format("{}: {}.", study.variants[variant].name, sentence));
+    for (std::size_t step = 0; step < results[variant].size(); ++step) {
+      const std::string label = trial_label(study, variant, step);
+      for (std::size_t repeat = 0; repeat < results[variant][step].size(); ++repeat) {
+        const Result& result = results[variant][step][repeat];
+        for (const GateOutcome& gate : result.gates)
+          section.table.rows.push_back(
+              {gate.failed ? "FAILED" : "passed", trial_label(study, variant, step, repeat), describe(gate)});
+        for (const Warning& warning : result.warnings) {
+          // A study chooses its length and its cache sizes on purpose.
+          if (!is_one_of(warning.id, {"short-run", "fits-cache", "memory-growing"}) &&
+              seen.insert(label + warning.id).second)
+            section.paragraphs.push_back(label + ": " + warning.message);
+        }
+      }
+    }
+  }
+  return section;
+}
+
+}  // namespace
+
+Document describe(const Study& study, const StudyResults& results, std::uint64_t forecast_tables) {
+  std::set<std::string> versions;
+  for (const auto& variant : results) {
+    for (const auto& step : variant) versions.insert(step.front().server.version.value_or(std::string(kUnknown)));
+  }
+  Document document{
+      {.paragraphs = {std::string(trim(fmt::format("{} Server: {}.", study.question, fmt::join(versions, ", "))))}},
+      comparison_section(study, results)};
+  if (study.fit) document.push_back(describe_fit(study, *study.fit, results, forecast_tables));
+  document.push_back(notes_section(study, results));
+  return without_empty(document);
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,297 @@
+#include "dictstorm/load/event_loop.h"
+
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include "dictstorm/base/process.h"
+#include "dictstorm/base/stop.h"
+#include "dictstorm/base/threads.h"
+#include "dictstorm/load/ledger.h"
+#include "dictstorm/load/session.h"
+
+namespace dictstorm {
+namespace {
+
+/// What a helper thread found when it opened a connection for one operation.
+struct Opening {
+  Operation operation;
+  Duration took{};
+  unsigned error = 0;
+  std::string message;
+};
+
+/// A place for one connection. While a helper thread connects it, only that thread touches its session and its opening.
+struct Slot {
+  std::optional<Flight> flight;
+  std::optional<std::uint64_t> table;
+  std::optional<RowClaim> claim;
+  bool looks_up_keys = false;
+  bool is_only_a_lookup = false;
+  std::unique_ptr<Opening> opening;
+  std::optional<Session> session;
+};
+
+/// Waits on the sockets. What to send comes from the scheduler, and what happened goes to the ledger.
+class EventLoop {
+ public:
+  EventLoop(const LoopPlan& plan, const Schedule& schedule, std::vector<Connection> connections, Recorder& recorder,
+            TouchedTables& touched, const std::stop_token& stop)
+      : plan_(plan),
+        scheduler_(*plan.workload, schedule),
+        ledger_(*plan.workload, schedule, plan.origin, recorder),
+        touched_(touched),
+        stop_(stop),
+        slots_(schedule.connections),
+        connectors_("connect", plan.connect ? slots_.size() : 4) {
+    if (!epoll_ || !wake_ || !timer_) throw environment_error("cannot start an event loop: {}", last_system_error());
+    // These two are edge-triggered, so neither needs a read.
+    watch(wake_.get(), &wake_, EPOLLIN | EPOLLET);
+    watch(timer_.get(), &timer_, EPOLLIN | EPOLLET);
+    for (std::size_t index = 0; index < slots_.size(); ++index) {
+      if (plan.connect) slots_[index].opening = std::make_unique<Opening>();
+      if (!plan.connect) adopt(slots_[index], std::move(connections[index]));
+      put_to_work(slots_[index]);
+    }
+  }
+
+  EventLoop(const EventLoop&) = delete;
+  EventLoop& operator=(const EventLoop&) = delete;
+  ~EventLoop() { stop_connecting_.request(); }
+
+  LoopTotals run() {
+    const std::stop_callback wake_on_stop(stop_, [this] { eventfd_write(wake_.get(), 1); });
+    const double cpu_at_start = thread_cpu_seconds();
+    std::array<epoll_event, 256> events{};
+    now_ = Clock::now();
+    while (!stop_.stop_requested()) {
+      dispatch();
+      if (now_ >= plan_.end && ledger_.in_flight() == 0) break;
+      if (now_ < plan_.end) set_timer(idle_.empty() ? plan_.end : scheduler_.next_due());
+      const int ready = epoll_wait(epoll_.get(), events.data(), static_cast<int>(events.size()), -1);
+      now_ = Clock::now();
+      for (int index = 0; index < ready; ++index) handle(events[index].data.ptr);
+    }
+    for (const Slot& slot : slots_) {
+      if (slot.flight) ledger_.abandoned(*slot.flight, now_);
+    }
+    const double seconds = to_seconds(std::min(now_, plan_.end) - plan_.start);
+    return {.backlog = ledger_.close(scheduler_, now_),
+            .unfinished = ledger_.in_flight(),
+            .busy_share = (thread_cpu_seconds() - cpu_at_start) / std::max(seconds, 1e-3)};
+  }
+
+ private:
+  void watch(int fd, void* owner, std::uint32_t events) {
+    epoll_event event{.events = events, .data = {.ptr = owner}};
+    if (epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd, &event) != 0)
+      throw environment_error("cannot watch a connection: {}", last_system_error());
+  }
+
+  void set_timer(TimePoint when) {
+    if (when == timer_at_) return;
+    timer_at_ = when;
+    const auto nanoseconds = when.time_since_epoch().count();
+    const itimerspec spec{.it_value = {.tv_sec = nanoseconds / 1'000'000'000, .tv_nsec = nanoseconds % 1'000'000'000}};
+    timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &spec, nullptr);
+  }
+
+  static Session& session_of(Slot& slot) {
+    return *slot.session;  // NOLINT(bugprone-unchecked-optional-access): empty only while it has no operation
+  }
+
+  void adopt(Slot& slot, Connection connection, std::optional<std::uint64_t> tenant = std::nullopt) const {
+    slot.session.emplace(std::move(connection), plan_.workload->tables(), plan_.most_prepared, tenant);
+  }
+
+  void put_to_work(Slot& slot) {
+    plan_.connect ? slot.session.reset() : watch(session_of(slot).socket(), &slot, EPOLLIN);
+    idle_.push_back(&slot);
+  }
+
+  void forget_socket(Slot& slot) {
+    if (slot.session) epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, slot.session->socket(), nullptr);
+  }
+
+  std::optional<Outcome> begin(Slot& slot, const Ticket& ticket) {
+    plan_.workload->build(ticket.part, ticket.number, operation_);
+    slot.table = operation_.table;
+    slot.claim = operation_.claim;
+    slot.looks_up_keys = operation_.looks_up_keys;
+    slot.is_only_a_lookup = operation_.is_only_a_lookup;
+    if (slot.session) return slot.session->begin(operation_);
+    std::swap(slot.opening->operation, operation_);
+    connectors_.submit([this, &slot] { open(slot); });
+    return std::nullopt;
+  }
+
+  /// Has an outcome once the operation is over.
+  std::optional<Outcome> resume(Slot& slot, const Ticket& ticket) {
+    const auto outcome = session_of(slot).resume();
+    if (!outcome || outcome->error != 0 || !slot.looks_up_keys || !slot.table) return outcome;
+    plan_.workload->tables().learn_keys(*slot.table, session_of(slot).last_row());
+    return slot.is_only_a_lookup ? begin(slot, ticket) : outcome;
+  }
+
+  /// Sends whatever is due, as far as there are free connections.
+  void dispatch() {
+    while (!idle_.empty()) {
+      const std::optional<Ticket> ticket = scheduler_.take(now_);
+      if (!ticket) return;
+      Slot& slot = *idle_.front();
+      idle_.pop_front();
+      slot.flight = ledger_.sent(*ticket, now_);
+      const auto failure = begin(slot, *ticket);
+      // At a fixed rate, a time from before the send would delay the next operation that is due.
+      if (plan_.rate || !idle_.empty()) now_ = Clock::now();
+      if (failure) complete(slot, *slot.flight, *failure);
+    }
+  }
+
+  void handle(void* owner) {
+    if (owner == &timer_) return;
+    if (owner == &wake_) {
+      take_back_connected();
+      return;
+    }
+    Slot& slot = *static_cast<Slot*>(owner);
+    if (!slot.flight) {
+      // An idle connection is readable only when the server has hung up.
+      if (std::erase(idle_, &slot) > 0) reconnect(slot);
+    } else if (const auto outcome = resume(slot, slot.flight->ticket)) {
+      now_ = Clock::now();
+      complete(slot, *slot.flight, *outcome);
+      if (!plan_.rate) dispatch();
+    }
+  }
+
+  void complete(Slot& slot, Flight flight, const Outcome& outcome) {
+    // A stop request shuts the sockets down, so this error is our own doing and the operation stays unanswered.
+    if (outcome.error != 0 && stop_.stop_requested()) return;
+    const bool answered = outcome.error == 0 || classify(outcome.error) != ErrorClass::connection;
+    const Share& part = plan_.workload->mix()[flight.ticket.part];
+    const bool ran_a_script = part.kind == Kind::script && slot.session && slot.session->reached_a_statement();
+    slot.flight.reset();
+    scheduler_.give_back(flight.ticket);
+    if (outcome.error != 0) {
+      std::string message = slot.session ? slot.session->last_error() : slot.opening->message;
+      if (ran_a_script)
+        message =
+            plan_.workload->scripts()[part.script].place_of(session_of(slot).statement_times().size()) + ": " + message;
+      ledger_.failed(flight, now_, answered, outcome.error, message);
+    } else {
+      ledger_.succeeded(flight, now_, outcome.rows_changed);
+      if (slot.table && ledger_.is_measured(now_)) touched_.touch(*slot.table);
+    }
+    if (slot.claim) plan_.workload->inserted_rows().settle(*slot.claim, outcome.rows_changed == 1, outcome.new_id);
+    const std::uint64_t prepares = slot.session ? slot.session->take_prepares() : 0;
+    if (plan_.requests != nullptr && slot.session && ledger_.is_measured(now_)) {
+      if (ran_a_script) plan_.requests->add_request(part.script, slot.session->statement_times(), outcome.error != 0);
+      if (plan_.connect) plan_.requests->add_connect(slot.opening->took);
+      plan_.requests->add_prepares(prepares);
+    }
+    release(slot, !answered || (slot.session && slot.session->is_lost()));
+  }
+
+  void release(Slot& slot, bool lost) {
+    if (lost) {
+      reconnect(slot);
+    } else if (plan_.connect) {
+      forget_socket(slot);
+      put_to_work(slot);
+    } else {
+      idle_.push_back(&slot);
+    }
+  }
+
+  /// On a helper thread.
+  void open(Slot& slot) {
+    Opening& opening = *slot.opening;
+    const auto tenant = opening.operation.tenant;
+    const TimePoint start = Clock::now();
+    try {
+      adopt(slot, plan_.connect(tenant ? plan_.workload->tables().schema_name(*tenant) : "", stop_connecting_.token()),
+            tenant);
+    } catch (const std::exception& error) {
+      constexpr unsigned kUnknownError = 2000;
+      const auto* refusal = dynamic_cast<const SqlError*>(&error);
+      opening.error = refusal != nullptr ? refusal->code() : kUnknownError;
+      opening.message = split(error.what(), '\n').front();
+    }
+    opening.took = Clock::now() - start;
+    hand_back(slot);
+  }
+
+  void reconnect(Slot& slot) {
+    if (stop_.stop_requested()) return;
+    forget_socket(slot);
+    ledger_.connection_lost(now_);
+    connectors_.submit([this, &slot] {
+      slot.session.reset();
+      for (const std::stop_token token = stop_connecting_.token(); !slot.session;) {
+        try {
+          adopt(slot, plan_.reconnect(token));
+        } catch (const std::exception&) {
+          if (!sleep_for(50ms, token)) return;
+        }
+      }
+      hand_back(slot);
+    });
+  }
+
+  void hand_back(Slot& slot) {
+    const std::scoped_lock lock(connected_mutex_);
+    connected_.push_back(&slot);
+    eventfd_write(wake_.get(), 1);
+  }
+
+  void take_back_connected() {
+    std::unique_lock lock(connected_mutex_);
+    const std::vector<Slot*> connected = std::exchange(connected_, {});
+    lock.unlock();
+    for (Slot* slot : connected) {
+      if (!slot->flight) {
+        ledger_.connection_replaced(now_);
+        put_to_work(*slot);
+      } else if (!slot->session) {
+        complete(*slot, *slot->flight, {slot->opening->error});
+      } else {
+        watch(slot->session->socket(), slot, EPOLLIN);
+        if (const auto failure = slot->session->begin(slot->opening->operation))
+          complete(*slot, *slot->flight, *failure);
+      }
+    }
+  }
+
+  const LoopPlan& plan_;
+  Scheduler scheduler_;
+  Ledger ledger_;
+  TouchedTables& touched_;
+  std::stop_token stop_;
+  ChildStop stop_connecting_{stop_};
+  FileDescriptor epoll_{epoll_create1(EPOLL_CLOEXEC)};
+  FileDescriptor wake_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  FileDescriptor timer_{timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)};
+  TimePoint timer_at_;
+  TimePoint now_;
+  std::vector<Slot> slots_;
+  std::deque<Slot*> idle_;  ///< First in, first out, so that every connection is used.
+  Operation operation_;
+  std::mutex connected_mutex_;
+  std::vector<Slot*> connected_;
+  HelperPool connectors_;  ///< Last, so that its threads end before anything that they use.
+};
+
+}  // namespace
+
+LoopTotals run_event_loop(const LoopPlan& plan, std::vector<Connection> connections, Recorder& recorder,
+                          TouchedTables& touched, const std::stop_token& stop) {
+  const Schedule schedule{plan.rate,  plan.stream, plan.streams, plan.connect ? plan.at_once : connections.size(),
+                          plan.start, plan.end};
+  return EventLoop(plan, schedule, std::move(connections), recorder, touched, stop).run();
+}
+
+}  // namespace dictstorm

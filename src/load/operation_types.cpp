@@ -1,0 +1,138 @@
+#include "dictstorm/load/operation_types.h"
+
+#include <algorithm>
+
+#include "dictstorm/base/units.h"
+#include "dictstorm/load/made_up_writes.h"
+#include "dictstorm/load/workload.h"
+#include "dictstorm/schema/ddl.h"
+
+namespace dictstorm {
+namespace {
+
+const TableSet& tables_of(const Draw& draw) { return draw.workload.tables(); }
+
+void select_row(Draw& draw, Operation& out) {
+  tables_of(draw).build_read(draw.table, draw.row, draw.random, out);
+  out.table = tables_of(draw).index_of(draw.table);
+}
+
+std::string name_pattern(const Draw& draw) { return quote_string(escape_like(tables_of(draw).table_name(draw.table))); }
+
+void show_tables(Draw& draw, Operation& out) {
+  out.append(fmt::format("SHOW TABLES FROM {} LIKE {}", tables_of(draw).schema_identifier(draw.table.schema),
+                         name_pattern(draw)));
+}
+
+void all_tables(Draw& draw, Operation& out) {
+  out.append("SELECT table_name FROM information_schema.tables WHERE table_name LIKE " + name_pattern(draw));
+}
+
+void schema_tables(Draw& draw, Operation& out) {
+  all_tables(draw, out);
+  out.append(" AND table_schema = " + quote_string(tables_of(draw).schema_name(draw.table.schema)));
+}
+
+/// Makes a table like the dataset's own, or beside a template's tables the smallest that can stall.
+void churn(Draw& draw, Operation& out) {
+  const Shape& shape = draw.workload.shape();
+  const Step create =
+      shape.blueprint.repeated
+          ? shape.blueprint.steps.front()
+          : Step{fmt::format("CREATE TABLE {}.{} (id INT AUTO_INCREMENT PRIMARY KEY) ENGINE=InnoDB TABLESPACE {}",
+                             kSchemaHole, kTableHole, kTablespaceHole)};
+  const std::string name = draw.workload.churn_prefix() + std::to_string(draw.number);
+  const std::string qualified = shape.schema_name(draw.table.schema) + "." + name;
+  out.append(step_sql(shape, create, draw.table.schema, name));
+  out.end_statement();
+  out.append("INSERT INTO " + qualified);
+  append_insert_lists(shape.blueprint.repeated ? shape.model(0) : TableModel{}, 1, out);
+  out.end_statement();
+  out.append("DROP TABLE " + qualified);
+}
+
+/// What {id} stands for. Where the table's keys are needed and not known yet, it builds their lookup instead.
+std::optional<std::int64_t> key_or_lookup(Draw& draw, bool needed, Operation& out) {
+  const auto key = tables_of(draw).key_of(draw.table, draw.row, draw.random);
+  if (key || !needed) return key.value_or(0);
+  select_row(draw, out);
+  out.is_only_a_lookup = true;
+  return std::nullopt;
+}
+
+void user_sql(Draw& draw, Operation& out) {
+  const std::vector<UserStatement>& statements = draw.workload.statements();
+  const UserStatement& statement = statements[draw.random.below(statements.size())];
+  if (const auto key = key_or_lookup(draw, statement.needs_key(), out))
+    statement.fill(tables_of(draw), draw.table, *key, draw.random, out);
+}
+
+void request(Draw& draw, Operation& out) {
+  const Script& script = draw.workload.scripts()[draw.script];
+  out.tenant = draw.table.schema;
+  const auto key = key_or_lookup(draw, script.needs_key, out);
+  if (!key) return;
+  out.locks_tables = script.locks_tables;
+  for (const Script::Statement& statement : script.statements) {
+    if (&statement != script.statements.data()) out.end_statement();
+    statement.sql.fill(tables_of(draw), draw.table, *key, draw.random, out);
+  }
+}
+
+template <auto... Builders>
+void one_of(Draw& draw, Operation& out) {
+  constexpr std::array kBuilders{Builders...};
+  kBuilders[draw.random.below(kBuilders.size())](draw, out);
+}
+
+/// A new type goes at the end: the places of the others are their `Kind`.
+constexpr OperationType kTypes[] = {
+    {.name = "read", .build = select_row, .is_short = true},
+    {.name = "write", .build = build_write, .is_short = true, .writes_rows = true},
+    {.name = "insert", .build = build_insert, .is_short = true, .writes_rows = true},
+    {.name = "update", .build = build_update, .is_short = true, .writes_rows = true},
+    {.name = "delete", .build = build_delete, .is_short = true, .writes_rows = true},
+    {.name = "metadata", .build = one_of<show_tables, schema_tables, all_tables>},
+    {.name = "show-tables", .build = show_tables},
+    {.name = "schema-tables", .build = schema_tables},
+    {.name = "all-tables", .build = all_tables},
+    {.name = "churn", .build = churn, .makes_tables = true},
+    {.name = "sql", .build = user_sql},
+    {.name = "script", .build = request},
+};
+
+}  // namespace
+
+const OperationType& type_of(Kind kind) { return kTypes[static_cast<std::size_t>(kind)]; }
+
+std::vector<std::string_view> kind_names() {
+  std::vector<std::string_view> names(std::size(kTypes));
+  std::ranges::transform(kTypes, names.begin(), &OperationType::name);
+  return names;
+}
+
+Kind parse_kind(std::string_view name) { return static_cast<Kind>(index_of_name(name, kind_names())); }
+
+Mix parse_mix(std::string_view text) {
+  Mix mix;
+  double total = 0;
+  for (const std::string_view item : split(text, ',')) {
+    const Kind kind = parse_kind(item.substr(0, item.find('=')));
+    if (std::ranges::count(mix, kind, &Share::kind) > 0) throw usage_error("{} is named twice", type_of(kind).name);
+    mix.push_back({kind, parse_number(text_after(item, "=").value_or("1"))});
+    total += mix.back().share;
+  }
+  if (total == 0) throw usage_error("'{}' has no weight above 0", text);
+  std::erase_if(mix, [](const Share& part) { return part.share == 0; });
+  for (Share& part : mix) part.share /= total;
+  std::ranges::sort(mix, {}, &Share::kind);
+  return mix;
+}
+
+std::string describe(const Mix& mix) {
+  std::vector<std::string> parts;
+  for (const Share& part : mix) parts.push_back(fmt::format("{}={:.4g}", type_of(part.kind).name, part.share * 100));
+  return fmt::to_string(fmt::join(parts, ","));
+}
+
+}  // namespace dictstorm

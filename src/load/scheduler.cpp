@@ -1,0 +1,68 @@
+#include "dictstorm/load/scheduler.h"
+
+#include <algorithm>
+
+namespace dictstorm {
+
+Scheduler::Scheduler(const Workload& workload, const Schedule& schedule)
+    : workload_(workload), schedule_(schedule), next_in_closed_loop_(schedule.stream) {
+  const std::size_t others = std::min(workload.mix().size(), schedule.connections) - 1;
+  for (const Share& share : workload.mix()) {
+    // Reads wait for nothing but a stall, so they need leave only one connection to each other kind.
+    const bool is_read = type_of(share.kind).is_short && !type_of(share.kind).changes_data();
+    parts_.push_back({.pacer = {schedule.rate.value_or(0) * share.share},
+                      .next = schedule.stream,
+                      .most_in_flight = is_read ? schedule.connections - others : schedule.connections / (others + 1)});
+  }
+}
+
+std::optional<Ticket> Scheduler::earliest() const {
+  std::optional<Ticket> first;
+  for (std::size_t index = 0; index < parts_.size(); ++index) {
+    const Part& part = parts_[index];
+    const TimePoint due = schedule_.start + part.pacer.due(part.next);
+    if (part.in_flight < part.most_in_flight && due < (first ? first->due : schedule_.end))
+      first = {index, part.next, due};
+  }
+  return first;
+}
+
+std::optional<Ticket> Scheduler::take(TimePoint now) {
+  // After the end, a late wake-up must not lose the last operations, and an old backlog must not add to the rate.
+  constexpr Duration kLastCall = 100ms;
+  std::optional<Ticket> ticket;
+  if (schedule_.rate) {
+    ticket = earliest();
+    if (!ticket || ticket->due > now || (now >= schedule_.end && now - ticket->due > kLastCall)) return std::nullopt;
+    parts_[ticket->part].next += schedule_.streams;
+  } else {
+    if (now >= schedule_.end) return std::nullopt;
+    ticket = {workload_.choose(next_in_closed_loop_), next_in_closed_loop_, now};
+    next_in_closed_loop_ += schedule_.streams;
+  }
+  ++parts_[ticket->part].in_flight;
+  return ticket;
+}
+
+TimePoint Scheduler::next_due() const {
+  const auto ticket = schedule_.rate ? earliest() : std::nullopt;
+  return ticket ? ticket->due : schedule_.end;
+}
+
+void Scheduler::for_each_unsent(TimePoint now,
+                                const std::function<void(std::size_t, TimePoint, std::uint64_t)>& visit) const {
+  constexpr std::uint64_t kMostGroups = 4096;
+  for (std::size_t index = 0; index < parts_.size() && schedule_.rate; ++index) {
+    const Part& part = parts_[index];
+    const std::uint64_t due = part.pacer.due_before(std::min(now, schedule_.end) - schedule_.start);
+    const std::uint64_t unsent = due > part.next ? (due - part.next + schedule_.streams - 1) / schedule_.streams : 0;
+    for (std::uint64_t visited = 0; visited < unsent;) {
+      // The first goes alone, so that the longest latency is exact.
+      const std::uint64_t count = visited == 0 ? 1 : std::min(unsent / kMostGroups + 1, unsent - visited);
+      visited += count;
+      visit(index, schedule_.start + part.pacer.due(part.next + (visited - 1) * schedule_.streams), count);
+    }
+  }
+}
+
+}  // namespace dictstorm

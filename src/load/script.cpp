@@ -1,0 +1,125 @@
+#include "dictstorm/load/script.h"
+
+#include <algorithm>
+
+#include "dictstorm/base/encoding.h"
+#include "dictstorm/base/units.h"
+
+namespace dictstorm {
+namespace {
+
+constexpr std::size_t kMostStatements = 1000;
+
+bool has_word(const Tokens& tokens, std::string_view word) {
+  return std::ranges::any_of(tokens, [&](const Token& token) { return token.is(word); });
+}
+
+void refuse_what_is_no_request(const Tokens& tokens) {
+  const Token& first = tokens.front();
+  if (first.is("\\"))
+    throw usage_error("a script is plain SQL, with no \\set or other command; its values are {}", kPlaceholders);
+  if (is_client_command(first)) throw usage_error("{} is a command of the mysql client, and not SQL", first.text);
+  if (first.is("USE")) throw usage_error("remove USE: each request has its own tenant as the default schema");
+  if (first.is_any({"COMMIT", "ROLLBACK"}) && (has_word(tokens, "CHAIN") || has_word(tokens, "RELEASE")) &&
+      !has_word(tokens, "NO"))
+    throw usage_error("CHAIN and RELEASE would reach into the next request; end it with a plain {}", first.text);
+  if (has_word(tokens, "?") && !first.is("PREPARE"))
+    throw usage_error("? has no value; write one, or one of {}", kPlaceholders);
+}
+
+/// What a request leaves open would take in the next one, which is another tenant's.
+class Leftovers {
+ public:
+  void note(const Tokens& tokens) {
+    const Token& first = tokens.front();
+    if (first.is("SET") && has_word(tokens, "autocommit")) {
+      commits_itself_ = !tokens.back().is_any({"0", "OFF", "FALSE"});
+      if (commits_itself_) transaction_ = 0;
+    } else if (!commits_itself_ && transaction_ == 0 && !first.is("SET")) {
+      transaction_ = first.line;
+    }
+    if (first.is("BEGIN") && tokens.size() <= 2) transaction_ = first.line;
+    if (first.is("START") && token_at(tokens, 1).is("TRANSACTION")) transaction_ = first.line;
+    if (first.is("COMMIT") || (first.is("ROLLBACK") && !has_word(tokens, "TO"))) transaction_ = 0;
+    if (first.is("LOCK") && token_at(tokens, 1).is_any({"TABLE", "TABLES"})) lock_ = first.line;
+    if (first.is("UNLOCK")) lock_ = 0;
+  }
+
+  void require_none() const {
+    if (transaction_ != 0) throw script_error(transaction_, "this transaction never ends; add COMMIT or ROLLBACK");
+    if (lock_ != 0) throw script_error(lock_, "these tables stay locked; add UNLOCK TABLES");
+  }
+
+ private:
+  bool commits_itself_ = true;
+  std::uint64_t transaction_ = 0;
+  std::uint64_t lock_ = 0;
+};
+
+/// A string that is not UTF-8 can be bytes, or text in an older encoding. A guess could store the wrong value.
+void decode_strings(Tokens& tokens) {
+  const Tokens as_read = tokens;
+  make_utf8(tokens);
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    if (tokens[index].kind == Token::Kind::string && tokens[index].text != as_read[index].text)
+      throw script_error(tokens[index].line,
+                         "this string is not UTF-8; if it is text, save the file as UTF-8, and if it is bytes, write "
+                         "_binary before it");
+  }
+}
+
+Script::Statement vet(Tokens tokens) {
+  decode_strings(tokens);
+  refuse_invisible_characters(tokens);
+  try {
+    refuse_what_is_no_request(tokens);
+
+    const std::string text = join_tokens(tokens);
+    UserStatement sql(text);
+    if (!sql.unknown_placeholders().empty())
+      throw usage_error("{:.60} is not one of {}", sql.unknown_placeholders().front(), kPlaceholders);
+    return {tokens.front().line, text, std::move(sql)};
+  } catch (const Error& error) {
+    throw script_error(tokens.front().line, error.what());
+  }
+}
+
+}  // namespace
+
+Script parse_script(const ScriptSource& source, const Dialect& dialect) {
+  Script script{.name = source.name(), .file_name = source.file.filename()};
+  try {
+    ScriptReader reader(source.text, dialect);
+    reader.keep_hints();
+    Leftovers leftovers;
+    std::uint64_t letters = 0;
+    while (const auto tokens = reader.next({})) {
+      if (script.statements.size() == kMostStatements)
+        throw script_error(tokens->front().line, fmt::format("a script holds at most {} statements", kMostStatements));
+      script.needs_key = script.statements.emplace_back(vet(*tokens)).sql.needs_key() || script.needs_key;
+      script.locks_tables = script.locks_tables || tokens->front().is("LOCK");
+      leftovers.note(*tokens);
+      check_made_up_letters(letters += script.statements.back().sql.made_up_letters());
+    }
+    if (script.statements.empty()) throw usage_error("there is no statement in it");
+    leftovers.require_none();
+  } catch (const Error& error) {
+    throw usage_error("{}: {}", source.file.string(), error.what());
+  }
+  return script;
+}
+
+ScriptSource read_script(std::string_view file_and_weight, const fs::path& folder) {
+  constexpr std::size_t kLargestScript = 16 * kMiB;
+  ScriptSource source{.file = folder / file_and_weight};
+  if (const std::size_t mark = file_and_weight.rfind('@'); mark != std::string_view::npos && !fs::exists(source.file)) {
+    source.file = folder / file_and_weight.substr(0, mark);
+    source.weight = parse_number(file_and_weight.substr(mark + 1));
+    if (source.weight == 0) throw usage_error("the weight of {} must be above 0", source.file.string());
+  }
+  source.text = normalise_text(read_input(source.file, kLargestScript));
+  parse_script(source, {});
+  return source;
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,201 @@
+#include "dictstorm/load/statement_guard.h"
+
+#include <algorithm>
+
+#include "dictstorm/base/text.h"
+#include "dictstorm/mysql/schema_walk.h"
+#include "dictstorm/result/result.h"
+
+namespace dictstorm {
+namespace {
+
+Tokens tokens_of(std::string_view sql, const Dialect& dialect, Quoting quoting) {
+  ScriptReader reader(sql, dialect);
+  Tokens all;
+  while (const auto statement = reader.next(quoting)) {
+    all.insert(all.end(), statement->begin(), statement->end());
+    all.push_back({.text = ";"});
+  }
+  return all;
+}
+
+bool is_a_system_schema(std::string_view name) { return is_one_of(name, {"information_schema", "performance_schema"}); }
+
+std::string for_people(const QualifiedName& name) {
+  const std::string text = name.qualifier.empty() ? name.name : name.qualifier + "." + name.name;
+  return on_one_line(
+      replace_all(replace_all(replace_all(text, kAnyTenant, "{schema}"), kAnyTable, "{table}"), kAnyValue, "..."));
+}
+
+}  // namespace
+
+StatementGuard::StatementGuard(Connection& connection, const Workload& workload)
+    : connection_(connection), workload_(workload) {
+  const std::string mode = connection.value("SELECT @@global.sql_mode");
+  quoting_ = {contains(mode, "ANSI_QUOTES"), !contains(mode, "NO_BACKSLASH_ESCAPES")};
+  connection.for_each_row("SELECT schema_name FROM information_schema.schemata",
+                          [&](const Row& row) { schemas_[to_lower(row[0])] = row[0]; });
+  for (std::uint64_t schema = 0; schema < workload.tables().schemas(); ++schema)
+    tenants_.push_back(workload.tables().schema_name(schema));
+  std::ranges::sort(tenants_);
+}
+
+bool StatementGuard::is_a_tenant(const std::string& schema) const {
+  return schema == kAnyTenant || std::ranges::binary_search(tenants_, schema);
+}
+
+bool StatementGuard::is_in_the_dataset(const std::string& schema) const {
+  return workload_.shape().total_tables() > 0 && is_a_tenant(schema);
+}
+
+/// Looks the names up in a view of information_schema. One without a schema is in `home`.
+std::vector<StatementGuard::Object> StatementGuard::find(const std::set<QualifiedName>& names, const std::string& home,
+                                                         std::string_view view, std::string_view name_column,
+                                                         std::string_view fields, std::string_view schema_column) {
+  std::map<std::string, std::vector<std::string>> conditions;
+  for (const auto& [qualifier, name] : names) {
+    const std::string schema = qualifier.empty()         ? home
+                               : qualifier == kAnyTenant ? qualifier
+                                                         : lookup(schemas_, to_lower(qualifier)).value_or("");
+    // A listed table is no view and no stranger, but it can have triggers.
+    if (schema.empty() || is_a_system_schema(schema) || name == kAnyValue || (name == kAnyTable && view != "triggers"))
+      continue;
+    const std::string pattern = replace_all(replace_all(escape_like(name), kAnyValue, "%"), kAnyTable, "%");
+    conditions[schema].push_back(pattern == escape_like(name)
+                                     ? fmt::format("{} = {}", name_column, quote_string(name))
+                                     : fmt::format("{} LIKE {}", name_column, quote_string(pattern)));
+  }
+  std::vector<Object> found;
+  for (const auto& entry : conditions) {
+    walk_schemas(connection_, entry.first == kAnyTenant ? tenants_ : std::vector{entry.first}, "checked",
+                 [&](const SchemaBatch& batch) {
+                   connection_.for_each_row(
+                       fmt::format("{} AND ({})",
+                                   batch.lookup.select(fmt::format("{}, {}", schema_column, fields), view,
+                                                       schema_column, batch.names),
+                                   fmt::join(entry.second, " OR ")),
+                       [&](const Row& row) { found.push_back({row[0], row[1], row[2], row[3]}); });
+                   return batch.names.size();
+                 });
+  }
+  return found;
+}
+
+std::string StatementGuard::objection_to_definition(const Object& object) {
+  const std::string what = fmt::format("the {} {}", to_lower(object.type), for_people({object.schema, object.name}));
+  // Tenants have the same definitions, so each is looked at once for all of them.
+  const std::string home = is_a_tenant(object.schema) ? std::string(kAnyTenant) : object.schema;
+  const auto for_any_tenant = [&](const std::string& sql) {
+    return replace_all(sql, quote_identifier(object.schema) + ".", quote_identifier(home) + ".");
+  };
+  if (object.definition.empty()) return "this account cannot read the definition of " + what;
+  if (!followed_.insert(home + ' ' + for_any_tenant(object.definition)).second) return "";
+  Tokens body;
+  try {
+    if (object.type == "VIEW") {
+      body = tokens_of(for_any_tenant(object.definition), connection_.dialect(), {});
+    } else {
+      // information_schema drops the escapes from a body's strings, so it only shows which word the body starts with.
+      const Row row = connection_
+                          .query(fmt::format("SHOW CREATE {} {}.{}", object.type, quote_identifier(object.schema),
+                                             quote_identifier(object.name)))
+                          .at(0);
+      body = tokens_of(for_any_tenant(row.at(2)), connection_.dialect(),
+                       {contains(row[1], "ANSI_QUOTES"), !contains(row[1], "NO_BACKSLASH_ESCAPES")});
+      const std::string first_word =
+          object.definition.substr(0, std::max<std::size_t>(object.definition.find_first_of(" \t\r\n(:;/#"), 1));
+      const auto header_end = std::ranges::find_if(
+          body, [&](const Token& token) { return token.is(object.type == "TRIGGER" ? "EACH" : "("); });
+      body.erase(body.begin(),
+                 std::find_if(header_end, body.end(), [&](const Token& token) { return token.text == first_word; }));
+    }
+  } catch (const Error& error) {
+    if (error.exit_code() == ExitCode::interrupted) throw;
+  }
+  if (body.empty()) return "dictstorm cannot read the definition of " + what;
+  const std::string objection = objection_to(body, home);
+  return objection.empty() ? "" : fmt::format("in {}, {}", what, objection);
+}
+
+std::string StatementGuard::objection_to_writes(const Reach& reach, const std::string& home) {
+  if (workload_.shape().total_tables() == 0) return reach.write + " writes to tables that dictstorm did not make";
+  for (const QualifiedName& name : reach.written) {
+    const std::string& schema = name.qualifier.empty() ? home : name.qualifier;
+    const bool is_a_schema = schemas_.contains(to_lower(schema)) || contains(schema, kAnyValue) ||
+                             contains(schema, kAnyTenant) || contains(schema, kAnyTable);
+    if (is_a_schema && !is_in_the_dataset(schema))
+      return fmt::format("{} can change {}, which is outside the dataset", reach.write,
+                         for_people(name.qualifier.empty() ? QualifiedName{"", schema} : name));
+  }
+  const Blueprint& blueprint = workload_.shape().blueprint;
+  const auto is_ours = [&](const std::string& name) {
+    const auto is_named = [&](const auto& object) { return equals_ignoring_case(object.name, name); };
+    return blueprint.repeated
+               ? index_in_name(name, "t").value_or(kMostTables) < workload_.shape().tables
+               : std::ranges::any_of(blueprint.tables, is_named) || std::ranges::any_of(blueprint.others, is_named);
+  };
+  for (const Object& table : find(reach.written, home, "tables", "table_name", "table_name, '', ''", "table_schema")) {
+    if (!is_ours(table.name))
+      return fmt::format("{} can change {}, which dictstorm did not make", reach.write,
+                         for_people({table.schema, table.name}));
+  }
+  return "";
+}
+
+/// `home` is the schema of the names that have none.
+std::string StatementGuard::objection_to(const Tokens& tokens, const std::string& home) {
+  const Reach reach = reach_of(tokens);
+  if (!reach.unknown.empty()) return fmt::format("{:.60} is not known to be a read", for_people({"", reach.unknown}));
+  if (token_at(tokens, 0).is("USE") && !is_a_tenant(token_at(tokens, 1).value()))
+    return "USE would lead other statements to another schema";
+  if (std::string objection = reach.write.empty() ? "" : objection_to_writes(reach, home); !objection.empty())
+    return objection;
+
+  std::vector<Object> objects = find(reach.calls, home, "routines", "routine_name",
+                                     "routine_name, routine_type, routine_definition", "routine_schema");
+  for (const QualifiedName& call : reach.calls) {
+    if (std::ranges::none_of(objects,
+                             [&](const Object& routine) { return equals_ignoring_case(routine.name, call.name); }))
+      return for_people(call) +
+             "() is neither a routine that this account can see nor a built-in function known to only read";
+  }
+  // Writing to a view runs the triggers of the tables behind it, so then the triggers of all tables count.
+  const std::vector<Object> views =
+      find(reach.names, home, "views", "table_name", "table_name, 'VIEW', view_definition", "table_schema");
+  std::set<QualifiedName> written = reach.written;
+  if (!views.empty() && !written.empty()) written.insert({"", std::string(kAnyTable)});
+  objects.insert(objects.end(), views.begin(), views.end());
+  std::ranges::move(find(written, home, "triggers", "event_object_table", "trigger_name, 'TRIGGER', action_statement",
+                         "event_object_schema"),
+                    std::back_inserter(objects));
+  for (const Object& object : objects) {
+    if (std::string objection = objection_to_definition(object); !objection.empty()) return objection;
+  }
+  return "";
+}
+
+std::string StatementGuard::objection_to(const UserStatement& statement) {
+  followed_.clear();
+  return objection_to(tokens_of(statement.for_any_table(), connection_.dialect(), quoting_), std::string(kAnyTenant));
+}
+
+std::string StatementGuard::fixed_tenant_in(const UserStatement& statement) const {
+  if (tenants_.size() < 2) return "";
+  const TableSet& tables = workload_.tables();
+  const Tokens tokens = tokens_of(statement.for_any_table(), connection_.dialect(), quoting_);
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    std::string schema = lookup(schemas_, to_lower(tokens[index].value())).value_or("");
+    if (schema.empty() || !is_a_tenant(schema)) continue;
+    if (is_in_the_dataset(schema)) return schema;
+    // Among existing schemas, one whose table no other has is shared, and is no tenant.
+    const std::string table = token_at(tokens, index + 1).is(".") ? token_at(tokens, index + 2).value() : "";
+    for (std::uint64_t other = 0; !table.empty() && other < tables.size(); ++other) {
+      const TableId id = tables.table_at(other);
+      if ((table == kAnyTable || tables.table_name(id) == table) && tables.schema_name(id.schema) != schema)
+        return schema;
+    }
+  }
+  return "";
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,134 @@
+#include <atomic>
+#include <random>
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/base/threads.h"
+#include "dictstorm/base/units.h"
+#include "dictstorm/load/jobs.h"
+#include "dictstorm/mysql/server_info.h"
+#include "dictstorm/result/histogram.h"
+
+namespace dictstorm {
+namespace {
+
+// The server goes on with a statement whose client was killed. So each statement starts with a comment that names a
+// lock, which an idle connection holds for as long as the sweep runs.
+constexpr std::string_view kTag = "/* dictstorm:sweep:";
+
+/// One connection of a sweep, replaced when it is lost.
+class Sweeper {
+ public:
+  Sweeper(const Target& target, const Workload& workload, std::string tag, std::stop_token stop)
+      : target_(target), workload_(workload), tag_(std::move(tag)), stop_(std::move(stop)) {}
+
+  /// Returns how long the statement took.
+  Duration send(const UserStatement& statement, TableId id, std::uint64_t number) {
+    try {
+      Connection& connection = connected();
+      if (tenant_ != id.schema) connection.execute("USE " + workload_.tables().schema_identifier(id.schema));
+      tenant_ = id.schema;
+      Random random(1, number);
+      Operation operation;
+      operation.append(tag_);
+      statement.fill(workload_.tables(), id, workload_.tables().key_of(id, 1, random).value_or(1), random, operation);
+      const TimePoint start = Clock::now();
+      connection.execute(operation.statement(0));
+      return Clock::now() - start;
+    } catch (const SqlError& error) {
+      if (error.is(ErrorClass::connection)) connection_.reset();
+      throw;
+    }
+  }
+
+  /// A statement goes on running after its client has gone, and would alter a table behind the user's back.
+  void kill_statement() {
+    if (!connection_) return;
+    try {
+      Connection(target_, {}).try_execute(fmt::format("KILL QUERY {}", connection_->lifeline()->id));
+    } catch (const SqlError& error) {
+      log_warning("the sweep's last statement may still be running: {}", error.what());
+    }
+  }
+
+ private:
+  Connection& connected() {
+    if (connection_) return *connection_;
+    Connection connection(target_, stop_);
+    prepare_plain_session(connection);
+    if (workload_.is_read_only()) connection.execute("SET SESSION TRANSACTION READ ONLY");
+    tenant_.reset();
+    return connection_.emplace(std::move(connection));
+  }
+
+  const Target& target_;
+  const Workload& workload_;
+  std::string tag_;
+  std::stop_token stop_;
+  std::optional<Connection> connection_;
+  std::optional<std::uint64_t> tenant_;
+};
+
+}  // namespace
+
+std::string describe_sweep(const UserStatement& statement, const TableSet& tables) {
+  Random random(1, 0);
+  Operation first;
+  statement.fill(tables, {}, 1, random, first);
+  return fmt::format(
+      "a statement to each of {}, beginning in {} with: {:.300}",
+      statement.names_a_table() ? count_of(tables.size(), "table") : count_of(tables.schemas(), "schema"),
+      tables.schema_name(0), first.statement(0));
+}
+
+void end_abandoned_sweeps(Connection& connection) {
+  for (auto& thread : connection.query_named("SHOW PROCESSLIST")) {
+    const auto token =
+        thread["Info"].starts_with(kTag) ? number_after<std::uint32_t>(thread["Info"], kTag) : std::nullopt;
+    if (!token || connection.value(fmt::format("SELECT IS_FREE_LOCK('dictstorm:sweep:{}')", *token)) != "1") continue;
+    if (connection.try_execute("KILL " + thread["Id"]).error == 0)
+      log_info("ended the sweep statement that a killed dictstorm had left running, in connection {}", thread["Id"]);
+  }
+}
+
+void run_sweep(const std::string& sql, std::uint64_t connections, const Target& target, const Workload& workload,
+               const std::stop_token& stop, std::mutex& mutex, Job& job) {
+  constexpr std::size_t kMostFailuresKept = 1000;
+  const TableSet& tables = workload.tables();
+  const UserStatement statement(sql);
+  const bool by_table = statement.names_a_table();
+  const std::uint64_t planned = by_table ? tables.size() : tables.schemas();
+  std::unique_lock lock(mutex);
+  job.planned = planned;
+  lock.unlock();
+  Connection owner(target, stop);
+  const std::uint32_t token = std::random_device()();
+  const bool has_lock = owner.try_execute("SET wait_timeout=604800").error == 0 &&
+                        owner.try_execute(fmt::format("DO GET_LOCK('dictstorm:sweep:{}', 0)", token)).error == 0;
+  std::atomic<std::uint64_t> next = 0;
+  Histogram latency;
+  run_parallel("sweep", std::min(connections, planned), stop, [&](std::size_t, const std::stop_token& give_up) {
+    Sweeper sweeper(target, workload, has_lock ? fmt::format("{}{} */ ", kTag, token) : "", give_up);
+    for (std::uint64_t number = next++; number < planned && !give_up.stop_requested(); number = next++) {
+      const TableId id = by_table ? tables.table_at(number) : TableId{number, 0};
+      try {
+        const Duration took = sweeper.send(statement, id, number);
+        const std::scoped_lock held(mutex);
+        latency.record(took);
+        ++job.done;
+      } catch (const SqlError& error) {
+        const std::scoped_lock held(mutex);
+        if (++job.errors > kMostFailuresKept) continue;
+        job.failures.push_back({tables.schema_name(id.schema) + (by_table ? "." + tables.table_name(id) : ""),
+                                error.code(), std::string(split(error.what(), '\n').front())});
+      } catch (const Error&) {
+        if (!give_up.stop_requested()) throw;
+        sweeper.kill_statement();
+      }
+    }
+  });
+  lock.lock();
+  job.latency_ms = latency.summary();
+  job.finished = job.done + job.errors == planned;
+}
+
+}  // namespace dictstorm

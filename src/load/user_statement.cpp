@@ -1,0 +1,170 @@
+#include "dictstorm/load/user_statement.h"
+
+#include <algorithm>
+
+#include "dictstorm/base/units.h"
+
+namespace dictstorm {
+namespace {
+
+/// The length of the comment that `sql` starts with, or 0. Hints and version comments are SQL, and do not count.
+std::size_t comment_length(std::string_view sql) {
+  if (sql.starts_with('#') || sql.starts_with("-- ")) return std::min(sql.find('\n'), sql.size());
+  if (!sql.starts_with("/*") || sql.starts_with("/*!") || sql.starts_with("/*+") || sql.starts_with("/*M!")) return 0;
+  return std::min(sql.find("*/", 2), sql.size());
+}
+
+std::string inside_quotes(std::string_view name, char quote) {
+  const std::string escaped = quote == '`' ? std::string(name) : replace_all(name, "\\", "\\\\");
+  return replace_all(escaped, {&quote, 1}, std::string(2, quote));
+}
+
+bool continues_a_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_$.@", {&c, 1}); }
+
+/// For text that ends inside a string: whether that string has only just been opened.
+bool opens_at_end(std::string_view text) {
+  return text.size() > 1 && text.ends_with('\'') && !text.ends_with("''") && !text.ends_with("\\'");
+}
+
+}  // namespace
+
+bool UserStatement::take_placeholder(std::string_view& sql, char& quote) {
+  constexpr std::uint64_t kLongestString = 1'000'000;
+  if (!sql.starts_with('{')) return false;
+  const std::size_t close = sql.find_first_of("{} \t\n'\"", 1);
+  if (close == sql.npos || sql[close] != '}') return false;
+  const std::string_view written = sql.substr(0, close + 1);
+  const std::vector<std::string_view> parts = split(sql.substr(1, close - 1), ':');
+  Piece& piece = pieces_.back();
+  if (written == "{id}") {
+    piece.hole = Hole::id;
+  } else if (written == "{schema}") {
+    piece.hole = Hole::schema;
+  } else if (written == "{table}") {
+    piece.hole = quote != 0 || piece.text.ends_with('.') ? Hole::table : Hole::qualified_table;
+  } else if (written.starts_with("{int:")) {
+    const auto low = whole_number<std::int64_t>(parts[1]);
+    const auto high = parts.size() == 3 ? whole_number<std::int64_t>(parts[2]) : std::nullopt;
+    if (!low || !high || *low > *high)
+      throw usage_error("{} needs two whole numbers, the lower first, as in {{int:1:100}}", written);
+    piece.hole = Hole::number;
+    piece.low = *low;
+    piece.count = static_cast<std::uint64_t>(*high) - static_cast<std::uint64_t>(*low) + 1;
+  } else if (written.starts_with("{string:")) {
+    piece.hole = Hole::text;
+    piece.count = parts.size() == 2 ? whole_number<std::uint64_t>(parts[1]).value_or(0) : 0;
+    if (piece.count == 0 || piece.count > kLongestString)
+      throw usage_error("{} needs a length from 1 to {}, as in {{string:20}}", written, kLongestString);
+  } else {
+    if (quote == 0) unknown_.emplace_back(written);
+    return false;
+  }
+  sql.remove_prefix(written.size());
+  // Quotes that hold only a {string} are left for it to write, so that it is a whole literal.
+  if (piece.hole == Hole::text && quote == '\'' && opens_at_end(piece.text) && sql.starts_with('\'') &&
+      !sql.starts_with("''")) {
+    piece.text.pop_back();
+    sql.remove_prefix(1);
+    quote = 0;
+  }
+  piece.quote = quote;
+  piece.stands_alone = quote == 0 && !piece.text.empty() && !continues_a_word(piece.text.back()) &&
+                       (sql.empty() || !(continues_a_word(sql.front()) || sql.front() == '{'));
+  pieces_.emplace_back();
+  return true;
+}
+
+UserStatement::UserStatement(std::string_view sql) : pieces_(1) {
+  char quote = 0;
+  while (!sql.empty()) {
+    if (take_placeholder(sql, quote)) continue;
+    const char c = sql.front();
+    const bool escapes = c == '\\' && quote != 0 && quote != '`';
+    const std::size_t length = std::clamp<std::size_t>(escapes      ? 2
+                                                       : quote == 0 ? comment_length(sql)
+                                                                    : 1,
+                                                       1, sql.size());
+    if (c == quote) {
+      quote = 0;
+    } else if (quote == 0 && (c == '\'' || c == '"' || c == '`')) {
+      quote = c;
+    }
+    pieces_.back().text += sql.substr(0, length);
+    sql.remove_prefix(length);
+  }
+  check_made_up_letters(made_up_letters());
+}
+
+std::uint64_t UserStatement::made_up_letters() const {
+  std::uint64_t letters = 0;
+  for (const Piece& piece : pieces_) letters += piece.hole == Hole::text ? piece.count : 0;
+  return letters;
+}
+
+void check_made_up_letters(std::uint64_t letters) {
+  constexpr std::uint64_t kMost = 64'000'000;
+  if (letters > kMost)
+    throw usage_error("its {{string}} placeholders make {}, and the limit for one operation is {}",
+                      format_bytes(as_real(letters)), format_bytes(kMost));
+}
+
+bool UserStatement::needs_key() const { return std::ranges::count(pieces_, Hole::id, &Piece::hole) > 0; }
+
+bool UserStatement::names_a_table() const {
+  return std::ranges::any_of(
+      pieces_, [](const Piece& piece) { return piece.hole == Hole::table || piece.hole == Hole::qualified_table; });
+}
+
+std::string UserStatement::for_any_table() const {
+  std::string sql;
+  for (const Piece& piece : pieces_) {
+    sql += piece.text;
+    if (piece.hole == Hole::schema || piece.hole == Hole::qualified_table) sql += kAnyTenant;
+    if (piece.hole == Hole::qualified_table) sql += '.';
+    if (piece.hole == Hole::table || piece.hole == Hole::qualified_table) sql += kAnyTable;
+    if (piece.hole == Hole::id || piece.hole == Hole::number || piece.hole == Hole::text) sql += kAnyValue;
+  }
+  return sql;
+}
+
+void UserStatement::fill(const TableSet& tables, TableId id, std::int64_t key, Random& random, Operation& out) const {
+  for (const Piece& piece : pieces_) {
+    const Hole hole = piece.hole;
+    const char quote = piece.quote;
+    const auto write_value = [&](fmt::memory_buffer& sql) {
+      if (hole == Hole::text) {
+        if (quote == 0) sql.push_back('\'');
+        for (std::uint64_t letter = 0; letter < piece.count; ++letter)
+          sql.push_back(static_cast<char>('a' + random.below(26)));
+        if (quote == 0) sql.push_back('\'');
+        return;
+      }
+      const fmt::format_int digits(hole == Hole::id ? key
+                                                    : static_cast<std::int64_t>(static_cast<std::uint64_t>(piece.low) +
+                                                                                random.below(piece.count)));
+      sql.append(digits.data(), digits.data() + digits.size());
+    };
+    out.append(piece.text);
+    if (hole == Hole::id || hole == Hole::number || hole == Hole::text)
+      piece.stands_alone ? out.append_value(write_value) : write_value(out.sql);
+    if (hole == Hole::schema)
+      out.append(quote != 0 ? inside_quotes(tables.schema_name(id.schema), quote)
+                            : tables.schema_identifier(id.schema));
+    if (hole == Hole::table)
+      out.append(quote != 0 ? inside_quotes(tables.table_name(id), quote) : quote_identifier(tables.table_name(id)));
+    if (hole == Hole::qualified_table) tables.append_qualified_name(id, out.sql);
+    // In a string, the name is only text.
+    if (hole == Hole::qualified_table || (hole == Hole::table && (quote == 0 || quote == '`')))
+      out.table = tables.index_of(id);
+  }
+}
+
+Tokens one_statement(std::string_view sql, const Dialect& dialect) {
+  ScriptReader reader(sql, dialect);
+  Tokens tokens = reader.next({}).value_or(Tokens{});
+  if (tokens.empty()) throw usage_error("the statement is empty");
+  if (reader.next({})) throw usage_error("it holds more than one statement");
+  return tokens;
+}
+
+}  // namespace dictstorm

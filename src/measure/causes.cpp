@@ -1,0 +1,254 @@
+#include "dictstorm/measure/causes.h"
+
+#include <map>
+
+#include "dictstorm/base/units.h"
+#include "dictstorm/measure/episodes.h"
+#include "dictstorm/result/lock_reading.h"
+
+namespace dictstorm {
+namespace {
+
+double answered_at(const auto& observation) { return observation.at_s + observation.took_s; }
+
+class Inquiry {
+ public:
+  Inquiry(Stall& stall, const Evidence& evidence) : stall_(stall), evidence_(evidence) {
+    // A reply that left the server in time can be read just after the first query's.
+    constexpr double kReadDelay = 0.005;
+    const auto is_inside = [&](const auto& seen) {
+      return seen.at_s >= stall.start_s && seen.at_s <= stall.end_s() &&
+             answered_at(seen) <= stall.end_s() + kReadDelay;
+    };
+    for (const Sample& sample : evidence.samples) {
+      if (is_inside(sample) && (sample.waits || sample.eviction)) inside_.push_back(&sample);
+    }
+    for (const Reading& reading : evidence.readings) {
+      if (is_inside(reading)) readings_.push_back(&reading);
+    }
+    stall.sampled = !inside_.empty();
+    for (const Sample* sample : inside_)
+      stall.dict_sys_waiters = std::max(stall.dict_sys_waiters, sample->dict_sys_waiters);
+  }
+
+  Cause decide() {
+    if (client_paused_for(stall_.duration_s / 2)) return Cause::client_pause;
+    if (server_down()) return Cause::server_down;
+    // A frozen server wakes up into whatever it was doing, so what it says then is no evidence.
+    if (server_silent()) {
+      if (is_too_short_without_pauses()) return Cause::client_pause;
+      stall_.dict_sys_waiters.reset();
+      stall_.sampled = false;
+      note("The server answered no probe either, and its connections stayed open.");
+      return Cause::server_frozen;
+    }
+    note_root_latch();
+    if (eviction()) return Cause::dictionary_eviction;
+    if (metadata_lock()) return Cause::metadata_lock;
+    if (dictionary_latch()) return Cause::dictionary_latch;
+    if (other_latch()) return Cause::other_latch;
+    if (is_too_short_without_pauses()) return Cause::client_pause;
+    if (!stall_.dict_sys_waiters) {
+      note("No sample from inside it lists the server's semaphore waits.");
+    } else {
+      note("{} inside it showed no lasting semaphore wait.", count_of(inside_.size(), "sample"));
+    }
+    note_thread_states();
+    return Cause::unexplained;
+  }
+
+ private:
+  template <typename... Args>
+  void note(fmt::format_string<Args...> format, Args&&... args) {
+    stall_.evidence.push_back(fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  std::size_t count_samples(bool (*test)(const Sample&)) const {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(inside_, [&](const Sample* sample) { return test(*sample); }));
+  }
+
+  /// The largest value of each name that one probe gave inside the stall.
+  Numbers peaks(std::string_view probe) const {
+    Numbers peaks;
+    for (const Reading* reading : readings_) {
+      if (reading->probe != probe) continue;
+      for (const auto& [name, value] : reading->values) peaks[name] = std::max(peaks[name], value);
+    }
+    return peaks;
+  }
+
+  void note_thread_states() {
+    const Numbers states = peaks("threads");
+    const auto most = std::ranges::max_element(states, {}, [](const auto& state) { return state.second; });
+    if (most != states.end())
+      note("Up to {} in the state '{}'.", count_of(static_cast<std::uint64_t>(most->second), "thread"), most->first);
+  }
+
+  void note_holder() {
+    for (const auto& [name, value] : peaks("performance_schema")) {
+      if (const auto holder = text_after(name, "holder:")) note("performance_schema names the holder: {}.", *holder);
+    }
+  }
+
+  /// The latch that most samples name in one field, and how many do.
+  std::optional<std::pair<std::string, std::size_t>> prevailing(std::optional<std::string> Snapshot::* field) const {
+    std::map<std::string, std::size_t> latches;
+    for (const Sample* sample : inside_) {
+      if (const auto& latch = sample->*field) ++latches[*latch];
+    }
+    const auto most = std::ranges::max_element(latches, {}, [](const auto& latch) { return latch.second; });
+    if (most == latches.end() || most->second * 2 <= inside_.size()) return std::nullopt;
+    return *most;
+  }
+
+  void note_root_latch() {
+    const auto root = prevailing(&Snapshot::root_latch);
+    if (!root) return;
+    stall_.root_latch = root->first;
+    note("In {} of {}, the latch's holder was itself waiting, and the chain of waits ended at {}.", root->second,
+         count_of(inside_.size(), "sample"), root->first);
+  }
+
+  bool is_too_short_without_pauses() {
+    return client_paused_for(std::max(stall_.duration_s - evidence_.threshold_s, 0.0));
+  }
+
+  bool client_paused_for(double more_than_s) {
+    double paused = 0;
+    for (const Span& pause : evidence_.client_pauses) paused += pause.overlap(span_of(stall_));
+    if (paused <= more_than_s) return false;
+    note("dictstorm's own clock thread did not run for {} of it.", format_seconds(paused));
+    return true;
+  }
+
+  bool server_down() {
+    const auto failures = std::ranges::count_if(evidence_.samples, [&](const Sample& sample) {
+      return sample.reply == Reply::unreachable && answered_at(sample) >= stall_.start_s &&
+             sample.at_s <= stall_.end_s();
+    });
+    if (failures > 0)
+      note("The sampler could not reach the server, {}.", count_of(static_cast<std::uint64_t>(failures), "time"));
+    return failures > 0;
+  }
+
+  bool server_silent() const {
+    const double margin = std::min(0.05, stall_.duration_s / 5);
+    const Span core{stall_.start_s + margin, stall_.end_s() - margin};
+    const auto in_core = [&](const auto& seen) {
+      return answered_at(seen) > core.from_s && answered_at(seen) < core.to_s;
+    };
+    const bool answered =
+        std::ranges::any_of(evidence_.samples,
+                            [&](const Sample& seen) { return seen.reply != Reply::pending && in_core(seen); }) ||
+        std::ranges::any_of(evidence_.readings, [&](const Reading& seen) {
+          return seen.probe != "host" && seen.probe != lock_reading::kProbe && in_core(seen);
+        });
+    return !answered && std::ranges::any_of(evidence_.samples, [&](const Sample& sample) {
+      return Span{sample.at_s, answered_at(sample)}.overlap(span_of(stall_)) >= stall_.duration_s / 4;
+    });
+  }
+
+  bool eviction() {
+    const std::size_t showing = count_samples([](const Sample& sample) { return sample.eviction == true; });
+    if (showing == 0) return false;
+    if (!stall_.dict_sys_waiters) {
+      // MariaDB lists no waits, and makes a short pass every second, so one sample could have caught that by chance.
+      if (showing * 2 < inside_.size()) return false;
+      note("In {} of {} the main thread was enforcing the dictionary cache's limit.", showing,
+           count_of(inside_.size(), "sample"));
+      return true;
+    }
+    const bool named = count_samples([](const Sample& sample) { return sample.eviction == true && sample.holder; }) > 0;
+    note("In {} of {} the main thread was enforcing the dictionary cache's limit{}, with up to {} waiting on DICT_SYS.",
+         showing, count_of(inside_.size(), "sample"), named ? " and held the latch" : "",
+         count_of(stall_.dict_sys_waiters.value_or(0), "thread"));
+    note_holder();
+    return true;
+  }
+
+  bool metadata_lock() {
+    const auto is_lock_wait = [](const auto& state) { return lock_reading::is_lock_wait(state.first); };
+    std::size_t seen = 0;
+    std::size_t waiting = 0;
+    for (const Reading* reading : readings_) {
+      if (reading->probe != "threads") continue;
+      double locked = 0;
+      double others = 0;
+      for (const auto& state : reading->values) (is_lock_wait(state) ? locked : others) += state.second;
+      ++seen;
+      // The holder may be running a statement of its own; a few waiters behind many stuck threads are not the cause.
+      waiting +=
+          static_cast<std::size_t>(locked > 0 && (locked >= others || count_samples(has_waits) * 2 <= inside_.size()));
+    }
+    if (waiting * 2 <= seen) return false;
+    for (const auto& state : peaks("threads")) {
+      if (is_lock_wait(state))
+        note("Up to {} in the state '{}'.", count_of(static_cast<std::uint64_t>(state.second), "thread"), state.first);
+    }
+    std::vector<std::string> fullest;
+    for (const Reading* reading : readings_) {
+      if (auto sentences = describe_locks(*reading); sentences.size() >= fullest.size()) fullest = std::move(sentences);
+    }
+    stall_.evidence.insert(stall_.evidence.end(), fullest.begin(), fullest.end());
+    return true;
+  }
+
+  static bool has_waits(const Sample& sample) { return sample.waits > 0U; }
+
+  bool dictionary_latch() {
+    const std::size_t showing = count_samples([](const Sample& sample) { return sample.dictionary_waiters() > 0; });
+    if (showing * 2 <= inside_.size()) return false;
+    const Sample& worst = **std::ranges::max_element(inside_, {}, &Sample::dictionary_waiters);
+    note("In {} of {}, up to {} waited on the dictionary's latches. The holder was {}, and the main thread was {}.",
+         showing, count_of(inside_.size(), "sample"), count_of(worst.dictionary_waiters(), "thread"),
+         worst.holder ? "thread " + *worst.holder : "not named",
+         worst.main_thread_state.value_or("in an unknown state"));
+    note_holder();
+    return true;
+  }
+
+  bool other_latch() {
+    const auto most = prevailing(&Snapshot::other_latch);
+    if (!most) return false;
+    note("In {} of {}, threads waited on {}.", most->second, count_of(inside_.size(), "sample"), most->first);
+    return true;
+  }
+
+  Stall& stall_;
+  const Evidence& evidence_;
+  std::vector<const Sample*> inside_;
+  std::vector<const Reading*> readings_;
+};
+
+}  // namespace
+
+void explain_stall(Stall& stall, const Evidence& evidence) { stall.cause = Inquiry(stall, evidence).decide(); }
+
+std::optional<Span> EpisodeFinder::add(const Sample& sample) {
+  constexpr double kSilence = 1;
+  const bool silent = sample.took_s >= kSilence;
+  const bool decisive =
+      sample.eviction == true || sample.reply == Reply::unreachable || silent || sample.longest_wait_s >= 2.0;
+  if (decisive || sample.dictionary_waiters() > 0) {
+    // The server counts a wait in whole seconds, so it gives only a lower bound for the start.
+    if (signs_++ == 0)
+      span_.from_s = std::max(last_clear_s_, sample.at_s - std::max(sample.longest_wait_s.value_or(0) - 1, 0.0));
+    span_.to_s = answered_at(sample);
+    certain_ = certain_ || decisive;
+    if (!silent || sample.reply != Reply::answered) return std::nullopt;
+  }
+  const std::optional<Span> ended = open();
+  last_clear_s_ = answered_at(sample);
+  signs_ = 0;
+  certain_ = false;
+  return ended ? std::optional(Span{ended->from_s, std::max(ended->to_s, (ended->to_s + sample.at_s) / 2)})
+               : std::nullopt;
+}
+
+std::optional<Span> EpisodeFinder::open() const {
+  constexpr int kLasting = 4;
+  return certain_ || signs_ >= kLasting ? std::optional(span_) : std::nullopt;
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,155 @@
+#include "dictstorm/mysql/sandbox_settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "dictstorm/base/process.h"
+#include "dictstorm/base/text.h"
+
+namespace dictstorm {
+namespace {
+
+/// These skip the waits for the disk. The redo log and the doublewrite buffer stay on, so that the server starts again
+/// after a kill, which can also cut the write of a page short.
+ServerSettings bulk_settings(const Installation& installation) {
+  ServerSettings settings{{"skip_log_bin", ""},
+                          {"performance_schema", "OFF"},
+                          {"innodb_flush_method", "nosync"},
+                          {"innodb_flush_log_at_trx_commit", "2"},
+                          {"innodb_stats_persistent", "OFF"},
+                          {"innodb_buffer_pool_size", "1G"}};
+  if (!installation.dialect().has_mysql_8_options()) return settings;
+  // Not every 8.0 has these.
+  settings.insert({{"loose_innodb_extend_and_initialize", "OFF"},
+                   {"loose_innodb_log_writer_threads", "OFF"},
+                   {"loose_innodb_redo_log_capacity", "256M"}});
+  return settings;
+}
+
+void append_options(std::vector<std::string>& options, const ServerSettings& settings) {
+  for (const auto& [name, value] : settings)
+    options.push_back("--" + replace_all(name, "_", "-") + (value.empty() ? "" : "=" + value));
+}
+
+/// A number with K, M or G as powers of 1,024, or a switch as 0 or 1.
+std::optional<double> numeric_value(std::string_view text) {
+  if (is_one_of(text, {"", "on", "true"})) return 1;
+  if (is_one_of(text, {"off", "false"})) return 0;
+  const std::size_t suffix = std::string_view("kmgt").find(to_lower(text).back());
+  if (suffix == text.npos) return whole_number<double>(text);
+  const auto number = whole_number<double>(text.substr(0, text.size() - 1));
+  return number ? std::optional(std::ldexp(*number, 10 * static_cast<int>(suffix + 1))) : std::nullopt;
+}
+
+Finished validate(const Installation& installation, const ServerSettings& settings) {
+  const TemporaryFolder folder("dictstorm-validate");
+  Launch launch{.arguments = base_arguments(installation, folder.path()), .folder = folder.path()};
+  launch.arguments.emplace_back("--socket=mysql.sock");
+  for (std::string& option : server_options({.settings = settings}, installation))
+    launch.arguments.push_back(std::move(option));
+  if (!installation.dialect().has_mysql_8_options()) {
+    launch.arguments.insert(launch.arguments.end(), {"--help", "--verbose"});
+  } else {
+    launch.arguments.emplace_back("--validate-config");
+  }
+  return run_program(launch);
+}
+
+/// The messages of the errors in a log, without their times and codes.
+std::vector<std::string_view> errors_in(std::string_view log) {
+  std::vector<std::string_view> errors;
+  for (const std::string_view line : split(log, '\n')) {
+    std::string_view message = text_after(line, "[ERROR] ").value_or("");
+    while (message.starts_with('[')) message = text_after(message, "] ").value_or("");
+    if (!message.empty() && message != "Aborting") errors.push_back(message);
+  }
+  return errors;
+}
+
+}  // namespace
+
+void add_setting(ServerSettings& settings, std::string_view assignment) {
+  std::string name = replace_all(to_lower(trim(assignment.substr(0, assignment.find('=')))), "-", "_");
+  if (name.starts_with("__")) name.erase(0, 2);
+  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") != name.npos) {
+    throw usage_error("'{}' is not NAME=VALUE", assignment);
+  }
+  if (is_one_of(
+          text_after(name, "loose_").value_or(name),
+          {"datadir", "socket", "pid_file", "log_error", "user", "daemonize", "defaults_file", "defaults_extra_file",
+           "innodb_data_home_dir", "innodb_undo_directory", "innodb_log_group_home_dir", "innodb_directories"})) {
+    throw usage_error("{} cannot be set: a sandbox keeps its server inside its own folder", name);
+  }
+  settings[name] = trim(text_after(assignment, "=").value_or(""));
+}
+
+std::vector<std::string> server_options(const SandboxSpec& spec, const Installation& installation) {
+  std::vector<std::string> options{"--bind-address=127.0.0.1"};
+  if (!spec.settings.contains("port")) options.emplace_back("--skip-networking");
+  if (installation.dialect().has_mysql_8_options()) options.emplace_back("--loose-mysqlx=OFF");
+  if (spec.profile == Profile::bulk) append_options(options, bulk_settings(installation));
+  append_options(options, spec.settings);
+  return options;
+}
+
+ServerSettings permanent_settings(const ServerSettings& settings) {
+  ServerSettings permanent = settings;
+  std::erase_if(permanent, [](const auto& setting) {
+    return !is_one_of(setting.first,
+                      {"innodb_page_size", "lower_case_table_names", "innodb_data_file_path", "server_id"});
+  });
+  return permanent;
+}
+
+std::vector<std::string> adjusted_settings(ServerSettings asked, const std::map<std::string, std::string>& variables) {
+  // The default is lowered too where there are too few files for it.
+  if (const auto version = variables.find("version");
+      version != variables.end() && !asked.contains("loose_table_open_cache"))
+    asked.emplace("table_open_cache", std::to_string(dialect_of(version->second).default_open_cache()));
+  std::vector<std::string> sentences;
+  for (const auto& [name, value] : asked) {
+    const auto used = variables.find(name.starts_with("loose_") ? name.substr(name.find('_') + 1) : name);
+    if (used == variables.end() || used->second.empty()) continue;
+    const auto wanted = numeric_value(value);
+    if (const auto taken = numeric_value(used->second); !wanted || !taken || wanted == taken) continue;
+    const auto files = variables.find("open_files_limit");
+    const bool needs_files =
+        is_one_of(used->first, {"table_open_cache", "max_connections"}) && files != variables.end();
+    sentences.push_back(fmt::format("the server runs with {}={}, not {}{}", used->first, used->second,
+                                    value.empty() ? "ON" : value,
+                                    needs_files ? "; its open_files_limit is " + files->second : ""));
+  }
+  return sentences;
+}
+
+std::vector<fs::path> preloaded_libraries(const SandboxSpec& spec, const Installation& installation) {
+  std::vector<fs::path> libraries;
+  for (const std::string& name : spec.preload) {
+    const auto found = find_library(installation, name);
+    if (!found) throw environment_error("cannot find the library {} to preload; install it, or give its path", name);
+    libraries.push_back(*found);
+  }
+  if (spec.profile != Profile::bulk) return libraries;
+  for (const char* name : {"jemalloc", "eatmydata"}) {
+    const auto found = find_library(installation, name);
+    if (found && std::ranges::count(libraries, *found) == 0) libraries.push_back(*found);
+  }
+  return libraries;
+}
+
+std::optional<std::string> refusal_of(const Installation& installation, const ServerSettings& settings) {
+  const bool loads_plugins =
+      std::ranges::any_of(settings, [](const auto& setting) { return contains(setting.first, "plugin_load"); });
+  if (settings.empty() || loads_plugins) return std::nullopt;
+  const Finished with = validate(installation, settings);
+  if (with.exit_code == 0) return std::nullopt;
+  const Finished without = validate(installation, {});
+  if (without.exit_code != 0) return std::nullopt;
+  const std::vector<std::string_view> anyway = errors_in(without.errors);
+  for (const std::string_view error : errors_in(with.errors)) {
+    if (std::ranges::count(anyway, error) == 0) return std::string(error);
+  }
+  return "it gives no reason";
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,73 @@
+#include "dictstorm/mysql/server_info.h"
+
+#include <algorithm>
+
+#include "dictstorm/base/process.h"
+
+namespace dictstorm {
+namespace {
+
+using Variables = std::map<std::string, std::string>;
+
+/// Results get passed around, so they hold the settings, and nothing that may be a secret or names a machine.
+bool is_recorded(std::string_view name, std::string_view value) {
+  const auto name_has = [&](std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(parts, [&](std::string_view part) { return contains(name, part); });
+  };
+  if (is_one_of(name, {"version", "version_comment", "gtid_mode"})) return true;
+  if (name_has({"password", "passwd", "pwd", "secret", "token", "auth", "keyring", "ldap", "wsrep"})) return false;
+  if (whole_number<double>(value) || is_one_of(value, {"ON", "OFF"})) return true;
+  const bool is_words = std::ranges::all_of(
+      value, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == ',' || c == '='; });
+  return is_words && !name.starts_with("init_") && !name_has({"host", "user", "name", "uid", "_id", "gtid_", "_key"});
+}
+
+Variables read_variables(Connection& connection) {
+  Variables variables;
+  connection.for_each_row("SHOW GLOBAL VARIABLES", [&](const Row& row) { variables[row.at(0)] = row.at(1); });
+  return variables;
+}
+
+/// A container or a tunnel can show a path that also exists here and belongs to another server.
+void locate(Connection& connection, Variables place, ServerInfo& server) {
+  const fs::path folder = place["datadir"];
+  const auto identity = try_read(folder / "auto.cnf");
+  std::error_code ignored;
+  if (place["hostname"] != host_name() || !fs::is_directory(folder, ignored)) return;
+  if (identity && !contains(*identity, place["server_uuid"])) return;
+  server.data_folder = folder;
+  for (const auto& pid :
+       {connection.peer_process(), leading_number<int>(try_read(folder / place["pid_file"]).value_or(""))}) {
+    const std::string name = pid ? try_read(fmt::format("/proc/{}/comm", *pid)).value_or("") : "";
+    if (name.starts_with("mysqld") || name.starts_with("mariadbd")) server.process = pid;
+  }
+}
+
+}  // namespace
+
+std::string ServerInfo::variable(const std::string& name) const {
+  const auto found = variables.find(name);
+  return found != variables.end() ? found->second : "";
+}
+
+ServerInfo read_server_info(Connection& connection) {
+  Variables all = read_variables(connection);
+  ServerInfo server;
+  for (const auto& variable : all) {
+    if (is_recorded(variable.first, variable.second)) server.variables.insert(variable);
+  }
+  server.version = server.variable("version");
+  const Dialect dialect = dialect_of(server.version);
+  server.version_number = dialect.version;
+  server.mariadb = dialect.mariadb;
+  locate(connection, std::move(all), server);
+  return server;
+}
+
+void prepare_session(Connection& connection) {
+  connection.execute(
+      "SET NAMES utf8mb4, sql_mode='NO_ENGINE_SUBSTITUTION', autocommit=1, foreign_key_checks=1, "
+      "sql_quote_show_create=1, sql_safe_updates=0, sql_select_limit=18446744073709551615");
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,111 @@
+#include <httplib.h>
+
+#include "dictstorm/base/stop.h"
+#include "dictstorm/probe/monitoring.h"
+
+namespace dictstorm {
+namespace {
+
+constexpr auto kCauses = names_of(Cause{}).names;
+
+/// All that the metrics are made from.
+struct Board {
+  Pulse pulse;
+  std::array<double, kCauses.size()> stalls{};
+  std::array<double, kCauses.size()> stall_seconds{};
+};
+
+std::string exposition(const Board& board) {
+  std::string text;
+  const auto describe = [&](std::string_view name, std::string_view type, std::string_view help) {
+    text += fmt::format("# HELP dictstorm_{0} {2}\n# TYPE dictstorm_{0} {1}\n", name, type, help);
+  };
+  // Every cause is there from the start, or Prometheus would miss the first stall of each.
+  const auto counter = [&](std::string_view name, std::string_view help, const auto& by_cause) {
+    describe(name, "counter", help);
+    for (std::size_t cause = 0; cause < kCauses.size(); ++cause)
+      text += fmt::format("dictstorm_{}{{cause=\"{}\"}} {}\n", name, kCauses[cause], by_cause[cause]);
+  };
+  // An unknown value is left out, and never given as 0.
+  const auto gauge = [&](std::string_view name, std::string_view help, std::optional<double> value) {
+    describe(name, "gauge", help);
+    if (value) text += fmt::format("dictstorm_{} {}\n", name, *value);
+  };
+  const Pulse& pulse = board.pulse;
+  counter("stalls_total", "Stalls that have ended. A client-pause is dictstorm's own.", board.stalls);
+  counter("stall_seconds_total", "The time that they took.", board.stall_seconds);
+  const bool is_down = pulse.server_up == false;
+  const bool canary_sees = !is_down && pulse.sight == CanarySight::dictionary;
+  const bool can_tell = !is_down && (pulse.stalled || canary_sees || pulse.dict_sys_waiters);
+  gauge("stalled", "1 while the server is in a stall.", can_tell ? std::optional<double>(pulse.stalled) : std::nullopt);
+  gauge("dict_sys_waiters", "Threads waiting for DICT_SYS in the latest sample.", pulse.dict_sys_waiters);
+  gauge("server_up", "0 while the server cannot be reached.", pulse.server_up);
+  gauge("canary_up", "1 while the canary can time dictionary stalls.", canary_sees);
+  return text;
+}
+
+}  // namespace
+
+ListenAddress parse_listen_address(std::string_view text) {
+  ListenAddress address;
+  const std::size_t colon = text.rfind(':');
+  std::string_view host = text.substr(0, colon == text.npos ? 0 : colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (!host.empty()) address.host = host;
+  address.port = whole_number<std::uint16_t>(text.substr(colon + 1)).value_or(0);
+  if (address.port == 0) throw usage_error("'{}' is not a port or HOST:PORT, such as 9488 or 0.0.0.0:9488", text);
+  return address;
+}
+
+struct Exporter::Shared {
+  httplib::Server server;
+  std::mutex mutex;
+  Board board;
+};
+
+Exporter::Exporter(const ListenAddress& address) : shared_(std::make_shared<Shared>()) {
+  // Each scraper gets a thread, so that an idle one delays no other.
+  constexpr std::size_t kMostScrapers = 256;
+  constexpr std::size_t kLongestBody = 4096;
+  httplib::Server& server = shared_->server;
+  server.new_task_queue = [] { return new httplib::ThreadPool(1, kMostScrapers); };
+  server.set_keep_alive_max_count(1)
+      .set_keep_alive_timeout(2)
+      .set_read_timeout(2s)
+      .set_write_timeout(2s)
+      .set_payload_max_length(kLongestBody);
+  // The library's default would let a second watch share the port, and answer every other scrape.
+  server.set_socket_options([](int socket) {
+    const int on = 1;
+    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  });
+  server.Get("/metrics", [shared = shared_.get()](const httplib::Request&, httplib::Response& response) {
+    const std::scoped_lock lock(shared->mutex);
+    response.set_content(exposition(shared->board), "text/plain; version=0.0.4; charset=utf-8");
+  });
+  server.Get("/", [](const httplib::Request&, httplib::Response& response) { response.set_redirect("/metrics"); });
+  errno = 0;
+  if (!server.bind_to_port(address.host, address.port)) {
+    throw environment_error(
+        "--listen: cannot listen on port {} of {}: {}", address.port, address.host,
+        errno == EADDRINUSE || errno == EACCES ? last_system_error() : "that is not an address of this host");
+  }
+  // Detached, so that a scraper cannot hold up our end either.
+  named_thread("exporter", [shared = shared_](const std::stop_token&) { shared->server.listen_after_bind(); }).detach();
+  server.wait_until_ready();
+}
+
+Exporter::~Exporter() { shared_->server.stop(); }
+
+void Exporter::note(const Pulse& pulse) {
+  const std::scoped_lock lock(shared_->mutex);
+  shared_->board.pulse = pulse;
+}
+
+void Exporter::note(const Stall& stall) {
+  const std::scoped_lock lock(shared_->mutex);
+  ++shared_->board.stalls.at(static_cast<std::size_t>(stall.cause));
+  shared_->board.stall_seconds.at(static_cast<std::size_t>(stall.cause)) += stall.duration_s;
+}
+
+}  // namespace dictstorm

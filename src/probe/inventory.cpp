@@ -1,0 +1,254 @@
+#include "dictstorm/probe/inventory.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "dictstorm/base/text.h"
+#include "dictstorm/base/units.h"
+#include "dictstorm/mysql/grants.h"
+#include "dictstorm/mysql/schema_walk.h"
+#include "dictstorm/probe/look_alikes.h"
+
+namespace dictstorm {
+namespace {
+
+/// What the list of tables does not say about them, by a fingerprint of their names.
+class SpecialTables {
+ public:
+  /// The query gives a schema and a table in each row.
+  void note(Connection& connection, const std::string& sql, void (*mark)(TableTraits&)) {
+    connection.for_each_row(
+        sql, [&](const Row& row) { mark(traits_.try_emplace(key_of(row[0], row[1]), kUnmarked).first->second); });
+  }
+
+  TableTraits traits_of(const std::string& schema, const std::string& table) const {
+    const auto found = traits_.find(key_of(schema, table));
+    return found != traits_.end() ? found->second : kUnmarked;
+  }
+
+ private:
+  static constexpr TableTraits kUnmarked{.innodb = false};
+
+  static std::uint64_t key_of(const std::string& schema, const std::string& table) {
+    return fingerprint(schema + '\0' + table);
+  }
+
+  std::unordered_map<std::uint64_t, TableTraits> traits_;
+};
+
+void mark_innodb(TableTraits& traits) { traits.innodb = true; }
+void mark_foreign_key(TableTraits& traits) { traits.in_foreign_key = true; }
+void mark_partition(TableTraits& traits) { ++traits.partitions; }
+void mark_fulltext_index(TableTraits& traits) { ++traits.fulltext_indexes; }
+
+/// These start from the server's lists of keys and partitions, so one query for all schemas is the cheapest.
+void note_from_dictionary(Connection& connection, SpecialTables& special) {
+  for (const char* end : {"constraint_schema, table_name", "unique_constraint_schema, referenced_table_name"})
+    special.note(connection, fmt::format("SELECT {} FROM information_schema.referential_constraints", end),
+                 mark_foreign_key);
+  special.note(connection,
+               "SELECT table_schema, table_name FROM information_schema.partitions WHERE partition_name IS NOT NULL",
+               mark_partition);
+}
+
+/// On MariaDB the usual views would open each table. InnoDB's own do not, and let go of its latch after every row.
+void note_from_innodb(Connection& connection, SpecialTables& special) {
+  const auto select = [](std::string_view name) {
+    return fmt::format(
+        "SELECT CONVERT(CAST(SUBSTRING_INDEX({0}, '/', 1) AS BINARY) USING filename), "
+        "CONVERT(CAST(SUBSTRING_INDEX(SUBSTRING_INDEX({0}, '/', -1), '#', 1) AS BINARY) USING filename) FROM "
+        "information_schema.",
+        name);
+  };
+  for (const char* end : {"for_name", "ref_name"})
+    special.note(connection, select(end) + "innodb_sys_foreign", mark_foreign_key);
+  special.note(connection, select("name") + "innodb_sys_tables", mark_innodb);
+  special.note(connection, select("name") + "innodb_sys_tables WHERE name LIKE '%#P#%'", mark_partition);
+  special.note(
+      connection,
+      select("t.name") +
+          "innodb_sys_indexes i JOIN information_schema.innodb_sys_tables t USING (table_id) WHERE i.type & 32",
+      mark_fulltext_index);
+}
+
+void note_for_whole_server(Connection& connection, SpecialTables& special) {
+  connection.dialect().has_data_dictionary() ? note_from_dictionary(connection, special)
+                                             : note_from_innodb(connection, special);
+}
+
+std::map<std::string, SchemaTables> read_tables(Connection& connection, const SchemaBatch& batch,
+                                                SpecialTables& special) {
+  std::map<std::string, SchemaTables> schemas;
+  if (!connection.dialect().has_data_dictionary()) {
+    // This reads only the start of each table's file. information_schema would load it into the definition cache.
+    for (const std::string& schema : batch.names) {
+      connection.for_each_row("SHOW FULL TABLES FROM " + quote_identifier(schema), [&](const Row& row) {
+        if (!is_one_of(row[1], {"VIEW", "SEQUENCE"})) schemas[schema][row[0]] = special.traits_of(schema, row[0]);
+      });
+    }
+    return schemas;
+  }
+  // The server keeps no list of these, so one query for all schemas would read every index that it has.
+  special.note(
+      connection,
+      batch.select("table_schema, table_name", "statistics") + " AND index_type = 'FULLTEXT' AND seq_in_index = 1",
+      mark_fulltext_index);
+  connection.for_each_row(
+      fmt::format("{} AND {}", batch.select("table_schema, table_name, engine", "tables"), kIsATable),
+      [&](const Row& row) {
+        TableTraits& traits = schemas[row[0]][row[1]] = special.traits_of(row[0], row[1]);
+        traits.innodb = equals_ignoring_case(row[2], "InnoDB");
+      });
+  return schemas;
+}
+
+/// information_schema silently leaves out the tables on which the account has no privilege.
+bool sees_every_table(const Grants& grants) {
+  return std::ranges::any_of(std::array{"REFERENCES", "SELECT", "INSERT", "UPDATE"},
+                             [&](const char* privilege) { return grants.allows_everywhere(privilege); });
+}
+
+struct Counts {
+  std::uint64_t tables = 0;
+  std::uint64_t cache_entries = 0;
+  std::uint64_t never_evicted = 0;
+  std::uint64_t partitions = 0;
+  std::uint64_t hidden_tables = 0;
+
+  void add(const SchemaTables& schema) {
+    tables += schema.size();
+    for (const auto& [name, traits] : schema) {
+      cache_entries += traits.cache_entries();
+      never_evicted += static_cast<std::uint64_t>(traits.is_never_evicted());
+      partitions += traits.innodb ? traits.partitions : 0;
+      hidden_tables += traits.hidden_tables();
+    }
+  }
+};
+
+/// Counts the rows that a query gives for each table. It reads only the first of a very large schema.
+struct PerTable {
+  void add(Connection& connection, const std::string& sql) {
+    connection.for_each_row(sql + " LIMIT 10000", [&](const Row& row) {
+      tables.emplace(row[0], row[1]);
+      ++rows;
+      marked += static_cast<double>(row[2] == "1");
+    });
+  }
+
+  std::set<std::pair<std::string, std::string>> tables;
+  double rows = 0;
+  double marked = 0;
+};
+
+}  // namespace
+
+void require_harmless_counting(const Dialect& dialect) {
+  if (dialect.can_count_without_opening()) return;
+  throw environment_error(
+      "before MySQL 8.0, information_schema opens each table that it lists, which provokes the stall\n  No table was "
+      "counted. The watch command is safe on this server.");
+}
+
+Inventory take_inventory(Connection& connection, const ServerInfo& server, const std::string& pattern,
+                         const std::stop_token& stop) {
+  // At this pace the queries take a tenth of a core. A very large server would take hours, so later it only rests twice
+  // as long as it works.
+  constexpr double kTablesASecond = 4000;
+  constexpr Duration kLongestAtThatPace = 45s;
+  const TimePoint start = Clock::now();
+  const Dialect dialect = server.dialect();
+  std::vector<std::string_view> missing;
+  const Grants grants = read_grants(connection, server.is_on("partial_revokes"));
+  if (!sees_every_table(grants)) missing.emplace_back("REFERENCES");
+  const std::vector<std::string> wanted = user_schemas(connection, pattern);
+  if (wanted.empty() && missing.empty() && pattern != "%")
+    throw environment_error(
+        "--existing: no schema matches '{}'\n  The pattern is SQL's LIKE on schema names, such as 'shop\\_%'.",
+        pattern);
+
+  SpecialTables special;
+  if (dialect.has_data_dictionary() || grants.allows_everywhere("PROCESS")) {
+    note_for_whole_server(connection, special);
+  } else {
+    missing.emplace_back("PROCESS");
+  }
+
+  // Every schema shares the one cache, so those outside the pattern are counted too.
+  Counts matching;
+  Counts all;
+  LookAlikes look_alikes;
+  const std::vector<std::string> every_schema = pattern == "%" ? wanted : user_schemas(connection, "%");
+  walk_schemas(connection, every_schema, "counted", [&](const SchemaBatch& batch) {
+    const TimePoint asked = Clock::now();
+    const std::uint64_t before = all.tables;
+    for (auto& [schema, tables] : read_tables(connection, batch, special)) {
+      all.add(tables);
+      if (!std::ranges::binary_search(wanted, schema)) continue;
+      matching.add(tables);
+      look_alikes.add(schema, std::move(tables));
+    }
+    // The limit is for a query that a stall held up.
+    const Duration least_rest = std::min<Duration>(2 * (Clock::now() - asked), 250ms);
+    const TimePoint on_pace = start + std::min(from_seconds(as_real(all.tables) / kTablesASecond), kLongestAtThatPace);
+    if (!sleep_for(std::max(least_rest, on_pace - Clock::now()), stop)) throw interrupted();
+    return all.tables - before;
+  });
+
+  const auto known = [&](std::uint64_t count) {
+    return missing.empty() || all.tables > 0 ? std::optional(count) : std::nullopt;
+  };
+  return {.schemas = known(wanted.size()),
+          .tables = known(matching.tables),
+          .cache_entries = known(matching.cache_entries),
+          .never_evicted = known(matching.never_evicted),
+          .partitions = known(matching.partitions),
+          .hidden_fulltext_tables = known(matching.hidden_tables),
+          .evictable_on_server = known(all.cache_entries - all.never_evicted),
+          .complete = missing.empty(),
+          .missing_grant = missing.empty() ? "" : fmt::format("GRANT {} ON *.*", fmt::join(missing, ", ")),
+          .seconds = seconds_since(start),
+          .groups = look_alikes.groups()};
+}
+
+std::uint64_t count_evictable_entries(Connection& connection, const std::function<bool(const std::string&)>& counts) {
+  require_harmless_counting(connection.dialect());
+  std::vector<std::string> schemas = user_schemas(connection, "%");
+  std::erase_if(schemas, std::not_fn(counts));
+  SpecialTables special;
+  if (!schemas.empty()) note_for_whole_server(connection, special);
+  Counts all;
+  walk_schemas(connection, schemas, "counted", [&](const SchemaBatch& batch) {
+    const std::uint64_t before = all.tables;
+    for (const auto& [schema, tables] : read_tables(connection, batch, special)) all.add(tables);
+    return all.tables - before;
+  });
+  return all.cache_entries - all.never_evicted;
+}
+
+Width read_width(Connection& connection, const std::string& pattern) {
+  constexpr std::size_t kSchemasRead = 3;
+  if (!connection.dialect().has_data_dictionary()) return {};
+  const std::vector<std::string> schemas = user_schemas(connection, pattern);
+  const std::size_t count = std::min(kSchemasRead, schemas.size());
+  PerTable columns;
+  PerTable indexes;
+  for (std::size_t index = 0; index < count; ++index) {
+    const std::string schema = quote_string(schemas[(2 * index + 1) * schemas.size() / (2 * count)]);
+    columns.add(connection,
+                "SELECT table_schema, table_name, extra LIKE '%auto_increment%' FROM information_schema.columns WHERE "
+                "table_schema = " +
+                    schema);
+    indexes.add(connection,
+                "SELECT table_schema, table_name, 0 FROM information_schema.statistics WHERE seq_in_index = 1 AND "
+                "table_schema = " +
+                    schema);
+  }
+  if (columns.tables.empty()) return {};
+  const double tables = as_real(columns.tables.size());
+  return {columns.rows / tables, indexes.tables.empty() ? 1 : indexes.rows / as_real(indexes.tables.size()),
+          columns.marked / tables};
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,91 @@
+#include "dictstorm/base/log.h"
+#include "dictstorm/mysql/grants.h"
+#include "dictstorm/mysql/schema_walk.h"
+#include "dictstorm/probe/inventory.h"
+
+namespace dictstorm {
+namespace {
+
+/// No object's text holds this.
+constexpr std::string_view kDelimiter = ";;dictstorm;;";
+
+/// The next value changes with every insert, and would make a resumed `create` look like another shape.
+std::string without_next_auto_increment(std::string sql) {
+  constexpr std::string_view kOption = " AUTO_INCREMENT=";
+  const std::size_t options = sql.find("\n) ENGINE=");
+  const std::size_t at = sql.find(kOption, options);
+  if (at != sql.npos && at < sql.find('\'', options))
+    sql.erase(at, sql.find_first_not_of("0123456789", at + kOption.size()) - at);
+  return sql;
+}
+
+class Dump {
+ public:
+  Dump(Connection& connection, const std::string& schema) : connection_(connection), schema_(schema) {}
+
+  void add(std::string_view statement) { text_ += fmt::format("{}\n{}\n", statement, kDelimiter); }
+
+  /// `list` selects the objects' names, and ends in the column that holds their schema.
+  void add_each(std::string_view kind, std::string_view list, std::string_view order = "1") {
+    for (const Row& object :
+         connection_.query(fmt::format("{} = {} ORDER BY {}", list, quote_string(schema_), order))) {
+      const std::string name = quote_identifier(schema_) + "." + quote_identifier(object[0]);
+      const Row row = connection_.query(fmt::format("SHOW CREATE {} {}", kind, name)).at(0);
+      const bool is_program = kind != "TABLE" && kind != "VIEW";
+      const std::string& sql = row.at(is_program ? 2 : 1);
+      if (sql.empty())
+        throw environment_error("this account may not read the body of {}\n  GRANT SELECT ON *.*, or SHOW_ROUTINE.",
+                                name);
+      if (is_program) add("SET sql_mode=" + quote_string(row[1]));
+      add(kind == "TABLE" ? without_next_auto_increment(sql) : sql);
+    }
+  }
+
+  std::string take() { return std::move(text_); }
+
+ private:
+  Connection& connection_;
+  const std::string& schema_;
+  std::string text_ = fmt::format("DELIMITER {}\n", kDelimiter);
+};
+
+void warn_of_hidden_objects(Connection& connection, const ServerInfo& server, const std::string& schema) {
+  const Grants grants = read_grants(connection, server.is_on("partial_revokes"));
+  if (!grants.allows("SELECT", schema))
+    log_warning("without SELECT on all of {}, some of its tables may be hidden, and left out", schema);
+  if (!grants.allows("TRIGGER", schema))
+    log_warning("without TRIGGER on {}, any triggers that it has are hidden, and left out", schema);
+  if (!grants.allows_everywhere("SELECT") && !grants.allows_everywhere("SHOW_ROUTINE"))
+    log_warning("without SELECT on *.* or SHOW_ROUTINE, any routines that {} has may be hidden, and left out", schema);
+}
+
+}  // namespace
+
+std::string dump_schema(Connection& connection, const ServerInfo& server, const std::string& schema) {
+  const Rows found = connection.query(
+      "SELECT schema_name, default_character_set_name, default_collation_name FROM information_schema.schemata WHERE "
+      "schema_name = " +
+      quote_string(schema));
+  if (found.empty()) throw environment_error("--like: there is no schema {} that this account can see", schema);
+  const std::string& name = found[0][0];
+  warn_of_hidden_objects(connection, server, name);
+  connection.execute("SET sql_quote_show_create=1");
+  Dump dump(connection, name);
+  dump.add(
+      fmt::format("CREATE DATABASE {} CHARACTER SET {} COLLATE {}", quote_identifier(name), found[0][1], found[0][2]));
+  dump.add("USE " + quote_identifier(name));
+  dump.add("SET foreign_key_checks=0");
+  dump.add_each("TABLE",
+                fmt::format("SELECT table_name FROM information_schema.tables WHERE {} AND table_schema", kIsATable));
+  dump.add_each("VIEW", "SELECT table_name FROM information_schema.tables WHERE table_type = 'VIEW' AND table_schema");
+  for (const char* kind : {"FUNCTION", "PROCEDURE"})
+    dump.add_each(
+        kind,
+        fmt::format("SELECT routine_name FROM information_schema.routines WHERE routine_type = '{}' AND routine_schema",
+                    kind));
+  dump.add_each("TRIGGER", "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema",
+                "action_order, 1");
+  return dump.take();
+}
+
+}  // namespace dictstorm

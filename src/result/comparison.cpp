@@ -1,0 +1,250 @@
+#include "dictstorm/result/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "dictstorm/base/units.h"
+
+namespace dictstorm {
+namespace {
+
+/// How one metric is judged.
+struct Rule {
+  std::string_view name;
+  bool relative;
+  bool higher_is_better;
+  double tolerance;  ///< In logarithms if relative.
+  /// How much whole runs differ, as a standard deviation, beyond what their own seconds show. A single run cannot
+  /// measure this, and a few runs can agree by luck.
+  double run_to_run;
+  std::optional<double> (*of_interval)(const Interval&);
+  /// The standard deviation that too few operations, or too few passes, leave it with.
+  double (*by_chance)(const Result&) = nullptr;
+};
+
+/// The probes, and the first query of each connection, open some tables however few operations there are.
+double stray_opens(const Result& result) {
+  constexpr double kStrayOpens = 20;
+  return kStrayOpens / as_real(result.totals.operations);
+}
+
+/// Eviction comes on a timer, so its absence is no chance. The length of a pass varies.
+double spread_of_passes(const Result& result) { return 0.25 * metric_value(result, "eviction_share").value_or(0); }
+
+double stray_errors(const Result& result) {
+  const Totals& totals = result.totals;
+  return std::sqrt(as_real(totals.errors)) / as_real(totals.errors + totals.operations);
+}
+
+std::vector<Rule> rules(double tolerance) {
+  using Value = std::optional<double>;
+  return {
+      {"rate", true, true, std::log1p(tolerance), 0.06, [](const Interval& i) { return Value(i.per_second()); }},
+      {"p99", true, false, std::log1p(5 * tolerance), 0.25,
+       [](const Interval& i) { return i.latency_ms ? Value(i.latency_ms->p99 / 1000) : std::nullopt; }},
+      {"stalled_share", false, false, tolerance / 20, 0.001,
+       [](const Interval& i) { return Value(i.seconds > 0 ? i.stalled_s / i.seconds : 0); }},
+      {"eviction_share", false, false, tolerance / 200, 0.0001, nullptr, spread_of_passes},
+      {"peak_memory", true, false, std::log1p(5 * tolerance), 0.06, nullptr},
+      {"table_opens_per_query", false, false, tolerance / 2, 0.01, nullptr, stray_opens},
+      {"error_rate", false, false, tolerance / 100, 0, nullptr, stray_errors},
+  };
+}
+
+/// One side's mean, with the spread that its data shows and the least that is assumed.
+struct Side {
+  Estimate own;
+  Estimate floor;
+  bool has_spread = true;  ///< False for a total that a single run gives only once.
+
+  bool is_floored() const { return !has_spread || (own.freedom > 0 && own.variance < floor.variance); }
+  const Estimate& assumed() const { return is_floored() ? floor : own; }
+};
+
+std::optional<Side> estimate_side(std::span<const Result> results, const Rule& rule) {
+  constexpr double kFreedomOfAssumption = 30;
+  std::vector<double> values = metric_values(results, find_metric(rule.name));
+  if (values.empty()) return std::nullopt;
+  const auto logarithm = [](double value) { return std::log(std::max(value, 1e-9)); };
+  const double plain_mean = estimate_mean(values).mean;
+  if (rule.relative) std::ranges::transform(values, values.begin(), logarithm);
+  Estimate estimate = estimate_mean(values);
+  // The change is that of the means which are shown beside it, and only its spread comes from the logarithms.
+  if (rule.relative) estimate.mean = logarithm(plain_mean);
+  if (results.size() == 1 && rule.of_interval != nullptr) {
+    std::vector<double> series;
+    for (const Interval& interval : results.front().intervals) {
+      if (const auto value = rule.of_interval(interval)) series.push_back(*value);
+    }
+    const Estimate within = estimate_series_mean(series);
+    estimate.variance =
+        rule.relative && within.mean > 0 ? within.variance / (within.mean * within.mean) : within.variance;
+    estimate.freedom = within.freedom;
+  }
+  double floor = 0;
+  for (const Result& result : results) {
+    const double spread = std::max(rule.run_to_run, rule.by_chance != nullptr ? rule.by_chance(result) : 0);
+    floor += std::pow(spread / as_real(results.size()), 2);
+  }
+  return Side{
+      estimate, {estimate.mean, floor, kFreedomOfAssumption}, results.size() > 1 || rule.of_interval != nullptr};
+}
+
+/// An interval narrows with the square root of the running. `margin` is the half-width that would give a verdict.
+void estimate_running_needed(MetricChange& change, const Side& left, const Side& right, std::span<const Result> side,
+                             double margin) {
+  // Student's t for the few runs that people make.
+  constexpr double kSpreadsInAMargin = 2.3;
+  const auto times_too_wide = [&](const Estimate& one, const Estimate& other) {
+    return (one.variance + other.variance) * std::pow(kSpreadsInAMargin / margin, 2);
+  };
+  const double runs = std::ceil(as_real(side.size()) * times_too_wide(left.assumed(), right.assumed()));
+  if (!std::isfinite(runs)) return;
+  change.runs_needed = static_cast<std::uint64_t>(std::clamp(runs, std::max(as_real(side.size()) + 1, 3.0), 1e6));
+  if (side.size() == 1 && left.has_spread && times_too_wide(left.floor, right.floor) < 1)
+    change.seconds_needed =
+        side.front().totals.seconds * std::max(times_too_wide(left.assumed(), right.assumed()), 2.0);
+}
+
+MetricChange judge(std::span<const Result> base, std::span<const Result> next, const Rule& rule) {
+  const Metric& metric = find_metric(rule.name);
+  MetricChange change{.name = std::string(rule.name),
+                      .unit = metric.unit,
+                      .base = metric_mean(base, metric),
+                      .next = metric_mean(next, metric),
+                      .relative = rule.relative};
+  const auto left = estimate_side(base, rule);
+  const auto right = estimate_side(next, rule);
+  const auto shift = [&](double value) { return rule.relative ? std::expm1(value) : value; };
+  if (!left || !right) return change;
+  const double difference = right->own.mean - left->own.mean;
+  change.change = shift(difference);
+  if (std::abs(difference) > rule.tolerance)
+    change.leaning = (difference > 0) == rule.higher_is_better ? Verdict::better : Verdict::worse;
+  const auto range = difference_interval(left->assumed(), right->assumed());
+  if (!range) return change;
+  if (const auto own = difference_interval(left->own, right->own))
+    change.own_interval = Range{shift(own->low), shift(own->high)};
+  change.floored = left->is_floored() || right->is_floored();
+  change.interval = Range{shift(range->low), shift(range->high)};
+  const bool sure = change.leaning == Verdict::no_change ? std::max(-range->low, range->high) <= 3 * rule.tolerance
+                                                         : range->low > 0 || range->high < 0;
+  if (sure) {
+    change.verdict = change.leaning;
+  } else {
+    const double margin =
+        change.leaning == Verdict::no_change ? 3 * rule.tolerance - std::abs(difference) : std::abs(difference);
+    estimate_running_needed(change, *left, *right, base.size() < next.size() ? base : next, margin);
+  }
+  return change;
+}
+
+Texts workload_of(const Result& result) {
+  Texts workload = result.settings;
+  std::erase_if(workload, [](const auto& setting) {
+    return is_one_of(setting.first, {"seed", "time", "warmup", "loops", "scheduling", "sample-interval", "instrument",
+                                     "profile-server", "replica"});
+  });
+  workload["command"] = result.command;
+  if (const auto& dataset = result.dataset) {
+    workload.insert({{"schemas", format_count(dataset->schemas)},
+                     {"tables", format_count(dataset->tables)},
+                     {"rows", format_count(dataset->rows)},
+                     {"definition", dataset->definition}});
+  }
+  return workload;
+}
+
+Texts variables_of(const Result& result) {
+  Texts variables = result.server.variables;
+  // These are not settings: each echoes the last counter that anyone named, as --instrument does.
+  std::erase_if(variables, [](const auto& variable) { return variable.first.starts_with("innodb_monitor_"); });
+  if (result.dataset) variables["(layout)"] = result.dataset->layout;
+  return variables;
+}
+
+/// The values that a side's results have for each name. A result that lacks the name adds nothing.
+using Facts = std::map<std::string, std::vector<std::string>>;
+
+Facts facts_of(std::span<const Result> side, Texts (*of_result)(const Result&)) {
+  Facts facts;
+  for (const Result& result : side) {
+    for (const auto& [name, value] : of_result(result)) facts[name].push_back(value);
+  }
+  return facts;
+}
+
+/// Also lists a name on which one side disagrees with itself.
+std::vector<Difference> differences(std::span<const Result> base, std::span<const Result> next,
+                                    Texts (*of_result)(const Result&)) {
+  Facts left = facts_of(base, of_result);
+  Facts right = facts_of(next, of_result);
+  for (const auto& fact : right) left.try_emplace(fact.first);
+  const auto distinct = [](const std::vector<std::string>& values, std::size_t results) {
+    std::set<std::string> set(values.begin(), values.end());
+    if (values.size() < results) set.insert("none");
+    return set;
+  };
+  std::vector<Difference> found;
+  for (const auto& [name, values] : left) {
+    const std::set<std::string> before = distinct(values, base.size());
+    const std::set<std::string> after = distinct(right[name], next.size());
+    if (before == after && before.size() == 1) continue;
+    found.push_back({name, fmt::to_string(fmt::join(before, " / ")), fmt::to_string(fmt::join(after, " / ")),
+                     values.size() < base.size() || right[name].size() < next.size()});
+  }
+  return found;
+}
+
+/// A side that missed its --rate is behind one that held it, by however little.
+void judge_missed_rate(Comparison& comparison, std::span<const Result> base, std::span<const Result> next) {
+  comparison.base_missed_rate = std::ranges::any_of(base, missed_its_rate);
+  comparison.next_missed_rate = std::ranges::any_of(next, missed_its_rate);
+  MetricChange& rate = comparison.metrics.front();
+  if (comparison.base_missed_rate == comparison.next_missed_rate) return;
+  const bool same_rate = std::ranges::count(comparison.workload, "rate", &Difference::name) == 0;
+  if (same_rate) rate.leaning = comparison.next_missed_rate ? Verdict::worse : Verdict::better;
+  if (same_rate && std::ranges::all_of(comparison.next_missed_rate ? next : base, missed_its_rate)) {
+    rate.verdict = rate.leaning;
+  } else if (rate.verdict == Verdict::no_change) {
+    rate.verdict = Verdict::inconclusive;
+  }
+}
+
+Verdict overall(std::vector<MetricChange> metrics) {
+  const bool evicts_less =
+      std::ranges::find(metrics, "eviction_share", &MetricChange::name)->verdict == Verdict::better;
+  // Memory is the price of the cure. And one pass more or less in a run is chance, which leaves no doubt.
+  std::erase_if(metrics, [&](const MetricChange& change) {
+    return (change.name == "peak_memory" && evicts_less) ||
+           (change.name == "eviction_share" && change.verdict == Verdict::inconclusive);
+  });
+  const auto any = [&](Verdict MetricChange::* kind, Verdict verdict) {
+    return std::ranges::count(metrics, verdict, kind) > 0;
+  };
+  const Verdict throughput = metrics.front().verdict;
+  if (any(&MetricChange::verdict, Verdict::worse))
+    return throughput == Verdict::better && metrics.back().verdict != Verdict::worse ? Verdict::inconclusive
+                                                                                     : Verdict::worse;
+  if (evicts_less && metrics.front().leaning != Verdict::worse) return Verdict::better;
+  // One long stall proves nothing, and it is not "no change" either.
+  if (throughput == Verdict::inconclusive || any(&MetricChange::leaning, Verdict::worse)) return Verdict::inconclusive;
+  if (any(&MetricChange::verdict, Verdict::better)) return Verdict::better;
+  return any(&MetricChange::leaning, Verdict::better) ? Verdict::inconclusive : Verdict::no_change;
+}
+
+}  // namespace
+
+Comparison compare_results(std::span<const Result> base, std::span<const Result> next, double tolerance) {
+  Comparison comparison{.variables = differences(base, next, variables_of),
+                        .workload = differences(base, next, workload_of)};
+  comparison.incomplete =
+      !std::ranges::all_of(base, &Result::complete) || !std::ranges::all_of(next, &Result::complete);
+  for (const Rule& rule : rules(tolerance)) comparison.metrics.push_back(judge(base, next, rule));
+  judge_missed_rate(comparison, base, next);
+  comparison.verdict = overall(comparison.metrics);
+  return comparison;
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,73 @@
+#include "dictstorm/result/gates.h"
+
+#include <algorithm>
+
+#include "dictstorm/base/units.h"
+
+namespace dictstorm {
+namespace {
+
+constexpr std::string_view kComparing = "<>=!";
+
+double parse_limit(std::string_view text, Unit unit) {
+  if (unit == Unit::seconds) return to_seconds(parse_duration(text));
+  if (unit == Unit::share && text.ends_with('%')) return parse_number(text.substr(0, text.size() - 1)) / 100;
+  if (unit == Unit::share && parse_number(text) > 1)
+    throw usage_error("a share is at most 1; for a percentage write {}%", text);
+  return unit == Unit::bytes ? parse_bytes(text) : parse_number(text);
+}
+
+Gate parse_gate(std::string_view text) {
+  const std::size_t from = text.find_first_of(kComparing);
+  const std::size_t to = text.find_first_not_of(kComparing, from);
+  if (to == text.npos || !is_one_of(text.substr(from, to - from), {">", ">=", "<", "<=", "=", "==", "!="})) {
+    throw usage_error("'{}' is not a condition such as 'stall_max>1s' (quote it, or the shell takes the >)", text);
+  }
+  const Metric& metric = find_metric(trim(text.substr(0, from)));
+  return {std::string(text), &metric, std::string(text.substr(from, to - from)),
+          parse_limit(trim(text.substr(to)), metric.unit)};
+}
+
+}  // namespace
+
+bool holds(const Gate& gate, double value) {
+  const char relation = value < gate.limit ? '<' : value > gate.limit ? '>' : '=';
+  return gate.comparison == "!=" ? relation != '=' : gate.comparison.find(relation) != std::string::npos;
+}
+
+std::vector<Gate> parse_gates(std::string_view text) {
+  std::vector<Gate> gates;
+  for (const std::string_view part : split(text, ',')) gates.push_back(parse_gate(trim(part)));
+  return gates;
+}
+
+GateOutcome check_gate(const Gate& gate, const Result& result) {
+  const Figure figure = figure_of(result, *gate.metric);
+  GateOutcome outcome{.condition = gate.text,
+                      .value = figure.value,
+                      .failed = true,
+                      .at_least = figure.is_bound(),
+                      .doubt = figure.doubt};
+  if (!figure.value) return outcome;
+  // It passes only if the condition is false for every value that the metric can have.
+  const double least = *figure.value;
+  outcome.failed =
+      holds(gate, least) || holds(gate, figure.most) || holds(gate, std::clamp(gate.limit, least, figure.most));
+  return outcome;
+}
+
+std::string doubt_about(const GateOutcome& outcome) {
+  return outcome.at_least ? ", but the true value may be higher, because " + outcome.doubt : "";
+}
+
+std::string describe(const GateOutcome& outcome) {
+  const std::string_view name =
+      trim(std::string_view(outcome.condition).substr(0, outcome.condition.find_first_of(kComparing)));
+  const std::string why = outcome.doubt.empty() ? "" : ": " + outcome.doubt;
+  if (!outcome.value)
+    return fmt::format("{}: {} is unknown, so the condition could not be evaluated{}", outcome.condition, name, why);
+  return fmt::format("{}: {} was {}{}{}", outcome.condition, name, outcome.at_least ? "at least " : "",
+                     format_metric(find_metric(name).unit, outcome.value), doubt_about(outcome));
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,336 @@
+#include "dictstorm/result/metrics.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "dictstorm/base/units.h"
+#include "dictstorm/result/findings.h"
+#include "dictstorm/result/histogram.h"
+#include "dictstorm/result/span.h"
+#include "dictstorm/result/statistics.h"
+#include "dictstorm/result/work.h"
+
+namespace dictstorm {
+namespace {
+
+using Value = std::optional<double>;
+
+Figure known(Value value, std::string why_not = {}) {
+  return value ? Figure::exactly(*value) : Figure::unknown(std::move(why_not));
+}
+
+/// For a key that every result is written with, and that a cut or edited file may lack.
+Figure stored(const Result& result, const std::string& key, Figure figure) {
+  return result.absent_keys.contains(key) ? Figure::unknown("the result has no " + key) : std::move(figure);
+}
+
+Figure divided(Figure part, double whole) {
+  if (!part.value) return part;
+  return whole > 0 ? Figure{*part.value / whole, part.most / whole, std::move(part.doubt)} : Figure::unknown();
+}
+
+enum class Total : std::uint8_t { count, sum, longest };
+
+/// Over the stalls that `counts` accepts.
+Figure total_of_stalls(const Result& result, Total total, bool (*counts)(const Stall&),
+                       double until_s = std::numeric_limits<double>::max()) {
+  if (!result.stalls_known) return Figure::unknown("the result has no record of stalls");
+  if (nothing_succeeded(result) && result.stalls.empty())
+    return Figure::unknown("no operation succeeded, so the server was not under load");
+  double value = 0;
+  bool open = false;
+  std::vector<Span> spans;
+  for (const Stall& stall : result.stalls) {
+    if (!counts(stall)) continue;
+    value = total == Total::longest ? std::max(value, stall.duration_s) : value + 1;
+    spans.push_back(span_of(stall));
+    open = open || !stall.ended;
+  }
+  if (total == Total::sum) value = covered_time(std::move(spans), {0, until_s});
+  if (open && total != Total::count) return Figure::at_least(value, "the last stall had not ended");
+  if (result.stalls_omitted > 0 && total != Total::longest)
+    return Figure::at_least(value, "the shortest stalls were left out of the result");
+  return Figure::exactly(value);
+}
+
+Figure stalls(const Result& result, Total total) {
+  return total_of_stalls(result, total, [](const Stall& stall) { return stall.is_the_servers(); });
+}
+
+Figure stall_count(const Result& result) {
+  const Figure kept = stalls(result, Total::count);
+  return kept.value ? Figure::exactly(*kept.value + as_real(result.stalls_omitted)) : kept;
+}
+
+/// The last replies can end a stall after the measured time, and that part is no share of it.
+Figure stalled_share(const Result& result) {
+  const auto counts = [](const Stall& stall) { return stall.is_the_servers(); };
+  return divided(total_of_stalls(result, Total::sum, counts, result.totals.seconds), result.totals.seconds);
+}
+
+/// Why a stall that was not blamed on eviction may have been one all the same.
+std::optional<std::string> blindness_to_eviction(const Result& result) {
+  const auto status = lookup(result.probes, "status");
+  if (status && (status->state == ProbeState::refused || status->state == ProbeState::unreachable))
+    return "the status probe failed: " + status->detail;
+  if (std::ranges::count(result.stalls, Cause::server_down, &Stall::cause) > 0)
+    return "the server was down for a part of the time";
+  const auto server_spent_us = lookup(result.server.counters, "innodb_dict_lru_usec");
+  for (const Stall& stall : result.stalls) {
+    const bool ruled_out =
+        stall.sampled || stall.dict_sys_waiters || (server_spent_us && *server_spent_us / 1e6 < stall.duration_s / 2);
+    if (stall.cause == Cause::unexplained && !ruled_out)
+      return fmt::format("no sample of the server's waits fell inside the stall at {:.2f} s", stall.start_s);
+  }
+  return std::nullopt;
+}
+
+bool overflows_the_cache(const Result& result) {
+  const auto cache = number_in(result.server.variables, "table_definition_cache");
+  if (!cache) return false;
+  if (result.dataset)
+    return as_real(result.dataset->cache_entries.value_or(result.dataset->tables) -
+                   result.dataset->never_evicted.value_or(0)) > *cache &&
+           result.totals.distinct_tables != 0U;
+  return cache_fill(result) > 1.0 || std::ranges::any_of(result.readings, [&](const Reading& reading) {
+           return lookup(reading.values, "Open_table_definitions") >= cache;
+         });
+}
+
+Figure evictions(const Result& result, Total total) {
+  Figure seen =
+      total_of_stalls(result, total, [](const Stall& stall) { return stall.cause == Cause::dictionary_eviction; });
+  if (!seen.value) return seen;
+  if (const auto blind = blindness_to_eviction(result))
+    return *seen.value > 0 ? Figure::at_least(*seen.value, *blind) : Figure::unknown(*blind);
+  if (*seen.value > 0 || !is_too_short_for_a_pass(result)) return seen;
+  return Figure::unknown(
+      fmt::format("the tables overflow the cache, but a busy server evicts only every {} s, and the run took {}; use "
+                  "--time {}s or more",
+                  dialect_of(result).eviction_period_s(), format_seconds(result.totals.seconds),
+                  sufficient_run_s(dialect_of(result))));
+}
+
+/// An operation without an answer is counted at the least latency that it can have had. At worst it would never have
+/// had one, and that moves a percentile up by as many places as there are such operations.
+Figure latency(const Result& result, const char* key, double Latency::* member, double share) {
+  if (!result.totals.latency_ms) return Figure::unknown("no operation succeeded");
+  Histogram all;
+  std::uint64_t counted = 0;
+  for (const auto& [name, kind] : result.kinds) counted += kind.unanswered;
+  // Results of 0.1.0 left them out of the histograms.
+  const std::uint64_t unanswered =
+      std::max(counted, result.totals.unfinished.value_or(0) + result.totals.backlog.value_or(0));
+  const double value = (*result.totals.latency_ms).*member / 1000;
+  Figure figure = Figure::exactly(value);
+  if (unanswered > 0) {
+    figure = Figure::at_least(value, count_of(unanswered, "operation") + " had no answer by the end");
+    for (const auto& [name, kind] : result.kinds) all.add(kind.histogram);
+    const double place = std::ceil(share * as_real(all.count() - counted + unanswered)) + as_real(counted);
+    if (place <= as_real(all.count()))
+      figure.most = std::max(value, all.percentile_ms(100 * place / as_real(all.count())) / 1000);
+  }
+  return stored(result, fmt::format("/totals/latency_ms/{}", key), std::move(figure));
+}
+
+Figure of_load(const Result& result, const char* key, std::uint64_t count) {
+  return result.totals.per_second ? stored(result, key, Figure::exactly(as_real(count)))
+                                  : Figure::unknown("there was no load");
+}
+
+Figure operations(const Result& result) { return of_load(result, "/totals/operations", result.totals.operations); }
+
+Figure error_rate(const Result& result) {
+  const double all = as_real(result.totals.errors + result.totals.operations);
+  return stored(result, "/totals/operations",
+                stored(result, "/totals/errors", divided(Figure::exactly(as_real(result.totals.errors)), all)));
+}
+
+Figure counter(const Result& result, const char* name,
+               const char* why_not = "the server's counters could not be read from start to end") {
+  return known(lookup(result.server.counters, name), why_not);
+}
+
+Figure per_operation(const Result& result, const char* name) {
+  return divided(counter(result, name), as_real(result.totals.operations));
+}
+
+Figure measure(const Result& result, const char* name) {
+  return known(lookup(result.measures, name), "this kind of result does not measure it");
+}
+
+Figure inventoried(const Result& result, Value value) {
+  if (!result.inventory)
+    return Figure::unknown(work_of(result).takes_inventory
+                               ? "the tables were not all counted: " + why_incomplete(result)
+                               : "only inspect takes an inventory");
+  const std::string why = "the account cannot see every table; " + result.inventory->missing_grant;
+  return value && !result.inventory->complete ? Figure::at_least(*value, why) : known(value, why);
+}
+
+Figure replica_lag(const Result& result) {
+  Value most;
+  double unknown_s = 0;
+  for (const Interval& interval : result.intervals) {
+    most = std::max(most, interval.replica_lag_s);
+    if (!interval.replica_lag_s) unknown_s += interval.seconds;
+  }
+  if (!result.settings.contains("replica")) return Figure::unknown("it needs --replica");
+  const std::string why = "replication was stopped, or the replica did not answer, for " + format_seconds(unknown_s);
+  return most && unknown_s > 0 ? Figure::at_least(*most, why) : known(most, why);
+}
+
+/// The worst over the jobs. A figure that `grows` is only a bound if the run's end cut a job off.
+Figure of_jobs(const Result& result, Value (*read)(const Job&), bool grows) {
+  if (result.jobs.empty()) return Figure::unknown("it needs --sweep or --exec");
+  double most = std::numeric_limits<double>::lowest();
+  for (const Job& job : result.jobs) {
+    const Value value = job.start_s ? read(job) : std::nullopt;
+    if (!value)
+      return Figure::unknown(job.start_s ? "the load was not measured before and during each job"
+                                         : "a job never started");
+    most = std::max(most, *value);
+  }
+  const bool cut_off = !std::ranges::all_of(result.jobs, &Job::finished);
+  return grows && cut_off ? Figure::at_least(most, "the run ended before a job did") : Figure::exactly(most);
+}
+
+Value job_p99(const Job& job) {
+  return job.during.latency_ms ? Value(job.during.latency_ms->p99 / 1000) : std::nullopt;
+}
+
+/// A run without any answer shows only what happened all the same, and never that something did not.
+Figure unless_unanswered(const Result& result, Figure figure) {
+  if (!nothing_was_answered(result)) return figure;
+  const std::string why = "no operation was answered";
+  return figure.value > 0.0 ? Figure::at_least(figure.value.value_or(0), why) : Figure::unknown(why);
+}
+
+template <auto Read>
+constexpr Metric metric(std::string_view name, Unit unit) {
+  return {name, unit, [](const Result& result) { return unless_unanswered(result, Read(result)); }};
+}
+
+constexpr Metric kMetrics[] = {
+    metric<+[](const Result& r) { return stalls(r, Total::longest); }>("stall_max", Unit::seconds),
+    metric<+[](const Result& r) { return stalls(r, Total::sum); }>("stall_total", Unit::seconds),
+    metric<stall_count>("stall_count", Unit::count),
+    metric<stalled_share>("stalled_share", Unit::share),
+    metric<+[](const Result& r) { return evictions(r, Total::count); }>("eviction_stalls", Unit::count),
+    metric<+[](const Result& r) { return evictions(r, Total::sum); }>("eviction_total", Unit::seconds),
+    metric<+[](const Result& r) { return evictions(r, Total::longest); }>("eviction_max", Unit::seconds),
+    metric<+[](const Result& r) { return divided(counter(r, "innodb_dict_lru_usec", "it needs --instrument"), 1e6); }>(
+        "server_eviction_time", Unit::seconds),
+    metric<+[](const Result& r) { return divided(evictions(r, Total::sum), r.totals.seconds); }>("eviction_share",
+                                                                                                 Unit::share),
+    metric<+[](const Result& r) { return known(r.totals.distinct_tables); }>("distinct_tables", Unit::count),
+    metric<+[](const Result& r) { return of_load(r, "/slowdowns", r.slowdowns.size()); }>("slowdowns", Unit::count),
+    metric<+[](const Result& r) { return latency(r, "p50", &Latency::p50, 0.5); }>("p50", Unit::seconds),
+    metric<+[](const Result& r) { return latency(r, "p99", &Latency::p99, 0.99); }>("p99", Unit::seconds),
+    metric<+[](const Result& r) { return latency(r, "p999", &Latency::p999, 0.999); }>("p999", Unit::seconds),
+    metric<+[](const Result& r) { return latency(r, "max", &Latency::max, 1); }>("max", Unit::seconds),
+    {"rate", Unit::count, [](const Result& r) { return known(r.totals.per_second, "there was no load"); }},
+    {"operations", Unit::count, operations},
+    metric<+[](const Result& r) { return of_load(r, "/totals/errors", r.totals.errors); }>("errors", Unit::count),
+    metric<error_rate>("error_rate", Unit::share),
+    {"seconds", Unit::seconds,
+     [](const Result& r) { return stored(r, "/totals/seconds", Figure::exactly(r.totals.seconds)); }},
+    metric<+[](const Result& r) { return per_operation(r, "Opened_tables"); }>("table_opens_per_query", Unit::count),
+    metric<+[](const Result& r) { return per_operation(r, "Innodb_data_fsyncs"); }>("fsyncs_per_query", Unit::count),
+    metric<+[](const Result& r) { return counter(r, "Innodb_data_fsyncs"); }>("fsyncs", Unit::count),
+    metric<+[](const Result& r) { return measure(r, "shutdown_s"); }>("shutdown", Unit::seconds),
+    metric<+[](const Result& r) { return measure(r, "first_query_s"); }>("first_query", Unit::seconds),
+    metric<+[](const Result& r) {
+      return known(lookup(r.measures, "peak_memory_bytes"), "mysqld's memory can be read only on the database host");
+    }>("peak_memory", Unit::bytes),
+    metric<+[](const Result& r) { return measure(r, "files"); }>("files", Unit::count),
+    metric<+[](const Result& r) { return measure(r, "bytes_per_table"); }>("bytes_per_table", Unit::bytes),
+    metric<+[](const Result& r) { return measure(r, "estimated_gzip_ratio"); }>("gzip_ratio", Unit::count),
+    metric<+[](const Result& r) { return measure(r, "estimated_lz4_ratio"); }>("lz4_ratio", Unit::count),
+    metric<+[](const Result& r) { return measure(r, "estimated_zstd_ratio"); }>("zstd_ratio", Unit::count),
+    metric<+[](const Result& r) {
+      return inventoried(r, r.inventory ? Value(r.inventory->cache_entries) : std::nullopt);
+    }>("cache_entries", Unit::count),
+    metric<+[](const Result& r) { return inventoried(r, cache_fill(r)); }>("cache_fill", Unit::share),
+    metric<+[](const Result& r) { return divided(counter(r, "Opened_table_definitions"), r.totals.seconds); }>(
+        "cold_opens_per_second", Unit::count),
+    metric<replica_lag>("replica_lag", Unit::seconds),
+    metric<+[](const Result& r) {
+      return known(r.totals.connect_ms ? Value(r.totals.connect_ms->p99 / 1000) : std::nullopt,
+                   "it needs --connect per-request");
+    }>("connect_p99", Unit::seconds),
+    metric<+[](const Result& r) { return of_jobs(r, [](const Job& job) { return Value(job.duration_s); }, true); }>(
+        "job_time", Unit::seconds),
+    metric<+[](const Result& r) { return of_jobs(r, [](const Job& job) { return Value(job.errors); }, true); }>(
+        "job_errors", Unit::count),
+    metric<+[](const Result& r) { return of_jobs(r, job_p99, false); }>("job_p99", Unit::seconds),
+    metric<+[](const Result& r) { return of_jobs(r, rate_lost_to, false); }>("job_rate_lost", Unit::share),
+};
+
+}  // namespace
+
+std::string format_figure(Unit unit, const Figure& figure) {
+  return (figure.is_bound() ? "at least " : "") + format_metric(unit, figure.value);
+}
+
+std::span<const Metric> all_metrics() { return kMetrics; }
+
+const Metric& find_metric(std::string_view name) {
+  std::string wanted = replace_all(to_lower(name), "-", "_");
+  if (wanted.starts_with("latency_")) wanted.erase(0, std::string_view("latency_").size());
+  if (wanted == "stalls") wanted = "stall_count";
+  if (is_one_of(wanted, {"replica_lag_s", "replica_lag_max"})) wanted = "replica_lag";
+  if (wanted == "per_second") wanted = "rate";
+  std::vector<std::string_view> names;
+  for (const Metric& metric : kMetrics) {
+    if (metric.name == wanted) return metric;
+    names.push_back(metric.name);
+  }
+  throw usage_error("'{}' is not one of {}", name, fmt::join(names, ", "));
+}
+
+std::vector<double> metric_values(std::span<const Result> results, const Metric& metric) {
+  std::vector<double> values;
+  for (const Result& result : results) {
+    const auto value = metric.value(result);
+    if (!value) return {};
+    values.push_back(*value);
+  }
+  return values;
+}
+
+std::optional<double> metric_mean(std::span<const Result> results, const Metric& metric) {
+  const std::vector<double> values = metric_values(results, metric);
+  return values.empty() ? std::nullopt : Value(estimate_mean(values).mean);
+}
+
+std::string format_metric(Unit unit, std::optional<double> value) {
+  if (unit == Unit::seconds) return format_seconds(value);
+  if (unit == Unit::bytes) return format_bytes(value);
+  return unit == Unit::share ? format_share(value) : format_number(value);
+}
+
+std::optional<double> rate_lost_to(const Job& job) {
+  if (!job.during.per_second || job.before.per_second.value_or(0) == 0) return std::nullopt;
+  return 1 - *job.during.per_second / job.before.per_second.value_or(1);
+}
+
+bool is_too_short_for_a_pass(const Result& result) {
+  return work_of(result).is_about_stalls() && result.totals.seconds < dialect_of(result).eviction_period_s() + 1 &&
+         overflows_the_cache(result);
+}
+
+bool ended_in_stall(const Result& result, Cause cause) {
+  return !result.stalls.empty() && !result.stalls.back().ended && result.stalls.back().cause == cause;
+}
+
+bool missed_its_rate(const Result& result) {
+  const auto wanted = number_in(result.settings, "rate");
+  return wanted && as_real(result.totals.backlog.value_or(0)) > std::max(1.0, 0.01 * *wanted * result.totals.seconds);
+}
+
+bool can_see_waits(const Result& result) {
+  return std::ranges::any_of(result.samples, [](const Sample& sample) { return sample.waits.has_value(); });
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,129 @@
+#include "dictstorm/result/statistics.h"
+
+#include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+#include <numeric>
+
+namespace dictstorm {
+namespace {
+
+double mean_of(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) /
+         static_cast<double>(std::max<std::size_t>(values.size(), 1));
+}
+
+/// The means of equal batches, few enough that work on every pair of them stays quick.
+std::vector<double> coarsened(std::span<const double> series) {
+  constexpr std::size_t kMostValues = 2000;
+  const std::size_t batches = std::min(kMostValues, series.size());
+  std::vector<double> means;
+  for (std::size_t batch = 0; batch < batches; ++batch) {
+    const std::size_t from = batch * series.size() / batches;
+    means.push_back(mean_of(series.subspan(from, (batch + 1) * series.size() / batches - from)));
+  }
+  return means;
+}
+
+struct Line {
+  double intercept = 0;
+  double slope = 0;
+};
+
+std::optional<Line> fit_line(std::span<const double> x, std::span<const double> y) {
+  const double centre_x = mean_of(x);
+  const double centre_y = mean_of(y);
+  double spread = 0;
+  double together = 0;
+  for (std::size_t index = 0; index < x.size(); ++index) {
+    spread += std::pow(x[index] - centre_x, 2);
+    together += (x[index] - centre_x) * (y[index] - centre_y);
+  }
+  if (spread < 1e-12) return std::nullopt;
+  return Line{centre_y - together / spread * centre_x, together / spread};
+}
+
+}  // namespace
+
+std::optional<double> quantile(std::vector<double> values, double share) {
+  if (values.empty()) return std::nullopt;
+  const auto rank = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, rank);
+  return *rank;
+}
+
+Estimate estimate_mean(std::span<const double> values) {
+  Estimate estimate{.mean = mean_of(values)};
+  if (values.size() < 2) return estimate;
+  const auto count = static_cast<double>(values.size());
+  for (const double value : values) estimate.variance += std::pow(value - estimate.mean, 2) / (count - 1) / count;
+  estimate.freedom = count - 1;
+  return estimate;
+}
+
+Estimate estimate_series_mean(std::span<const double> series) {
+  if (series.size() < 3) return {.mean = mean_of(series)};
+  const std::vector<double> values = coarsened(series);
+  const double mean = mean_of(values);
+  const auto count = static_cast<double>(values.size());
+  const auto covariance = [&](std::size_t lag) {
+    double sum = 0;
+    for (std::size_t at = lag; at < values.size(); ++at) sum += (values[at] - mean) * (values[at - lag] - mean);
+    return sum / count;
+  };
+  const double variance = covariance(0);
+  // Geyer's rule (1992): add the lags in pairs for as long as a pair is positive. The rest is noise.
+  double sum = -variance;
+  for (std::size_t lag = 0; lag + 1 < values.size(); lag += 2) {
+    const double pair = covariance(lag) + covariance(lag + 1);
+    if (pair <= 0) break;
+    sum += 2 * pair;
+  }
+  const double values_per_sample = variance > 0 ? std::clamp(sum / variance, 1.0, count / 2) : 1;
+  const double freedom = count / values_per_sample - 1;
+  return {.mean = mean_of(series), .variance = variance / freedom, .freedom = freedom};
+}
+
+std::optional<Range> difference_interval(const Estimate& left, const Estimate& right) {
+  if (left.freedom < 1 || right.freedom < 1) return std::nullopt;
+  const double difference = right.mean - left.mean;
+  const double variance = left.variance + right.variance;
+  if (!std::isfinite(variance)) return std::nullopt;
+  if (variance <= 0) return Range{difference, difference};
+  const double freedom = 1 / (std::pow(left.variance / variance, 2) / left.freedom +
+                              std::pow(right.variance / variance, 2) / right.freedom);
+  const double margin = boost::math::quantile(boost::math::students_t(freedom), 0.975) * std::sqrt(variance);
+  return Range{difference - margin, difference + margin};
+}
+
+double PowerLaw::operator()(double x) const { return factor * std::pow(x, exponent); }
+
+std::optional<PowerLaw> fit_power_law(std::span<const double> x, std::span<const double> y) {
+  std::vector<double> log_x;
+  std::vector<double> log_y;
+  for (std::size_t index = 0; index < x.size(); ++index) {
+    if (x[index] <= 0 || y[index] <= 0) return std::nullopt;
+    log_x.push_back(std::log(x[index]));
+    log_y.push_back(std::log(y[index]));
+  }
+  const auto line = fit_line(log_x, log_y);
+  return line ? std::optional(PowerLaw{std::exp(line->intercept), line->slope}) : std::nullopt;
+}
+
+std::optional<Quadratic> fit_quadratic(std::span<const double> x, std::span<const double> y) {
+  std::vector<double> each;
+  for (std::size_t index = 0; index < x.size(); ++index) {
+    if (x[index] <= 0 || y[index] <= 0) return std::nullopt;
+    each.push_back(y[index] / x[index]);
+  }
+  const auto line = fit_line(x, each);
+  if (!line) return std::nullopt;
+  if (line->slope < 0) return Quadratic{.linear = mean_of(each)};
+  if (line->intercept < 0) {
+    std::ranges::transform(each, x, each.begin(), std::divides());
+    return Quadratic{.square = mean_of(each)};
+  }
+  return Quadratic{line->intercept, line->slope};
+}
+
+}  // namespace dictstorm

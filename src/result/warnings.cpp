@@ -1,0 +1,216 @@
+#include <algorithm>
+
+#include "dictstorm/base/units.h"
+#include "dictstorm/mysql/sql_error.h"
+#include "dictstorm/result/findings.h"
+#include "dictstorm/result/metrics.h"
+#include "dictstorm/result/work.h"
+
+namespace dictstorm {
+namespace {
+
+class Warnings {
+ public:
+  explicit Warnings(const Result& result) : result_(result) {}
+  std::vector<Warning> take() { return std::move(warnings_); }
+
+  void check_errors() {
+    if (result_.totals.errors == 0) return;
+    const auto most = std::ranges::max_element(result_.errors, {}, &ErrorCount::count);
+    warn("errors", "{} failed, and count as neither throughput nor latency.{}",
+         count_of(result_.totals.errors, "operation"),
+         most == result_.errors.end() ? "" : fmt::format(" The commonest: {}.", describe(*most)));
+    if (std::ranges::count(result_.errors, kPacketTooLarge, &ErrorCount::code) > 0)
+      warn("packet-too-large", "A statement was longer than the server takes. Raise its max_allowed_packet.");
+    if (std::ranges::none_of(result_.errors,
+                             [](const ErrorCount& error) { return classify(error.code) == ErrorClass::read_only; }))
+      return;
+    const bool by_our_choice = result_.settings.contains("existing") && !result_.settings.contains("allow-writes");
+    warn("read-only", "{}",
+         by_our_choice ? "With --existing the connections are read-only. --allow-writes lets your own SQL write."
+                       : kUseTheWritableServer);
+  }
+
+  void check_reconnects() {
+    for (const ErrorCount& error : result_.reconnect_errors) {
+      warn("reconnect-failed",
+           "Replacing a lost connection failed {}, so part of the run had fewer connections than asked for: {}",
+           count_of(error.count, "time"), error.message);
+    }
+  }
+
+  void check_sight() {
+    std::vector<std::string> refused;
+    std::string refusal;
+    for (const auto& [name, probe] : result_.probes) {
+      if (probe.state != ProbeState::refused) continue;
+      refused.push_back(name);
+      refusal = probe.detail;
+    }
+    if (!refused.empty()) {
+      warn("probes-refused",
+           "The server refused the connections of these probes: {}. They need four beside the load's: {}",
+           fmt::join(refused, ", "), refusal);
+    }
+    const auto status = lookup(result_.probes, "status");
+    if (!status || (can_see_waits(result_) && status->state == ProbeState::ok)) return;
+    if (std::ranges::any_of(result_.samples, [](const Sample& sample) { return sample.eviction.has_value(); }) &&
+        status->state == ProbeState::ok) {
+      warn("waiters-unknown",
+           "This server lists no semaphore waits. Eviction is named from its main thread's state, and no other latch "
+           "can be.");
+      return;
+    }
+    const std::string why = status->state == ProbeState::ok          ? "this server does not list its semaphore waits"
+                            : status->state == ProbeState::forbidden ? "the account lacks the PROCESS privilege"
+                                                                     : status->detail;
+    warn("waiters-unknown", "DICT_SYS waiters are unknown, so no stall can be blamed on the dictionary: {}.", why);
+  }
+
+  void check_canary() {
+    const auto canary = lookup(result_.probes, "canary");
+    if (!canary || canary->state == ProbeState::ok) return;
+    warn("no-canary", "The canary cannot time dictionary stalls here: {}. {}", canary->detail,
+         result_.stalls_known
+             ? "They were estimated from samples, and one shorter than --sample-interval can have been missed."
+             : "Samples cannot show them either, so only a server that froze or went down could be seen.");
+  }
+
+  void check_reach() {
+    const Dialect dialect = dialect_of(result_);
+    if (result_.totals.seconds < 2 * dialect.eviction_period_s()) {
+      warn("short-run",
+           "The run is shorter than two eviction periods ({} s), so it can miss the stall. Use --time {}s or more.",
+           2 * dialect.eviction_period_s(), sufficient_run_s(dialect));
+    }
+    const auto cache = number_in(result_.server.variables, "table_definition_cache");
+    const auto touched = result_.totals.distinct_tables;
+    const DatasetSummary dataset = result_.dataset.value_or(DatasetSummary{});
+    const double entries_a_table =
+        dataset.cache_entries ? as_real(*dataset.cache_entries) / as_real(dataset.tables) : 1;
+    if (cache && touched && as_real(*touched) * entries_a_table <= *cache &&
+        std::ranges::count(result_.stalls, Cause::dictionary_eviction, &Stall::cause) == 0) {
+      warn("fits-cache", "The {} touched fit in table_definition_cache ({}), so they give eviction nothing to do.",
+           count_of(touched.value_or(0), "table"), format_number(cache));
+    }
+    if (dataset.cache_entries == 0U)
+      warn("no-innodb", "None of these tables is InnoDB's, so this run says nothing about its dictionary stall.");
+    if (dataset.foreign_keys || dataset.never_evicted > 0U) {
+      warn("foreign-keys",
+           "InnoDB never evicts tables that have foreign keys or full-text indexes{}. They cause no stall; mysqld's "
+           "memory grows with them instead, which the gate peak_memory follows.",
+           dataset.never_evicted ? fmt::format(", as {} of these do", format_count(*dataset.never_evicted)) : "");
+    }
+    const auto handles = number_in(result_.server.variables, "table_open_cache");
+    if (cache && handles && touched && as_real(*touched) > *cache && as_real(*touched) <= *handles &&
+        result_.stalls.empty()) {
+      warn("pinned-by-open-cache",
+           "table_open_cache ({}) can hold all {} touched, and an open table is never evicted. That can hide the stall "
+           "until there are more; memory for handles grows instead.",
+           format_number(handles), count_of(*touched, "table"));
+    }
+  }
+
+  void check_load() {
+    if (result_.client.busiest_loop_share > 0.9) {
+      warn("client-saturated",
+           "An event loop was busy {} of the time, so dictstorm may have set the pace. Raise --loops, or add hosts.",
+           format_share(result_.client.busiest_loop_share));
+    }
+    check_core_wait();
+    const auto wanted = number_in(result_.settings, "rate");
+    if (missed_its_rate(result_)) {
+      warn("rate-not-reached",
+           "The rate reached was {} of the {} a second asked for, and {} were never sent. Latency includes the queue.",
+           format_number(result_.totals.per_second), format_number(wanted),
+           count_of(result_.totals.backlog.value_or(0), "operation"));
+    }
+    if (result_.totals.unfinished > 0U && result_.complete) {
+      warn("unfinished",
+           "{} had no answer by the end, so the latency figures count them at the time that they had waited, and are "
+           "lower bounds.",
+           count_of(result_.totals.unfinished.value_or(0), "operation"));
+    }
+    for (const auto& [name, kind] : result_.kinds) {
+      if (!is_one_of(name, {"write", "insert", "update", "delete"}) || !kind.statements.empty() ||
+          kind.rows_changed * 2 >= kind.operations)
+        continue;
+      warn("empty-writes", "Most of the {} operations changed no row. {}", name,
+           name == "delete" ? "A delete takes only a row that this run put in that table: mix in as many inserts."
+           : name == "update" && result_.dataset && result_.dataset->rows == 0
+               ? "Create the dataset with --rows."
+               : "A unique key may have no value left, or every column may be in a key.");
+    }
+    std::map<std::string, std::vector<std::string>> unwritten;
+    for (const auto& [table, reason] : result_.dataset ? result_.dataset->unwritten : Texts{})
+      unwritten[reason].push_back(table);
+    for (const auto& [reason, tables] : unwritten)
+      warn("unwritten-tables", "The writes left out {}: {}.", fmt::join(tables, ", "), reason);
+  }
+
+  void check_replica() {
+    const Figure lag = figure_of(result_, find_metric("replica_lag"));
+    if (result_.settings.contains("replica") && !lag.doubt.empty())
+      warn("replica-unknown", "The replica's lag is unknown in part or whole: {}.", lag.doubt);
+  }
+
+  /// Compares peaks, because eviction makes memory rise and fall.
+  void check_memory() {
+    const double last_part = result_.totals.seconds * 0.75;
+    double earlier = 0;
+    double later = 0;
+    for (const Sample& sample : result_.samples) {
+      double& peak = sample.at_s < last_part ? earlier : later;
+      peak = std::max(peak, static_cast<double>(sample.dictionary_bytes.value_or(0)));
+    }
+    if (earlier > 0 && later > earlier * 1.05 && later - earlier > 1e6) {
+      warn("memory-growing",
+           "The dictionary's memory was still growing at the end ({} to {} in the last quarter). Run for longer.",
+           format_bytes(earlier), format_bytes(later));
+    }
+  }
+
+ private:
+  /// A reply that wakes a loop is timed only once the loop has a core, so each wait is about what it adds to a latency.
+  void check_core_wait() {
+    const Client& client = result_.client;
+    const double median_s = result_.totals.latency_ms.value_or(Latency{}).p50 / 1000;
+    if (!client.core_wait_s || client.core_turns.value_or(0) == 0 || median_s == 0) return;
+    const double wait_s = *client.core_wait_s / as_real(client.core_turns.value_or(1));
+    if (wait_s < median_s / 4) return;
+    warn(
+        "core-wait",
+        "Each time that an event loop woke, it waited {} on average for a core, which bends a median latency of {}. {}",
+        format_seconds(wait_s), format_seconds(median_s),
+        lookup(result_.settings, "scheduling") == "batch"
+            ? "For latency, use --rate or --scheduling normal."
+            : "Give dictstorm a core of its own, or run it on another host.");
+  }
+
+  template <typename... Args>
+  void warn(const char* id, fmt::format_string<Args...> format, Args&&... args) {
+    warnings_.push_back({id, fmt::format(format, std::forward<Args>(args)...)});
+  }
+
+  const Result& result_;
+  std::vector<Warning> warnings_;
+};
+
+}  // namespace
+
+std::vector<Warning> find_warnings(const Result& result) {
+  Warnings warnings(result);
+  warnings.check_errors();
+  warnings.check_reconnects();
+  warnings.check_sight();
+  warnings.check_replica();
+  if (work_of(result).watched) warnings.check_canary();
+  if (work_of(result).replayed) {
+    warnings.check_reach();
+    warnings.check_load();
+    warnings.check_memory();
+  }
+  return warnings.take();
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,95 @@
+#include "dictstorm/schema/ddl.h"
+
+#include "dictstorm/schema/row_values.h"
+
+namespace dictstorm {
+namespace {
+
+std::string tablespace_for(const Shape& shape, std::uint64_t schema) {
+  if (shape.layout == Layout::general) return shape.tablespace_name(shape.tablespace_of(schema));
+  return shape.layout == Layout::system ? "innodb_system" : "innodb_file_per_table";
+}
+
+void emit_template(const Shape& shape, std::uint64_t schema, const StatementSink& sink) {
+  sink(fmt::format("USE {};\nDELIMITER ;;\n", shape.schema_name(schema)));
+  std::string_view session;
+  for (const Step& step : shape.blueprint.steps) {
+    if (std::exchange(session, step.session) != step.session) sink(step.session + ";;\n");
+    sink(step_sql(shape, step, schema) + ";;\n");
+  }
+  sink("DELIMITER ;\n");
+}
+
+}  // namespace
+
+std::string create_schema_sql(const Shape& shape, std::uint64_t schema) {
+  return "CREATE DATABASE IF NOT EXISTS " + shape.schema_name(schema) + shape.blueprint.schema_options;
+}
+
+std::string create_tablespace_sql(const Shape& shape, std::uint64_t tablespace) {
+  return fmt::format("CREATE TABLESPACE {0} ADD DATAFILE '{0}.ibd'{1} ENGINE=InnoDB", shape.tablespace_name(tablespace),
+                     shape.dense ? " FILE_BLOCK_SIZE=1024" : "");
+}
+
+std::string step_sql(const Shape& shape, const Step& step, std::uint64_t schema, std::string_view table_name) {
+  std::string sql = replace_all(step.sql, kSchemaHole, shape.schema_name(schema));
+  return replace_all(replace_all(sql, kTableHole, table_name), kTablespaceHole, tablespace_for(shape, schema));
+}
+
+std::string drop_tables_sql(const Shape& shape, std::uint64_t schema, const std::vector<std::uint64_t>& tables) {
+  fmt::memory_buffer sql;
+  std::string_view separator = "DROP TABLE IF EXISTS ";
+  for (const std::uint64_t table : tables) {
+    sql.append(std::exchange(separator, ", "));
+    shape.append_qualified_name({schema, table}, sql);
+  }
+  return fmt::to_string(sql);
+}
+
+bool gets_rows(const Shape& shape, const TableModel& table) {
+  return shape.rows > 0 && table.fillable && (!table.has_triggers || shape.fill_tables_with_triggers);
+}
+
+void emit_fill(const Shape& shape, TableId table, const StatementSink& sink) {
+  constexpr std::size_t kStatementBytes = std::size_t{256} * 1024;
+  const TableModel& model = shape.model(table.table);
+  if (!gets_rows(shape, model)) return;
+  for (std::uint64_t row = 1; row <= shape.rows;) {
+    fmt::memory_buffer sql;
+    sql.append("INSERT IGNORE INTO " + shape.qualified_name(table));
+    std::string_view separator = " (";
+    for (const Column& column : model.columns) {
+      sql.append(std::exchange(separator, ","));
+      sql.append(column.name);
+    }
+    for (separator = ") VALUES ("; row <= shape.rows && sql.size() < kStatementBytes; ++row, separator = "),(") {
+      for (const Column& column : model.columns) {
+        sql.append(std::exchange(separator, ","));
+        append_value(column, row, sql);
+      }
+    }
+    sql.push_back(')');
+    sink({sql.data(), sql.size()});
+  }
+}
+
+void emit_script(const Shape& shape, const StatementSink& sink) {
+  const auto statement = [&](std::string_view sql) { sink(fmt::format("{};\n", sql)); };
+  if (shape.blueprint.repeated) statement(shape.blueprint.steps.front().session);
+  for (std::uint64_t schema = 0; schema < shape.schemas; ++schema) {
+    if (shape.tablespaces_holding(schema + 1) > shape.tablespaces_holding(schema)) {
+      statement(create_tablespace_sql(shape, shape.tablespace_of(schema)));
+    }
+    statement(create_schema_sql(shape, schema));
+    if (!shape.blueprint.repeated) {
+      emit_template(shape, schema, sink);
+      continue;
+    }
+    for (std::uint64_t table = 0; table < shape.tables; ++table) {
+      statement(step_sql(shape, shape.blueprint.steps.front(), schema, shape.table_name(table)));
+      emit_fill(shape, {schema, table}, statement);
+    }
+  }
+}
+
+}  // namespace dictstorm

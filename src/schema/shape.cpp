@@ -1,0 +1,117 @@
+#include "dictstorm/schema/shape.h"
+
+#include <fmt/compile.h>
+
+#include "dictstorm/schema/schema_template.h"
+
+namespace dictstorm {
+
+std::uint64_t Shape::tablespaces_holding(std::uint64_t schema_count) const {
+  return layout == Layout::general && schema_count > 0 ? tablespace_of(schema_count - 1) + 1 : 0;
+}
+
+std::string Shape::schema_name(std::uint64_t schema) const { return fmt::format("{}_{}", name, schema + 1); }
+
+std::string Shape::tablespace_name(std::uint64_t tablespace) const {
+  return fmt::format("{}_ts{}", name, tablespace + 1);
+}
+
+std::string Shape::table_name(std::uint64_t table) const {
+  return blueprint.repeated ? fmt::format("t{}", table + 1) : blueprint.tables[table].name;
+}
+
+void Shape::append_qualified_name(TableId id, fmt::memory_buffer& out) const {
+  if (blueprint.repeated) {
+    fmt::format_to(fmt::appender(out), FMT_COMPILE("{}_{}.t{}"), name, id.schema + 1, id.table + 1);
+    return;
+  }
+  fmt::format_to(fmt::appender(out), FMT_COMPILE("{}_{}.`"), name, id.schema + 1);
+  for (const char c : blueprint.tables[id.table].name) {
+    if (c == '`') out.push_back(c);
+    out.push_back(c);
+  }
+  out.push_back('`');
+}
+
+std::string Shape::qualified_name(TableId id) const {
+  fmt::memory_buffer out;
+  append_qualified_name(id, out);
+  return fmt::to_string(out);
+}
+
+std::optional<std::uint64_t> index_in_name(std::string_view name, std::string_view prefix) {
+  if (!name.starts_with(prefix) || name.substr(prefix.size()).starts_with('0')) return std::nullopt;
+  const auto number = whole_number<std::uint64_t>(name.substr(prefix.size()));
+  return number ? std::optional(*number - 1) : std::nullopt;
+}
+
+void check_dataset_name(std::string_view name) {
+  constexpr std::size_t kLongest = 32;
+  const auto is_letter = [](char c) { return c >= 'a' && c <= 'z'; };
+  const bool plain = std::ranges::all_of(name, [&](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
+  if (name.empty() || name.size() > kLongest || !plain || !is_letter(name.front())) {
+    throw usage_error("'{}' is not a dataset name; use up to {} lower-case letters, digits and _, a letter first", name,
+                      kLongest);
+  }
+  if (name == "innodb" || name.starts_with("innodb_")) {
+    throw usage_error("'{}' is not a dataset name: the server reserves tablespace names that start with innodb_", name);
+  }
+}
+
+std::vector<std::string> shape_differences(const Shape& existing, const Shape& wanted) {
+  std::vector<std::string> lines;
+  const auto compare = [&](std::string_view what, const auto& describe) {
+    if (describe(existing) == describe(wanted)) return;
+    lines.push_back(fmt::format("{}: it has {}, and you asked for {}", what, describe(existing), describe(wanted)));
+  };
+  compare("--tables", [](const Shape& shape) { return shape.tables; });
+  compare("--dense", [](const Shape& shape) { return shape.dense; });
+  compare("--layout", [](const Shape& shape) { return names_of(shape.layout)[shape.layout]; });
+  compare("--schemas-per-tablespace", [](const Shape& shape) { return shape.schemas_per_tablespace; });
+  compare("--rows", [](const Shape& shape) { return shape.rows; });
+  compare("--write-triggers", [](const Shape& shape) { return shape.fill_tables_with_triggers; });
+  compare("definition (--template, --columns, --table-options)", [](const Shape& shape) {
+    return shape.blueprint.repeated ? shape.blueprint.source : "template " + shape.blueprint.fingerprint;
+  });
+  return lines;
+}
+
+Blueprint dense_table(std::string_view table_options, Dialect dialect) {
+  // With AUTO_INCREMENT a table has as many mutexes as a wide one, and those are what makes eviction slow.
+  Blueprint blueprint = repeated_table("id INT AUTO_INCREMENT PRIMARY KEY", table_options, dialect);
+  if (const std::string& reason = blueprint.tables.front().fallback; !reason.empty())
+    throw usage_error("--dense sets the tables' format itself, so --table-options cannot ({})", reason);
+  // This is added after parsing, which would give a compressed table a file of its own.
+  constexpr std::string_view kFormat = " ROW_FORMAT=COMPRESSED KEY_BLOCK_SIZE=1";
+  blueprint.steps.front().sql += kFormat;
+  blueprint.source += kFormat;
+  return blueprint;
+}
+
+std::uint64_t dense_schemas_per_tablespace(std::uint64_t tables_a_schema) {
+  // Among this many, the room that a tablespace keeps in reserve hardly counts.
+  constexpr std::uint64_t kTablesATablespace = 20'000;
+  return (kTablesATablespace + tables_a_schema - 1) / tables_a_schema;
+}
+
+Shape dense_counterpart(const Shape& shape) {
+  return {.name = shape.name,
+          .schemas = shape.schemas,
+          .tables = shape.tables,
+          .schemas_per_tablespace = dense_schemas_per_tablespace(shape.tables),
+          .rows = shape.rows,
+          .blueprint = dense_table("", {}),
+          .dense = true};
+}
+
+std::optional<std::string> obstacle_to_dense(Dialect dialect, std::uint64_t page_size) {
+  constexpr std::uint64_t kLargestCompressiblePage = 16384;
+  if (!dialect.has_general_tablespaces())
+    return fmt::format("dense tables share general tablespaces, and {} has none", dialect.product());
+  if (page_size > kLargestCompressiblePage)
+    return fmt::format("dense tables are compressed, which InnoDB cannot do with innodb_page_size={}k",
+                       page_size / 1024);
+  return std::nullopt;
+}
+
+}  // namespace dictstorm

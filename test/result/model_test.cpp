@@ -1,0 +1,219 @@
+#include <rapidcheck.h>
+#include <list>
+
+#include "dictstorm/base/units.h"
+#include "dictstorm/experiment/search.h"
+#include "dictstorm/load/workload.h"
+#include "dictstorm/report/cure.h"
+#include "dictstorm/result/costs.h"
+#include "dictstorm/result/cure.h"
+#include "dictstorm/result/findings.h"
+#include "dictstorm/schema/schema_template.h"
+#include "support/support.h"
+
+namespace dictstorm {
+
+namespace {
+
+Costs noted_costs() {
+  return {.evict_s = 10e-6, .scan_s = 0.8e-9, .bytes_per_entry = 25'000, .bytes_per_handle = 10'000};
+}
+
+Scenario plain(std::uint64_t schemas, double tables, double rate) {
+  return {schemas, {tables, tables, tables}, {.rate = rate}, {}, noted_costs()};
+}
+
+/// A plain simulation, pick by pick with the real picker. Returns the mean entries cached and evicted at a settled
+/// pass.
+std::pair<double, double> simulate(const Scenario& scenario) {
+  constexpr int kPasses = 30;
+  constexpr int kSettled = 20;
+  const Workload workload({.schemas = scenario.schemas,
+                           .tables = static_cast<std::uint64_t>(scenario.tenant.tables),
+                           .blueprint = repeated_table("", "", {})},
+                          {.pattern = scenario.traffic.pattern, .skew = scenario.traffic.skew});
+  const auto entries = static_cast<std::size_t>(scenario.tenant.evictable_entries / scenario.tenant.evictable_tables);
+  std::list<std::uint64_t> cache;
+  std::vector<bool> cached(workload.tables().size());
+  std::vector<int> handles(cached.size());
+  std::vector<std::list<std::uint64_t>> instances(scenario.traffic.connections);
+  std::pair<double, double> means;
+  Operation operation;
+  for (std::uint64_t number = 0, pass = 0; pass < kPasses; ++pass) {
+    for (; as_real(number) < as_real(pass + 1) * 47.5 * scenario.traffic.rate; ++number) {
+      const std::uint64_t table = workload.tables().index_of(workload.build(0, number, operation));
+      if (!cached[table]) cache.push_back(table);
+      cached[table] = true;
+      std::list<std::uint64_t>& open = instances[number % instances.size()];
+      handles[table] += 1 - static_cast<int>(open.remove(table));
+      open.push_back(table);
+      if (open.size() <= scenario.cache.handles / scenario.cache.handle_instances) continue;
+      --handles[open.front()];
+      open.pop_front();
+    }
+    const std::size_t before = cache.size();
+    auto table = cache.begin();
+    for (std::size_t looked = 0; looked < before / 2 && cache.size() * entries > scenario.cache.definitions; ++looked) {
+      cached[*table] = handles[*table] > 0;
+      table = cached[*table] ? std::next(table) : cache.erase(table);
+    }
+    if (pass < kPasses - kSettled) continue;
+    means.first += as_real(before * entries) / kSettled;
+    means.second += as_real((before - cache.size()) * entries) / kSettled;
+  }
+  return means;
+}
+
+}  // namespace
+
+TEST(Model, AgreesWithAPlainSimulationOfTheCache) {
+  EXPECT_TRUE(rc::check([] {
+    Scenario scenario = plain(*rc::gen::element(40, 100, 1000), *rc::gen::element(20, 50), *rc::gen::element(8, 20));
+    scenario.tenant.evictable_entries *= *rc::gen::element(1, 1, 3);
+    scenario.traffic.pattern.distribution =
+        *rc::gen::element(Distribution::uniform, Distribution::pareto, Distribution::zipfian, Distribution::sequential);
+    scenario.traffic.skew = scenario.traffic.pattern.distribution == Distribution::sequential
+                                ? Skew::tables
+                                : *rc::gen::element(Skew::tables, Skew::tenants);
+    scenario.traffic.connections = *rc::gen::element(1, 4);
+    scenario.cache = {.definitions = *rc::gen::element(100U, 400U), .handles = *rc::gen::element(16U, 160U)};
+    const Outlook outlook = outlook_of(scenario);
+    const auto [cached, evicted] = simulate(scenario);
+    RC_ASSERT(std::abs(outlook.cached / cached - 1) < 0.08);
+    RC_ASSERT(std::abs(outlook.evicted / evicted - 1) < 0.15);
+  }));
+}
+
+TEST(Model, GivesTheCountsAndStallsThatRealServersDid) {
+  Scenario small = plain(19, 100, 15);
+  small.cache = {.definitions = 400, .handles = 16};
+  EXPECT_NEAR(outlook_of(small).cached, 889, 45);
+  EXPECT_NEAR(outlook_of(small).evicted, 451, 25);
+  Scenario large = plain(200, 1000, 1500);
+  large.traffic.closed_loop = true;
+  large.costs = typical_costs({1, 1, 1}, {});
+  EXPECT_NEAR(outlook_of(large).stall_s, 4.0, 0.6);
+}
+
+TEST(Model, TheTypicalRangeHoldsWhatASlowServerDid) {
+  Scenario slow = plain(2000, 1000, 956);
+  slow.costs = typical_costs({1, 1, 1}, {});
+  EXPECT_GT(outlook_of(slow).stall_high_s, 8.89);
+  slow.traffic = {.pattern = {.distribution = Distribution::pareto}, .rate = 1247};
+  EXPECT_GT(outlook_of(slow).stall_high_s, 6.64);
+}
+
+TEST(Model, TheStallLevelsOffAndNothingThatFitsOrIsNeverEvictedStalls) {
+  EXPECT_NEAR(outlook_of(plain(40'000, 1000, 1500)).stall_s / outlook_of(plain(4'000'000, 1000, 1500)).stall_s, 1,
+              0.02);
+  EXPECT_EQ(outlook_of(plain(2, 1000, 1500)).stall_s, 0);
+  Scenario keyed = plain(100, 1000, 1500);
+  keyed.tenant = {.tables = 1000, .evictable_tables = 0, .evictable_entries = 0, .never_evicted = 1000};
+  EXPECT_EQ(outlook_of(keyed).stall_s, 0);
+  // Its 8 connections use half of the 16 instances of table_open_cache, so 2,000 handles.
+  EXPECT_NEAR(outlook_of(keyed).memory_bytes, 2.52e9, 1e6);
+  Scenario pinned = plain(10, 1000, 1500);
+  pinned.cache.handles = 200'000;
+  EXPECT_EQ(outlook_of(pinned).stall_s, 0);
+  Scenario mariadb = plain(100, 1000, 1500);
+  mariadb.dialect.mariadb = true;
+  mariadb.costs.scan_s = 0;
+  EXPECT_NEAR(outlook_of(mariadb).period_s, 1, 1e-9);
+  EXPECT_NEAR(outlook_of(mariadb).evicted, 1500, 75) << "each second's cold opens";
+}
+
+TEST(Model, ATenantIsReadFromItsStatements) {
+  Shape shape{
+      .tables = 5,
+      .blueprint =
+          parse_template(
+              R"(CREATE TABLE a (i INT AUTO_INCREMENT PRIMARY KEY); CREATE TABLE b (i INT); CREATE TABLE m (i INT) ENGINE=MyISAM;
+      ALTER TABLE b ADD FOREIGN KEY (i) REFERENCES a (i); CREATE TABLE c (t TEXT, FULLTEXT (t)); CREATE TABLE p (i INT) PARTITION BY HASH (i) PARTITIONS 30)",
+              "", {})
+              .blueprint};
+  EXPECT_THAT(tenant_of(shape), testing::FieldsAre(5, 1, 30, 3, 11));
+  EXPECT_DOUBLE_EQ(width_of(shape).auto_increment_share, 0.2);
+  shape.blueprint = repeated_table("", "", {});
+  EXPECT_EQ(describe(width_of(shape)), describe(Width{}));
+}
+
+TEST(Model, CostsAreRecoveredFromTimedPasses) {
+  std::vector<TimedPass> passes;
+  for (const double cached : {5000, 20'000, 40'000})
+    passes.push_back({cached, cached - 400, idle_pass_s(noted_costs(), cached, cached - 400)});
+  EXPECT_NEAR(fit_costs(passes).value().scan_s, 0.8e-9, 1e-13);
+  EXPECT_NEAR(fit_costs(passes).value().evict_s, 10e-6, 1e-9);
+}
+
+TEST(Cure, CountsEntriesNeverLowersAndSurvivesARestart) {
+  Result result{.command = "run",
+                .server = {.variables = {{"table_definition_cache", "2000"}}},
+                .dataset = DatasetSummary{.tables = 300, .evictable_on_server = 9000},
+                .stalls_known = true,
+                .stalls = {{.duration_s = 1, .cause = Cause::dictionary_eviction}}};
+  add_findings(result);
+  EXPECT_THAT(cure_sentence(result),
+              AllOf(HasSubstr("SET PERSIST table_definition_cache=13000"), HasSubstr("lower it in steps")));
+  result.server.variables["table_definition_cache"] = "50000";
+  add_findings(result);
+  EXPECT_EQ(result.cure.value().table_definition_cache, 50'000U);
+  EXPECT_THAT(cure_sentence(result), Not(HasSubstr("SET GLOBAL")));
+  result.dataset = DatasetSummary{.tables = 300, .evictable_on_server = 1'200'000};
+  add_findings(result);
+  EXPECT_THAT(cure_sentence(result), AllOf(HasSubstr("over 3 servers"), HasSubstr("without AUTO_INCREMENT")));
+}
+
+TEST(Search, BracketsTheTrueAnswerInAFewRunsHoweverWrongTheCostsStart) {
+  for (const double error : {0.3, 0.8, 1.0, 1.3, 3.0}) {
+    Search::Question question{.scenario = plain(1, 50, 1500), .gates = parse_gates("stall_max>1s")};
+    const std::uint64_t truth = Search(question, {}).answer().schemas.value();
+    const Search real(question, {});
+    question.scenario.costs.evict_s *= error;
+    question.scenario.costs.scan_s *= error;
+    std::vector<CapacityPoint> points;
+    while (const auto size = Search(question, points).next_size()) {
+      const double stall_s = outlook_of(real.scenario_at(*size)).stall_s;
+      points.push_back({*size, stall_s, {}, stall_s > 1 ? "stall_max>1s" : ""});
+      ASSERT_LE(points.size(), 3U) << error;
+    }
+    const Capacity answer = Search(question, points).answer();
+    EXPECT_TRUE(answer.confirmed);
+    EXPECT_NEAR(as_real(answer.estimated_limit.value()), as_real(truth), 2) << error;
+    EXPECT_EQ(answer.schemas, answer.low);
+  }
+}
+
+TEST(Search, WithoutRunsItGivesARangeOrSaysThatNoSizeFails) {
+  const Capacity estimate = Search({.scenario = plain(1, 50, 1500), .gates = parse_gates("stall_max>1s")}, {}).answer();
+  EXPECT_FALSE(estimate.confirmed);
+  EXPECT_LT(estimate.low, estimate.schemas);
+  EXPECT_GT(estimate.high, estimate.schemas);
+  const Search slow({.scenario = plain(1, 50, 100), .gates = parse_gates("stall_max>1s")}, {});
+  EXPECT_FALSE(slow.next_size());
+  EXPECT_FALSE(slow.answer().schemas);
+}
+
+TEST(Search, TheAnswerIsASizeThatPassedAndTheEstimateAgreesWithTheRuns) {
+  const std::string gate = "stall_max>300ms";
+  const Capacity answer = Search({.scenario = plain(1, 60, 1000), .gates = parse_gates(gate)},
+                                 {{163, 0.176, {}, "", {{gate, 0.176}}}, {207, 0.344, {}, gate, {{gate, 0.344}}}})
+                              .answer();
+  EXPECT_EQ(answer.schemas, 163U);
+  EXPECT_EQ(answer.estimated_limit, 195U);
+}
+
+TEST(Model, MemoryNeverFallsAsTablesAreAdded) {
+  for (const Distribution distribution : {Distribution::uniform, Distribution::pareto}) {
+    for (const double rate : {5.0, 1500.0}) {
+      double before = 0;
+      for (std::uint64_t schemas = 1; schemas < 20'000; schemas += 1 + schemas / 4) {
+        Scenario scenario = plain(schemas, 90, rate);
+        scenario.traffic.pattern.distribution = distribution;
+        const double bytes = outlook_of(scenario).memory_bytes;
+        EXPECT_GE(bytes, std::exchange(before, bytes)) << schemas << " " << rate;
+      }
+    }
+  }
+}
+
+}  // namespace dictstorm
