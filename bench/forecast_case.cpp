@@ -68,18 +68,18 @@ class Forecaster {
                     .sampling = {.sample_interval = 0s}};
     if (const auto failure = create_dataset(context(), spec, ShapeRequest(spec.shape), {}).failure)
       throw Error(*failure);
-    Contact contact(context());
-    shape_ = require_manifest(contact.connection, "storm").shape;
+    ServerSession session(context());
+    shape_ = require_manifest(session.connection, "storm").shape;
   }
 
   /// The mean of the last three whole stalls, and the most memory that the run added beside the buffer pool.
   std::pair<double, double> measure(const Case& load) {
     start(load.cache);
-    Contact contact(context());
-    const auto before = memory_beside_the_pool(contact);
+    ServerSession session(context());
+    const auto before = memory_beside_the_pool(session);
     const Measured run = run_workload(context(), spec_of(load), {});
     if (run.failure) throw Error(*run.failure);
-    const auto after = memory_beside_the_pool(contact);
+    const auto after = memory_beside_the_pool(session);
     // A pass gives memory back, so the peak was above the end by this much. The pool grows little after the last pass.
     const ProcessUsage usage = process_usage(sandbox_.process().value_or(0)).value_or(ProcessUsage{});
     const double given_back = usage.peak_resident_bytes - usage.resident_bytes;

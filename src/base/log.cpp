@@ -73,7 +73,7 @@ bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
 void print_output(std::string_view text) {
   flush_log();  // keeps the order where both streams go to one place
   if (write_all(STDOUT_FILENO, text)) return;
-  if (errno == EPIPE) throw Error(ExitCode::done, "");  // the reader, such as `head`, has seen enough
+  if (errno == EPIPE) throw Error(ExitCode::done, "");  // the reader, such as `head`, has closed the pipe
   throw environment_error("cannot write to stdout: {}", last_system_error());
 }
 

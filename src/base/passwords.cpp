@@ -8,7 +8,7 @@ namespace dictstorm {
 namespace {
 
 /// Covers the shell word that starts at `from`, or in a URL what comes before the host.
-void cover_word(std::string& text, std::size_t from, std::string_view ends) {
+void hide_word(std::string& text, std::size_t from, std::string_view ends) {
   char quote = 0;
   for (std::size_t at = from; at < text.size() && (quote != 0 || !contains(ends, {&text[at], 1})); ++at) {
     if (text[at] == '\\' && quote != '\'' && at + 1 < text.size()) {
@@ -30,7 +30,7 @@ std::string without_passwords(std::string_view command) {
     for (std::size_t at = lower.find(marker); at != lower.npos; at = lower.find(marker, at + 1))
       visit(at + marker.size());
   };
-  const auto cover = [&](std::size_t from) { cover_word(text, from, kEndsOfAWord); };
+  const auto cover = [&](std::size_t from) { hide_word(text, from, kEndsOfAWord); };
   for (const char* marker : {"password=", "pwd=", "pass=", ",p="}) each(marker, cover);
   const auto names = [&](std::initializer_list<std::string_view> programs) {
     return std::ranges::any_of(programs, [&](std::string_view program) { return contains(lower, program); });
@@ -44,7 +44,7 @@ std::string without_passwords(std::string_view command) {
   each("://", [&](std::size_t from) {
     const std::size_t colon = lower.find(':', from);
     const std::size_t at = lower.find('@', from);
-    if (colon < at && at < lower.find_first_of(" /", from)) cover_word(text, colon + 1, "@");
+    if (colon < at && at < lower.find_first_of(" /", from)) hide_word(text, colon + 1, "@");
   });
   return text;
 }

@@ -108,7 +108,7 @@ bool Process::reap(int options) {
   const pid_t reaped = wait4(pid_, &status, options, &usage);
   if (reaped == 0 || (reaped < 0 && errno == EINTR)) return false;
   if (reaped < 0) {
-    // The child is gone and its status is lost, which must not pass for success.
+    // The child is gone and its status is lost, so it must not look like a success.
     constexpr int kStatusLost = 255;
     exit_code_ = kStatusLost;
     return true;

@@ -22,7 +22,7 @@ std::stop_token stop_on_signals() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int number : {SIGINT, SIGTERM, SIGQUIT, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2}) sigaddset(&signals, number);
-  // Under nohup a hang-up is meant to be survived.
+  // Under nohup, SIGHUP is ignored and must stay so.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 

@@ -54,10 +54,10 @@ bool Writer::post(std::function<void()> write) {
   return true;
 }
 
-bool Writer::flush(Duration patience) {
+bool Writer::flush(Duration timeout) {
   std::unique_lock lock(queue_->mutex);
   while (queue_->writing_since || !queue_->writes.empty()) {
-    const TimePoint deadline = queue_->writing_since.value_or(Clock::now()) + patience;
+    const TimePoint deadline = queue_->writing_since.value_or(Clock::now()) + timeout;
     if (Clock::now() > deadline) return false;
     queue_->changed.wait_until(lock, deadline);
   }

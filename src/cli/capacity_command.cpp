@@ -14,16 +14,16 @@ Command capacity_command() {
           "",
           std::move(options),
           [flags](const Invocation& invocation) {
-            const Delivery& delivery = flags->delivery;
+            const Outputs& outputs = flags->outputs;
             const bool has_connection = flags->connection.names_a_server();
-            flags->spec.check(delivery.gates, has_connection);
+            flags->spec.check(outputs.gates, has_connection);
             auto theirs = has_connection ? std::optional(flags->connection.context(invocation)) : std::nullopt;
             if (theirs) theirs->allow_live = flags->allow_live;
-            delivery.check_paths({flags->spec.shape.template_file, flags->spec.mysqld});
+            outputs.check_paths({flags->spec.shape.template_file, flags->spec.mysqld});
             // The gates are the question here, so they do not decide the exit code.
             const Measured measured =
-                find_capacity(flags->spec, delivery.gates, theirs, invocation.command_line, invocation.stop);
-            return publish(publication_of(measured), delivery);
+                find_capacity(flags->spec, outputs.gates, theirs, invocation.command_line, invocation.stop);
+            return write_reports(final_report_of(measured), outputs);
           }};
 }
 

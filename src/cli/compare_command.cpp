@@ -3,7 +3,7 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/cli/command.h"
-#include "dictstorm/commands/delivery.h"
+#include "dictstorm/commands/outputs.h"
 #include "dictstorm/report/comparison_report.h"
 #include "dictstorm/report/html.h"
 #include "dictstorm/result/json.h"
@@ -15,7 +15,7 @@ struct CompareFlags {
   std::vector<std::string> base;
   std::vector<std::string> next;
   double tolerance = 0.1;
-  Delivery delivery;
+  Outputs outputs;
 };
 
 Option files_option(std::string name, std::string help, std::vector<std::string>& files) {
@@ -31,7 +31,7 @@ std::vector<Result> load_side(std::vector<std::string>& files) {
   std::vector<Result> results;
   std::set<fs::path> seen;
   for (const std::string& file : std::exchange(files, {})) {
-    // The same run twice would pass for two runs that agree.
+    // The same run twice would look like two runs that agree.
     if (!seen.insert(resolved(file)).second) {
       log_warning("{} is named twice on one side, and counts once", file);
       continue;
@@ -46,11 +46,11 @@ std::vector<Result> load_side(std::vector<std::string>& files) {
 ExitCode compare(CompareFlags& flags) {
   const std::vector<Result> base = load_side(flags.base);
   const std::vector<Result> next = load_side(flags.next);
-  flags.delivery.check_paths();
+  flags.outputs.check_paths();
   const Comparison comparison = compare_results(base, next, flags.tolerance);
   std::vector<std::string> files = flags.base;
   files.insert(files.end(), flags.next.begin(), flags.next.end());
-  const std::vector<std::string> names = telling_names(files);
+  const std::vector<std::string> names = short_unique_names(files);
   std::vector<NamedResult> results;
   results.reserve(names.size());
   for (const Result& result : base) results.push_back({names[results.size()], &result, "", 0});
@@ -58,10 +58,10 @@ ExitCode compare(CompareFlags& flags) {
   const Sides sides = files.size() == 2 ? Sides{names[0], names[1]}
                                         : Sides{"the base (" + count_of(base.size(), "run") + ")",
                                                 "The new side (" + count_of(next.size(), "run") + ")"};
-  return publish({.summary = describe(comparison),
-                  .html = [&] { return html_comparison(comparison, sides, results); },
-                  .failed = comparison.verdict == Verdict::worse},
-                 flags.delivery);
+  return write_reports({.summary = describe(comparison),
+                        .html = [&] { return html_comparison(comparison, sides, results); },
+                        .failed = comparison.verdict == Verdict::worse},
+                       flags.outputs);
 }
 
 }  // namespace
@@ -80,8 +80,8 @@ Command compare_command() {
         [&tolerance = flags->tolerance](std::string_view text) {
           tolerance = parse_number(text.substr(0, text.find('%'))) / 100;
         }},
-       path_option("html", "FILE", "Write the comparison as a page that works offline", flags->delivery.html),
-       path_option("markdown", "FILE", "Write the comparison as Markdown", flags->delivery.markdown)},
+       path_option("html", "FILE", "Write the comparison as a page that works offline", flags->outputs.html),
+       path_option("markdown", "FILE", "Write the comparison as Markdown", flags->outputs.markdown)},
       [flags](const Invocation& invocation) {
         if (invocation.operands.size() == 2 && flags->base.empty() && flags->next.empty()) {
           flags->base = {invocation.operands[0]};

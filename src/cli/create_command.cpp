@@ -19,7 +19,7 @@ Command create_command() {
               return ShapeRequest(flags->spec.shape);
             }();
             return flags->run(invocation, [&](const Context& context) {
-              return create_dataset(context, flags->spec, request, flags->delivery.journal());
+              return create_dataset(context, flags->spec, request, flags->outputs.journal());
             });
           }};
 }

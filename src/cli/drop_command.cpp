@@ -30,7 +30,7 @@ Command drop_command() {
           return ExitCode::done;
         }
         return flags->run(invocation, [&](const Context& context) {
-          return drop_dataset(context, flags->spec, flags->delivery.journal(), [&](const std::string& dataset) {
+          return drop_dataset(context, flags->spec, flags->outputs.journal(), [&](const std::string& dataset) {
             if (!flags->yes) require_confirmation(fmt::format("Drop {}?", dataset), context.stop);
           });
         });

@@ -12,7 +12,7 @@ Command inspect_command() {
           flags->options(inspect_options(flags->spec)),
           [flags](const Invocation& invocation) {
             return flags->run(invocation, [&](const Context& context) {
-              return inspect_server(context, flags->spec, flags->delivery.journal());
+              return inspect_server(context, flags->spec, flags->outputs.journal());
             });
           }};
 }

@@ -13,7 +13,7 @@ Command plan_command() {
     CreateSpec create;
     bool sql = false;
     OutlookSpec outlook;
-    Delivery delivery;
+    Outputs outputs;
     ConnectionFlags connection;
   };
   const auto flags = std::make_shared<Flags>();
@@ -23,21 +23,21 @@ Command plan_command() {
           "",
           shape_options(flags->create.shape) +
               Options{switch_option("sql", "Print the statements instead", flags->sql)} +
-              outlook_options(flags->outlook) + Options{out_option(flags->delivery)} + flags->connection.options(),
+              outlook_options(flags->outlook) + Options{out_option(flags->outputs)} + flags->connection.options(),
           [flags](const Invocation& invocation) {
             const OutlookSpec& outlook = flags->outlook;
             if (!outlook.load.replay.rate && (outlook.cache > 0 || outlook.load.costs || outlook.closed_loop ||
                                               outlook.load.workload.pattern.distribution != Distribution::uniform))
               throw usage_error("the outlook needs --rate, the table opens a second, as in --rate 1500");
-            if (flags->sql && (outlook.load.replay.rate || !flags->delivery.out.empty()))
+            if (flags->sql && (outlook.load.replay.rate || !flags->outputs.out.empty()))
               throw usage_error("--sql prints only the statements; leave out --rate and --out");
             ShapeRequest request(flags->create.shape);
-            std::optional<Contact> contact;
+            std::optional<ServerSession> session;
             if (flags->connection.names_a_server() || !flags->create.shape.like.empty())
-              contact.emplace(flags->connection.context(invocation));
-            flags->delivery.check_paths();
-            const auto server = contact ? std::optional(contact->server) : std::nullopt;
-            if (contact) request.read_like(contact->connection, contact->server);
+              session.emplace(flags->connection.context(invocation));
+            flags->outputs.check_paths();
+            const auto server = session ? std::optional(session->server) : std::nullopt;
+            if (session) request.read_like(session->connection, session->server);
             const Shape shape = request.resolve(server ? server->dialect() : Dialect{}, true);
             if (flags->sql) {
               print_script(shape, invocation.stop);
@@ -48,7 +48,7 @@ Command plan_command() {
             Document document = plan_document(shape, server);
             document.insert(document.begin() + 1,
                             {outlook_section(result), growth_section(result), warnings_section(result)});
-            return publish({.summary = without_empty(document), .results = {{"plan", &result}}}, flags->delivery);
+            return write_reports({.summary = without_empty(document), .results = {{"plan", &result}}}, flags->outputs);
           },
           /*needs_no_clean_up=*/true};
 }

@@ -101,7 +101,7 @@ std::vector<Command> all_commands() {
 int run_program_with(std::string_view name, const std::vector<Command>& commands, std::span<char*> argv, Team& team,
                      const std::stop_token& stop) {
   fill_closed_standard_streams();
-  const ScopeExit last_words(flush_log);
+  const ScopeExit closing_text(flush_log);
   Invocation invocation{.stop = stop, .team = team};
   const std::string who = team.size() > 1 ? fmt::format("rank {}: ", team.rank()) : "";
   try {

@@ -14,7 +14,7 @@ Command run_command() {
           [flags](const Invocation& invocation) {
             flags->spec.check();
             return flags->run(invocation, [&](const Context& context) {
-              return run_workload(context, flags->spec, flags->delivery.journal());
+              return run_workload(context, flags->spec, flags->outputs.journal());
             });
           }};
 }

@@ -14,7 +14,7 @@ struct StudyFlags {
   std::uint64_t forecast_tables = 200'000;
   bool show = false;
   bool allow_programs = false;
-  Delivery delivery;
+  Outputs outputs;
 };
 
 Options study_options(StudyFlags& flags) {
@@ -41,7 +41,7 @@ Options study_options(StudyFlags& flags) {
              switch_option("allow-writes",
                            "Let the study's SQL change more than its dataset, such as the server's settings",
                            overrides.allow_writes)} +
-         report_options(flags.delivery);
+         report_options(flags.outputs);
 }
 
 void list_studies() {
@@ -61,13 +61,14 @@ std::vector<Gate> gates_for(const Study& study, Action action) {
 }
 
 /// A CI system would otherwise show no result, or the last build's.
-ExitCode publish_failure(const Study& study, const Delivery& delivery, const Error& error) {
+ExitCode report_failure(const Study& study, const Outputs& outputs, const Error& error) {
   const Result unfinished{.command = "study"};
   const std::vector<std::string_view> lines = split(error.what(), '\n');
-  return publish({.summary = {{.title = study.title + ": did not finish", .paragraphs = {lines.begin(), lines.end()}}},
-                  .results = {{study.name, &unfinished}},
-                  .failure = error},
-                 delivery);
+  return write_reports(
+      {.summary = {{.title = study.title + ": did not finish", .paragraphs = {lines.begin(), lines.end()}}},
+       .results = {{study.name, &unfinished}},
+       .failure = error},
+      outputs);
 }
 
 ExitCode run_and_report(const Study& study, const StudyFlags& flags, const Invocation& invocation) {
@@ -76,7 +77,7 @@ ExitCode run_and_report(const Study& study, const StudyFlags& flags, const Invoc
   try {
     results = run_study(study, folder, invocation.stop);
   } catch (const Error& error) {
-    return publish_failure(study, flags.delivery, error);
+    return report_failure(study, flags.outputs, error);
   }
   std::vector<NamedResult> all;
   for (std::size_t variant = 0; variant < results.size(); ++variant) {
@@ -91,15 +92,15 @@ ExitCode run_and_report(const Study& study, const StudyFlags& flags, const Invoc
     }
   }
   const Document document = describe(study, results, flags.forecast_tables);
-  Delivery delivery = flags.delivery;
-  if (delivery.html.empty()) delivery.html = folder / "report.html";
-  Publication publication{.summary = document,
-                          .results = all,
-                          .html = [&] { return html_report(all, document, study.title); },
-                          .last_words = fmt::format("\nThe results are in {}, and the report is {}.\n", folder.string(),
-                                                    delivery.html.string())};
-  publication.summary.front().title = study.title;
-  return publish(publication, delivery);
+  Outputs outputs = flags.outputs;
+  if (outputs.html.empty()) outputs.html = folder / "report.html";
+  FinalReport report{.summary = document,
+                     .results = all,
+                     .html = [&] { return html_report(all, document, study.title); },
+                     .closing_text = fmt::format("\nThe results are in {}, and the report is {}.\n", folder.string(),
+                                                 outputs.html.string())};
+  report.summary.front().title = study.title;
+  return write_reports(report, outputs);
 }
 
 }  // namespace
@@ -119,7 +120,7 @@ Command study_command() {
             }
             const StudySource source = find_study(invocation.operands.front());
             Study study = parse_study(source, flags->overrides);
-            for (const Gate& gate : flags->delivery.gates) {
+            for (const Gate& gate : flags->outputs.gates) {
               require_measured(study, *gate.metric);
               study.gates.push_back(gate);
             }
@@ -133,7 +134,7 @@ Command study_command() {
                   "--allow-programs.",
                   source.label, on_one_line(fmt::to_string(fmt::join(study.programs, ", "))));
             }
-            flags->delivery.check_paths({flags->overrides.mysqld});
+            flags->outputs.check_paths({flags->overrides.mysqld});
             return run_and_report(study, *flags, invocation);
           }};
 }

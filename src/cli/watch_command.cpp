@@ -11,9 +11,9 @@ Command watch_command() {
           "",
           flags->options(watch_options(flags->spec)),
           [flags](const Invocation& invocation) {
-            flags->delivery.events = flags->spec.events;
+            flags->outputs.events = flags->spec.events;
             return flags->run(invocation, [&](const Context& context) {
-              return watch_server(context, flags->spec, flags->delivery.journal());
+              return watch_server(context, flags->spec, flags->outputs.journal());
             });
           }};
 }

@@ -33,7 +33,7 @@ void clear_leftovers(const Context& context) {
   restore_abandoned_settings(context.target, context.stop);
 }
 
-Contact::Contact(const Context& context) : connection(context.target, context.stop) {
+ServerSession::ServerSession(const Context& context) : connection(context.target, context.stop) {
   prepare_session(connection);
   server = read_server_info(connection);
   const Grants grants = read_grants(connection, server.is_on("partial_revokes"));

@@ -30,18 +30,18 @@ Options create_options(CreateSpec& spec) {
 Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeRequest request, const fs::path& journal) {
   if (spec.creation.connections < context.team.size())
     throw usage_error("--connections is less than the number of ranks");
-  std::optional<Contact> contact;
+  std::optional<ServerSession> session;
   try {
-    contact.emplace(context);
+    session.emplace(context);
   } catch (const SqlError&) {
-    // A mistake in the template is worth hearing of before a server is found for it.
+    // If the template has a mistake too, report that first.
     if (spec.shape.like.empty()) request.resolve({}, false);
     throw;
   }
-  const ServerInfo server = contact->server;
-  request.read_like(contact->connection, server);
+  const ServerInfo server = session->server;
+  request.read_like(session->connection, server);
   const Shape shape = request.resolve(server.dialect(), context.team.leads() && !context.quiet);
-  contact.reset();
+  session.reset();
   Creation creation(ddl_access(context, spec.sampling, spec.reconnect_timeout, spec.max_lag), server, shape,
                     spec.creation, context.team);
 

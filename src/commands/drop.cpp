@@ -27,10 +27,10 @@ Options drop_options(DropSpec& spec) {
 }
 
 Document preview_drop(const Context& context, const DropSpec& spec) {
-  Contact contact(context);
-  const Manifest manifest = require_manifest(contact.connection, spec.dataset);
+  ServerSession session(context);
+  const Manifest manifest = require_manifest(session.connection, spec.dataset);
   const Shape& shape = manifest.shape;
-  const Verification found = verify(contact.connection, contact.server, manifest);
+  const Verification found = verify(session.connection, session.server, manifest);
   Section going{.title = fmt::format("Dropping '{}' would remove", shape.name),
                 .paragraphs = {"This is a dry run: nothing was changed."}};
   going.table.rows = {{"tables", format_count(found.tables_found + found.churn_tables)},
@@ -46,7 +46,7 @@ Document preview_drop(const Context& context, const DropSpec& spec) {
 
 Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::path& journal,
                       const std::function<void(const std::string&)>& confirm) {
-  const ServerInfo server = Contact(context).server;
+  const ServerInfo server = ServerSession(context).server;
   const DdlAccess access = ddl_access(context, spec.sampling, spec.reconnect_timeout, spec.max_lag);
   DdlSession leader = lock_dataset(access, spec.dataset);
   Result header = result_header("drop", context, server);

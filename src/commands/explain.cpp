@@ -35,7 +35,7 @@ std::string when(const SavedSnapshot& snapshot) {
 }
 
 /// How the waits that the server logged by itself grew, and who held the latch.
-std::vector<std::string> story_of_the_hang(const std::vector<SavedSnapshot>& snapshots) {
+std::vector<std::string> describe_long_waits(const std::vector<SavedSnapshot>& snapshots) {
   std::vector<const SavedSnapshot*> rounds;
   for (const SavedSnapshot& snapshot : snapshots) {
     if (snapshot.is_long_wait && snapshot.waits) rounds.push_back(&snapshot);
@@ -51,17 +51,17 @@ std::vector<std::string> story_of_the_hang(const std::vector<SavedSnapshot>& sna
                        format_seconds(round.longest_wait_s), when(round));
   };
   const SavedSnapshot& peak = **worst;
-  std::vector<std::string> story{
+  std::vector<std::string> sentences{
       fmt::format("The server hung on {}: {}.",
                   peak.dictionary_waiters() > 0 ? "the dictionary's latch" : peak.other_latch.value_or("a latch"),
                   first == worst ? "it logged " + state(peak)
                                  : fmt::format("it grew from {}, to {}", state(**first), state(peak)))};
-  if (!peak.holder) return story;
+  if (!peak.holder) return sentences;
   const bool is_the_main_thread = std::ranges::count(snapshots, *peak.holder, &SavedSnapshot::main_thread) > 0;
-  story.push_back(fmt::format("Thread {} held it.{}", *peak.holder,
-                              is_the_main_thread ? " That is InnoDB's main thread, which does the evicting."
-                                                 : " Look for that id in the rest of the log."));
-  return story;
+  sentences.push_back(fmt::format("Thread {} held it.{}", *peak.holder,
+                                  is_the_main_thread ? " That is InnoDB's main thread, which does the evicting."
+                                                     : " Look for that id in the rest of the log."));
+  return sentences;
 }
 
 }  // namespace
@@ -115,8 +115,8 @@ Document describe(const std::vector<SavedSnapshot>& snapshots) {
         "miss a stall: "
         "`dictstorm watch` samples for as long as you like."};
   }
-  const std::vector<std::string> story = story_of_the_hang(snapshots);
-  conclusion.paragraphs.insert(conclusion.paragraphs.begin(), story.begin(), story.end());
+  const std::vector<std::string> sentences = describe_long_waits(snapshots);
+  conclusion.paragraphs.insert(conclusion.paragraphs.begin(), sentences.begin(), sentences.end());
   if (const auto chain =
           std::ranges::find_if(snapshots, [](const Snapshot& each) { return each.root_latch.has_value(); });
       chain != snapshots.end()) {

@@ -82,7 +82,7 @@ void add_grown_outlook(Result& result, const InspectSpec& spec, const Inventory&
       fmt::format(
           "{} times today's tenants and their {} table opens a second ({}), spread evenly, which is the worst case",
           grow, format_number(rate), spec.rate ? "from --rate" : "as seen just now; at a quiet hour, give --rate"));
-  warn_of_misfits(result, std::nullopt);
+  warn_about_other_costs(result, std::nullopt);
 }
 
 }  // namespace
@@ -99,8 +99,8 @@ Options inspect_options(InspectSpec& spec) {
 
 Measured inspect_server(const Context& context, const InspectSpec& spec, const fs::path& journal) {
   require_sampling(spec.sampling);
-  std::optional<Contact> contact(context);
-  const ServerInfo server = contact->server;
+  std::optional<ServerSession> session(context);
+  const ServerInfo server = session->server;
   require_harmless_counting(server.dialect());
   Result header = result_header("inspect", context, server);
   if (!spec.existing.empty()) header.settings["existing"] = spec.existing;
@@ -115,9 +115,9 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const f
   std::optional<Costs> costs;
   try {
     const std::string pattern = spec.existing.empty() ? "%" : spec.existing;
-    inventory = take_inventory(contact->connection, server, pattern, context.stop);
-    costs = spec.costs.value_or(typical_costs(read_width(contact->connection, pattern), server.dialect()));
-    contact.reset();
+    inventory = take_inventory(session->connection, server, pattern, context.stop);
+    costs = spec.costs.value_or(typical_costs(read_width(session->connection, pattern), server.dialect()));
+    session.reset();
     if (inventory->tables)
       log_info("counted {} in {}", count_of(*inventory->tables, "table"), format_seconds(inventory->seconds));
     if (!sleep_for(start + spec.time - Clock::now(), context.stop)) throw interrupted();

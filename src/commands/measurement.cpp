@@ -45,14 +45,14 @@ void refuse_live_server(const Context& context, const SamplingSpec& spec, int op
   context.team.exchange({});
   if (context.team.leads()) {
     Connection connection(context.target, context.stop);
-    const std::vector<std::string> signs =
-        signs_of_live_use(connection, open_connections + 1, replicas_of(context, spec), context.stop);
-    if (!signs.empty()) {
+    const std::vector<std::string> evidence =
+        evidence_of_live_use(connection, open_connections + 1, replicas_of(context, spec), context.stop);
+    if (!evidence.empty()) {
       throw environment_error(
           "the server at {} is live: {}\n  Nothing was changed. This command can stall every client of the server, so "
           "use a sandbox or a restored "
           "backup.\n  To go ahead all the same, pass --allow-live.",
-          context.target.address(), on_one_line(fmt::to_string(fmt::join(signs, ", and "))));
+          context.target.address(), on_one_line(fmt::to_string(fmt::join(evidence, ", and "))));
     }
   }
   context.team.exchange({});
@@ -138,7 +138,7 @@ Measurement::Measurement(const Context& context, const ServerInfo& server, const
 
 Measured Measurement::time_ddl(const std::function<void(Recorder&)>& work) {
   Recorder& recorder = collector_->add_recorder();
-  const StartingLine line = start_together(team_);
+  const CommonStart line = start_together(team_);
   collector_->start(line.time);
   Measured measured;
   try {

@@ -57,11 +57,11 @@ void add_outlook(Result& result, const Scenario& scenario, std::string assumptio
   result.growth->assumptions = std::move(assumptions);
 }
 
-void warn_of_misfits(Result& result, const std::optional<Width>& width) {
+void warn_about_other_costs(Result& result, const std::optional<Width>& width) {
   if (!result.costs) return;
-  for (const std::string& misfit : misfits(*result.costs, width, result.server.version))
+  for (const std::string& mismatch : cost_mismatches(*result.costs, width, result.server.version))
     result.warnings.push_back(
-        {"other-costs", misfit + " The estimate can be far off: measure them again with `dictstorm capacity`."});
+        {"other-costs", mismatch + " The estimate can be far off: measure them again with `dictstorm capacity`."});
 }
 
 Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, const OutlookSpec& spec) {
@@ -88,7 +88,7 @@ Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, 
   scenario.traffic.closed_loop = spec.closed_loop;
   if (spec.cache > 0) scenario.cache.definitions = spec.cache;
   add_outlook(result, scenario, describe(scenario.traffic));
-  warn_of_misfits(result, width_of(shape));
+  warn_about_other_costs(result, width_of(shape));
   return result;
 }
 

@@ -96,9 +96,8 @@ void check_users_sql(Connection& connection, const RunSpec& spec, const Workload
     if (const std::string tenant = is_for_each_tenant ? guard.fixed_tenant_in(statement) : ""; !tenant.empty())
       throw usage_error("{}: it names the tenant {}, so it would go there every time\n  Write {{schema}} in its place.",
                         place, on_one_line(tenant));
-    if (const std::string objection = spec.workload.allow_writes ? "" : guard.objection_to(statement);
-        !objection.empty())
-      throw usage_error("{}: {}\n  Nothing was sent. To send it all the same, pass --allow-writes.", place, objection);
+    if (const std::string reason = spec.workload.allow_writes ? "" : guard.why_refused(statement); !reason.empty())
+      throw usage_error("{}: {}\n  Nothing was sent. To send it all the same, pass --allow-writes.", place, reason);
   };
   for (const UserStatement& statement : workload.statements()) check("--sql", statement, false);
   for (const Script& script : workload.scripts()) {
@@ -108,7 +107,7 @@ void check_users_sql(Connection& connection, const RunSpec& spec, const Workload
   for (const std::string& sql : spec.jobs.sweeps) {
     const UserStatement statement(sql);
     check("--sweep", statement, true);
-    if (!spec.workload.allow_writes || spec.yes || guard.objection_to(statement).empty()) continue;
+    if (!spec.workload.allow_writes || spec.yes || guard.why_refused(statement).empty()) continue;
     require_confirmation(fmt::format("Send {}?", describe_sweep(statement, workload.tables())), stop);
   }
 }
@@ -131,8 +130,8 @@ void count_entries_for_the_cure(const Context& context, const Shape& shape, Data
   };
   tables.evictable_on_server = tables.cache_entries.value_or(tables.tables) - tables.never_evicted.value_or(0);
   try {
-    Contact contact(context);
-    tables.evictable_on_server = count_evictable_entries(contact.connection, is_another) +
+    ServerSession session(context);
+    tables.evictable_on_server = count_evictable_entries(session.connection, is_another) +
                                  (tables.cache_entries ? *tables.evictable_on_server : 0);
   } catch (const Error& error) {
     if (!context.stop.stop_requested())
@@ -141,7 +140,7 @@ void count_entries_for_the_cure(const Context& context, const Shape& shape, Data
 }
 
 /// Options that are valid, and probably not what was meant.
-void warn_of_slips(const WorkloadSpec& workload) {
+void warn_about_unused_options(const WorkloadSpec& workload) {
   const AccessPattern& pattern = workload.pattern;
   if (pattern.pareto_h != AccessPattern{}.pareto_h && pattern.distribution != Distribution::pareto)
     log_warning("--pareto-h does nothing without --distribution pareto");
@@ -161,23 +160,23 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   if (spec.replay.connections < team.size()) throw usage_error("--connections is less than the number of ranks");
   if (team.size() > 1 && spec.jobs.any())
     throw usage_error("--sweep and --exec need a run on one host, and not over MPI");
-  if (team.leads() && !context.quiet) warn_of_slips(spec.workload);
+  if (team.leads() && !context.quiet) warn_about_unused_options(spec.workload);
   if (team.leads() && !spec.existing.empty()) {
     log_warning(
         "this run tries to provoke a stall, and that stops every client of the server. Use a copy, such as a restored "
         "backup; beside production, use inspect or watch.");
   }
-  std::optional<Contact> contact(context);
-  const ServerInfo server = contact->server;
+  std::optional<ServerSession> session(context);
+  const ServerInfo server = session->server;
   WorkloadSpec workload_spec = spec.workload;
   workload_spec.dialect = server.dialect();
   workload_spec.pattern.seed =
       std::stoull(team.from_leader(std::to_string(spec.seed.value_or(std::random_device()()))));
-  const Subject subject = spec.existing.empty() ? own_dataset(contact->connection, spec, workload_spec)
-                                                : existing_tables(contact->connection, spec, workload_spec, team);
+  const Subject subject = spec.existing.empty() ? own_dataset(session->connection, spec, workload_spec)
+                                                : existing_tables(session->connection, spec, workload_spec, team);
   const Workload& workload = subject.workload;
-  if (team.leads()) check_users_sql(contact->connection, spec, workload, context.stop);
-  contact.reset();
+  if (team.leads()) check_users_sql(session->connection, spec, workload, context.stop);
+  session.reset();
   refuse_live_server(context, spec.sampling, 0);
   Replay replay(context.target, workload, spec.replay, team, context.stop);
 

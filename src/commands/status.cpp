@@ -79,9 +79,9 @@ Options status_options(StatusSpec& spec) {
 }
 
 Status dataset_status(const Context& context, const StatusSpec& spec) {
-  Contact contact(context);
-  Connection& connection = contact.connection;
-  Status status{.result = result_header("status", context, contact.server)};
+  ServerSession session(context);
+  Connection& connection = session.connection;
+  Status status{.result = result_header("status", context, session.server)};
   status.result.complete = true;
   Section list{.title = "Datasets",
                .table = {.header = {"dataset", "state", "schemas", "tables", "layout", "rows", "definition"}}};
@@ -104,12 +104,12 @@ Status dataset_status(const Context& context, const StatusSpec& spec) {
          format_count(dataset.rows), dataset.definition});
     status.result.dataset = dataset;
     Numbers& measures = status.result.measures =
-        spec.footprint ? measure_footprint(contact.server, manifest, context.stop) : Numbers{};
+        spec.footprint ? measure_footprint(session.server, manifest, context.stop) : Numbers{};
     if (spec.footprint)
       status.document.push_back(footprint_section(manifest.shape, measures, has_unwritten_pages(connection, measures)));
     measures["tables_recorded"] = static_cast<double>(tables);
     if (!spec.verify) continue;
-    const Verification verified = verify(connection, contact.server, manifest);
+    const Verification verified = verify(connection, session.server, manifest);
     status.document.push_back(verification_section(manifest, verified));
     if (verified.missing_count > 0 && verified.tables_found != tables)
       list.table.rows.back()[3] = format_count(verified.tables_found) + " of " + format_count(dataset.tables);

@@ -21,11 +21,11 @@ struct Listeners {
     if (profiler) profiler->note(stall);
   }
 
-  void note(const Pulse& pulse) {
-    if (exporter) exporter->note(pulse);
-    if (events) events->note(pulse);
-    if (profiler) profiler->note_stalled(pulse.stalled);
-    if (pulse.sight == CanarySight::freezes && !std::exchange(told_of_canary, true)) {
+  void note(const ServerState& state) {
+    if (exporter) exporter->note(state);
+    if (events) events->note(state);
+    if (profiler) profiler->note_stalled(state.stalled);
+    if (state.coverage == CanaryCoverage::freezes && !std::exchange(told_of_canary, true)) {
       log_warning(
           "the canary cannot time dictionary stalls here: it needs PROCESS, and it stops where it would slow the "
           "server. A "
@@ -53,7 +53,7 @@ void require_sampling(const SamplingSpec& sampling) {
 
 Measured watch_server(const Context& context, const WatchSpec& spec, const fs::path& journal) {
   require_sampling(spec.sampling);
-  const ServerInfo server = Contact(context).server;
+  const ServerInfo server = ServerSession(context).server;
   Result header = result_header("watch", context, server);
   Listeners listeners;
   if (spec.listen) listeners.exporter.emplace(*spec.listen);
@@ -61,7 +61,8 @@ Measured watch_server(const Context& context, const WatchSpec& spec, const fs::p
   const fs::path profile_folder = profile_folder_for(spec.profile_folder, journal);
   if (spec.profile_server) {
     header.settings["profile-server"] = "on";
-    listeners.profiler.emplace([&context] { return Contact(context).server.process; }, profile_folder, context.stop);
+    listeners.profiler.emplace([&context] { return ServerSession(context).server.process; }, profile_folder,
+                               context.stop);
   }
 
   const bool timed = spec.time > 0s;
@@ -76,7 +77,7 @@ Measured watch_server(const Context& context, const WatchSpec& spec, const fs::p
                log_line(watch_line(interval, sample));
            },
        .on_stall = [&](const Stall& stall) { listeners.note(stall); },
-       .on_pulse = [&](const Pulse& pulse) { listeners.note(pulse); }},
+       .on_state_change = [&](const ServerState& state) { listeners.note(state); }},
       std::move(header));
   measurement.collector().start(Clock::now());
   const bool finished = sleep_for(timed ? spec.time : Duration(24h * 3650), context.stop);

@@ -47,7 +47,7 @@ std::optional<Column> fillable_column(const Row& row) {
 }
 
 /// One table, while its model is worked out.
-struct Learning {
+struct TableAnalysis {
   TableModel& model;
   TableConstraints constraints;
   std::vector<std::string> blank;  ///< The columns that get no value.
@@ -60,7 +60,7 @@ struct Learning {
   }
 };
 
-void read_columns(Connection& connection, const std::string& schema, const std::string& name, Learning& table) {
+void read_columns(Connection& connection, const std::string& schema, const std::string& name, TableAnalysis& table) {
   TableModel& model = table.model;
   model.columns.clear();
   model.fillable = true;
@@ -83,7 +83,7 @@ void read_columns(Connection& connection, const std::string& schema, const std::
 }
 
 /// The server lists the primary key first. Reads go by that, or else by a unique key.
-void mark_keys(const Learning& table) {
+void mark_keys(const TableAnalysis& table) {
   // Updates that move rows between partitions deadlock with each other.
   for (Column& column : table.model.columns)
     column.fixed = table.constraints.partitioned_by.contains(plain_name(column));
@@ -102,7 +102,7 @@ void mark_keys(const Learning& table) {
 
 /// How many rows in a row can share one value of a column, so that a parent has several children and a range read finds
 /// several rows. Each unique key that has the column must end in another one, which tells those rows apart.
-std::uint64_t rows_sharing_a_value(const Learning& table, const std::string& name) {
+std::uint64_t rows_sharing_a_value(const TableAnalysis& table, const std::string& name) {
   std::uint64_t rows = 4;
   for (const std::vector<std::string>& key : table.constraints.unique_keys) {
     if (std::ranges::count(key, name) == 0) continue;
@@ -114,7 +114,7 @@ std::uint64_t rows_sharing_a_value(const Learning& table, const std::string& nam
 }
 
 /// For the first column of a key of several. Foreign keys get theirs when they are tied to their parents.
-void repeat_leading_values(const Learning& table) {
+void repeat_leading_values(const TableAnalysis& table) {
   for (const std::vector<std::string>& key : table.constraints.unique_keys) {
     Column* first = key.empty() ? nullptr : table.find(key.front());
     if (first != nullptr && !first->auto_increment) first->repeats = rows_sharing_a_value(table, key.front());
@@ -122,7 +122,7 @@ void repeat_leading_values(const Learning& table) {
 }
 
 /// How many rows the table's unique keys can tell apart, or 0 for any number. Only a new row picks its parents freely.
-std::uint64_t most_rows(const Learning& table, bool of_new_rows) {
+std::uint64_t most_rows(const TableAnalysis& table, bool of_new_rows) {
   std::uint64_t most = kFreshRows;
   for (const std::vector<std::string>& key : table.constraints.unique_keys) {
     std::uint64_t own = 1;
@@ -145,8 +145,8 @@ std::uint64_t most_rows(const Learning& table, bool of_new_rows) {
 }
 
 /// Gives a foreign key's columns their parent's values, so that each row of the child names a row of the parent.
-void tie_to_parent(const Shape& shape, Learning& child, const TableConstraints::ForeignKey& key,
-                   const Learning* parent) {
+void tie_to_parent(const Shape& shape, TableAnalysis& child, const TableConstraints::ForeignKey& key,
+                   const TableAnalysis* parent) {
   const std::uint64_t limit = parent != nullptr ? most_rows(*parent, false) : 0;
   const bool has_rows = parent != nullptr && parent->passes && gets_rows(shape, parent->model);
   for (std::size_t index = 0; index < std::min(key.columns.size(), key.parent_columns.size()); ++index) {
@@ -179,20 +179,20 @@ void tie_to_parent(const Shape& shape, Learning& child, const TableConstraints::
   }
 }
 
-void tie_foreign_keys(const Shape& shape, std::vector<Learning>& tables) {
+void tie_foreign_keys(const Shape& shape, std::vector<TableAnalysis>& tables) {
   // A parent's key can be a foreign key itself, and each pass carries values one step further down.
   constexpr int kDeepestChain = 4;
-  std::map<std::string, const Learning*> by_name;
-  for (const Learning& table : tables) by_name[to_lower(table.model.name)] = &table;
+  std::map<std::string, const TableAnalysis*> by_name;
+  for (const TableAnalysis& table : tables) by_name[to_lower(table.model.name)] = &table;
   for (int pass = 0; pass < kDeepestChain; ++pass) {
-    for (Learning& child : tables) {
+    for (TableAnalysis& child : tables) {
       for (const auto& key : child.constraints.foreign_keys)
         tie_to_parent(shape, child, key, lookup(by_name, to_lower(key.parent)).value_or(nullptr));
     }
   }
 }
 
-void conclude(Connection& connection, const Shape& shape, Learning& table) {
+void conclude(Connection& connection, const Shape& shape, TableAnalysis& table) {
   TableModel& model = table.model;
   const TableConstraints& constraints = table.constraints;
   model.has_unique_values = std::ranges::any_of(constraints.unique_keys, [&](const auto& key) {
@@ -210,18 +210,18 @@ void conclude(Connection& connection, const Shape& shape, Learning& table) {
 }  // namespace
 
 void learn_columns(Connection& connection, Shape& shape) {
-  std::vector<Learning> tables;
+  std::vector<TableAnalysis> tables;
   for (TableModel& model : shape.blueprint.tables) {
     const TableId id{0, tables.size()};
     const std::string definition = connection.query("SHOW CREATE TABLE " + shape.qualified_name(id)).at(0).at(1);
-    Learning& table = tables.emplace_back(model, read_constraints(definition, connection.dialect()));
+    TableAnalysis& table = tables.emplace_back(model, read_constraints(definition, connection.dialect()));
     read_columns(connection, shape.schema_name(0), shape.table_name(id.table), table);
     mark_keys(table);
     repeat_leading_values(table);
     table.passes = find_passing_values(connection, model, table.blank, table.constraints.conditions);
   }
   tie_foreign_keys(shape, tables);
-  for (Learning& table : tables) conclude(connection, shape, table);
+  for (TableAnalysis& table : tables) conclude(connection, shape, table);
   shape.blueprint.columns_known = shape.blueprint.constraints_known = true;
 }
 

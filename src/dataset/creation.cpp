@@ -143,11 +143,11 @@ Creation::Creation(DdlAccess access, const ServerInfo& server, const Shape& want
   leader.run([&](Connection& connection, bool) {
     check_layout_is_allowed(connection, server_, manifest_.shape);
     check_names_are_free(connection);
-    if (const auto strangers = find_strangers(connection, manifest_); !strangers.empty()) {
+    if (const auto foreign_tables = find_foreign_tables(connection, manifest_); !foreign_tables.empty()) {
       throw environment_error(
           "the table {} is not the one that dictstorm would have made: its columns differ, or it has other rows\n  "
           "Nothing was changed. Rename or drop it, then run the same command to continue.",
-          manifest_.shape.qualified_name(manifest_.shape.table_at(strangers.front())));
+          manifest_.shape.qualified_name(manifest_.shape.table_at(foreign_tables.front())));
     }
   });
   check_room();
@@ -225,19 +225,19 @@ void Creation::claim(std::uint64_t created, std::uint64_t claimed) {
                                      format_bytes(3 * disk_.reserve())));
 }
 
-void Creation::prove() {
+void Creation::try_blueprint() {
   Shape bare = manifest_.shape;
   bare.rows = 0;
   GapDetector gaps(24h);
-  Recorder unheard(1, gaps);
+  Recorder unused(1, gaps);
   const Batch first = Batches(bare, 1).at(0);
   claim(0, first.count);
   try {
-    Builder(bare, server_, first.count, unheard).build_with(workers_, first, {});
+    Builder(bare, server_, first.count, unused).build_with(workers_, first, {});
   } catch (const StepError& error) {
     if (!error.is(ErrorClass::other) && !error.is(ErrorClass::missing) && !error.is(ErrorClass::exists)) throw;
     // Nothing else exists yet, so take it all back: the corrected command is a different shape.
-    Removal(*leader_, server_, manifest_).run(workers_, 1, unheard, access_.stop);
+    Removal(*leader_, server_, manifest_).run(workers_, 1, unused, access_.stop);
     throw usage_error("the server refused the definition: {}\n  Nothing was left on the server.", error.what());
   }
   workers_.front().run([&](Connection& connection, bool) {
@@ -254,7 +254,7 @@ void Creation::prove() {
 
 void Creation::repair() {
   GapDetector gaps(24h);
-  Recorder unheard(1, gaps);
+  Recorder unused(1, gaps);
   std::optional<DdlSession> session;
   leader_->run([&](Connection& connection, bool) {
     verify_each(connection, server_, manifest_, [&](std::uint64_t schema, const std::vector<SchemaObject>& missing) {
@@ -268,7 +268,7 @@ void Creation::repair() {
           throw name_taken(describe(name, object), false);
       });
       if (!session) session = std::move(open_workers(access_, manifest_.shape.name, 1).front());
-      Builder(manifest_.shape, server_, 0, unheard).remake(*session, schema, missing);
+      Builder(manifest_.shape, server_, 0, unused).remake(*session, schema, missing);
       repaired_ = true;
     });
   });
@@ -287,7 +287,7 @@ void Creation::prepare() {
       if (grown_) save_shape(connection, manifest_.shape);
     });
     recorded_ = true;
-    if (!manifest_.progress.proven) prove();
+    if (!manifest_.progress.proven) try_blueprint();
   }
   const std::string shape = team_.from_leader(to_json(manifest_.shape));
   manifest_ =

@@ -97,8 +97,8 @@ void DdlSession::run(const std::function<void(Connection&, bool again)>& work, c
         if (on_error) on_error(error);
         if (!lost) log_warning("{}; trying again", error.what());
       }
-      if (connection_ && connection_->lifeline()->found_dead_since.load() != TimePoint::max())
-        dead_id_ = connection_->lifeline()->id;
+      if (connection_ && connection_->shared_socket()->found_dead_since.load() != TimePoint::max())
+        dead_id_ = connection_->shared_socket()->id;
       if (lost) connection_.reset();
       if (lost && !lost_at) lost_at = Clock::now();
       if (lost_at && Clock::now() - *lost_at >= access_.reconnect_timeout) {

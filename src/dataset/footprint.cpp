@@ -50,7 +50,7 @@ struct Record {
 };
 
 /// Adds files up, and keeps an even sample of their records however many there are.
-class Survey {
+class FileTotals {
  public:
   void add(const fs::path& path) {
     struct stat info{};
@@ -117,7 +117,7 @@ Numbers measure_footprint(const ServerInfo& server, const Manifest& manifest, co
     throw environment_error("--footprint reads the server's files, so it needs to run on the database host");
   const fs::path& folder = *server.data_folder;
   const Shape& shape = manifest.shape;
-  Survey own;
+  FileTotals own;
   for (std::uint64_t schema = 0; schema < manifest.claimed_schemas(); ++schema) {
     if (stop.stop_requested()) throw interrupted();
     own.add(folder / shape.schema_name(schema));
@@ -133,7 +133,7 @@ Numbers measure_footprint(const ServerInfo& server, const Manifest& manifest, co
   }
   if (own.allocated > 0) measures["compression_ratio"] = own.apparent / own.allocated;
   own.estimate_compression(measures, stop);
-  Survey dictionary;
+  FileTotals dictionary;
   dictionary.add(folder / "mysql.ibd");
   if (dictionary.files > 0) measures["dictionary_bytes"] = dictionary.apparent;
   return measures;

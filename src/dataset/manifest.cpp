@@ -36,7 +36,7 @@ FIELDS(Shape, KEY(name), KEY(schemas), KEY(tables), KEY(layout), KEY(schemas_per
        KEY(fill_tables_with_triggers), KEY(blueprint), KEY(dense));
 FIELDS(DropPass, KEY(done), KEY(kept));
 FIELDS(Progress, KEY(claimed), KEY(created), KEY(proven), KEY(dropping), KEY(tables), KEY(schemas), KEY(tablespaces),
-       KEY(strangers), KEY(dropping_since));
+       KEY_AS("strangers", foreign_tables), KEY(dropping_since));
 
 DatasetSummary summarise(const Shape& shape) {
   const Blueprint& blueprint = shape.blueprint;
@@ -92,7 +92,7 @@ std::optional<Manifest> load_manifest(Connection& connection, const std::string&
   }
   try {
     Manifest manifest = manifest_from_json(row[1], row[2], row[3]);
-    // A copy under another name must not pass for the owner of the original's tables.
+    // A copy of a manifest under another name does not own the original's tables.
     if (manifest.shape.name != dataset)
       throw std::invalid_argument("it describes the dataset '" + manifest.shape.name + "'");
     return manifest;

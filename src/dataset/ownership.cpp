@@ -12,7 +12,7 @@ Ownership::Ownership(const Manifest& manifest, const ServerInfo& server)
       tables_per_schema_(manifest.shape.tables),
       claimed_(manifest.progress.claimed),
       churn_prefix_(manifest.churn_prefix()),
-      strangers_(manifest.progress.strangers) {
+      foreign_tables_(manifest.progress.foreign_tables) {
   for (const TableModel& table : manifest.shape.blueprint.tables) tables_.emplace(folded(table.name), tables_.size());
   for (const SchemaObject& object : manifest.shape.blueprint.others) others_.emplace(object.kind, folded(object.name));
   for (const std::string& name : passing_tables(manifest.shape.blueprint)) {
@@ -39,9 +39,9 @@ std::string signature_of(Connection& connection, const Shape& shape, TableId tab
   return fmt::format("{:016x}", fingerprint(columns));
 }
 
-std::vector<std::uint64_t> find_strangers(Connection& connection, const Manifest& manifest) {
+std::vector<std::uint64_t> find_foreign_tables(Connection& connection, const Manifest& manifest) {
   const Shape& shape = manifest.shape;
-  const auto is_a_stranger = [&](TableId id) {
+  const auto is_foreign = [&](TableId id) {
     const TableModel& model = shape.model(id.table);
     if (!model.altered && !model.signature.empty() && model.signature != signature_of(connection, shape, id))
       return true;
@@ -49,16 +49,16 @@ std::vector<std::uint64_t> find_strangers(Connection& connection, const Manifest
     return !shape.fill_tables_with_triggers &&
            !connection.query(fmt::format("SELECT 1 FROM {} LIMIT {}, 1", shape.qualified_name(id), shape.rows)).empty();
   };
-  std::vector<std::uint64_t> strangers;
+  std::vector<std::uint64_t> foreign_tables;
   for (std::uint64_t from = manifest.progress.created; from < manifest.progress.claimed;) {
     const TableId first = shape.table_at(from);
     const Batch part{first.schema, first.table, std::min(manifest.progress.claimed - from, shape.tables - first.table)};
     for (const std::uint64_t table : existing_tables(connection, shape, part)) {
-      if (is_a_stranger({first.schema, table})) strangers.push_back(shape.index_of({first.schema, table}));
+      if (is_foreign({first.schema, table})) foreign_tables.push_back(shape.index_of({first.schema, table}));
     }
     from += part.count;
   }
-  return strangers;
+  return foreign_tables;
 }
 
 std::optional<std::uint64_t> Ownership::claimed_table(std::uint64_t schema, const SchemaObject& object) const {
@@ -66,7 +66,7 @@ std::optional<std::uint64_t> Ownership::claimed_table(std::uint64_t schema, cons
   const auto table = repeated_ ? index_in_name(object.name, "t") : lookup(tables_, folded(object.name));
   if (!table || *table >= tables_per_schema_) return std::nullopt;
   const std::uint64_t index = schema * tables_per_schema_ + *table;
-  return index < claimed_ && !std::ranges::binary_search(strangers_, index) ? table : std::nullopt;
+  return index < claimed_ && !std::ranges::binary_search(foreign_tables_, index) ? table : std::nullopt;
 }
 
 bool Ownership::is_template_object(const SchemaObject& object) const {

@@ -123,7 +123,7 @@ std::vector<std::uint64_t> Removal::own_tables(Connection& connection, const Bat
   connection.execute("SET time_zone='+00:00'");  // a local time can stand for two moments
   std::vector<std::uint64_t> tables = tables_made_by(connection, shape, batch, manifest_.progress.dropping_since);
   std::erase_if(tables, [&](std::uint64_t table) {
-    return std::ranges::binary_search(manifest_.progress.strangers, shape.index_of({batch.schema, table}));
+    return std::ranges::binary_search(manifest_.progress.foreign_tables, shape.index_of({batch.schema, table}));
   });
   return tables;
 }
@@ -235,7 +235,7 @@ void Removal::run(std::vector<DdlSession>& workers, std::uint64_t batch, Recorde
   const Shape& shape = manifest_.shape;
   Progress& progress = manifest_.progress;
   leader_.run([&](Connection& connection, bool) {
-    if (!progress.dropping) progress.strangers = find_strangers(connection, manifest_);
+    if (!progress.dropping) progress.foreign_tables = find_foreign_tables(connection, manifest_);
     if (progress.dropping_since == 0)
       progress.dropping_since = std::stoull(connection.value("SELECT UNIX_TIMESTAMP()"));
   });

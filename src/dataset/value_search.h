@@ -6,8 +6,8 @@
 #include "dictstorm/schema/blueprint.h"
 #include "dictstorm/schema/table_constraints.h"
 
-// Finds made-up values that pass a table's CHECK constraints and fit its partitions. The server is the judge: it is
-// asked what each condition says of sample rows, and no table is touched.
+// Finds made-up values that pass a table's CHECK constraints and fit its partitions. The server is asked what each
+// condition says of sample rows, and no table is touched.
 
 namespace dictstorm {
 

@@ -17,7 +17,7 @@ void note(std::vector<std::string>& names, std::uint64_t& count, std::string des
 
 Verification verify(Connection& connection, const ServerInfo& server, const Manifest& manifest) {
   Manifest checked = manifest;
-  if (!checked.progress.dropping) checked.progress.strangers = find_strangers(connection, manifest);
+  if (!checked.progress.dropping) checked.progress.foreign_tables = find_foreign_tables(connection, manifest);
   return verify_each(connection, server, checked, {});
 }
 

@@ -35,7 +35,7 @@ class CapacityRun {
       result_.settings["script " + script.name()] = script.identity();
     result_.capacity.emplace();
     result_.costs = spec.load.costs;
-    // A template that was edited, or a server that was upgraded, makes the earlier figures another question's.
+    // A template that was edited, or a server that was upgraded, makes the earlier figures invalid.
     if (earlier_ && earlier_->capacity && earlier_->settings == result_.settings &&
         earlier_->server.version == result_.server.version) {
       result_.costs = earlier_->costs;
@@ -54,7 +54,7 @@ class CapacityRun {
       conclude(shortfall);
       clean_up();
     } catch (const Error& error) {
-      measured.failure = Error(error.exit_code(), fmt::format("{}\n  {}", error.what(), way_on()));
+      measured.failure = Error(error.exit_code(), fmt::format("{}\n  {}", error.what(), how_to_continue()));
     }
     measured.result = std::move(result_);
     measured.note_how_it_ended();
@@ -74,7 +74,7 @@ class CapacityRun {
     return fmt::format("{} {}", one.tables, one.blueprint.repeated ? one.blueprint.source : one.blueprint.fingerprint);
   }
 
-  std::string way_on() const {
+  std::string how_to_continue() const {
     if (gave_up_) return "Nothing was left behind.";
     return fmt::format("The same command continues from {}.{}", progress_file_.string(),
                        bed_.is_sandbox()
@@ -256,7 +256,7 @@ class CapacityRun {
                 capacity.schemas ? std::max(2 * std::max(size, capacity.estimated_limit.value_or(0)),
                                             capacity.points.empty() ? 0 : capacity.points.back().schemas)
                                  : size);
-    if (spec_.load.costs) warn_of_misfits(result_, width_of(bed_.shape()));
+    if (spec_.load.costs) warn_about_other_costs(result_, width_of(bed_.shape()));
     if (result_.costs && result_.costs->basis == Basis::measured && as_measured.basis == Basis::typical)
       result_.costs->server = bed_.server().version;
     Shape at_answer = bed_.shape();

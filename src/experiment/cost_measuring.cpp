@@ -58,20 +58,20 @@ TimedPass time_idle_pass(const Context& context, Connection& connection, Instrum
 }
 
 /// Fills the caches of a server that nobody has used yet, one after another, and leaves every table in them.
-void measure_memory(const Context& context, Contact& contact, Instrumentation& changes, const Shape& shape,
+void measure_memory(const Context& context, ServerSession& session, Instrumentation& changes, const Shape& shape,
                     Costs& costs) {
   constexpr std::uint64_t kHandles = 4000;
-  Connection& connection = contact.connection;
+  Connection& connection = session.connection;
   const Tenant tenant = tenant_of(shape);
   const std::uint64_t tables = shape.total_tables();
   const double entries = as_real(shape.schemas) * (tenant.evictable_entries + tenant.never_evicted);
-  const auto memory = [&] { return memory_beside_the_pool(contact).value_or(0); };
+  const auto memory = [&] { return memory_beside_the_pool(session).value_or(0); };
 
   // Between two passes InnoDB keeps all that is opened, while the SQL layer stays within the setting.
   const double empty = memory();
   const double evicted_before = eviction_so_far(connection).evicted;
   open_tables(context, shape, tables);
-  changes.set_global(connection, "table_definition_cache", contact.server.dialect().largest_definition_cache());
+  changes.set_global(connection, "table_definition_cache", session.server.dialect().largest_definition_cache());
   const double in_innodb = memory() - empty;
   const bool innodb_kept_all = eviction_so_far(connection).evicted - evicted_before < entries / 10;
   open_tables(context, shape, tables);
@@ -95,10 +95,10 @@ void measure_memory(const Context& context, Contact& contact, Instrumentation& c
 
 }  // namespace
 
-std::optional<double> memory_beside_the_pool(Contact& contact) {
-  const auto usage = contact.server.process ? process_usage(*contact.server.process) : std::nullopt;
+std::optional<double> memory_beside_the_pool(ServerSession& session) {
+  const auto usage = session.server.process ? process_usage(*session.server.process) : std::nullopt;
   if (!usage) return std::nullopt;
-  return usage->resident_bytes - status_of(contact.connection, "Innodb_buffer_pool_bytes_data");
+  return usage->resident_bytes - status_of(session.connection, "Innodb_buffer_pool_bytes_data");
 }
 
 void wait_for_idle_pass(const Context& context) {
@@ -109,13 +109,13 @@ void wait_for_idle_pass(const Context& context) {
 }
 
 Costs measure_costs(const Context& context, const Shape& shape, bool just_started) {
-  Contact contact(context);
-  Connection& connection = contact.connection;
-  const Dialect dialect = contact.server.dialect();
+  ServerSession session(context);
+  Connection& connection = session.connection;
+  const Dialect dialect = session.server.dialect();
   const Tenant tenant = tenant_of(shape);
-  const CacheSettings settings = cache_settings_in(contact.server.variables);
+  const CacheSettings settings = cache_settings_in(session.server.variables);
   Costs costs = typical_costs(width_of(shape), dialect);
-  costs.server = contact.server.version;
+  costs.server = session.server.version;
 
   Instrumentation changes(context.target, context.stop);
   // From here on only the dataset's tables are cached, so each later pass is a short one.
@@ -130,7 +130,7 @@ Costs measure_costs(const Context& context, const Shape& shape, bool just_starte
   std::array<std::vector<TimedPass>, kSteps> steps;
   for (int round = 0; round < rounds; ++round) {
     if (std::exchange(just_started, false)) {
-      measure_memory(context, contact, changes, shape, costs);
+      measure_memory(context, session, changes, shape, costs);
     } else {
       changes.set_global(connection, "table_definition_cache", dialect.largest_definition_cache());
       open_tables(context, shape, shape.total_tables());

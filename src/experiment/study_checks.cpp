@@ -30,10 +30,10 @@ void check_libraries(const Variant& variant, const Installation& server) {
 }
 
 void check_settings(const Variant& variant, const Installation& server) {
-  const auto together = refusal_of(server, variant.server.settings);
+  const auto together = why_settings_refused(server, variant.server.settings);
   if (!together) return;
   for (const auto& setting : variant.server.settings) {
-    if (const auto alone = refusal_of(server, {setting})) {
+    if (const auto alone = why_settings_refused(server, {setting})) {
       throw usage_error("{}: mysqld {} refuses {}: {}", place_of(variant, setting.first), server.version, setting.first,
                         *alone);
     }

@@ -15,7 +15,7 @@ Options run_step_options(RunSpec& spec) {
   std::erase_if(options, [](const Option& option) {
     return is_one_of(option.name, {"schemas", "existing", "allow-writes", "yes", "costs", "replica"});
   });
-  // A study file gets passed around, and running one must not run a stranger's program.
+  // Study files are shared, so running one must not run a program that its author chose.
   std::ranges::find(options, "exec", &Option::name)->set = [](std::string_view) {
     throw usage_error("a command is accepted only on the command line of `dictstorm run`, never in a study file");
   };

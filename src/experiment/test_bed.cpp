@@ -30,10 +30,10 @@ TestBed::TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs,
     refuse_live_server(*theirs, {}, 0);
   }
   if (theirs) {
-    Contact contact(*theirs);
-    request_.read_like(contact.connection, contact.server);
+    ServerSession session(*theirs);
+    request_.read_like(session.connection, session.server);
     for (const char* name : {"table_definition_cache", "table_open_cache", "table_open_cache_instances"})
-      sandbox_spec_.settings.emplace(name, contact.server.variable(name));
+      sandbox_spec_.settings.emplace(name, session.server.variable(name));
   }
   if (!spec.on_server) {
     sandbox_.emplace(spec.folder);
@@ -42,13 +42,13 @@ TestBed::TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs,
     sandbox_->start(sandbox_spec_, stop);
     context_.target = sandbox_->target();
   }
-  Contact contact(context_);
-  server_ = contact.server;
+  ServerSession session(context_);
+  server_ = session.server;
   for (const std::string& sentence :
        sandbox_ ? adjusted_settings(sandbox_spec_.settings, server_.variables) : std::vector<std::string>{})
     log_warning("{}", sentence);
   shape_ = request_.resolve(server_.dialect(), true);
-  const auto earlier = load_manifest(contact.connection, shape_.name);
+  const auto earlier = load_manifest(session.connection, shape_.name);
   if (earlier && !resuming) {
     throw environment_error(
         "the dataset '{}' exists already, and capacity would remove it\n  Nothing was changed. Choose another name "
@@ -97,8 +97,8 @@ void TestBed::build(std::uint64_t schemas) {
   with_server([&](const Context& context) { checked(create_dataset(context, create, request_.resized(wanted), {})); });
   if (effort > 0) seconds_building_ += seconds_since(start);
   effort_built_ += effort;
-  Contact contact(context_);
-  shape_ = require_manifest(contact.connection, shape_.name).shape;
+  ServerSession session(context_);
+  shape_ = require_manifest(session.connection, shape_.name).shape;
 }
 
 bool TestBed::restart() {
@@ -124,7 +124,7 @@ Result TestBed::run(std::uint64_t schemas, Duration time) {
 
 void TestBed::remove_dataset() {
   if (sandbox_) return;
-  if (Contact contact(context_); !load_manifest(contact.connection, shape_.name)) return;
+  if (ServerSession session(context_); !load_manifest(session.connection, shape_.name)) return;
   log_info("removing the dataset '{}'", shape_.name);
   checked(drop_dataset(context_, {.dataset = shape_.name, .sampling = {.sample_interval = 0s}}, {}));
 }

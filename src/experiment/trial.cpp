@@ -29,8 +29,8 @@ SandboxSpec builder_of(const Variant& variant) {
 
 Result timed_restart(const Sandbox& sandbox, const SandboxSpec& spec, const std::string& dataset, Context& context) {
   const Manifest manifest = [&] {
-    Contact contact(context);
-    return require_manifest(contact.connection, dataset);
+    ServerSession session(context);
+    return require_manifest(session.connection, dataset);
   }();
   fmt::memory_buffer query;
   Workload(manifest.shape, {}).render(0, 0, query);
@@ -42,7 +42,7 @@ Result timed_restart(const Sandbox& sandbox, const SandboxSpec& spec, const std:
   Connection(context.target, context.stop).execute(fmt::to_string(query));
   const double first_query_s = seconds_since(stopped);
 
-  const ServerInfo server = Contact(context).server;
+  const ServerInfo server = ServerSession(context).server;
   Result result = result_header("restart", context, server);
   result.complete = true;
   result.dataset = summarise(manifest.shape);

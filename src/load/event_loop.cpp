@@ -10,7 +10,7 @@
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"
 #include "dictstorm/base/threads.h"
-#include "dictstorm/load/ledger.h"
+#include "dictstorm/load/operation_tracker.h"
 #include "dictstorm/load/session.h"
 
 namespace dictstorm {
@@ -26,7 +26,7 @@ struct Opening {
 
 /// A place for one connection. While a helper thread connects it, only that thread touches its session and its opening.
 struct Slot {
-  std::optional<Flight> flight;
+  std::optional<SentOperation> operation;
   std::optional<std::uint64_t> table;
   std::optional<RowClaim> claim;
   bool looks_up_keys = false;
@@ -35,14 +35,14 @@ struct Slot {
   std::optional<Session> session;
 };
 
-/// Waits on the sockets. What to send comes from the scheduler, and what happened goes to the ledger.
+/// Waits on the sockets. What to send comes from the scheduler, and what happened goes to the tracker.
 class EventLoop {
  public:
   EventLoop(const LoopPlan& plan, const Schedule& schedule, std::vector<Connection> connections, Recorder& recorder,
             TouchedTables& touched, const std::stop_token& stop)
       : plan_(plan),
         scheduler_(*plan.workload, schedule),
-        ledger_(*plan.workload, schedule, plan.origin, recorder),
+        tracker_(*plan.workload, schedule, plan.origin, recorder),
         touched_(touched),
         stop_(stop),
         slots_(schedule.connections),
@@ -69,18 +69,18 @@ class EventLoop {
     now_ = Clock::now();
     while (!stop_.stop_requested()) {
       dispatch();
-      if (now_ >= plan_.end && ledger_.in_flight() == 0) break;
+      if (now_ >= plan_.end && tracker_.in_flight() == 0) break;
       if (now_ < plan_.end) set_timer(idle_.empty() ? plan_.end : scheduler_.next_due());
       const int ready = epoll_wait(epoll_.get(), events.data(), static_cast<int>(events.size()), -1);
       now_ = Clock::now();
       for (int index = 0; index < ready; ++index) handle(events[index].data.ptr);
     }
     for (const Slot& slot : slots_) {
-      if (slot.flight) ledger_.abandoned(*slot.flight, now_);
+      if (slot.operation) tracker_.abandoned(*slot.operation, now_);
     }
     const double seconds = to_seconds(std::min(now_, plan_.end) - plan_.start);
-    return {.backlog = ledger_.close(scheduler_, now_),
-            .unfinished = ledger_.in_flight(),
+    return {.backlog = tracker_.close(scheduler_, now_),
+            .unfinished = tracker_.in_flight(),
             .busy_share = (thread_cpu_seconds() - cpu_at_start) / std::max(seconds, 1e-3)};
   }
 
@@ -116,8 +116,8 @@ class EventLoop {
     if (slot.session) epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, slot.session->socket(), nullptr);
   }
 
-  std::optional<Outcome> begin(Slot& slot, const Ticket& ticket) {
-    plan_.workload->build(ticket.part, ticket.number, operation_);
+  std::optional<Outcome> begin(Slot& slot, const Scheduled& scheduled) {
+    plan_.workload->build(scheduled.part, scheduled.number, operation_);
     slot.table = operation_.table;
     slot.claim = operation_.claim;
     slot.looks_up_keys = operation_.looks_up_keys;
@@ -129,25 +129,25 @@ class EventLoop {
   }
 
   /// Has an outcome once the operation is over.
-  std::optional<Outcome> resume(Slot& slot, const Ticket& ticket) {
+  std::optional<Outcome> resume(Slot& slot, const Scheduled& scheduled) {
     const auto outcome = session_of(slot).resume();
     if (!outcome || outcome->error != 0 || !slot.looks_up_keys || !slot.table) return outcome;
     plan_.workload->tables().learn_keys(*slot.table, session_of(slot).last_row());
-    return slot.is_only_a_lookup ? begin(slot, ticket) : outcome;
+    return slot.is_only_a_lookup ? begin(slot, scheduled) : outcome;
   }
 
   /// Sends whatever is due, as far as there are free connections.
   void dispatch() {
     while (!idle_.empty()) {
-      const std::optional<Ticket> ticket = scheduler_.take(now_);
-      if (!ticket) return;
+      const std::optional<Scheduled> scheduled = scheduler_.take(now_);
+      if (!scheduled) return;
       Slot& slot = *idle_.front();
       idle_.pop_front();
-      slot.flight = ledger_.sent(*ticket, now_);
-      const auto failure = begin(slot, *ticket);
+      slot.operation = tracker_.sent(*scheduled, now_);
+      const auto failure = begin(slot, *scheduled);
       // At a fixed rate, a time from before the send would delay the next operation that is due.
       if (plan_.rate || !idle_.empty()) now_ = Clock::now();
-      if (failure) complete(slot, *slot.flight, *failure);
+      if (failure) complete(slot, *slot.operation, *failure);
     }
   }
 
@@ -158,37 +158,37 @@ class EventLoop {
       return;
     }
     Slot& slot = *static_cast<Slot*>(owner);
-    if (!slot.flight) {
+    if (!slot.operation) {
       // An idle connection is readable only when the server has hung up.
       if (std::erase(idle_, &slot) > 0) reconnect(slot);
-    } else if (const auto outcome = resume(slot, slot.flight->ticket)) {
+    } else if (const auto outcome = resume(slot, slot.operation->scheduled)) {
       now_ = Clock::now();
-      complete(slot, *slot.flight, *outcome);
+      complete(slot, *slot.operation, *outcome);
       if (!plan_.rate) dispatch();
     }
   }
 
-  void complete(Slot& slot, Flight flight, const Outcome& outcome) {
-    // A stop request shuts the sockets down, so this error is our own doing and the operation stays unanswered.
+  void complete(Slot& slot, SentOperation operation, const Outcome& outcome) {
+    // A stop request shuts the sockets down, so we caused this error, and the operation stays unanswered.
     if (outcome.error != 0 && stop_.stop_requested()) return;
     const bool answered = outcome.error == 0 || classify(outcome.error) != ErrorClass::connection;
-    const Share& part = plan_.workload->mix()[flight.ticket.part];
+    const Share& part = plan_.workload->mix()[operation.scheduled.part];
     const bool ran_a_script = part.kind == Kind::script && slot.session && slot.session->reached_a_statement();
-    slot.flight.reset();
-    scheduler_.give_back(flight.ticket);
+    slot.operation.reset();
+    scheduler_.give_back(operation.scheduled);
     if (outcome.error != 0) {
       std::string message = slot.session ? slot.session->last_error() : slot.opening->message;
       if (ran_a_script)
         message =
             plan_.workload->scripts()[part.script].place_of(session_of(slot).statement_times().size()) + ": " + message;
-      ledger_.failed(flight, now_, answered, outcome.error, message);
+      tracker_.failed(operation, now_, answered, outcome.error, message);
     } else {
-      ledger_.succeeded(flight, now_, outcome.rows_changed);
-      if (slot.table && ledger_.is_measured(now_)) touched_.touch(*slot.table);
+      tracker_.succeeded(operation, now_, outcome.rows_changed);
+      if (slot.table && tracker_.is_measured(now_)) touched_.touch(*slot.table);
     }
     if (slot.claim) plan_.workload->inserted_rows().settle(*slot.claim, outcome.rows_changed == 1, outcome.new_id);
     const std::uint64_t prepares = slot.session ? slot.session->take_prepares() : 0;
-    if (plan_.requests != nullptr && slot.session && ledger_.is_measured(now_)) {
+    if (plan_.requests != nullptr && slot.session && tracker_.is_measured(now_)) {
       if (ran_a_script) plan_.requests->add_request(part.script, slot.session->statement_times(), outcome.error != 0);
       if (plan_.connect) plan_.requests->add_connect(slot.opening->took);
       plan_.requests->add_prepares(prepares);
@@ -228,7 +228,7 @@ class EventLoop {
   void reconnect(Slot& slot) {
     if (stop_.stop_requested()) return;
     forget_socket(slot);
-    ledger_.connection_lost(now_);
+    tracker_.connection_lost(now_);
     connectors_.submit([this, &slot] {
       slot.session.reset();
       for (const std::stop_token token = stop_connecting_.token(); !slot.session;) {
@@ -253,22 +253,22 @@ class EventLoop {
     const std::vector<Slot*> connected = std::exchange(connected_, {});
     lock.unlock();
     for (Slot* slot : connected) {
-      if (!slot->flight) {
-        ledger_.connection_replaced(now_);
+      if (!slot->operation) {
+        tracker_.connection_replaced(now_);
         put_to_work(*slot);
       } else if (!slot->session) {
-        complete(*slot, *slot->flight, {slot->opening->error});
+        complete(*slot, *slot->operation, {slot->opening->error});
       } else {
         watch(slot->session->socket(), slot, EPOLLIN);
         if (const auto failure = slot->session->begin(slot->opening->operation))
-          complete(*slot, *slot->flight, *failure);
+          complete(*slot, *slot->operation, *failure);
       }
     }
   }
 
   const LoopPlan& plan_;
   Scheduler scheduler_;
-  Ledger ledger_;
+  OperationTracker tracker_;
   TouchedTables& touched_;
   std::stop_token stop_;
   ChildStop stop_connecting_{stop_};

@@ -51,7 +51,7 @@ void Jobs::run(Entry& entry, const std::function<void(Job&)>& work) {
   }
   lock.lock();
   entry.job.errors += static_cast<std::uint64_t>(!failure.empty());
-  if (!failure.empty()) entry.job.last_words = failure;
+  if (!failure.empty()) entry.job.last_error_line = failure;
   entry.job.duration_s = to_seconds(std::min(Clock::now(), ended_) - start);
   entry.over = true;
 }

@@ -9,13 +9,13 @@
 namespace dictstorm {
 namespace {
 
-const TableModel& model_of(const Draw& draw) { return draw.workload.shape().model(draw.table.table); }
-std::uint64_t index_of(const Draw& draw) { return draw.workload.shape().index_of(draw.table); }
+const TableModel& model_of(const Pick& pick) { return pick.workload.shape().model(pick.table.table); }
+std::uint64_t index_of(const Pick& pick) { return pick.workload.shape().index_of(pick.table); }
 
-void start(std::string_view verb, const Draw& draw, Operation& out) {
+void start(std::string_view verb, const Pick& pick, Operation& out) {
   out.append(verb);
-  draw.workload.shape().append_qualified_name(draw.table, out.sql);
-  out.table = index_of(draw);
+  pick.workload.shape().append_qualified_name(pick.table, out.sql);
+  out.table = index_of(pick);
 }
 
 void append_cell(const Column& column, std::uint64_t row, Operation& out) {
@@ -33,13 +33,13 @@ void append_assignment(std::string_view before, const Column& column, std::uint6
 }
 
 /// A row's number beyond those that `--rows` made, and within what the table's unique keys can tell apart.
-std::uint64_t fresh_row(Draw& draw) {
-  const std::uint64_t seeded = draw.workload.shape().rows;
-  const std::uint64_t most = model_of(draw).most_rows;
-  return seeded + 1 + draw.random.below(most > seeded ? most - seeded : kFreshRows);
+std::uint64_t fresh_row(Pick& pick) {
+  const std::uint64_t seeded = pick.workload.shape().rows;
+  const std::uint64_t most = model_of(pick).most_rows;
+  return seeded + 1 + pick.random.below(most > seeded ? most - seeded : kFreshRows);
 }
 
-/// Its values come round again, and InnoDB then locks the gaps beside them. Two such writes at once can deadlock.
+/// Its key's values repeat, and InnoDB then locks the gaps beside them. Two such writes at once can deadlock.
 bool has_a_narrow_key(const TableModel& model) { return model.most_rows > 0; }
 
 const Column* find_column(const TableModel& model, const auto& test) {
@@ -54,18 +54,18 @@ const Column* column_to_update(const TableModel& model) {
 }
 
 /// False if the table has no row of this run's, or nothing that tells such a row from the others.
-bool try_delete(Draw& draw, Operation& out) {
-  const TableModel& model = model_of(draw);
+bool try_delete(Pick& pick, Operation& out) {
+  const TableModel& model = model_of(pick);
   const Column* counter = find_column(model, &Column::auto_increment);
   const Column* wide = find_column(model, [](const Column& column) {
     return column.parent_rows == 0 && column.repeats == 1 && column.type != ColumnType::json &&
            distinct_values(column) >= kFreshRows;
   });
   if (counter == nullptr && !has_key(model) && wide == nullptr) return false;
-  const auto row = draw.workload.inserted_rows().claim_for_delete(index_of(draw), has_a_narrow_key(model));
+  const auto row = pick.workload.inserted_rows().claim_for_delete(index_of(pick), has_a_narrow_key(model));
   if (!row) return false;
-  out.claim = {index_of(draw), row->number};
-  start("DELETE FROM ", draw, out);
+  out.claim = {index_of(pick), row->number};
+  start("DELETE FROM ", pick, out);
   if (counter != nullptr) {
     out.append(" WHERE " + counter->name + "=");
     out.append_value([&](fmt::memory_buffer& sql) { sql.append(std::to_string(row->id)); });
@@ -77,14 +77,14 @@ bool try_delete(Draw& draw, Operation& out) {
 }
 
 /// False if a narrow unique key seems to have no value left, or is being written.
-bool try_insert(Draw& draw, Operation& out) {
+bool try_insert(Pick& pick, Operation& out) {
   constexpr int kTries = 8;
-  const TableModel& model = model_of(draw);
+  const TableModel& model = model_of(pick);
   for (int tries = 0; tries < kTries; ++tries) {
-    const std::uint64_t row = fresh_row(draw);
-    if (!draw.workload.inserted_rows().claim_for_insert(index_of(draw), row, has_a_narrow_key(model))) continue;
-    out.claim = {index_of(draw), row, true};
-    start("INSERT INTO ", draw, out);
+    const std::uint64_t row = fresh_row(pick);
+    if (!pick.workload.inserted_rows().claim_for_insert(index_of(pick), row, has_a_narrow_key(model))) continue;
+    out.claim = {index_of(pick), row, true};
+    start("INSERT INTO ", pick, out);
     append_insert_lists(model, row, out);
     // An earlier run may have left a row with these values. Then this changes nothing, and is not this run's to delete.
     if (model.has_unique_values)
@@ -151,33 +151,33 @@ void append_row_choice(const TableModel& model, std::uint64_t row, Operation& ou
   if (!has_key(model)) out.append(" LIMIT 1");
 }
 
-void build_insert(Draw& draw, Operation& out) {
-  if (!try_insert(draw, out)) build_update(draw, out);
+void build_insert(Pick& pick, Operation& out) {
+  if (!try_insert(pick, out)) build_update(pick, out);
 }
 
-void build_update(Draw& draw, Operation& out) {
-  const TableModel& model = model_of(draw);
-  start("UPDATE ", draw, out);
+void build_update(Pick& pick, Operation& out) {
+  const TableModel& model = model_of(pick);
+  start("UPDATE ", pick, out);
   if (const Column* column = column_to_update(model)) {
-    append_assignment(" SET ", *column, fresh_row(draw), out);
+    append_assignment(" SET ", *column, fresh_row(pick), out);
   } else {
     out.append(fmt::format(" SET {0}={0}", model.columns.front().name));
   }
-  append_row_choice(model, draw.row, out);
+  append_row_choice(model, pick.row, out);
 }
 
-void build_delete(Draw& draw, Operation& out) {
-  if (try_delete(draw, out)) return;
-  start("DELETE FROM ", draw, out);
+void build_delete(Pick& pick, Operation& out) {
+  if (try_delete(pick, out)) return;
+  start("DELETE FROM ", pick, out);
   out.append(" WHERE FALSE");
 }
 
-void build_write(Draw& draw, Operation& out) {
-  const std::uint64_t choice = draw.random.below(3);
-  if (choice == 2 && try_delete(draw, out)) return;
-  const bool updates = choice == 1 && column_to_update(model_of(draw)) != nullptr;
-  if (!updates && (try_insert(draw, out) || try_delete(draw, out))) return;
-  build_update(draw, out);
+void build_write(Pick& pick, Operation& out) {
+  const std::uint64_t choice = pick.random.below(3);
+  if (choice == 2 && try_delete(pick, out)) return;
+  const bool updates = choice == 1 && column_to_update(model_of(pick)) != nullptr;
+  if (!updates && (try_insert(pick, out) || try_delete(pick, out))) return;
+  build_update(pick, out);
 }
 
 }  // namespace dictstorm

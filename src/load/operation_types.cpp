@@ -10,40 +10,40 @@
 namespace dictstorm {
 namespace {
 
-const TableSet& tables_of(const Draw& draw) { return draw.workload.tables(); }
+const TableSet& tables_of(const Pick& pick) { return pick.workload.tables(); }
 
-void select_row(Draw& draw, Operation& out) {
-  tables_of(draw).build_read(draw.table, draw.row, draw.random, out);
-  out.table = tables_of(draw).index_of(draw.table);
+void select_row(Pick& pick, Operation& out) {
+  tables_of(pick).build_read(pick.table, pick.row, pick.random, out);
+  out.table = tables_of(pick).index_of(pick.table);
 }
 
-std::string name_pattern(const Draw& draw) { return quote_string(escape_like(tables_of(draw).table_name(draw.table))); }
+std::string name_pattern(const Pick& pick) { return quote_string(escape_like(tables_of(pick).table_name(pick.table))); }
 
-void show_tables(Draw& draw, Operation& out) {
-  out.append(fmt::format("SHOW TABLES FROM {} LIKE {}", tables_of(draw).schema_identifier(draw.table.schema),
-                         name_pattern(draw)));
+void show_tables(Pick& pick, Operation& out) {
+  out.append(fmt::format("SHOW TABLES FROM {} LIKE {}", tables_of(pick).schema_identifier(pick.table.schema),
+                         name_pattern(pick)));
 }
 
-void all_tables(Draw& draw, Operation& out) {
-  out.append("SELECT table_name FROM information_schema.tables WHERE table_name LIKE " + name_pattern(draw));
+void all_tables(Pick& pick, Operation& out) {
+  out.append("SELECT table_name FROM information_schema.tables WHERE table_name LIKE " + name_pattern(pick));
 }
 
-void schema_tables(Draw& draw, Operation& out) {
-  all_tables(draw, out);
-  out.append(" AND table_schema = " + quote_string(tables_of(draw).schema_name(draw.table.schema)));
+void schema_tables(Pick& pick, Operation& out) {
+  all_tables(pick, out);
+  out.append(" AND table_schema = " + quote_string(tables_of(pick).schema_name(pick.table.schema)));
 }
 
 /// Makes a table like the dataset's own, or beside a template's tables the smallest that can stall.
-void churn(Draw& draw, Operation& out) {
-  const Shape& shape = draw.workload.shape();
+void churn(Pick& pick, Operation& out) {
+  const Shape& shape = pick.workload.shape();
   const Step create =
       shape.blueprint.repeated
           ? shape.blueprint.steps.front()
           : Step{fmt::format("CREATE TABLE {}.{} (id INT AUTO_INCREMENT PRIMARY KEY) ENGINE=InnoDB TABLESPACE {}",
-                             kSchemaHole, kTableHole, kTablespaceHole)};
-  const std::string name = draw.workload.churn_prefix() + std::to_string(draw.number);
-  const std::string qualified = shape.schema_name(draw.table.schema) + "." + name;
-  out.append(step_sql(shape, create, draw.table.schema, name));
+                             kSchemaMarker, kTableMarker, kTablespaceMarker)};
+  const std::string name = pick.workload.churn_prefix() + std::to_string(pick.number);
+  const std::string qualified = shape.schema_name(pick.table.schema) + "." + name;
+  out.append(step_sql(shape, create, pick.table.schema, name));
   out.end_statement();
   out.append("INSERT INTO " + qualified);
   append_insert_lists(shape.blueprint.repeated ? shape.model(0) : TableModel{}, 1, out);
@@ -52,37 +52,37 @@ void churn(Draw& draw, Operation& out) {
 }
 
 /// What {id} stands for. Where the table's keys are needed and not known yet, it builds their lookup instead.
-std::optional<std::int64_t> key_or_lookup(Draw& draw, bool needed, Operation& out) {
-  const auto key = tables_of(draw).key_of(draw.table, draw.row, draw.random);
+std::optional<std::int64_t> key_or_lookup(Pick& pick, bool needed, Operation& out) {
+  const auto key = tables_of(pick).key_of(pick.table, pick.row, pick.random);
   if (key || !needed) return key.value_or(0);
-  select_row(draw, out);
+  select_row(pick, out);
   out.is_only_a_lookup = true;
   return std::nullopt;
 }
 
-void user_sql(Draw& draw, Operation& out) {
-  const std::vector<UserStatement>& statements = draw.workload.statements();
-  const UserStatement& statement = statements[draw.random.below(statements.size())];
-  if (const auto key = key_or_lookup(draw, statement.needs_key(), out))
-    statement.fill(tables_of(draw), draw.table, *key, draw.random, out);
+void user_sql(Pick& pick, Operation& out) {
+  const std::vector<UserStatement>& statements = pick.workload.statements();
+  const UserStatement& statement = statements[pick.random.below(statements.size())];
+  if (const auto key = key_or_lookup(pick, statement.needs_key(), out))
+    statement.fill(tables_of(pick), pick.table, *key, pick.random, out);
 }
 
-void request(Draw& draw, Operation& out) {
-  const Script& script = draw.workload.scripts()[draw.script];
-  out.tenant = draw.table.schema;
-  const auto key = key_or_lookup(draw, script.needs_key, out);
+void request(Pick& pick, Operation& out) {
+  const Script& script = pick.workload.scripts()[pick.script];
+  out.tenant = pick.table.schema;
+  const auto key = key_or_lookup(pick, script.needs_key, out);
   if (!key) return;
   out.locks_tables = script.locks_tables;
   for (const Script::Statement& statement : script.statements) {
     if (&statement != script.statements.data()) out.end_statement();
-    statement.sql.fill(tables_of(draw), draw.table, *key, draw.random, out);
+    statement.sql.fill(tables_of(pick), pick.table, *key, pick.random, out);
   }
 }
 
 template <auto... Builders>
-void one_of(Draw& draw, Operation& out) {
+void one_of(Pick& pick, Operation& out) {
   constexpr std::array kBuilders{Builders...};
-  kBuilders[draw.random.below(kBuilders.size())](draw, out);
+  kBuilders[pick.random.below(kBuilders.size())](pick, out);
 }
 
 /// A new type goes at the end: the places of the others are their `Kind`.

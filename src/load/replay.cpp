@@ -127,7 +127,7 @@ Result Replay::run(Collector& collector) {
   std::ranges::generate(recorders, [&] { return &collector.add_recorder(); });
   TouchedTables touched(workload_.tables().size());
 
-  const StartingLine line = start_together(team_);
+  const CommonStart line = start_together(team_);
   const TimePoint origin = line.time + spec_.warmup;
   LoopPlan plan{.workload = &workload_,
                 .rate = spec_.rate,

@@ -16,8 +16,8 @@ Scheduler::Scheduler(const Workload& workload, const Schedule& schedule)
   }
 }
 
-std::optional<Ticket> Scheduler::earliest() const {
-  std::optional<Ticket> first;
+std::optional<Scheduled> Scheduler::earliest() const {
+  std::optional<Scheduled> first;
   for (std::size_t index = 0; index < parts_.size(); ++index) {
     const Part& part = parts_[index];
     const TimePoint due = schedule_.start + part.pacer.due(part.next);
@@ -27,26 +27,27 @@ std::optional<Ticket> Scheduler::earliest() const {
   return first;
 }
 
-std::optional<Ticket> Scheduler::take(TimePoint now) {
+std::optional<Scheduled> Scheduler::take(TimePoint now) {
   // After the end, a late wake-up must not lose the last operations, and an old backlog must not add to the rate.
-  constexpr Duration kLastCall = 100ms;
-  std::optional<Ticket> ticket;
+  constexpr Duration kLatestSend = 100ms;
+  std::optional<Scheduled> scheduled;
   if (schedule_.rate) {
-    ticket = earliest();
-    if (!ticket || ticket->due > now || (now >= schedule_.end && now - ticket->due > kLastCall)) return std::nullopt;
-    parts_[ticket->part].next += schedule_.streams;
+    scheduled = earliest();
+    if (!scheduled || scheduled->due > now || (now >= schedule_.end && now - scheduled->due > kLatestSend))
+      return std::nullopt;
+    parts_[scheduled->part].next += schedule_.streams;
   } else {
     if (now >= schedule_.end) return std::nullopt;
-    ticket = {workload_.choose(next_in_closed_loop_), next_in_closed_loop_, now};
+    scheduled = {workload_.choose(next_in_closed_loop_), next_in_closed_loop_, now};
     next_in_closed_loop_ += schedule_.streams;
   }
-  ++parts_[ticket->part].in_flight;
-  return ticket;
+  ++parts_[scheduled->part].in_flight;
+  return scheduled;
 }
 
 TimePoint Scheduler::next_due() const {
-  const auto ticket = schedule_.rate ? earliest() : std::nullopt;
-  return ticket ? ticket->due : schedule_.end;
+  const auto scheduled = schedule_.rate ? earliest() : std::nullopt;
+  return scheduled ? scheduled->due : schedule_.end;
 }
 
 void Scheduler::for_each_unsent(TimePoint now,

@@ -14,7 +14,7 @@ bool has_word(const Tokens& tokens, std::string_view word) {
   return std::ranges::any_of(tokens, [&](const Token& token) { return token.is(word); });
 }
 
-void refuse_what_is_no_request(const Tokens& tokens) {
+void check_request_statement(const Tokens& tokens) {
   const Token& first = tokens.front();
   if (first.is("\\"))
     throw usage_error("a script is plain SQL, with no \\set or other command; its values are {}", kPlaceholders);
@@ -27,8 +27,8 @@ void refuse_what_is_no_request(const Tokens& tokens) {
     throw usage_error("? has no value; write one, or one of {}", kPlaceholders);
 }
 
-/// What a request leaves open would take in the next one, which is another tenant's.
-class Leftovers {
+/// Finds a transaction or a lock that a script leaves open. It would include the next request, of another tenant.
+class OpenTransactionCheck {
  public:
   void note(const Tokens& tokens) {
     const Token& first = tokens.front();
@@ -68,11 +68,11 @@ void decode_strings(Tokens& tokens) {
   }
 }
 
-Script::Statement vet(Tokens tokens) {
+Script::Statement checked_statement(Tokens tokens) {
   decode_strings(tokens);
   refuse_invisible_characters(tokens);
   try {
-    refuse_what_is_no_request(tokens);
+    check_request_statement(tokens);
 
     const std::string text = join_tokens(tokens);
     UserStatement sql(text);
@@ -91,12 +91,12 @@ Script parse_script(const ScriptSource& source, const Dialect& dialect) {
   try {
     ScriptReader reader(source.text, dialect);
     reader.keep_hints();
-    Leftovers leftovers;
+    OpenTransactionCheck leftovers;
     std::uint64_t letters = 0;
     while (const auto tokens = reader.next({})) {
       if (script.statements.size() == kMostStatements)
         throw script_error(tokens->front().line, fmt::format("a script holds at most {} statements", kMostStatements));
-      script.needs_key = script.statements.emplace_back(vet(*tokens)).sql.needs_key() || script.needs_key;
+      script.needs_key = script.statements.emplace_back(checked_statement(*tokens)).sql.needs_key() || script.needs_key;
       script.locks_tables = script.locks_tables || tokens->front().is("LOCK");
       leftovers.note(*tokens);
       check_made_up_letters(letters += script.statements.back().sql.made_up_letters());

@@ -49,7 +49,7 @@ class ErrorTail {
 }  // namespace
 
 void run_command(const std::string& command, const std::stop_token& stop, std::mutex& mutex, Job& job) {
-  constexpr std::size_t kLongestLastWords = 300;
+  constexpr std::size_t kLongestErrorLine = 300;
   // The shell leads a process group, which holds whatever it starts. If dictstorm is killed, the shell kills that
   // group. The command goes through the environment, so that the shell's line in the process list holds no password.
   constexpr const char* kShell = R"(trap 'kill -KILL 0' USR1; trap wait TERM; (eval "$DICTSTORM_EXEC") & wait $!)";
@@ -69,7 +69,7 @@ void run_command(const std::string& command, const std::stop_token& stop, std::m
   job.exit_status = status;
   job.finished = status.has_value();
   job.errors = static_cast<std::uint64_t>(status.value_or(0) != 0);
-  job.last_words = without_passwords(errors.last_line()).substr(0, kLongestLastWords);
+  job.last_error_line = without_passwords(errors.last_line()).substr(0, kLongestErrorLine);
 }
 
 }  // namespace dictstorm

@@ -21,7 +21,7 @@ Tokens tokens_of(std::string_view sql, const Dialect& dialect, Quoting quoting) 
 
 bool is_a_system_schema(std::string_view name) { return is_one_of(name, {"information_schema", "performance_schema"}); }
 
-std::string for_people(const QualifiedName& name) {
+std::string display_name(const QualifiedName& name) {
   const std::string text = name.qualifier.empty() ? name.name : name.qualifier + "." + name.name;
   return on_one_line(
       replace_all(replace_all(replace_all(text, kAnyTenant, "{schema}"), kAnyTable, "{table}"), kAnyValue, "..."));
@@ -57,7 +57,7 @@ std::vector<StatementGuard::Object> StatementGuard::find(const std::set<Qualifie
     const std::string schema = qualifier.empty()         ? home
                                : qualifier == kAnyTenant ? qualifier
                                                          : lookup(schemas_, to_lower(qualifier)).value_or("");
-    // A listed table is no view and no stranger, but it can have triggers.
+    // The table of {table} is one of the workload's, so only its triggers need a check.
     if (schema.empty() || is_a_system_schema(schema) || name == kAnyValue || (name == kAnyTable && view != "triggers"))
       continue;
     const std::string pattern = replace_all(replace_all(escape_like(name), kAnyValue, "%"), kAnyTable, "%");
@@ -81,8 +81,8 @@ std::vector<StatementGuard::Object> StatementGuard::find(const std::set<Qualifie
   return found;
 }
 
-std::string StatementGuard::objection_to_definition(const Object& object) {
-  const std::string what = fmt::format("the {} {}", to_lower(object.type), for_people({object.schema, object.name}));
+std::string StatementGuard::why_definition_refused(const Object& object) {
+  const std::string what = fmt::format("the {} {}", to_lower(object.type), display_name({object.schema, object.name}));
   // Tenants have the same definitions, so each is looked at once for all of them.
   const std::string home = is_a_tenant(object.schema) ? std::string(kAnyTenant) : object.schema;
   const auto for_any_tenant = [&](const std::string& sql) {
@@ -113,11 +113,11 @@ std::string StatementGuard::objection_to_definition(const Object& object) {
     if (error.exit_code() == ExitCode::interrupted) throw;
   }
   if (body.empty()) return "dictstorm cannot read the definition of " + what;
-  const std::string objection = objection_to(body, home);
-  return objection.empty() ? "" : fmt::format("in {}, {}", what, objection);
+  const std::string reason = why_refused(body, home);
+  return reason.empty() ? "" : fmt::format("in {}, {}", what, reason);
 }
 
-std::string StatementGuard::objection_to_writes(const Reach& reach, const std::string& home) {
+std::string StatementGuard::why_write_refused(const Reach& reach, const std::string& home) {
   if (workload_.shape().total_tables() == 0) return reach.write + " writes to tables that dictstorm did not make";
   for (const QualifiedName& name : reach.written) {
     const std::string& schema = name.qualifier.empty() ? home : name.qualifier;
@@ -125,7 +125,7 @@ std::string StatementGuard::objection_to_writes(const Reach& reach, const std::s
                              contains(schema, kAnyTenant) || contains(schema, kAnyTable);
     if (is_a_schema && !is_in_the_dataset(schema))
       return fmt::format("{} can change {}, which is outside the dataset", reach.write,
-                         for_people(name.qualifier.empty() ? QualifiedName{"", schema} : name));
+                         display_name(name.qualifier.empty() ? QualifiedName{"", schema} : name));
   }
   const Blueprint& blueprint = workload_.shape().blueprint;
   const auto is_ours = [&](const std::string& name) {
@@ -137,26 +137,25 @@ std::string StatementGuard::objection_to_writes(const Reach& reach, const std::s
   for (const Object& table : find(reach.written, home, "tables", "table_name", "table_name, '', ''", "table_schema")) {
     if (!is_ours(table.name))
       return fmt::format("{} can change {}, which dictstorm did not make", reach.write,
-                         for_people({table.schema, table.name}));
+                         display_name({table.schema, table.name}));
   }
   return "";
 }
 
 /// `home` is the schema of the names that have none.
-std::string StatementGuard::objection_to(const Tokens& tokens, const std::string& home) {
+std::string StatementGuard::why_refused(const Tokens& tokens, const std::string& home) {
   const Reach reach = reach_of(tokens);
-  if (!reach.unknown.empty()) return fmt::format("{:.60} is not known to be a read", for_people({"", reach.unknown}));
+  if (!reach.unknown.empty()) return fmt::format("{:.60} is not known to be a read", display_name({"", reach.unknown}));
   if (token_at(tokens, 0).is("USE") && !is_a_tenant(token_at(tokens, 1).value()))
     return "USE would lead other statements to another schema";
-  if (std::string objection = reach.write.empty() ? "" : objection_to_writes(reach, home); !objection.empty())
-    return objection;
+  if (std::string reason = reach.write.empty() ? "" : why_write_refused(reach, home); !reason.empty()) return reason;
 
   std::vector<Object> objects = find(reach.calls, home, "routines", "routine_name",
                                      "routine_name, routine_type, routine_definition", "routine_schema");
   for (const QualifiedName& call : reach.calls) {
     if (std::ranges::none_of(objects,
                              [&](const Object& routine) { return equals_ignoring_case(routine.name, call.name); }))
-      return for_people(call) +
+      return display_name(call) +
              "() is neither a routine that this account can see nor a built-in function known to only read";
   }
   // Writing to a view runs the triggers of the tables behind it, so then the triggers of all tables count.
@@ -169,14 +168,14 @@ std::string StatementGuard::objection_to(const Tokens& tokens, const std::string
                          "event_object_schema"),
                     std::back_inserter(objects));
   for (const Object& object : objects) {
-    if (std::string objection = objection_to_definition(object); !objection.empty()) return objection;
+    if (std::string reason = why_definition_refused(object); !reason.empty()) return reason;
   }
   return "";
 }
 
-std::string StatementGuard::objection_to(const UserStatement& statement) {
+std::string StatementGuard::why_refused(const UserStatement& statement) {
   followed_.clear();
-  return objection_to(tokens_of(statement.for_any_table(), connection_.dialect(), quoting_), std::string(kAnyTenant));
+  return why_refused(tokens_of(statement.for_any_table(), connection_.dialect(), quoting_), std::string(kAnyTenant));
 }
 
 std::string StatementGuard::fixed_tenant_in(const UserStatement& statement) const {

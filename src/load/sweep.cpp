@@ -40,11 +40,11 @@ class Sweeper {
     }
   }
 
-  /// A statement goes on running after its client has gone, and would alter a table behind the user's back.
+  /// A statement goes on running after its client has gone, and could change a table after the run has ended.
   void kill_statement() {
     if (!connection_) return;
     try {
-      Connection(target_, {}).try_execute(fmt::format("KILL QUERY {}", connection_->lifeline()->id));
+      Connection(target_, {}).try_execute(fmt::format("KILL QUERY {}", connection_->shared_socket()->id));
     } catch (const SqlError& error) {
       log_warning("the sweep's last statement may still be running: {}", error.what());
     }

@@ -37,21 +37,21 @@ bool UserStatement::take_placeholder(std::string_view& sql, char& quote) {
   const std::vector<std::string_view> parts = split(sql.substr(1, close - 1), ':');
   Piece& piece = pieces_.back();
   if (written == "{id}") {
-    piece.hole = Hole::id;
+    piece.placeholder = Placeholder::id;
   } else if (written == "{schema}") {
-    piece.hole = Hole::schema;
+    piece.placeholder = Placeholder::schema;
   } else if (written == "{table}") {
-    piece.hole = quote != 0 || piece.text.ends_with('.') ? Hole::table : Hole::qualified_table;
+    piece.placeholder = quote != 0 || piece.text.ends_with('.') ? Placeholder::table : Placeholder::qualified_table;
   } else if (written.starts_with("{int:")) {
     const auto low = whole_number<std::int64_t>(parts[1]);
     const auto high = parts.size() == 3 ? whole_number<std::int64_t>(parts[2]) : std::nullopt;
     if (!low || !high || *low > *high)
       throw usage_error("{} needs two whole numbers, the lower first, as in {{int:1:100}}", written);
-    piece.hole = Hole::number;
+    piece.placeholder = Placeholder::number;
     piece.low = *low;
     piece.count = static_cast<std::uint64_t>(*high) - static_cast<std::uint64_t>(*low) + 1;
   } else if (written.starts_with("{string:")) {
-    piece.hole = Hole::text;
+    piece.placeholder = Placeholder::text;
     piece.count = parts.size() == 2 ? whole_number<std::uint64_t>(parts[1]).value_or(0) : 0;
     if (piece.count == 0 || piece.count > kLongestString)
       throw usage_error("{} needs a length from 1 to {}, as in {{string:20}}", written, kLongestString);
@@ -61,7 +61,7 @@ bool UserStatement::take_placeholder(std::string_view& sql, char& quote) {
   }
   sql.remove_prefix(written.size());
   // Quotes that hold only a {string} are left for it to write, so that it is a whole literal.
-  if (piece.hole == Hole::text && quote == '\'' && opens_at_end(piece.text) && sql.starts_with('\'') &&
+  if (piece.placeholder == Placeholder::text && quote == '\'' && opens_at_end(piece.text) && sql.starts_with('\'') &&
       !sql.starts_with("''")) {
     piece.text.pop_back();
     sql.remove_prefix(1);
@@ -97,7 +97,7 @@ UserStatement::UserStatement(std::string_view sql) : pieces_(1) {
 
 std::uint64_t UserStatement::made_up_letters() const {
   std::uint64_t letters = 0;
-  for (const Piece& piece : pieces_) letters += piece.hole == Hole::text ? piece.count : 0;
+  for (const Piece& piece : pieces_) letters += piece.placeholder == Placeholder::text ? piece.count : 0;
   return letters;
 }
 
@@ -108,53 +108,59 @@ void check_made_up_letters(std::uint64_t letters) {
                       format_bytes(as_real(letters)), format_bytes(kMost));
 }
 
-bool UserStatement::needs_key() const { return std::ranges::count(pieces_, Hole::id, &Piece::hole) > 0; }
+bool UserStatement::needs_key() const { return std::ranges::count(pieces_, Placeholder::id, &Piece::placeholder) > 0; }
 
 bool UserStatement::names_a_table() const {
-  return std::ranges::any_of(
-      pieces_, [](const Piece& piece) { return piece.hole == Hole::table || piece.hole == Hole::qualified_table; });
+  return std::ranges::any_of(pieces_, [](const Piece& piece) {
+    return piece.placeholder == Placeholder::table || piece.placeholder == Placeholder::qualified_table;
+  });
 }
 
 std::string UserStatement::for_any_table() const {
   std::string sql;
   for (const Piece& piece : pieces_) {
     sql += piece.text;
-    if (piece.hole == Hole::schema || piece.hole == Hole::qualified_table) sql += kAnyTenant;
-    if (piece.hole == Hole::qualified_table) sql += '.';
-    if (piece.hole == Hole::table || piece.hole == Hole::qualified_table) sql += kAnyTable;
-    if (piece.hole == Hole::id || piece.hole == Hole::number || piece.hole == Hole::text) sql += kAnyValue;
+    if (piece.placeholder == Placeholder::schema || piece.placeholder == Placeholder::qualified_table)
+      sql += kAnyTenant;
+    if (piece.placeholder == Placeholder::qualified_table) sql += '.';
+    if (piece.placeholder == Placeholder::table || piece.placeholder == Placeholder::qualified_table) sql += kAnyTable;
+    if (piece.placeholder == Placeholder::id || piece.placeholder == Placeholder::number ||
+        piece.placeholder == Placeholder::text)
+      sql += kAnyValue;
   }
   return sql;
 }
 
 void UserStatement::fill(const TableSet& tables, TableId id, std::int64_t key, Random& random, Operation& out) const {
   for (const Piece& piece : pieces_) {
-    const Hole hole = piece.hole;
+    const Placeholder placeholder = piece.placeholder;
     const char quote = piece.quote;
     const auto write_value = [&](fmt::memory_buffer& sql) {
-      if (hole == Hole::text) {
+      if (placeholder == Placeholder::text) {
         if (quote == 0) sql.push_back('\'');
         for (std::uint64_t letter = 0; letter < piece.count; ++letter)
           sql.push_back(static_cast<char>('a' + random.below(26)));
         if (quote == 0) sql.push_back('\'');
         return;
       }
-      const fmt::format_int digits(hole == Hole::id ? key
-                                                    : static_cast<std::int64_t>(static_cast<std::uint64_t>(piece.low) +
-                                                                                random.below(piece.count)));
+      const fmt::format_int digits(
+          placeholder == Placeholder::id
+              ? key
+              : static_cast<std::int64_t>(static_cast<std::uint64_t>(piece.low) + random.below(piece.count)));
       sql.append(digits.data(), digits.data() + digits.size());
     };
     out.append(piece.text);
-    if (hole == Hole::id || hole == Hole::number || hole == Hole::text)
+    if (placeholder == Placeholder::id || placeholder == Placeholder::number || placeholder == Placeholder::text)
       piece.stands_alone ? out.append_value(write_value) : write_value(out.sql);
-    if (hole == Hole::schema)
+    if (placeholder == Placeholder::schema)
       out.append(quote != 0 ? inside_quotes(tables.schema_name(id.schema), quote)
                             : tables.schema_identifier(id.schema));
-    if (hole == Hole::table)
+    if (placeholder == Placeholder::table)
       out.append(quote != 0 ? inside_quotes(tables.table_name(id), quote) : quote_identifier(tables.table_name(id)));
-    if (hole == Hole::qualified_table) tables.append_qualified_name(id, out.sql);
+    if (placeholder == Placeholder::qualified_table) tables.append_qualified_name(id, out.sql);
     // In a string, the name is only text.
-    if (hole == Hole::qualified_table || (hole == Hole::table && (quote == 0 || quote == '`')))
+    if (placeholder == Placeholder::qualified_table ||
+        (placeholder == Placeholder::table && (quote == 0 || quote == '`')))
       out.table = tables.index_of(id);
   }
 }

@@ -97,18 +97,18 @@ std::size_t Workload::choose(std::uint64_t operation) const {
 }
 
 TableId Workload::build(std::size_t part, std::uint64_t number, Operation& operation) const {
-  Draw draw{*this, number, Random(spec_.pattern.seed + (std::uint64_t{part} << 56), number)};
-  const std::uint64_t picked = picker_.pick(number, draw.random);
-  draw.table = spec_.skew == Skew::tenants ? TableId{picked, draw.random.below(tables_->tables_in(picked))}
+  Pick pick{*this, number, Random(spec_.pattern.seed + (std::uint64_t{part} << 56), number)};
+  const std::uint64_t picked = picker_.pick(number, pick.random);
+  pick.table = spec_.skew == Skew::tenants ? TableId{picked, pick.random.below(tables_->tables_in(picked))}
                                            : tables_->table_at(picked);
-  draw.row = 1 + draw.random.below(shape_.rows);
+  pick.row = 1 + pick.random.below(shape_.rows);
   const OperationType& type = type_of(spec_.mix[part].kind);
-  if (type.writes_rows && !shape_.blueprint.repeated && !std::ranges::binary_search(writable_, draw.table.table))
-    draw.table.table = writable_[draw.table.table % writable_.size()];
-  draw.script = spec_.mix[part].script;
+  if (type.writes_rows && !shape_.blueprint.repeated && !std::ranges::binary_search(writable_, pick.table.table))
+    pick.table.table = writable_[pick.table.table % writable_.size()];
+  pick.script = spec_.mix[part].script;
   operation.clear();
-  type.build(draw, operation);
-  return draw.table;
+  type.build(pick, operation);
+  return pick.table;
 }
 
 std::uint64_t Workload::render(std::size_t part, std::uint64_t operation, fmt::memory_buffer& sql) const {

@@ -11,9 +11,9 @@ namespace {
 
 double answered_at(const auto& observation) { return observation.at_s + observation.took_s; }
 
-class Inquiry {
+class CauseFinder {
  public:
-  Inquiry(Stall& stall, const Evidence& evidence) : stall_(stall), evidence_(evidence) {
+  CauseFinder(Stall& stall, const Evidence& evidence) : stall_(stall), evidence_(evidence) {
     // A reply that left the server in time can be read just after the first query's.
     constexpr double kReadDelay = 0.005;
     const auto is_inside = [&](const auto& seen) {
@@ -34,7 +34,7 @@ class Inquiry {
   Cause decide() {
     if (client_paused_for(stall_.duration_s / 2)) return Cause::client_pause;
     if (server_down()) return Cause::server_down;
-    // A frozen server wakes up into whatever it was doing, so what it says then is no evidence.
+    // After a freeze the server continues its earlier work, so its status then does not show the cause.
     if (server_silent()) {
       if (is_too_short_without_pauses()) return Cause::client_pause;
       stall_.dict_sys_waiters.reset();
@@ -223,7 +223,7 @@ class Inquiry {
 
 }  // namespace
 
-void explain_stall(Stall& stall, const Evidence& evidence) { stall.cause = Inquiry(stall, evidence).decide(); }
+void explain_stall(Stall& stall, const Evidence& evidence) { stall.cause = CauseFinder(stall, evidence).decide(); }
 
 std::optional<Span> EpisodeFinder::add(const Sample& sample) {
   constexpr double kSilence = 1;

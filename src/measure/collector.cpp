@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kMostWaitingEntries = 3600;
 constexpr std::size_t kMostItemsAppended = 4096;
 
-/// Beside a load, the canary is sent only when that falls silent. Alone it runs for good, so it has to cost less.
+/// Beside a load, the canary is sent only while no operation completes. Without one it is always sent, so less often.
 constexpr Duration kCanaryPeriod = 25ms;
 constexpr Duration kCanaryPeriodWithoutLoad = 80ms;
 
@@ -51,10 +51,10 @@ void Collector::write_to_journal(JournalEntry entry) {
   journal_writer_.post([journal = journal_, entry = std::move(entry)] { journal->append(entry); });
 }
 
-Findings Collector::take_findings() {
-  Findings findings = sampler_ != nullptr ? sampler_->take_findings() : Findings{};
-  if (canary_) findings.canary = canary_->take_news();
-  return findings;
+ProbeResults Collector::take_results() {
+  ProbeResults results = sampler_ != nullptr ? sampler_->take_results() : ProbeResults{};
+  if (canary_) results.canary = canary_->take_waits();
+  return results;
 }
 
 void Collector::run(TimePoint origin, const std::stop_token& stop) {
@@ -68,8 +68,8 @@ void Collector::run(TimePoint origin, const std::stop_token& stop) {
     // Ticks fall on the seconds' boundaries.
     std::this_thread::sleep_until(origin + ((Clock::now() - origin) / kTick + 1) * kTick);
     if (stop.stop_requested()) return;
-    Findings findings = take_findings();
-    timeline_.advance(Clock::now(), std::move(findings));
+    ProbeResults results = take_results();
+    timeline_.advance(Clock::now(), std::move(results));
     if (sampler_ != nullptr) sampler_->set_in_stall(timeline_.suspects_stall());
   }
 }
@@ -77,15 +77,15 @@ void Collector::run(TimePoint origin, const std::stop_token& stop) {
 Result Collector::finish(TimePoint end) {
   const double cpu_s = own_cpu_seconds();
   thread_.request_stop();
-  CanaryNews canary = canary_ ? canary_->take_news() : CanaryNews{};
+  CanaryWaits canary = canary_ ? canary_->take_waits() : CanaryWaits{};
   thread_ = {};
   const auto canary_report = canary_ ? std::optional(canary_->report()) : std::nullopt;
   canary_.reset();
   if (timeline_.spec().on_end) timeline_.spec().on_end();
   if (sampler_ != nullptr) sampler_->finish();
-  Findings findings = take_findings();
-  findings.canary = std::move(canary);
-  Result result = timeline_.finish(end, std::move(findings));
+  ProbeResults results = take_results();
+  results.canary = std::move(canary);
+  Result result = timeline_.finish(end, std::move(results));
   if (sampler_ != nullptr) {
     result.probes = sampler_->probes();
     result.server.counters = sampler_->counters();

@@ -9,7 +9,7 @@ namespace {
 double waiters_in(const Reading& reading) { return lookup(reading.values, lock_reading::kWaiters).value_or(0); }
 
 /// A reading that names the blocker tells more than one with more waiters.
-auto worth(const Reading& reading) {
+auto detail_of(const Reading& reading) {
   const bool names_blocker = std::ranges::any_of(
       reading.values, [](const auto& value) { return value.first.starts_with(lock_reading::kBlocker); });
   return std::pair(names_blocker, waiters_in(reading));
@@ -29,7 +29,7 @@ std::vector<std::string> describe_locks(const Reading& reading) {
   });
   tell(lock_reading::kBlocker,
        [](const std::string& blocker, double) { return fmt::format("It was held by {}.", blocker); });
-  tell(lock_reading::kBlind, [](const std::string& why, double) {
+  tell(lock_reading::kUnknownReason, [](const std::string& why, double) {
     return fmt::format("The object and the blocking thread are unknown: {}", why);
   });
   return sentences;
@@ -42,7 +42,7 @@ std::optional<Stall> PileUpFinder::add(const Reading& reading) {
     if (readings_++ == 0) span_.from_s = (last_clear_s_ + reading.at_s) / 2;
     span_.to_s = reading.at_s;
     longest_wait_s_ = std::max(longest_wait_s_, lookup(reading.values, lock_reading::kLongestWait).value_or(0));
-    if (worth(reading) > worth(worst_)) worst_ = reading;
+    if (detail_of(reading) > detail_of(worst_)) worst_ = reading;
     return std::nullopt;
   }
   std::optional<Stall> ended = open();

@@ -26,10 +26,10 @@ void push_bounded(std::vector<Item>& items, Item item, std::size_t most) {
 
 }  // namespace
 
-std::vector<Sample> EvidenceLog::add(Findings findings, TimePoint origin, JournalEntry& entry) {
+std::vector<Sample> EvidenceLog::add(ProbeResults results, TimePoint origin, JournalEntry& entry) {
   const double origin_s = monotonic_seconds(origin);
   std::vector<Sample> added;
-  for (Poll& poll : findings.polls) {
+  for (Poll& poll : results.polls) {
     Sample& sample = poll.sample;
     sample.at_s -= origin_s;
     if (sample.at_s + sample.took_s < 0) continue;
@@ -39,7 +39,7 @@ std::vector<Sample> EvidenceLog::add(Findings findings, TimePoint origin, Journa
     if (sample.reply != Reply::pending && samples_.offer(sample)) entry.samples.push_back(sample);
     if (!poll.text.empty()) push_bounded(recent_texts_, std::move(poll), kMostRecentTexts);
   }
-  for (Reading& reading : findings.readings) {
+  for (Reading& reading : results.readings) {
     reading.at_s -= origin_s;
     if (reading.at_s < 0) continue;
     auto& series = readings_.try_emplace(reading.probe, kReadingsPerProbe, memory_in).first->second;

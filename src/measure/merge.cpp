@@ -131,7 +131,7 @@ void merge_stalls(Result& merged, const std::vector<HostResult>& hosts, double t
 
 }  // namespace
 
-StartingLine start_together(Team& team) {
+CommonStart start_together(Team& team) {
   // The instant when the last host enters the second exchange lies within each host's stay in it.
   team.exchange({});
   const TimePoint entered = Clock::now();
@@ -149,7 +149,7 @@ Result merge_hosts(const std::vector<HostResult>& hosts, double stall_threshold_
   return merged;
 }
 
-void merge_across(Team& team, Result& result, const Collector& collector, const StartingLine& line) {
+void merge_across(Team& team, Result& result, const Collector& collector, const CommonStart& line) {
   result.client.clock_uncertainty_s = to_seconds(line.uncertainty);
   const std::vector<Gap>& gaps = collector.gaps_for_merging();
   const std::vector<std::string> results = team.exchange(result_to_json(result));

@@ -5,33 +5,33 @@
 namespace dictstorm {
 namespace {
 
-constexpr auto kStart = [](const auto& sign) { return sign.span.from_s; };
+constexpr auto kStart = [](const auto& delay) { return delay.span.from_s; };
 
-/// Joins the signs that overlap. A joined sign has the source of its first, and has ended only if all have.
-template <typename Sign>
-std::vector<Sign> joined(std::vector<Sign> signs) {
-  std::ranges::sort(signs, {}, kStart);
-  std::vector<Sign> whole;
-  for (const Sign& sign : signs) {
-    if (whole.empty() || sign.span.from_s >= whole.back().span.to_s) whole.push_back(sign);
-    whole.back().span.to_s = std::max(whole.back().span.to_s, sign.span.to_s);
-    whole.back().ended = whole.back().ended && sign.ended;
+/// Joins the delays that overlap. The result has the source of its first, and has ended only if all have.
+template <typename Delay>
+std::vector<Delay> joined(std::vector<Delay> delays) {
+  std::ranges::sort(delays, {}, kStart);
+  std::vector<Delay> whole;
+  for (const Delay& delay : delays) {
+    if (whole.empty() || delay.span.from_s >= whole.back().span.to_s) whole.push_back(delay);
+    whole.back().span.to_s = std::max(whole.back().span.to_s, delay.span.to_s);
+    whole.back().ended = whole.back().ended && delay.ended;
   }
   return whole;
 }
 
 }  // namespace
 
-void StallFinder::add(Sign sign) {
-  sign.span.from_s = std::max(sign.span.from_s, decided_until_s_);
-  if (!sign.ended) {
-    open_.push_back(sign);
-  } else if (sign.span.length() >= threshold_s_) {
-    ended_.insert(std::ranges::upper_bound(ended_, sign.span.from_s, {}, kStart), sign);
+void StallFinder::add(Delay delay) {
+  delay.span.from_s = std::max(delay.span.from_s, decided_until_s_);
+  if (!delay.ended) {
+    open_.push_back(delay);
+  } else if (delay.span.length() >= threshold_s_) {
+    ended_.insert(std::ranges::upper_bound(ended_, delay.span.from_s, {}, kStart), delay);
   }
 }
 
-void StallFinder::add_gaps(const GapNews& gaps, Source source) {
+void StallFinder::add_gaps(const RecentGaps& gaps, Source source) {
   for (const Gap& gap : gaps.ended) add({gap.stalled(), source});
   add({gaps.open.stalled(), source, false});
 }
@@ -42,7 +42,7 @@ void StallFinder::observe(const Observations& seen) {
   if (seen.has_long_operations) add_gaps(seen.all_operations, Source::long_gap);
   if (seen.client_pause) add({*seen.client_pause, Source::client_pause});
 
-  sight_ = seen.canary.sight;
+  coverage_ = seen.canary.coverage;
   for (const CanaryWait& wait : seen.canary.ended)
     add({{wait.asked_s, wait.end_s}, Source::canary, true, wait.last_answer_s});
   if (const auto& wait = seen.canary.open)
@@ -50,9 +50,9 @@ void StallFinder::observe(const Observations& seen) {
 
   for (const Sample& sample : seen.samples) {
     const auto episode = episodes_.add(sample);
-    if (episode && sight_ != CanarySight::dictionary) add({*episode, Source::samples});
+    if (episode && coverage_ != CanaryCoverage::dictionary) add({*episode, Source::samples});
   }
-  if (const auto episode = episodes_.open(); episode && sight_ != CanarySight::dictionary)
+  if (const auto episode = episodes_.open(); episode && coverage_ != CanaryCoverage::dictionary)
     add({*episode, Source::samples, false});
 
   for (const Reading& reading : seen.readings) {
@@ -67,62 +67,63 @@ void StallFinder::observe(const Observations& seen) {
 }
 
 /// The canary's wait, or the collector's pause, counts only if the load stood still too.
-std::optional<StallFinder::Sign> StallFinder::within_silence(Sign sign) const {
+std::optional<StallFinder::Delay> StallFinder::within_silence(Delay delay) const {
   constexpr double kMostUnseen = 0.1;
   for (const Span& silence : silences_) {
-    const double overlap = silence.overlap(sign.span);
-    if (overlap < threshold_s_ || sign.span.length() - overlap >= threshold_s_) continue;
-    // The stall began between the last sign of life and the canary's query, so the middle is the best guess.
+    const double overlap = silence.overlap(delay.span);
+    if (overlap < threshold_s_ || delay.span.length() - overlap >= threshold_s_) continue;
+    // The stall began between the last answer and the canary's query, so the middle is the best estimate.
     const double clear_at_s =
-        std::max({sign.clear_at_s, silence.from_s, decided_until_s_, sign.span.from_s - kMostUnseen});
-    if (sign.source == Source::canary) sign.span.from_s = (sign.span.from_s + clear_at_s) / 2;
-    sign.span = {std::max(sign.span.from_s, silence.from_s), std::min(sign.span.to_s, silence.to_s)};
-    return sign;
+        std::max({delay.clear_at_s, silence.from_s, decided_until_s_, delay.span.from_s - kMostUnseen});
+    if (delay.source == Source::canary) delay.span.from_s = (delay.span.from_s + clear_at_s) / 2;
+    delay.span = {std::max(delay.span.from_s, silence.from_s), std::min(delay.span.to_s, silence.to_s)};
+    return delay;
   }
   return std::nullopt;
 }
 
 double StallFinder::least_long_gap_s() const {
-  constexpr double kWithNothingToGoBy = 5;
+  constexpr double kWithoutAnyProbe = 5;
   constexpr double kNever = std::numeric_limits<double>::max();
   // A canary that is answered meanwhile shows that the server still serves others.
-  if (sight_ == CanarySight::dictionary) return kNever;
-  return std::max(threshold_s_, natural_gap_s_.value_or(sight_ == CanarySight::blind ? kWithNothingToGoBy : kNever));
+  if (coverage_ == CanaryCoverage::dictionary) return kNever;
+  return std::max(threshold_s_, natural_gap_s_.value_or(coverage_ == CanaryCoverage::none ? kWithoutAnyProbe : kNever));
 }
 
-/// The stalls that these signs prove without evidence from the server.
-StallFinder::Signs StallFinder::certain_among(std::span<const Sign> signs) const {
-  Signs timed;
-  for (const Sign& sign : signs) {
-    if (sign.span.length() < threshold_s_ || sign.source == Source::long_gap) continue;
-    const bool is_from_outside_the_load = sign.source == Source::canary || sign.source == Source::client_pause;
-    if (const auto kept = is_from_outside_the_load ? within_silence(sign) : sign) timed.push_back(*kept);
+/// The stalls that these delays prove without evidence from the server.
+StallFinder::Delays StallFinder::certain_among(std::span<const Delay> delays) const {
+  Delays timed;
+  for (const Delay& delay : delays) {
+    if (delay.span.length() < threshold_s_ || delay.source == Source::long_gap) continue;
+    const bool is_from_outside_the_load = delay.source == Source::canary || delay.source == Source::client_pause;
+    if (const auto kept = is_from_outside_the_load ? within_silence(delay) : delay) timed.push_back(*kept);
   }
   timed = joined(std::move(timed));
-  Signs certain = timed;
-  for (const Sign& sign : signs) {
-    if (sign.source != Source::long_gap) continue;
-    // Slow operations blur a stall's edges, so their gap adds to the other signs only if what is left is long too.
-    double length = sign.span.length();
-    for (const Sign& other : timed) length -= least_long_gap_s() > threshold_s_ ? other.span.overlap(sign.span) : 0;
-    if (length >= least_long_gap_s()) certain.push_back(sign);
+  Delays certain = timed;
+  for (const Delay& delay : delays) {
+    if (delay.source != Source::long_gap) continue;
+    // Slow operations make a gap longer than the stall in it, so the gap counts only if the rest of it is long too.
+    double length = delay.span.length();
+    for (const Delay& other : timed) length -= least_long_gap_s() > threshold_s_ ? other.span.overlap(delay.span) : 0;
+    if (length >= least_long_gap_s()) certain.push_back(delay);
   }
   return joined(std::move(certain));
 }
 
 bool StallFinder::is_still_growing(const Span& span) const {
-  return std::ranges::any_of(open_, [&](const Sign& sign) {
-    return sign.span.overlap(span) > 0 && (sign.source != Source::long_gap || sign.span.length() >= least_long_gap_s());
+  return std::ranges::any_of(open_, [&](const Delay& delay) {
+    return delay.span.overlap(span) > 0 &&
+           (delay.source != Source::long_gap || delay.span.length() >= least_long_gap_s());
   });
 }
 
-/// Cuts the client's pauses out, so that neither side is blamed for the other's time.
+/// Cuts the client's pauses out, so that they do not count as the server's time.
 std::vector<Span> StallFinder::split_at_pauses(const Span& span) const {
   // The collector sees its own pauses only to a few of its ticks.
   const double least = std::max(threshold_s_, 0.06);
   std::vector<Span> pieces{span};
   const auto cut_at = [&](double time_s) { pieces.push_back({time_s, std::exchange(pieces.back().to_s, time_s)}); };
-  for (const Sign& pause : ended_) {
+  for (const Delay& pause : ended_) {
     if (pause.source != Source::client_pause || pause.span.overlap(span) == 0) continue;
     const bool silent_before = pause.span.from_s - pieces.back().from_s >= least;
     const bool silent_after = span.to_s - pause.span.to_s >= least;
@@ -142,13 +143,13 @@ bool StallFinder::is_evident(const Stall& stall) const {
     case Cause::other_latch:
       return stall.duration_s >= 1;
     case Cause::dictionary_latch:
-      return stall.duration_s >= 1 && sight_ != CanarySight::dictionary;
+      return stall.duration_s >= 1 && coverage_ != CanaryCoverage::dictionary;
     // If these had lasted, the canary would have timed them.
     case Cause::dictionary_eviction:
-      return sight_ != CanarySight::dictionary;
+      return coverage_ != CanaryCoverage::dictionary;
     case Cause::server_down:
     case Cause::server_frozen:
-      return sight_ == CanarySight::blind;
+      return coverage_ == CanaryCoverage::none;
     case Cause::client_pause:
     case Cause::unexplained:
       break;
@@ -156,22 +157,22 @@ bool StallFinder::is_evident(const Stall& stall) const {
   return false;
 }
 
-void StallFinder::judge(std::span<const Sign> signs, std::vector<Stall>& stalls) {
+void StallFinder::judge(std::span<const Delay> delays, std::vector<Stall>& stalls) {
   // By this time the watchdog has cut a canary that waits on a dead connection.
   constexpr double kLongestDeadWait = 5;
-  Signs chosen = certain_among(signs);
+  Delays chosen = certain_among(delays);
   const bool needs_evidence = chosen.empty();
   if (needs_evidence)
-    std::ranges::copy_if(signs, std::back_inserter(chosen),
-                         [](const Sign& sign) { return sign.source == Source::long_gap; });
+    std::ranges::copy_if(delays, std::back_inserter(chosen),
+                         [](const Delay& delay) { return delay.source == Source::long_gap; });
   const bool only_the_canary =
-      std::ranges::all_of(signs, [](const Sign& sign) { return sign.source == Source::canary; });
-  for (const Sign& sign : chosen) {
-    for (const Span& piece : split_at_pauses(sign.span)) {
+      std::ranges::all_of(delays, [](const Delay& delay) { return delay.source == Source::canary; });
+  for (const Delay& delay : chosen) {
+    for (const Span& piece : split_at_pauses(delay.span)) {
       Stall stall{.start_s = piece.from_s,
                   .duration_s = piece.length(),
-                  .ended = sign.ended || piece.to_s < sign.span.to_s,
-                  .estimated = sign.source == Source::samples};
+                  .ended = delay.ended || piece.to_s < delay.span.to_s,
+                  .estimated = delay.source == Source::samples};
       explain_(stall);
       const bool unconfirmed =
           only_the_canary && !stall.ended && stall.cause == Cause::unexplained && stall.duration_s < kLongestDeadWait;
@@ -201,7 +202,7 @@ std::vector<Stall> StallFinder::finish(double end_s) {
   end_s_ = end_s;
   if (const auto pile_up = std::exchange(pile_ups_, {}).open()) ended_pile_ups_.push_back(*pile_up);
   std::ranges::copy_if(std::exchange(open_, {}), std::back_inserter(ended_),
-                       [&](const Sign& sign) { return sign.span.length() >= threshold_s_; });
+                       [&](const Delay& delay) { return delay.span.length() >= threshold_s_; });
   std::ranges::sort(ended_, {}, kStart);
   return decide(std::numeric_limits<double>::max());
 }
@@ -209,23 +210,23 @@ std::vector<Stall> StallFinder::finish(double end_s) {
 bool StallFinder::suspects_stall() const {
   const double early_s = std::min(0.4 * threshold_s_, 0.25);
   return episodes_.suspicious() || pile_ups_.suspicious() ||
-         std::ranges::any_of(open_, [&](const Sign& sign) { return sign.span.length() >= early_s; });
+         std::ranges::any_of(open_, [&](const Delay& delay) { return delay.span.length() >= early_s; });
 }
 
 bool StallFinder::is_stalled() const { return pile_ups_.open() || !certain_among(open_).empty(); }
 
 std::vector<Span> StallFinder::undecided() const {
-  Signs signs = ended_;
-  signs.insert(signs.end(), open_.begin(), open_.end());
+  Delays delays = ended_;
+  delays.insert(delays.end(), open_.begin(), open_.end());
   std::vector<Span> spans;
-  for (const Sign& sign : certain_among(signs)) spans.push_back(sign.span);
+  for (const Delay& delay : certain_among(delays)) spans.push_back(delay.span);
   if (const auto pile_up = pile_ups_.open()) spans.push_back(span_of(*pile_up));
   return spans;
 }
 
 double StallFinder::earliest_undecided_s(double now_s) const {
   double earliest = ended_.empty() ? now_s : std::min(now_s, ended_.front().span.from_s);
-  for (const Sign& sign : open_) earliest = std::min(earliest, sign.span.from_s);
+  for (const Delay& delay : open_) earliest = std::min(earliest, delay.span.from_s);
   return earliest;
 }
 

@@ -26,19 +26,19 @@ void join_pairs(std::vector<Interval>& intervals) {
   intervals.resize(intervals.size() / 2);
 }
 
-GapNews news_of(GapDetector& gaps, TimePoint now) {
+RecentGaps recent_gaps(GapDetector& gaps, TimePoint now) {
   // In this order, a gap that ends in between is seen twice rather than never.
   const Gap open = gaps.open_gap(now);
   return {gaps.take_closed(), open};
 }
 
-CanaryNews from_origin(CanaryNews news, double origin_s) {
+CanaryWaits from_origin(CanaryWaits waits, double origin_s) {
   const auto shift = [&](CanaryWait& wait) {
     for (double* time : {&wait.last_answer_s, &wait.asked_s, &wait.end_s}) *time = std::max(*time - origin_s, 0.0);
   };
-  std::ranges::for_each(news.ended, shift);
-  if (news.open) shift(*news.open);
-  return news;
+  std::ranges::for_each(waits.ended, shift);
+  if (waits.open) shift(*waits.open);
+  return waits;
 }
 
 }  // namespace
@@ -77,8 +77,8 @@ bool Timeline::wants_canary(TimePoint now) const {
          !(has_short_operations() && gaps_.open_gap(now).stalled().length() > 0);
 }
 
-void Timeline::advance(TimePoint now, Findings findings) {
-  observe(now, std::move(findings));
+void Timeline::advance(TimePoint now, ProbeResults results) {
+  observe(now, std::move(results));
   // How long the long operations take is known only as far as the intervals are closed.
   const double settled_s = offset(now) - kWaitForEvidence;
   add_stalls(finder_.decide(has_long_operations() ? std::min(settled_s, interval_start_s_) : settled_s));
@@ -89,30 +89,30 @@ void Timeline::advance(TimePoint now, Findings findings) {
   }
 }
 
-void Timeline::observe(TimePoint now, Findings findings) {
+void Timeline::observe(TimePoint now, ProbeResults results) {
   const TimePoint due = std::exchange(last_tick_, now) + kTick;
   const auto pause = now - due > kTick / 2 ? std::optional(Span{offset(due), offset(now)}) : std::nullopt;
   if (pause) evidence_.add_client_pause(*pause);
   // A load is described by the settings that it started with, and a watched server by its present ones.
-  if (findings.server && spec_.load == Load::none) {
-    result_.server.version = findings.server->version;
-    result_.server.variables = findings.server->variables;
+  if (results.server && spec_.load == Load::none) {
+    result_.server.version = results.server->version;
+    result_.server.variables = results.server->variables;
   }
-  const GapNews gaps = news_of(gaps_, now);
+  const RecentGaps gaps = recent_gaps(gaps_, now);
   for (const Gap& gap : gaps.ended) keep_for_merging(gap);
   Observations seen{.short_operations = has_short_operations() ? std::optional(gaps) : std::nullopt,
-                    .all_operations = spec_.load == Load::mixed_operations ? news_of(mixed_gaps_, now) : gaps,
+                    .all_operations = spec_.load == Load::mixed_operations ? recent_gaps(mixed_gaps_, now) : gaps,
                     .has_long_operations = has_long_operations(),
-                    .canary = from_origin(std::move(findings.canary), monotonic_seconds(origin_)),
+                    .canary = from_origin(std::move(results.canary), monotonic_seconds(origin_)),
                     .client_pause = pause};
-  for (Reading reading : spec_.load == Load::none ? findings.readings : std::vector<Reading>{}) {
+  for (Reading reading : spec_.load == Load::none ? results.readings : std::vector<Reading>{}) {
     reading.at_s -= monotonic_seconds(origin_);
     if (reading.at_s >= 0) seen.readings.push_back(std::move(reading));
   }
   const std::vector<Sample> samples =
-      evidence_.add({std::move(findings.polls), std::move(findings.readings)}, origin_, entry_);
+      evidence_.add({std::move(results.polls), std::move(results.readings)}, origin_, entry_);
   if (relies_on_probes()) {
-    result_.stalls_known = result_.stalls_known || seen.canary.sight == CanarySight::dictionary ||
+    result_.stalls_known = result_.stalls_known || seen.canary.coverage == CanaryCoverage::dictionary ||
                            std::ranges::any_of(samples, [](const Sample& sample) {
                              return sample.eviction.has_value() || sample.waits.has_value();
                            });
@@ -125,19 +125,19 @@ void Timeline::observe(TimePoint now, Findings findings) {
     }
   }
   finder_.observe(seen);
-  take_pulse(samples, seen.canary.sight);
+  update_state(samples, seen.canary.coverage);
 }
 
-void Timeline::take_pulse(const std::vector<Sample>& samples, CanarySight sight) {
-  Pulse pulse = pulse_;
-  pulse.stalled = finder_.is_stalled();
-  pulse.sight = sight;
+void Timeline::update_state(const std::vector<Sample>& samples, CanaryCoverage coverage) {
+  ServerState state = state_;
+  state.stalled = finder_.is_stalled();
+  state.coverage = coverage;
   for (const Sample& sample : samples) {
     if (sample.reply == Reply::pending) continue;
-    pulse.server_up = sample.reply != Reply::unreachable;
-    pulse.dict_sys_waiters = sample.dict_sys_waiters;
+    state.server_up = sample.reply != Reply::unreachable;
+    state.dict_sys_waiters = sample.dict_sys_waiters;
   }
-  if (std::exchange(pulse_, pulse) != pulse && spec_.on_pulse) spec_.on_pulse(pulse);
+  if (std::exchange(state_, state) != state && spec_.on_state_change) spec_.on_state_change(state);
 }
 
 Result Timeline::result_so_far() const {
@@ -211,7 +211,7 @@ void Timeline::close_interval(double end_s) {
   interval.stalled_s = covered_time(std::move(stalled), span);
   interval.paused = interval.stalled_s > 0 && evidence_.paused_time(span) > interval.stalled_s / 2;
   if (interval.paused) interval.stalled_s = 0;
-  interval.server_down = pulse_.server_up == false;
+  interval.server_down = state_.server_up == false;
   if (spec_.on_interval) spec_.on_interval(interval, evidence_.busiest_sample(span));
   if (!spec_.for_merging) interval.histogram = {};
 
@@ -246,21 +246,22 @@ void Timeline::write_totals(double seconds) {
   result_.errors = total_.errors;
 }
 
-Result Timeline::finish(TimePoint now, Findings findings) {
+Result Timeline::finish(TimePoint now, ProbeResults results) {
   const double seconds = std::clamp(offset(now), 0.0, to_seconds(spec_.planned.value_or(Duration::max())));
   // The probes took their last readings after the load had ended, and what happened by then is not the load's.
-  if (findings.canary.open) findings.canary.open->end_s = monotonic_seconds(now);
-  observe(now, std::move(findings));
+  if (results.canary.open) results.canary.open->end_s = monotonic_seconds(now);
+  observe(now, std::move(results));
   Gap open = gaps_.open_gap(now);
   if (open.end_s > seconds && open.stalled().from_s < seconds) open.end_s = seconds;
   keep_for_merging(open);
   collect_tallies();
   add_stalls(finder_.finish(seconds));
   // The last second may have been closed just before the last operations were recorded.
-  const bool has_news =
+  const bool has_operations =
       std::ranges::any_of(interval_.parts, [](const Tally::Part& part) { return part.operations + part.errors > 0; });
   constexpr double kShortestEmptyInterval = 0.05;
-  if (seconds > 0 && (has_news || interval_start_s_ == 0 || seconds - interval_start_s_ >= kShortestEmptyInterval))
+  if (seconds > 0 &&
+      (has_operations || interval_start_s_ == 0 || seconds - interval_start_s_ >= kShortestEmptyInterval))
     close_interval(std::max(seconds, interval_start_s_));
   write_totals(seconds);
   std::ranges::stable_sort(result_.stalls, {}, &Stall::start_s);

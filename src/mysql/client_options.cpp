@@ -84,7 +84,7 @@ Settings gather(const ClientOptions& options, std::set<std::string>& groups) {
   // A mistyped login path would otherwise send the load to the default server.
   if (!options.login_path.empty() && !has_group(found, named))
     throw usage_error("--login-path: there is no '{}' in {}", options.login_path, login_file.string());
-  // Whoever names a login for dictstorm does not want the one for their own prompt mixed into it.
+  // If there is a login for dictstorm, the [mysql] group is for the interactive client only.
   if (has_group(found, with_suffix({"dictstorm"}, options)) || !options.login_path.empty()) {
     for (const std::string& group : with_suffix({"mysql"}, options)) {
       if (!named.contains(group)) groups.erase(group);

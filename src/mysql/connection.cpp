@@ -91,7 +91,7 @@ std::string remedy(unsigned code, const Target& target) {
          "one.";
 }
 
-/// The library's connect cannot be interrupted, so it runs on a thread that a stop request can walk away from.
+/// The library's connect cannot be interrupted, so it runs on a thread that is detached after a stop request.
 Handle connect(const Target& target, const std::stop_token& stop) {
   struct Attempt {
     Handle handle;
@@ -123,15 +123,15 @@ Handle connect(const Target& target, const std::stop_token& stop) {
 
 }  // namespace
 
-void Lifeline::cut() const { shutdown(socket.get(), SHUT_RDWR); }
+void SharedSocket::cut() const { shutdown(socket.get(), SHUT_RDWR); }
 
 struct Connection::State {
   State(Handle connected, const std::stop_token& token)
       : handle(std::move(connected)),
-        lifeline(std::make_shared<Lifeline>(FileDescriptor(fcntl(handle->net.fd, F_DUPFD_CLOEXEC, 0)),
-                                            mysql_thread_id(handle.get()))),
+        shared_socket(std::make_shared<SharedSocket>(FileDescriptor(fcntl(handle->net.fd, F_DUPFD_CLOEXEC, 0)),
+                                                     mysql_thread_id(handle.get()))),
         stop(token),
-        on_stop(token, [this] { lifeline->cut(); }),
+        on_stop(token, [this] { shared_socket->cut(); }),
         reply((handle->server_capabilities & CLIENT_DEPRECATE_EOF) == 0),
         encrypted(mysql_get_ssl_cipher(handle.get()) != nullptr) {
     fcntl(handle->net.fd, F_SETFD, FD_CLOEXEC);
@@ -144,7 +144,7 @@ struct Connection::State {
   }
 
   Handle handle;
-  std::shared_ptr<Lifeline> lifeline;
+  std::shared_ptr<SharedSocket> shared_socket;
   std::stop_token stop;
   std::stop_callback<std::function<void()>> on_stop;
   ReplyReader reply;
@@ -168,9 +168,9 @@ Connection::~Connection() = default;
 
 const std::string& Connection::flags() const { return state_->flags; }
 
-int Connection::socket() const { return state_->lifeline->socket.get(); }
+int Connection::socket() const { return state_->shared_socket->socket.get(); }
 
-std::shared_ptr<Lifeline> Connection::lifeline() const { return state_->lifeline; }
+std::shared_ptr<SharedSocket> Connection::shared_socket() const { return state_->shared_socket; }
 
 Dialect Connection::dialect() const {
   // MariaDB puts this before its version, for the sake of old replicas.
@@ -291,7 +291,7 @@ Outcome Connection::run(std::string_view sql, const std::function<void(const Row
   MYSQL* handle = state_->handle.get();
   state_->error.clear();
   state_->let_tls_wait(true);
-  std::atomic<TimePoint>& waiting_since = state_->lifeline->waiting_since;
+  std::atomic<TimePoint>& waiting_since = state_->shared_socket->waiting_since;
   waiting_since = Clock::now();
   const ScopeExit answered([&] { waiting_since = TimePoint::max(); });
   if (mysql_real_query(handle, sql.data(), sql.size()) != 0) return {mysql_errno(handle)};

@@ -15,11 +15,11 @@
 namespace dictstorm {
 namespace {
 
-constexpr std::string_view kAnnexPrefix = "dictstorm-annex";
+constexpr std::string_view kLinkedPrefix = "dictstorm-annex";
 constexpr std::string_view kTemporaryPrefix = "dictstorm-sandbox";
 constexpr std::string_view kLogName = "mysqld.log";
 
-/// On the server's command line, this tells it from any other process. `loose` makes the server ignore it.
+/// An option that identifies this sandbox's server in the process list. `loose` makes the server ignore it.
 std::string identity_option(const fs::path& folder) {
   return fmt::format("--loose-dictstorm-sandbox={:016x}", fingerprint(folder.native()));
 }
@@ -29,28 +29,29 @@ bool runs_with(int pid, const std::string& option) {
 }
 
 /// A socket's path is limited to 107 bytes, and scripts and LD_PRELOAD split paths at spaces.
-bool is_awkward(const fs::path& path) {
+bool needs_a_short_path(const fs::path& path) {
   return path.native().size() > 80 || shell_quote(path.native()) != path.native();
 }
 
-/// A private folder elsewhere, with a link back that says whose it is.
-fs::path make_annex(const fs::path& parent, const fs::path& folder) {
-  fs::path annex = make_private_folder(parent, kAnnexPrefix);
-  fs::create_directory_symlink(folder, annex / "sandbox");
-  return annex;
+/// Makes a private folder under `parent`, with a link to the sandbox that owns it.
+fs::path make_linked_folder(const fs::path& parent, const fs::path& folder) {
+  fs::path linked = make_private_folder(parent, kLinkedPrefix);
+  fs::create_directory_symlink(folder, linked / "sandbox");
+  return linked;
 }
 
-/// Removes the folder that holds `member`, if it is an annex of this sandbox.
-void remove_annex(const fs::path& member, const fs::path& folder) {
-  const fs::path annex = member.parent_path();
+/// Removes the folder that holds `member`, if `make_linked_folder` made it for this sandbox.
+void remove_linked_folder(const fs::path& member, const fs::path& folder) {
+  const fs::path linked = member.parent_path();
   std::error_code ignored;
-  if (annex.filename().native().starts_with(kAnnexPrefix) && fs::read_symlink(annex / "sandbox", ignored) == folder) {
-    fs::remove_all(annex, ignored);
+  if (linked.filename().native().starts_with(kLinkedPrefix) &&
+      fs::read_symlink(linked / "sandbox", ignored) == folder) {
+    fs::remove_all(linked, ignored);
   }
 }
 
 void remove_data(const fs::path& folder) {
-  if (fs::is_symlink(folder / "data")) remove_annex(fs::read_symlink(folder / "data"), folder);
+  if (fs::is_symlink(folder / "data")) remove_linked_folder(fs::read_symlink(folder / "data"), folder);
   fs::remove_all(folder / "data");
 }
 
@@ -59,14 +60,14 @@ void make_data_folder(const fs::path& folder) {
   constexpr std::size_t kLongestFolder = 350;
   remove_data(folder);
   if (folder.native().size() > kLongestFolder) {
-    const fs::path data = make_annex("/var/tmp", folder) / "data";
+    const fs::path data = make_linked_folder("/var/tmp", folder) / "data";
     log_info("this path is too long for mysqld, so the sandbox keeps its data in {}", data.string());
     fs::create_directory(data);
     fs::create_directory_symlink(data, folder / "data");
   }
 }
 
-/// The server's own account of why it stopped.
+/// The lines of the server's log that say why it stopped.
 std::string reason_from_log(const fs::path& log, std::size_t from) {
   constexpr std::size_t kMostLines = 8;
   const std::string text = try_read(log).value_or("");
@@ -107,14 +108,14 @@ class Startup {
   Startup(const fs::path& folder, const SandboxSpec& spec, Installation installation, const std::stop_token& stop)
       : folder_(folder), spec_(spec), installation_(std::move(installation)), stop_(stop) {
     const std::vector<fs::path> libraries = preloaded_libraries(spec, installation_);
-    if (is_awkward(folder) || std::ranges::any_of(libraries, is_awkward)) {
-      runtime_ = make_annex("/tmp", folder);
+    if (needs_a_short_path(folder) || std::ranges::any_of(libraries, needs_a_short_path)) {
+      runtime_ = make_linked_folder("/tmp", folder);
       alias_ = runtime_ / "sandbox";
     }
     std::vector<std::string> preload;
     for (const fs::path& library : libraries) {
-      preload.push_back(is_awkward(library) ? runtime_ / library.filename() : library);
-      if (is_awkward(library)) fs::create_symlink(library, preload.back());
+      preload.push_back(needs_a_short_path(library) ? runtime_ / library.filename() : library);
+      if (needs_a_short_path(library)) fs::create_symlink(library, preload.back());
     }
     if (!preload.empty()) environment_["LD_PRELOAD"] = fmt::to_string(fmt::join(preload, ":"));
     std::error_code ignored;
@@ -241,7 +242,7 @@ void Sandbox::start(const SandboxSpec& spec, const std::stop_token& stop) const 
   SandboxSpec full = spec;
   if (current.initialised) full.settings.insert(current.permanent_settings.begin(), current.permanent_settings.end());
 
-  remove_annex(current.socket, folder_);
+  remove_linked_folder(current.socket, folder_);
   const Startup startup(folder_, full, installation, stop);
   current.socket = startup.socket();
   write_marker(folder_, current);
@@ -282,7 +283,7 @@ void Sandbox::end_server(int signal, const std::stop_token& stop, const std::fun
     wait_until(TimePoint::max());
     waitpid(*pid, nullptr, WNOHANG);
   }
-  remove_annex(current.socket, folder_);
+  remove_linked_folder(current.socket, folder_);
 }
 
 bool Sandbox::stop(const std::stop_token& stop) const {

@@ -137,7 +137,7 @@ std::vector<fs::path> preloaded_libraries(const SandboxSpec& spec, const Install
   return libraries;
 }
 
-std::optional<std::string> refusal_of(const Installation& installation, const ServerSettings& settings) {
+std::optional<std::string> why_settings_refused(const Installation& installation, const ServerSettings& settings) {
   const bool loads_plugins =
       std::ranges::any_of(settings, [](const auto& setting) { return contains(setting.first, "plugin_load"); });
   if (settings.empty() || loads_plugins) return std::nullopt;

@@ -18,7 +18,7 @@ std::optional<std::set<std::uint64_t>> working_connections(const Target& target,
       if (row.at(kCommand) != "Sleep") working.insert(whole_number<std::uint64_t>(row.at(0)).value_or(0));
     });
     // A proxy hands out ids of its own, and then the list says nothing about ours.
-    return working.contains(connection.lifeline()->id) ? std::optional(working) : std::nullopt;
+    return working.contains(connection.shared_socket()->id) ? std::optional(working) : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -26,44 +26,44 @@ std::optional<std::set<std::uint64_t>> working_connections(const Target& target,
 
 }  // namespace
 
-Watchdog::Watchdog(Target target, Duration patience, const std::stop_token& stop)
-    : target_(std::move(target)), patience_(patience), stop_(stop) {
+Watchdog::Watchdog(Target target, Duration timeout, const std::stop_token& stop)
+    : target_(std::move(target)), timeout_(timeout), stop_(stop) {
   thread_ = named_thread("watchdog", [this](const std::stop_token&) {
-    while (sleep_for(patience_ / 2, stop_.token())) check_all();
+    while (sleep_for(timeout_ / 2, stop_.token())) check_all();
   });
 }
 
 void Watchdog::watch(const Connection& connection) {
   const std::scoped_lock lock(mutex_);
-  newcomers_.push_back({connection.lifeline()});
+  added_.push_back({connection.shared_socket()});
 }
 
 void Watchdog::check_all() {
   {
     const std::scoped_lock lock(mutex_);
-    watched_.insert(watched_.end(), newcomers_.begin(), newcomers_.end());
-    newcomers_.clear();
+    watched_.insert(watched_.end(), added_.begin(), added_.end());
+    added_.clear();
   }
-  std::erase_if(watched_, [](const Watched& watched) { return watched.lifeline.expired(); });
+  std::erase_if(watched_, [](const Watched& watched) { return watched.shared_socket.expired(); });
   const TimePoint asked = Clock::now();
   const auto is_overdue = [&](const Watched& watched) {
-    const auto lifeline = watched.lifeline.lock();
-    return lifeline && lifeline->waiting_since.load() <= asked - patience_;
+    const auto shared_socket = watched.shared_socket.lock();
+    return shared_socket && shared_socket->waiting_since.load() <= asked - timeout_;
   };
   if (std::ranges::none_of(watched_, is_overdue)) return;
 
   const auto working = working_connections(target_, stop_.token());
   const TimePoint answered = Clock::now();
   // An answer that has just left the server gets time to arrive.
-  if (!sleep_for(patience_ / 4, stop_.token())) return;
+  if (!sleep_for(timeout_ / 4, stop_.token())) return;
   for (Watched& watched : watched_) {
-    const auto lifeline = watched.lifeline.lock();
-    if (!lifeline || !is_overdue(watched)) continue;
-    const bool dead = working && !working->contains(lifeline->id);
-    if (!dead || answered - asked > patience_) watched.excused_until = answered;
+    const auto shared_socket = watched.shared_socket.lock();
+    if (!shared_socket || !is_overdue(watched)) continue;
+    const bool dead = working && !working->contains(shared_socket->id);
+    if (!dead || answered - asked > timeout_) watched.server_slow_until = answered;
     if (!dead) continue;
-    lifeline->found_dead_since = std::max(lifeline->waiting_since.load(), watched.excused_until);
-    lifeline->cut();
+    shared_socket->found_dead_since = std::max(shared_socket->waiting_since.load(), watched.server_slow_until);
+    shared_socket->cut();
   }
 }
 

@@ -46,7 +46,7 @@ void Canary::note_cost(Duration took) {
 }
 
 void Canary::run(Duration period) {
-  // The first query is sent unasked, so that the connection is there when a stall begins.
+  // The first query is always sent, so that the connection is there when a stall begins.
   for (Reply reply = time_one_query(); sleep_for(reply == Reply::refused ? Duration(1s) : period, stop_.token());) {
     if (reply != Reply::answered || wanted_()) reply = time_one_query();
   }
@@ -94,22 +94,22 @@ Reply Canary::time_one_query() {
   const TimePoint asked =
       std::exchange(unreachable_since_, std::nullopt).value_or(reply == Reply::answered ? link_.waited_since() : now);
   if (now - asked >= kShortestWaitOfNote)
-    news_.ended.push_back({monotonic_seconds(last_answer_), monotonic_seconds(asked), monotonic_seconds(now)});
+    waits_.ended.push_back({monotonic_seconds(last_answer_), monotonic_seconds(asked), monotonic_seconds(now)});
   last_answer_ = now;
-  news_.sight = reply == Reply::refused ? CanarySight::blind
-                : unusable_             ? CanarySight::freezes
-                                        : CanarySight::dictionary;
+  waits_.coverage = reply == Reply::refused ? CanaryCoverage::none
+                    : unusable_             ? CanaryCoverage::freezes
+                                            : CanaryCoverage::dictionary;
   return reply;
 }
 
-CanaryNews Canary::take_news() {
+CanaryWaits Canary::take_waits() {
   const std::scoped_lock lock(mutex_);
-  CanaryNews news = std::exchange(news_, {.sight = news_.sight});
+  CanaryWaits waits = std::exchange(waits_, {.coverage = waits_.coverage});
   if (asking_ || unreachable_since_) {
-    news.open = {monotonic_seconds(last_answer_), monotonic_seconds(unreachable_since_.value_or(link_.waited_since())),
-                 monotonic_seconds(Clock::now())};
+    waits.open = {monotonic_seconds(last_answer_), monotonic_seconds(unreachable_since_.value_or(link_.waited_since())),
+                  monotonic_seconds(Clock::now())};
   }
-  return news;
+  return waits;
 }
 
 ProbeReport Canary::report() const {

@@ -40,12 +40,12 @@ void EventLog::post(std::string_view event, TimePoint time, std::string_view det
   if (!queued) log_warning("an event was lost: {} is not being read", path_.string());
 }
 
-void EventLog::note(const Pulse& pulse) {
+void EventLog::note(const ServerState& state) {
   const TimePoint now = Clock::now();
-  if (pulse.server_up == false && !down_since_) {
+  if (state.server_up == false && !down_since_) {
     down_since_ = now;
     post("outage", now, "{}");
-  } else if (pulse.server_up == true && down_since_) {
+  } else if (state.server_up == true && down_since_) {
     post("recovery", now, fmt::format("{{\"duration_s\":{:.3f}}}", to_seconds(now - *down_since_)));
     down_since_.reset();
   }

@@ -9,13 +9,13 @@ namespace {
 constexpr auto kCauses = names_of(Cause{}).names;
 
 /// All that the metrics are made from.
-struct Board {
-  Pulse pulse;
+struct MetricValues {
+  ServerState state;
   std::array<double, kCauses.size()> stalls{};
   std::array<double, kCauses.size()> stall_seconds{};
 };
 
-std::string exposition(const Board& board) {
+std::string exposition(const MetricValues& values) {
   std::string text;
   const auto describe = [&](std::string_view name, std::string_view type, std::string_view help) {
     text += fmt::format("# HELP dictstorm_{0} {2}\n# TYPE dictstorm_{0} {1}\n", name, type, help);
@@ -31,15 +31,15 @@ std::string exposition(const Board& board) {
     describe(name, "gauge", help);
     if (value) text += fmt::format("dictstorm_{} {}\n", name, *value);
   };
-  const Pulse& pulse = board.pulse;
-  counter("stalls_total", "Stalls that have ended. A client-pause is dictstorm's own.", board.stalls);
-  counter("stall_seconds_total", "The time that they took.", board.stall_seconds);
-  const bool is_down = pulse.server_up == false;
-  const bool canary_sees = !is_down && pulse.sight == CanarySight::dictionary;
-  const bool can_tell = !is_down && (pulse.stalled || canary_sees || pulse.dict_sys_waiters);
-  gauge("stalled", "1 while the server is in a stall.", can_tell ? std::optional<double>(pulse.stalled) : std::nullopt);
-  gauge("dict_sys_waiters", "Threads waiting for DICT_SYS in the latest sample.", pulse.dict_sys_waiters);
-  gauge("server_up", "0 while the server cannot be reached.", pulse.server_up);
+  const ServerState& state = values.state;
+  counter("stalls_total", "Stalls that have ended. A client-pause is dictstorm's own.", values.stalls);
+  counter("stall_seconds_total", "The time that they took.", values.stall_seconds);
+  const bool is_down = state.server_up == false;
+  const bool canary_sees = !is_down && state.coverage == CanaryCoverage::dictionary;
+  const bool can_tell = !is_down && (state.stalled || canary_sees || state.dict_sys_waiters);
+  gauge("stalled", "1 while the server is in a stall.", can_tell ? std::optional<double>(state.stalled) : std::nullopt);
+  gauge("dict_sys_waiters", "Threads waiting for DICT_SYS in the latest sample.", state.dict_sys_waiters);
+  gauge("server_up", "0 while the server cannot be reached.", state.server_up);
   gauge("canary_up", "1 while the canary can time dictionary stalls.", canary_sees);
   return text;
 }
@@ -60,7 +60,7 @@ ListenAddress parse_listen_address(std::string_view text) {
 struct Exporter::Shared {
   httplib::Server server;
   std::mutex mutex;
-  Board board;
+  MetricValues values;
 };
 
 Exporter::Exporter(const ListenAddress& address) : shared_(std::make_shared<Shared>()) {
@@ -81,7 +81,7 @@ Exporter::Exporter(const ListenAddress& address) : shared_(std::make_shared<Shar
   });
   server.Get("/metrics", [shared = shared_.get()](const httplib::Request&, httplib::Response& response) {
     const std::scoped_lock lock(shared->mutex);
-    response.set_content(exposition(shared->board), "text/plain; version=0.0.4; charset=utf-8");
+    response.set_content(exposition(shared->values), "text/plain; version=0.0.4; charset=utf-8");
   });
   server.Get("/", [](const httplib::Request&, httplib::Response& response) { response.set_redirect("/metrics"); });
   errno = 0;
@@ -97,15 +97,15 @@ Exporter::Exporter(const ListenAddress& address) : shared_(std::make_shared<Shar
 
 Exporter::~Exporter() { shared_->server.stop(); }
 
-void Exporter::note(const Pulse& pulse) {
+void Exporter::note(const ServerState& state) {
   const std::scoped_lock lock(shared_->mutex);
-  shared_->board.pulse = pulse;
+  shared_->values.state = state;
 }
 
 void Exporter::note(const Stall& stall) {
   const std::scoped_lock lock(shared_->mutex);
-  ++shared_->board.stalls.at(static_cast<std::size_t>(stall.cause));
-  shared_->board.stall_seconds.at(static_cast<std::size_t>(stall.cause)) += stall.duration_s;
+  ++shared_->values.stalls.at(static_cast<std::size_t>(stall.cause));
+  shared_->values.stall_seconds.at(static_cast<std::size_t>(stall.cause)) += stall.duration_s;
 }
 
 }  // namespace dictstorm

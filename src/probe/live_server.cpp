@@ -87,8 +87,8 @@ std::optional<std::string> unknown_replicas(Connection& connection, std::span<co
 
 }  // namespace
 
-std::vector<std::string> signs_of_live_use(Connection& connection, int own_connections,
-                                           std::span<const Target> known_replicas, const std::stop_token& stop) {
+std::vector<std::string> evidence_of_live_use(Connection& connection, int own_connections,
+                                              std::span<const Target> known_replicas, const std::stop_token& stop) {
   if (const auto replicas = unknown_replicas(connection, known_replicas, stop)) return {*replicas};
   const TimePoint start = Clock::now();
   const std::optional<double> uses_before = table_uses(connection);
@@ -97,27 +97,27 @@ std::vector<std::string> signs_of_live_use(Connection& connection, int own_conne
       uses_before &&
       before["Performance_schema_table_instances_lost"] + before["Performance_schema_table_handles_lost"] == 0;
 
-  std::vector<std::string> signs;
-  bool has_company = false;
-  for (int look = 1; signs.empty() && seconds_since(start) < (has_company ? 4 : 1); ++look) {
+  std::vector<std::string> evidence;
+  bool has_other_clients = false;
+  for (int look = 1; evidence.empty() && seconds_since(start) < (has_other_clients ? 4 : 1); ++look) {
     if (!sleep_for(100ms, stop)) throw interrupted();
     for (Thread& thread : connection.query_named("SHOW FULL PROCESSLIST")) {
-      if (const std::string schema = schema_in_use(thread, connection.dialect()); !schema.empty() && signs.empty())
-        signs.push_back(fmt::format("connection {} of the user {} is running a statement in {}", thread["Id"],
-                                    thread["User"], schema));
+      if (const std::string schema = schema_in_use(thread, connection.dialect()); !schema.empty() && evidence.empty())
+        evidence.push_back(fmt::format("connection {} of the user {} is running a statement in {}", thread["Id"],
+                                       thread["User"], schema));
     }
     if (look % 5 != 0) continue;
     Numbers now = read_status(connection);
-    has_company =
-        has_company || now["Threads_connected"] > own_connections || now["Connections"] > before["Connections"];
+    has_other_clients =
+        has_other_clients || now["Threads_connected"] > own_connections || now["Connections"] > before["Connections"];
     const double uses = counts_every_table ? table_uses(connection).value_or(0) - *uses_before
                                            : rows_and_writes(now) - rows_and_writes(before);
     if (uses != 0)
-      signs.push_back(fmt::format("its tables were read or written {} in {}",
-                                  count_of(static_cast<std::uint64_t>(std::abs(uses)), "time"),
-                                  format_seconds(seconds_since(start))));
+      evidence.push_back(fmt::format("its tables were read or written {} in {}",
+                                     count_of(static_cast<std::uint64_t>(std::abs(uses)), "time"),
+                                     format_seconds(seconds_since(start))));
   }
-  return signs;
+  return evidence;
 }
 
 }  // namespace dictstorm

@@ -22,15 +22,15 @@ void ProbeLink::ask(const std::function<void(Connection&)>& question) {
     try {
       Connection& connection = connected();
       const bool was_cut = dead_since != TimePoint::max();
-      // A watchdog that found the server slow before it found the connection dead leaves the wait standing.
+      // If the watchdog found the server slow before it found the connection dead, the earlier wait still counts.
       if (!was_cut || dead_since - first_asked < kSlowAnswer) waited_since_ = Clock::now();
       question(connection);
-      // A connection that was killed in the middle of a stall does not make it two.
+      // A stall in which the connection was killed is still one stall.
       if (again && !was_cut && Clock::now() - waited_since() >= kSlowAnswer) waited_since_ = first_asked;
       return;
     } catch (const SqlError& error) {
       if (!error.is(ErrorClass::connection)) throw;
-      if (connection_) dead_since = connection_->lifeline()->found_dead_since;
+      if (connection_) dead_since = connection_->shared_socket()->found_dead_since;
       connection_.reset();
       if (again) throw;
     }

@@ -39,7 +39,7 @@ void name_object_and_blockers(Connection& connection, Numbers& values) {
       });
   const auto most = std::ranges::max_element(waiters, {}, [](const auto& object) { return object.second; });
   if (most == waiters.end()) {
-    values[std::string(lock_reading::kBlind) +
+    values[std::string(lock_reading::kUnknownReason) +
            "performance_schema shows no lock that is waited for; is it on, with the instrument "
            "wait/lock/metadata/sql/mdl?"] = 1;
     return;
@@ -73,7 +73,7 @@ Numbers read_locks(Connection& connection, const LockWaiters& waiters) {
     name_object_and_blockers(connection, values);
   } catch (const SqlError& error) {
     if (error.is(ErrorClass::connection)) throw;
-    values[std::string(lock_reading::kBlind) +
+    values[std::string(lock_reading::kUnknownReason) +
            (error.is(ErrorClass::forbidden) ? "that needs GRANT SELECT ON performance_schema.*" : error.what())] = 1;
   }
   return values;

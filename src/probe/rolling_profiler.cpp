@@ -52,7 +52,7 @@ void RollingProfiler::roll(const std::stop_token& done) {
         log_warning("the profile has a gap until perf can be started again: {}", error.what());
     }
     started = Clock::now();
-    // A stall that began before the new recording is whole only in the old one, and is noted a little after it ends.
+    // A stall that began before the new recording is complete only in the old one, and is noted a little after it ends.
     while (sleep_for(kNotingDelay, done) && stalled_ && Clock::now() - started < kLongestRecording) continue;
     end_recording(std::move(old), old_number, started);
   }

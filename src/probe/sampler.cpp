@@ -42,12 +42,12 @@ Sampler::Sampler(Target target, std::optional<int> server_process, Duration inte
     };
   };
   // The status poll connects first, in case the account has only one connection left.
-  start_lane("sampler", 40ms, [this](ProbeLink& link, bool in_stall) { poll_status(link, in_stall); });
+  start_probe_thread("sampler", 40ms, [this](ProbeLink& link, bool in_stall) { poll_status(link, in_stall); });
   read_everything_now(1s);
-  start_lane("probe-threads", 100ms, reading(unblockable_probes()));
-  start_lane("probe-counters", 500ms, reading(blockable_probes()),
-             [this](Connection& connection) { read_settings(connection); });
-  start_lane("probe-host", 500ms, [this](ProbeLink&, bool) {
+  start_probe_thread("probe-threads", 100ms, reading(unblockable_probes()));
+  start_probe_thread("probe-counters", 500ms, reading(blockable_probes()),
+                     [this](Connection& connection) { read_settings(connection); });
+  start_probe_thread("probe-host", 500ms, [this](ProbeLink&, bool) {
     take_reading("host", nullptr, [this] {
       const std::scoped_lock lock(mutex_);
       return read_host(server_process_);
@@ -56,13 +56,14 @@ Sampler::Sampler(Target target, std::optional<int> server_process, Duration inte
   read_everything_now(1s);
 }
 
-void Sampler::start_lane(const char* name, Duration quickest, Ask ask, std::function<void(Connection&)> on_reconnect) {
+void Sampler::start_probe_thread(const char* name, Duration quickest, Ask ask,
+                                 std::function<void(Connection&)> on_reconnect) {
   const std::scoped_lock lock(mutex_);
-  ++lanes_;
+  ++thread_count_;
   threads_.push_back(named_thread(
       name, [this, quickest, ask = std::move(ask), on_reconnect = std::move(on_reconnect)](const std::stop_token&) {
         ProbeLink link(target_, watchdog_, stop_.token(), on_reconnect);
-        run_lane(ask, quickest, link);
+        run_probe_thread(ask, quickest, link);
       }));
 }
 
@@ -70,7 +71,7 @@ std::unique_ptr<Canary> Sampler::start_canary(Duration period, std::function<boo
   return std::make_unique<Canary>(target_, watchdog_, period, std::move(wanted), stop_.token());
 }
 
-void Sampler::run_lane(const Ask& ask, Duration quickest, ProbeLink& link) {
+void Sampler::run_probe_thread(const Ask& ask, Duration quickest, ProbeLink& link) {
   std::uint64_t round = 0;
   std::uint64_t stalls_seen = 0;
   Duration pace = quickest;
@@ -93,16 +94,16 @@ void Sampler::run_lane(const Ask& ask, Duration quickest, ProbeLink& link) {
     while (regular <= now) regular += interval_;
     next = in_stall ? std::min(regular, now + pace) : regular;
     lock.lock();
-    if (asked && round == round_ && ++lanes_in_round_ == lanes_) changed_.notify_all();
+    if (asked && round == round_ && ++threads_in_round_ == thread_count_) changed_.notify_all();
   }
 }
 
-void Sampler::read_everything_now(Duration patience) {
+void Sampler::read_everything_now(Duration timeout) {
   std::unique_lock lock(mutex_);
   ++round_;
-  lanes_in_round_ = 0;
+  threads_in_round_ = 0;
   changed_.notify_all();
-  changed_.wait_for(lock, stop_.token(), patience, [&] { return lanes_in_round_ == lanes_; });
+  changed_.wait_for(lock, stop_.token(), timeout, [&] { return threads_in_round_ == thread_count_; });
 }
 
 Reply Sampler::attempt(const std::string& name, const ProbeLink* link, const std::function<void()>& call) {
@@ -127,7 +128,7 @@ void Sampler::poll_status(ProbeLink& link, bool in_stall) {
   poll.sample.at_s = monotonic_seconds(link.waited_since());
   poll.sample.took_s = monotonic_now() - poll.sample.at_s;
   const std::scoped_lock lock(mutex_);
-  findings_.polls.push_back(std::move(poll));
+  results_.polls.push_back(std::move(poll));
 }
 
 Reply Sampler::take_reading(const std::string& name, const ProbeLink* link, const std::function<Numbers()>& read) {
@@ -139,7 +140,7 @@ Reply Sampler::take_reading(const std::string& name, const ProbeLink* link, cons
   const std::scoped_lock lock(mutex_);
   first_.try_emplace(name, reading);
   last_[name] = reading;
-  findings_.readings.push_back(std::move(reading));
+  results_.readings.push_back(std::move(reading));
   return reply;
 }
 
@@ -147,7 +148,7 @@ void Sampler::read_settings(Connection& connection) {
   ServerInfo server = read_server_info(connection);
   const std::scoped_lock lock(mutex_);
   server_process_ = server.process;
-  findings_.server = std::move(server);
+  results_.server = std::move(server);
 }
 
 void Sampler::set_in_stall(bool in_stall) {
@@ -162,7 +163,7 @@ void Sampler::restart_counters() {
   first_.clear();
   was_unreachable_ = false;
   ++round_;
-  lanes_in_round_ = 0;
+  threads_in_round_ = 0;
   changed_.notify_all();
 }
 
@@ -173,9 +174,9 @@ void Sampler::finish() {
   threads_.clear();
 }
 
-Findings Sampler::take_findings() {
+ProbeResults Sampler::take_results() {
   const std::scoped_lock lock(mutex_);
-  return std::exchange(findings_, {});
+  return std::exchange(results_, {});
 }
 
 std::map<std::string, ProbeReport> Sampler::probes() const {

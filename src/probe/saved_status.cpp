@@ -178,7 +178,7 @@ class SnapshotFinder {
   }
 
   /// False for a wait that this round has listed already. A thread that has waited longer since starts the next round.
-  bool is_news(std::string_view line, std::uint64_t number) {
+  bool is_new_wait(std::string_view line, std::uint64_t number) {
     const std::string thread = waiting_thread(line);
     const double seconds = seconds_waited(line);
     if (const auto earlier = lookup(seconds_by_thread_, thread)) {
@@ -198,7 +198,7 @@ class SnapshotFinder {
     if (!reader_) return;
     const bool among_waits = !reader_->is_past_waits();
     if (among_waits) check_order(line, number);
-    if (is_round_ && is_wait(line)) is_repeat_ = !is_news(line, number);
+    if (is_round_ && is_wait(line)) is_repeat_ = !is_new_wait(line, number);
     if (!reader_ || is_repeat_) return;
     reader_->read(line);
     if (const std::string_view what = missing_end(line, among_waits); !what.empty())

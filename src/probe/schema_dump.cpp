@@ -49,7 +49,7 @@ class Dump {
   std::string text_ = fmt::format("DELIMITER {}\n", kDelimiter);
 };
 
-void warn_of_hidden_objects(Connection& connection, const ServerInfo& server, const std::string& schema) {
+void warn_about_hidden_objects(Connection& connection, const ServerInfo& server, const std::string& schema) {
   const Grants grants = read_grants(connection, server.is_on("partial_revokes"));
   if (!grants.allows("SELECT", schema))
     log_warning("without SELECT on all of {}, some of its tables may be hidden, and left out", schema);
@@ -68,7 +68,7 @@ std::string dump_schema(Connection& connection, const ServerInfo& server, const 
       quote_string(schema));
   if (found.empty()) throw environment_error("--like: there is no schema {} that this account can see", schema);
   const std::string& name = found[0][0];
-  warn_of_hidden_objects(connection, server, name);
+  warn_about_hidden_objects(connection, server, name);
   connection.execute("SET sql_quote_show_create=1");
   Dump dump(connection, name);
   dump.add(

@@ -171,7 +171,7 @@ std::string chart_data(const Result& result) {
   for (const Stall& stall : result.stalls) stalls.push_back({rounded(stall.start_s), rounded(stall.duration_s)});
   Json jobs = Json::array();
   for (const Job& job : result.jobs) jobs.push_back({rounded(job.start_s), rounded(job.duration_s)});
-  // A chart without data is left out, unless its absence is news.
+  // A chart without data is left out, unless the reader should know that the data is missing.
   Json shown = Json::array();
   for (Json& each : charts) {
     if (!each["lines"].empty() || each.value("expected", false)) shown.push_back(std::move(each));

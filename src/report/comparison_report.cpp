@@ -168,7 +168,7 @@ Document describe(const Comparison& comparison) {
   return document;
 }
 
-std::vector<std::string> telling_names(const std::vector<std::string>& files) {
+std::vector<std::string> short_unique_names(const std::vector<std::string>& files) {
   std::vector<std::string> names;
   for (const std::string& file : files) {
     fs::path name = fs::path(file).filename();

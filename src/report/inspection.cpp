@@ -101,17 +101,17 @@ Section settings_section(const Result& result) {
 
 }  // namespace
 
-std::vector<std::string> standing_sentences(const Result& result, const std::string& stalls_headline) {
+std::vector<std::string> status_sentences(const Result& result, const std::string& stalls_headline) {
   if (!result.inventory && work_of(result).takes_inventory)
     return {"Whether this server is safe is unknown, because its tables were not all counted.", stalls_headline};
   if (!result.inventory) return {stalls_headline};
   const Inventory& inventory = *result.inventory;
-  const Standing standing = standing_of(result);
+  const ServerStatus server_status = server_status_of(result);
   constexpr std::array kHeadlines{"This server stalls now.", "This server is near to the stall.",
                                   "This server is safe from the dictionary stall.",
                                   "Whether this server is safe is unknown."};
-  const bool is_over = standing == Standing::near && cache_fill(result) > 1.0;
-  std::vector<std::string> sentences{kHeadlines.at(static_cast<std::size_t>(standing)),
+  const bool is_over = server_status == ServerStatus::near && cache_fill(result) > 1.0;
+  std::vector<std::string> sentences{kHeadlines.at(static_cast<std::size_t>(server_status)),
                                      stalls_headline + " " + cache_sentence(result, inventory)};
   if (is_over) {
     constexpr double kShortestStall = 0.1;
@@ -125,7 +125,7 @@ std::vector<std::string> standing_sentences(const Result& result, const std::str
                     format_number(pass.cached), format_seconds(pass.low_s), format_seconds(pass.high_s)));
   }
   if (result.cure) sentences.push_back(cure_sentence(result));
-  if (standing == Standing::safe)
+  if (server_status == ServerStatus::safe)
     sentences.push_back(
         fmt::format("There is nothing to do until the tables fill {} of the cache.", format_share(kNearlyFull)));
   if (inventory.never_evicted > 0U) {

@@ -98,7 +98,7 @@ std::vector<std::string> job_sentences(const Result& result) {
                                           lost >= kLeastLoss && !is_too_short(*job)
                                               ? fmt::format(", and slowed the load by {}", format_share(lost))
                                               : ""));
-    if (job->errors > 0 && !job->last_words.empty()) sentences.push_back("It said: " + job->last_words);
+    if (job->errors > 0 && !job->last_error_line.empty()) sentences.push_back("It said: " + job->last_error_line);
     sentences.push_back(cost_of(*job) + (overlaps_another(result, *job) && !is_too_short(*job)
                                              ? " Another job ran at the same time, and shares that cost."
                                              : ""));

@@ -115,7 +115,7 @@ bool has_warning(const Result& result, std::string_view id) {
   return std::ranges::count(result.warnings, id, &Warning::id) > 0;
 }
 
-/// What went wrong with the measurement as a whole, the worst first. These come before any other news.
+/// What went wrong with the measurement as a whole, the worst first. These sentences come first.
 std::vector<std::string> failures(const Result& result) {
   std::vector<std::string> sentences;
   if (ended_in_stall(result, Cause::server_down))
@@ -153,7 +153,7 @@ std::vector<std::string> leading_sentences(const Result& result) {
   const bool is_only_down =
       result.stalls.size() == 1 && ended_in_stall(result, Cause::server_down) && !result.inventory;
   if (!is_only_down && (work.is_about_stalls() || !result.stalls.empty()))
-    std::ranges::move(standing_sentences(result, headline(result)), std::back_inserter(sentences));
+    std::ranges::move(status_sentences(result, headline(result)), std::back_inserter(sentences));
   if (result.settings.contains("replica")) {
     const Figure lag = figure_of(result, find_metric("replica_lag"));
     sentences.push_back(fmt::format("The replica's longest lag was {}.", format_figure(Unit::seconds, lag)));
@@ -173,8 +173,8 @@ Tone tone_of(const Result& result) {
     return Tone::bad;
   const bool is_clean = (!work.is_about_stalls() || (result.stalls_known && result.stalls.empty())) &&
                         result.complete && result.totals.errors == 0 && !is_too_short_for_a_pass(result) &&
-                        result.standing.value_or(Standing::safe) == Standing::safe && result.jobs.empty() &&
-                        !has_warning(result, "replica-unknown");
+                        result.server_status.value_or(ServerStatus::safe) == ServerStatus::safe &&
+                        result.jobs.empty() && !has_warning(result, "replica-unknown");
   return is_clean ? Tone::good : Tone::unsure;
 }
 

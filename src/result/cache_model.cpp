@@ -59,8 +59,8 @@ double time_to_reach(double wanted, const auto& count_at) {
   return high;
 }
 
-/// The cache as a queue of cohorts, each with an expected number of tables from each class. It is first in, first out:
-/// using a table does not move it.
+/// The cache as a queue of groups of tables that were opened together, each with an expected number of tables from each
+/// class. It is first in, first out: using a table does not move it.
 class ExpectedCache {
  public:
   explicit ExpectedCache(const Scenario& scenario)

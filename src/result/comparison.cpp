@@ -29,7 +29,7 @@ double stray_opens(const Result& result) {
   return kStrayOpens / as_real(result.totals.operations);
 }
 
-/// Eviction comes on a timer, so its absence is no chance. The length of a pass varies.
+/// Eviction runs on a timer, so a run without any did not miss it by chance. The length of a pass varies.
 double spread_of_passes(const Result& result) { return 0.25 * metric_value(result, "eviction_share").value_or(0); }
 
 double stray_errors(const Result& result) {
@@ -91,7 +91,7 @@ std::optional<Side> estimate_side(std::span<const Result> results, const Rule& r
       estimate, {estimate.mean, floor, kFreedomOfAssumption}, results.size() > 1 || rule.of_interval != nullptr};
 }
 
-/// An interval narrows with the square root of the running. `margin` is the half-width that would give a verdict.
+/// An interval narrows with the square root of the time measured. `margin` is the half-width that would give a verdict.
 void estimate_running_needed(MetricChange& change, const Side& left, const Side& right, std::span<const Result> side,
                              double margin) {
   // Student's t for the few runs that people make.
@@ -215,7 +215,7 @@ void judge_missed_rate(Comparison& comparison, std::span<const Result> base, std
 Verdict overall(std::vector<MetricChange> metrics) {
   const bool evicts_less =
       std::ranges::find(metrics, "eviction_share", &MetricChange::name)->verdict == Verdict::better;
-  // Memory is the price of the cure. And one pass more or less in a run is chance, which leaves no doubt.
+  // Less eviction is expected to cost memory. One pass more or less in a run is chance, and is ignored.
   std::erase_if(metrics, [&](const MetricChange& change) {
     return (change.name == "peak_memory" && evicts_less) ||
            (change.name == "eviction_share" && change.verdict == Verdict::inconclusive);

@@ -96,8 +96,8 @@ std::uint64_t safe_lowering_step(const Costs& costs, double cached) {
   return static_cast<std::uint64_t>(std::max(planned_s / idle_pass_s(costs, cached, 1), 1.0));
 }
 
-std::vector<std::string> misfits(const Costs& costs, const std::optional<Width>& width,
-                                 const std::optional<std::string>& server) {
+std::vector<std::string> cost_mismatches(const Costs& costs, const std::optional<Width>& width,
+                                         const std::optional<std::string>& server) {
   const auto series = [](const std::string& version) {
     return std::pair(dialect_of(version).product(), version_number(version) / 100);
   };

@@ -39,13 +39,14 @@ std::optional<double> cache_fill(const Result& result) {
   return as_real(*result.inventory->evictable_on_server) / *cache;
 }
 
-Standing standing_of(const Result& result) {
+ServerStatus server_status_of(const Result& result) {
   const auto outages = std::ranges::count(result.stalls, Cause::server_down, &Stall::cause);
-  if (std::ranges::count_if(result.stalls, &Stall::is_the_servers) > outages) return Standing::stalling;
+  if (std::ranges::count_if(result.stalls, &Stall::is_the_servers) > outages) return ServerStatus::stalling;
   const auto fill = cache_fill(result);
-  if (fill > kNearlyFull) return Standing::near;
-  return outages == 0 && fill && result.inventory && result.inventory->complete && result.complete ? Standing::safe
-                                                                                                   : Standing::unknown;
+  if (fill > kNearlyFull) return ServerStatus::near;
+  return outages == 0 && fill && result.inventory && result.inventory->complete && result.complete
+             ? ServerStatus::safe
+             : ServerStatus::unknown;
 }
 
 std::optional<double> count_eviction_passes(const Result& result) {
@@ -72,7 +73,7 @@ std::optional<double> count_eviction_passes(const Result& result) {
 
 std::vector<Slowdown> find_slowdowns(const std::vector<Interval>& intervals) {
   constexpr double kCollapse = 0.25;
-  constexpr double kLeastUsualRate = 20;  // below this, a thin second is chance
+  constexpr double kLeastUsualRate = 20;  // below this, a second with few operations can be chance
   std::vector<double> rates;
   for (const Interval& interval : intervals) {
     if (interval.stalled_s == 0 && !interval.paused) rates.push_back(interval.per_second());
@@ -144,7 +145,7 @@ void add_findings(Result& result) {
     add_cure(result, result.dataset->evictable_on_server.value_or(result.dataset->tables),
              result.dataset->never_evicted);
   if (const auto& inventory = result.inventory) {
-    result.standing = standing_of(result);
+    result.server_status = server_status_of(result);
     if (cache_fill(result) > 1.0 || inventory->complete) result.over_cache = cache_fill(result) > 1.0;
     if (cache_fill(result) > kNearlyFull)
       add_cure(result, inventory->evictable_on_server.value_or(0), inventory->never_evicted);

@@ -64,13 +64,14 @@ FIELDS(Capacity, KEY(schemas), KEY(estimated_limit), KEY(limited_by), KEY(confir
 FIELDS(Phase, KEY(seconds), KEY(per_second), KEY(latency_ms), KEY(errors), KEY(stalled_s));
 FIELDS(JobFailure, KEY(place), KEY(code), KEY(message));
 FIELDS(Job, KEY(name), KEY(start_s), KEY(duration_s), KEY(errors), KEY(latency_ms), KEY(finished), KEY(planned),
-       KEY(done), KEY(failures), KEY(exit_status), KEY(last_words), KEY(before), KEY(during), KEY(after));
+       KEY(done), KEY(failures), KEY(exit_status), KEY_AS("last_words", last_error_line), KEY(before), KEY(during),
+       KEY(after));
 FIELDS(Result, KEY(format), KEY(command), KEY(complete), KEY(ended_early), KEY(started_at), KEY(monotonic_origin_s),
-       KEY(unix_origin_s), KEY(command_line), KEY(settings), KEY(server), KEY(dataset), KEY(standing), KEY(over_cache),
-       KEY(inventory), KEY(capacity), KEY(costs), KEY(outlook), KEY(growth), KEY(client), KEY(totals), KEY(kinds),
-       KEY(jobs), KEY(errors), KEY(reconnect_errors), KEY(measures), KEY(stalls_known), KEY(stalls),
-       KEY(stalls_omitted), KEY(stall_period_s), KEY(slowdowns), KEY(cure), KEY(warnings), KEY(gates), KEY(probes),
-       KEY(samples), KEY(readings), KEY(intervals));
+       KEY(unix_origin_s), KEY(command_line), KEY(settings), KEY(server), KEY(dataset),
+       KEY_AS("standing", server_status), KEY(over_cache), KEY(inventory), KEY(capacity), KEY(costs), KEY(outlook),
+       KEY(growth), KEY(client), KEY(totals), KEY(kinds), KEY(jobs), KEY(errors), KEY(reconnect_errors), KEY(measures),
+       KEY(stalls_known), KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s), KEY(slowdowns), KEY(cure),
+       KEY(warnings), KEY(gates), KEY(probes), KEY(samples), KEY(readings), KEY(intervals));
 FIELDS(JournalEntry, KEY(samples), KEY(readings), KEY(stalls));
 
 namespace {

@@ -68,8 +68,8 @@ Figure stalled_share(const Result& result) {
   return divided(total_of_stalls(result, Total::sum, counts, result.totals.seconds), result.totals.seconds);
 }
 
-/// Why a stall that was not blamed on eviction may have been one all the same.
-std::optional<std::string> blindness_to_eviction(const Result& result) {
+/// Why a stall without the cause eviction may have been an eviction all the same.
+std::optional<std::string> why_eviction_may_be_hidden(const Result& result) {
   const auto status = lookup(result.probes, "status");
   if (status && (status->state == ProbeState::refused || status->state == ProbeState::unreachable))
     return "the status probe failed: " + status->detail;
@@ -101,7 +101,7 @@ Figure evictions(const Result& result, Total total) {
   Figure seen =
       total_of_stalls(result, total, [](const Stall& stall) { return stall.cause == Cause::dictionary_eviction; });
   if (!seen.value) return seen;
-  if (const auto blind = blindness_to_eviction(result))
+  if (const auto blind = why_eviction_may_be_hidden(result))
     return *seen.value > 0 ? Figure::at_least(*seen.value, *blind) : Figure::unknown(*blind);
   if (*seen.value > 0 || !is_too_short_for_a_pass(result)) return seen;
   return Figure::unknown(

@@ -39,7 +39,7 @@ class Warnings {
     }
   }
 
-  void check_sight() {
+  void check_probes() {
     std::vector<std::string> refused;
     std::string refusal;
     for (const auto& [name, probe] : result_.probes) {
@@ -76,7 +76,7 @@ class Warnings {
              : "Samples cannot show them either, so only a server that froze or went down could be seen.");
   }
 
-  void check_reach() {
+  void check_cache_use() {
     const Dialect dialect = dialect_of(result_);
     if (result_.totals.seconds < 2 * dialect.eviction_period_s()) {
       warn("short-run",
@@ -171,7 +171,7 @@ class Warnings {
   }
 
  private:
-  /// A reply that wakes a loop is timed only once the loop has a core, so each wait is about what it adds to a latency.
+  /// A reply is timed only once the loop has a core, so each wait is about what it adds to a latency.
   void check_core_wait() {
     const Client& client = result_.client;
     const double median_s = result_.totals.latency_ms.value_or(Latency{}).p50 / 1000;
@@ -202,11 +202,11 @@ std::vector<Warning> find_warnings(const Result& result) {
   Warnings warnings(result);
   warnings.check_errors();
   warnings.check_reconnects();
-  warnings.check_sight();
+  warnings.check_probes();
   warnings.check_replica();
   if (work_of(result).watched) warnings.check_canary();
   if (work_of(result).replayed) {
-    warnings.check_reach();
+    warnings.check_cache_use();
     warnings.check_load();
     warnings.check_memory();
   }

@@ -32,8 +32,8 @@ std::string create_tablespace_sql(const Shape& shape, std::uint64_t tablespace) 
 }
 
 std::string step_sql(const Shape& shape, const Step& step, std::uint64_t schema, std::string_view table_name) {
-  std::string sql = replace_all(step.sql, kSchemaHole, shape.schema_name(schema));
-  return replace_all(replace_all(sql, kTableHole, table_name), kTablespaceHole, tablespace_for(shape, schema));
+  std::string sql = replace_all(step.sql, kSchemaMarker, shape.schema_name(schema));
+  return replace_all(replace_all(sql, kTableMarker, table_name), kTablespaceMarker, tablespace_for(shape, schema));
 }
 
 std::string drop_tables_sql(const Shape& shape, std::uint64_t schema, const std::vector<std::uint64_t>& tables) {

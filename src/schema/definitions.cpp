@@ -11,7 +11,7 @@ std::pair<ObjectKind, std::string> key_of(ObjectKind kind, const std::string& na
   return {kind == ObjectKind::view ? ObjectKind::table : kind, to_lower(name)};
 }
 
-bool is_a(const Kept& kept, ObjectKind kind) {
+bool is_a(const KeptStatement& kept, ObjectKind kind) {
   return kept.definition != nullptr && kept.definition->object.kind == kind;
 }
 
@@ -26,7 +26,7 @@ std::set<std::string> relations_in(const Tokens& tokens) {
 }
 
 /// With the placeholders gone, a view must follow the views that it reads.
-std::vector<Kept*> in_dependency_order(const std::map<std::string, Kept*>& views) {
+std::vector<KeptStatement*> in_dependency_order(const std::map<std::string, KeptStatement*>& views) {
   std::map<std::string, std::vector<std::string>> readers;
   std::map<std::string, std::size_t> unmade;
   std::set<std::string> ready;
@@ -38,7 +38,7 @@ std::vector<Kept*> in_dependency_order(const std::map<std::string, Kept*>& views
     }
     if (!unmade.contains(name)) ready.insert(name);
   }
-  std::vector<Kept*> ordered;
+  std::vector<KeptStatement*> ordered;
   while (!ready.empty()) {
     const std::string name = ready.extract(ready.begin()).value();
     ordered.push_back(views.at(name));
@@ -46,7 +46,7 @@ std::vector<Kept*> in_dependency_order(const std::map<std::string, Kept*>& views
       if (--unmade[reader] == 0) ready.insert(reader);
     }
   }
-  // A cycle is for the server to refuse.
+  // Views in a cycle are sent all the same, so that the server gives the error.
   for (const auto& [name, count] : unmade) {
     if (count > 0) ordered.push_back(views.at(name));
   }
@@ -63,7 +63,7 @@ class Lanes {
     return lane;
   }
 
-  void connect(const Kept& kept) {
+  void connect(const KeptStatement& kept) {
     for (const std::string& other : tables_relied_on(kept.tokens)) {
       const std::uint64_t theirs = of(other);
       const std::uint64_t own = of(kept.definition->object.name);
@@ -83,7 +83,7 @@ std::vector<std::string> tables_relied_on(const Tokens& tokens) {
   for (std::size_t index = 1; index < tokens.size(); ++index) {
     const std::string& text = tokens[index].text;
     if (tokens[index - 1].is("REFERENCES")) names.push_back(bare_name_at(tokens, index));
-    if (tokens[index - 1].is("LIKE") && text.starts_with(kSchemaHole) && text.size() > 2)
+    if (tokens[index - 1].is("LIKE") && text.starts_with(kSchemaMarker) && text.size() > 2)
       names.push_back(Token{Token::Kind::quoted_name, text.substr(2)}.value());
   }
   return names;
@@ -136,11 +136,11 @@ void Definitions::write_to(ParsedTemplate& parsed, TemplateNames& names, Dialect
     throw usage_error("{}", std::ranges::none_of(all_, &Definition::dropped) ? "there is no CREATE TABLE in it"
                                                                              : "it leaves no table");
 
-  std::vector<Kept*> ordered;
-  std::map<std::string, Kept*> views;
+  std::vector<KeptStatement*> ordered;
+  std::map<std::string, KeptStatement*> views;
   std::map<std::string, std::string> rare_defaults;
   Lanes lanes;
-  for (Kept& kept : kept_) {
+  for (KeptStatement& kept : kept_) {
     if (kept.definition != nullptr && !kept.definition->is_made()) {
       if (!kept.tokens.front().is("DROP"))
         parsed.skipped.push_back({kept.tokens.front().line, "definition that is dropped later"});
@@ -152,7 +152,7 @@ void Definitions::write_to(ParsedTemplate& parsed, TemplateNames& names, Dialect
   }
   std::ranges::copy(in_dependency_order(views), std::back_inserter(ordered));
 
-  for (Kept* kept : ordered) {
+  for (KeptStatement* kept : ordered) {
     Tokens& tokens = kept->tokens;
     const bool is_a_table = is_a(*kept, ObjectKind::table);
     blueprint.has_foreign_keys = blueprint.has_foreign_keys ||

@@ -43,7 +43,7 @@ std::string schema_options_in(const Tokens& tokens) {
 }
 
 /// The search for a statement's kind passes over the words before it, and nothing may be sent that was not looked at.
-void vet_words_before(const Tokens& tokens, std::size_t kind_at) {
+void check_words_before(const Tokens& tokens, std::size_t kind_at) {
   for (std::size_t index = 1; index < std::min(kind_at, tokens.size()); ++index) {
     if (!tokens[index].is_any({"OR", "REPLACE", "ALGORITHM", "=", "UNDEFINED", "MERGE", "TEMPTABLE", "SQL", "SECURITY",
                                "DEFINER", "INVOKER", "UNIQUE", "FULLTEXT", "SPATIAL", "AGGREGATE", "IGNORE", "ONLINE"}))
@@ -147,7 +147,7 @@ class TemplateBuilder {
   }
 
   static Token own_name(const std::string& name, std::uint64_t line) {
-    return {Token::Kind::symbol, fmt::format("{}.{}", kSchemaHole, quote_identifier(name)), line, true};
+    return {Token::Kind::symbol, fmt::format("{}.{}", kSchemaMarker, quote_identifier(name)), line, true};
   }
 
   /// Takes any schema off the name at `index`, and returns the schema that the name is in, or empty.
@@ -201,7 +201,7 @@ class TemplateBuilder {
         throw script_error(token.line, "this line holds a control character");
       }
     }
-    vet_words_before(tokens, created_kind_at(tokens));
+    check_words_before(tokens, created_kind_at(tokens));
     session_.require_known_for(tokens);
     for (const std::string& name : tables_relied_on(tokens)) {
       Definition* other = definitions_.find(ObjectKind::table, name, true);
@@ -275,7 +275,7 @@ class TemplateBuilder {
   }
 
   /// False if the statement is to be skipped.
-  bool make_way_for(const SchemaObject& object, const Token& first, bool replaces, bool if_not_exists) {
+  bool check_name_is_free(const SchemaObject& object, const Token& first, bool replaces, bool if_not_exists) {
     Definition* earlier = definitions_.find(object.kind, object.name, false);
     if (earlier == nullptr) return true;
     if (if_not_exists) {
@@ -340,9 +340,9 @@ class TemplateBuilder {
     if (if_not_exists) tokens.erase(position(tokens, kind_at + 1), position(tokens, kind_at + 4));
 
     const SchemaObject object{names_of(ObjectKind{}).parse(kind.text), take_name(tokens, kind_at + 1)};
-    if (!make_way_for(object, tokens.front(), replaces, if_not_exists)) return;
+    if (!check_name_is_free(object, tokens.front(), replaces, if_not_exists)) return;
     TableModel model;
-    const std::size_t placement_at = kind.is("TABLE") ? vet_new_table(tokens, kind_at + 2, model) : 0;
+    const std::size_t placement_at = kind.is("TABLE") ? check_new_table(tokens, kind_at + 2, model) : 0;
     Definition& definition = definitions_.add(object, kind.line);
     definition.model = model;
     definition.model.name = object.name;
@@ -355,7 +355,7 @@ class TemplateBuilder {
   }
 
   /// Returns where the TABLESPACE clause goes, or 0 for a copy, which stays where its source is.
-  std::size_t vet_new_table(Tokens& tokens, std::size_t body, TableModel& model) {
+  std::size_t check_new_table(Tokens& tokens, std::size_t body, TableModel& model) {
     const std::size_t like = body + (token_at(tokens, body).is("(") ? 1 : 0);
     if (token_at(tokens, like).is("LIKE")) {
       model = take_table(tokens, like + 1).model;
@@ -368,7 +368,7 @@ class TemplateBuilder {
     tokens.insert(position(tokens, options_end), table_options_.begin(), table_options_.end());
     model.column_count = 0;
     model.innodb = equals_ignoring_case(session_.default_engine(), "InnoDB");
-    vet_table_clauses(tokens, body, model);
+    check_table_clauses(tokens, body, model);
     if (!model.innodb && model.fallback.empty()) model.fallback = "ENGINE=" + session_.default_engine();
     return placement_at;
   }
@@ -384,7 +384,7 @@ class TemplateBuilder {
       return;
     }
     Definition& table = take_table(tokens, name_at);
-    vet_table_clauses(tokens, name_at + 1, table.model);
+    check_table_clauses(tokens, name_at + 1, table.model);
     const bool only_keys = tokens.size() == name_at + 3 && tokens.back().is("KEYS");
     if (only_keys || tokens.size() == name_at + 1) {
       skip(tokens.front(), only_keys ? "ALTER TABLE ... KEYS" : "ALTER TABLE ... TABLESPACE");
@@ -423,7 +423,7 @@ class TemplateBuilder {
       return;
     }
     keep(nullptr, {{Token::Kind::word, "ALTER DATABASE", first.line},
-                   {Token::Kind::symbol, std::string(kSchemaHole) + options, first.line, true}});
+                   {Token::Kind::symbol, std::string(kSchemaMarker) + options, first.line, true}});
   }
 
   Dialect dialect_;
@@ -444,10 +444,10 @@ class TemplateBuilder {
   ParsedTemplate parsed_;
 };
 
-/// Tokens of SQL given in a flag, vetted as the options or columns of a table.
+/// Tokens of SQL given in a flag, checked as the options or columns of a table.
 Tokens flag_tokens(std::string_view flag, std::string_view text, Dialect dialect) {
   try {
-    // Behind a word, so that it cannot start a statement or a client command of its own.
+    // A word is put before it, so that it cannot start a statement or a client command of its own.
     const std::string anchored = fmt::format("t {}", text);
     ScriptReader reader(anchored, dialect);
     Tokens tokens = reader.next({}).value_or(Tokens(1));
@@ -456,7 +456,7 @@ Tokens flag_tokens(std::string_view flag, std::string_view text, Dialect dialect
     Tokens trial(2);
     trial.insert(trial.end(), tokens.begin(), tokens.end());
     TableModel unused;
-    vet_table_clauses(trial, 2, unused);
+    check_table_clauses(trial, 2, unused);
     if (trial.size() != tokens.size() + 2) throw script_error(1, "use --layout to choose the tablespace");
     return tokens;
   } catch (const Error& error) {
@@ -494,7 +494,8 @@ Blueprint repeated_table(std::string_view columns, std::string_view table_option
   if (blueprint.has_foreign_keys) throw usage_error("--columns: foreign keys need a --template");
 
   std::string& sql = blueprint.steps.front().sql;
-  sql = fmt::format("CREATE TABLE IF NOT EXISTS {}.{}{}", kSchemaHole, kTableHole, text_after(sql, "`t`").value_or(""));
+  sql = fmt::format("CREATE TABLE IF NOT EXISTS {}.{}{}", kSchemaMarker, kTableMarker,
+                    text_after(sql, "`t`").value_or(""));
   blueprint.repeated = true;
   blueprint.source = trim(fmt::format(
       "{} {}", columns.empty() ? "sysbench's table" : fmt::format("({})", trim(columns)), trim(table_options)));

@@ -23,7 +23,7 @@ void note_engine(const Tokens& tokens, std::size_t index, TableModel& model) {
 }
 
 /// Table options and ALTER actions. Most of these words are not reserved, so a column may have one as its name.
-void vet_option(const Tokens& tokens, std::size_t index, TableModel& model) {
+void check_option(const Tokens& tokens, std::size_t index, TableModel& model) {
   const Token& token = tokens[index];
   const Token& next = token_at(tokens, index + 1);
   const Token& value = token_at(tokens, value_at(tokens, index));
@@ -82,7 +82,7 @@ std::size_t past_parentheses(const Tokens& tokens, std::size_t open) {
   throw script_error(token_at(tokens, open).line, "this parenthesis is never closed");
 }
 
-void vet_table_clauses(Tokens& tokens, std::size_t from, TableModel& model) {
+void check_table_clauses(Tokens& tokens, std::size_t from, TableModel& model) {
   const std::size_t columns_end = token_at(tokens, from).is("(") ? past_parentheses(tokens, from) : from;
   int depth = 0;
   for (std::size_t index = from; index < tokens.size(); ++index) {
@@ -104,7 +104,7 @@ void vet_table_clauses(Tokens& tokens, std::size_t from, TableModel& model) {
     const bool names_a_column = previous.is_any({"ADD", "COLUMN", "MODIFY", "CHANGE", "DROP", "ALTER", "AFTER", "INDEX",
                                                  "KEY", "TO", "REFERENCES", "CONSTRAINT", "."}) ||
                                 tokens[index - 2].is("CHANGE") || (depth > 0 && previous.is_any({"(", ","}));
-    if (depth == 0 && (!names_a_column || token.is("RENAME"))) vet_option(tokens, index, model);
+    if (depth == 0 && (!names_a_column || token.is("RENAME"))) check_option(tokens, index, model);
     const bool is_option = token_at(tokens, index + 1).is("=") || !names_a_column;
     if (is_option && token.is("ENGINE")) note_engine(tokens, value_at(tokens, index), model);
     if (is_option && token.is("TABLESPACE")) {
@@ -125,7 +125,7 @@ void vet_table_clauses(Tokens& tokens, std::size_t from, TableModel& model) {
 
 std::string placement_clause(const TableModel& model, Dialect dialect) {
   if (!dialect.has_general_tablespaces() || !model.innodb) return "";
-  return fmt::format("TABLESPACE {}", model.fallback.empty() ? kTablespaceHole : "innodb_file_per_table");
+  return fmt::format("TABLESPACE {}", model.fallback.empty() ? kTablespaceMarker : "innodb_file_per_table");
 }
 
 }  // namespace dictstorm

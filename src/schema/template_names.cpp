@@ -107,10 +107,11 @@ void retarget_names(Tokens& tokens, TemplateNames& names, bool is_program) {
         is_one_of(first, {"NEW", "OLD"}) || names.find_relation(first) != nullptr || stands_alone(tokens, first);
     const bool is_schema = token_at(tokens, index + 3).is_any({".", "("}) || is_table[index] || !may_be_column;
     if (!is_schema) continue;
-    // A dump without its header never says which schema it came from; its own tables' names give it away.
+    // A dump without its header never says which schema it came from; a schema name before one of its own tables shows
+    // it.
     if (names.own_schemas.empty() && names_object) names.own_schemas.insert(names.inferred_schema = to_lower(first));
     if (names.own_schemas.contains(to_lower(first))) {
-      tokens[index].text = kSchemaHole;
+      tokens[index].text = kSchemaMarker;
       tokens[index].kind = Token::Kind::symbol;
       if (tokens[index - 1].is("REFERENCES")) respell(tokens[index + 2], names);
       tokens[index].space_before = true;

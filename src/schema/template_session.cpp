@@ -273,7 +273,8 @@ Quoting TemplateSession::quoting() const {
 }
 
 std::string TemplateSession::sql(bool transcoded) const {
-  // The text is sent as UTF-8, whatever the file was. A UTF-8 file that claims latin1 is taken at its word.
+  // The text is sent as UTF-8, whatever the file was. A UTF-8 file that claims latin1 is sent as latin1, as the mysql
+  // client would.
   std::string sql =
       fmt::format("SET NAMES {}, sql_mode='{}', foreign_key_checks={}, default_storage_engine={}",
                   transcoded ? "utf8mb4" : settings_.at("character_set_client"), fmt::join(modes(), ","),

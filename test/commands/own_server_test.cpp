@@ -75,7 +75,7 @@ TEST_F(OwnServer, InspectIsExactOpensNoTableAndWritesNothing) {
   ASSERT_EQ(inventory.groups.size(), 1U);
   EXPECT_EQ(std::tuple(inventory.groups[0].schemas, inventory.groups[0].cache_entries), std::tuple(3, 27));
   EXPECT_THAT(inventory.groups[0].odd, ElementsAre(testing::FieldsAre("shop_3", "lacks keyless; also has extra")));
-  EXPECT_EQ(result.standing, Standing::safe);
+  EXPECT_EQ(result.server_status, ServerStatus::safe);
   EXPECT_THAT(dictstorm(words("report measured.json --html inspected.html")).output,
               testing::ContainsRegex("^inspect: [^\n]*\n  This server is safe"));
 }

@@ -24,7 +24,7 @@ Tokens tokens_of(const Step& step, const std::string& sql) {
 
 void check_step(const Shape& shape, const Step& step) {
   const std::string sql = step_sql(shape, step, 0);
-  for (const std::string_view hole : {kSchemaHole, kTableHole, kTablespaceHole}) require(!contains(sql, hole));
+  for (const std::string_view hole : {kSchemaMarker, kTableMarker, kTablespaceMarker}) require(!contains(sql, hole));
   if (contains(sql, "\x04")) return;
   const Tokens tokens = tokens_of(step, sql);
   const bool drops_its_own = step.passing && sql.starts_with("DROP TABLE storm_1.`") && tokens.size() == 5;

@@ -1,7 +1,7 @@
 #include <rapidcheck.h>
 #include <map>
 
-#include "dictstorm/load/ledger.h"
+#include "dictstorm/load/operation_tracker.h"
 #include "dictstorm/load/replay.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/gates.h"
@@ -36,7 +36,8 @@ class Simulation {
         timeline_(spec(), {.command = "run", .complete = true}) {
     for (std::size_t loop = 0; loop < world_.loops; ++loop) {
       const Schedule schedule{world_.rate, loop, world_.loops, world_.connections, kStart, kStart + world_.time};
-      loops_.push_back({Scheduler(workload_, schedule), Ledger(workload_, schedule, kStart, timeline_.add_recorder())});
+      loops_.push_back(
+          {Scheduler(workload_, schedule), OperationTracker(workload_, schedule, kStart, timeline_.add_recorder())});
     }
     timeline_.start(kStart, kStart);
   }
@@ -48,17 +49,17 @@ class Simulation {
       send();
       if (world_.has_probes) run_probes();
       if (now_ >= tick) {
-        timeline_.advance(now_, take_findings());
+        timeline_.advance(now_, take_results());
         tick = now_ + Timeline::kTick;
       }
       if (now_ >= end && (flights_.empty() || now_ >= end + 2s)) break;
     }
-    for (const auto& [done, flight] : flights_) flight.first->ledger.abandoned(flight.second, now_);
-    for (Loop& loop : loops_) loop.ledger.close(loop.scheduler, now_);
+    for (const auto& [done, operation] : flights_) operation.first->tracker.abandoned(operation.second, now_);
+    for (Loop& loop : loops_) loop.tracker.close(loop.scheduler, now_);
     if (poll_)
-      findings_.polls.push_back(
+      results_.polls.push_back(
           {{{}, monotonic_seconds(poll_->asked), to_seconds(now_ - poll_->asked), Reply::pending}});
-    Result result = timeline_.finish(now_, take_findings());
+    Result result = timeline_.finish(now_, take_results());
     add_findings(result);
     return result;
   }
@@ -68,7 +69,7 @@ class Simulation {
 
   struct Loop {
     Scheduler scheduler;
-    Ledger ledger;
+    OperationTracker tracker;
   };
 
   struct Question {
@@ -106,21 +107,22 @@ class Simulation {
 
   void receive() {
     for (; !flights_.empty() && flights_.begin()->first <= now_; flights_.erase(flights_.begin())) {
-      const auto& [loop, flight] = flights_.begin()->second;
-      loop->scheduler.give_back(flight.ticket);
-      loop->ledger.succeeded(flight, now_, 0);
+      const auto& [loop, operation] = flights_.begin()->second;
+      loop->scheduler.give_back(operation.scheduled);
+      loop->tracker.succeeded(operation, now_, 0);
     }
   }
 
   void send() {
     for (Loop& loop : loops_) {
-      while (loop.ledger.in_flight() < world_.connections) {
-        const auto ticket = loop.scheduler.take(now_);
-        if (!ticket) break;
-        const Duration usual = type_of(workload_.mix()[ticket->part].kind).is_short ? 8ms : world_.long_operations_take;
-        const Duration work = from_seconds(to_seconds(usual) * (0.8 + 0.4 * Random(1, ticket->number).unit()));
-        flights_.emplace(answered_at(ticket->number == world_.unanswered_number ? 24h : work),
-                         std::pair(&loop, loop.ledger.sent(*ticket, now_)));
+      while (loop.tracker.in_flight() < world_.connections) {
+        const auto scheduled = loop.scheduler.take(now_);
+        if (!scheduled) break;
+        const Duration usual =
+            type_of(workload_.mix()[scheduled->part].kind).is_short ? 8ms : world_.long_operations_take;
+        const Duration work = from_seconds(to_seconds(usual) * (0.8 + 0.4 * Random(1, scheduled->number).unit()));
+        flights_.emplace(answered_at(scheduled->number == world_.unanswered_number ? 24h : work),
+                         std::pair(&loop, loop.tracker.sent(*scheduled, now_)));
       }
     }
   }
@@ -131,7 +133,7 @@ class Simulation {
 
   void run_probes() {
     if (canary_ && now_ >= canary_->answered) {
-      findings_.canary.ended.push_back(canary_wait(*canary_));
+      results_.canary.ended.push_back(canary_wait(*canary_));
       canary_.reset();
       canary_answered_ = now_;
       next_canary_ = now_ + 25ms;
@@ -141,7 +143,7 @@ class Simulation {
     }
     if (poll_ && now_ >= poll_->answered) {
       const Snapshot quiet{.waits = 0, .dict_sys_waiters = 0, .eviction = false};
-      findings_.polls.push_back({{quiet, monotonic_seconds(poll_->asked), to_seconds(now_ - poll_->asked)}});
+      results_.polls.push_back({{quiet, monotonic_seconds(poll_->asked), to_seconds(now_ - poll_->asked)}});
       poll_.reset();
       next_poll_ = now_ + 40ms;
     } else if (!poll_ && now_ >= next_poll_ && timeline_.suspects_stall()) {
@@ -149,10 +151,10 @@ class Simulation {
     }
   }
 
-  Findings take_findings() {
-    if (world_.has_probes) findings_.canary.sight = CanarySight::dictionary;
-    if (canary_) findings_.canary.open = canary_wait(*canary_);
-    return std::exchange(findings_, {});
+  ProbeResults take_results() {
+    if (world_.has_probes) results_.canary.coverage = CanaryCoverage::dictionary;
+    if (canary_) results_.canary.open = canary_wait(*canary_);
+    return std::exchange(results_, {});
   }
 
   World world_;
@@ -160,8 +162,8 @@ class Simulation {
   Timeline timeline_;
   std::deque<Loop> loops_;
   TimePoint now_ = kStart;
-  std::multimap<TimePoint, std::pair<Loop*, Flight>> flights_;
-  Findings findings_;
+  std::multimap<TimePoint, std::pair<Loop*, SentOperation>> flights_;
+  ProbeResults results_;
   std::optional<Question> canary_;
   std::optional<Question> poll_;
   TimePoint canary_answered_ = kStart;

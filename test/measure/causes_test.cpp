@@ -73,7 +73,7 @@ TEST(Gaps, AStallAcrossHostsIsWhereAllWereSilent) {
   EXPECT_EQ(common[0].stalled().to_s, 3);
 }
 
-TEST(Findings, ACollapseShortOfZeroIsASlowdown) {
+TEST(ProbeResults, ACollapseShortOfZeroIsASlowdown) {
   std::vector<Interval> intervals;
   for (const std::uint64_t operations : {1000, 1000, 100, 50, 1000, 700, 1000}) {
     intervals.push_back({.start_s = static_cast<double>(intervals.size()), .seconds = 1, .operations = operations});
@@ -83,12 +83,12 @@ TEST(Findings, ACollapseShortOfZeroIsASlowdown) {
   EXPECT_EQ(std::tuple(slowdowns[0].start_s, slowdowns[0].duration_s, slowdowns[0].per_second), std::tuple(2, 2, 75));
 }
 
-TEST(Findings, OnlyEvenlySpacedStallsHaveAPeriod) {
+TEST(ProbeResults, OnlyEvenlySpacedStallsHaveAPeriod) {
   EXPECT_NEAR(find_period({{10, 1}, {57, 1}, {104.5, 1}, {151.6, 1}}).value(), 47.1, 0.2);
   EXPECT_FALSE(find_period({{10, 1}, {12, 1}, {104, 1}, {151, 1}}));
 }
 
-TEST(Findings, TheCureHoldsTheWorkingSetOrSaysThatNothingCan) {
+TEST(ProbeResults, TheCureHoldsTheWorkingSetOrSaysThatNothingCan) {
   const auto cache_for = [](std::uint64_t entries) { return cure_for(entries, 0, {}, {}, {}).table_definition_cache; };
   for (std::uint64_t entries = 1; entries < 390'000; entries += 997)
     EXPECT_LE(as_real(entries), 0.75 * as_real(cache_for(entries).value()));

@@ -22,8 +22,8 @@ TEST(GapDetector, IdleTimeAtALowRateIsNotAStall) {
   EXPECT_NEAR(closed[1].stalled().from_s, 1.002, 1e-9);
 }
 
-TEST(Thinned, StaysBoundedAndKeepsThePeak) {
-  Thinned<double> series(16, [](const double& value) { return value; });
+TEST(ThinnedSeries, StaysBoundedAndKeepsThePeak) {
+  ThinnedSeries<double> series(16, [](const double& value) { return value; });
   for (int index = 0; index < 100'000; ++index) series.offer(index == 777 ? 99 : index % 5);
   EXPECT_LE(series.items().size(), 16U);
   EXPECT_EQ(std::ranges::max(series.items()), 99);

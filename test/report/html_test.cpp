@@ -151,7 +151,7 @@ TEST(Html, TheCommandThatRepeatsARunReplacesNoFile) {
   EXPECT_EQ(
       with_other_outputs("dictstorm run --sql 'a --out b' --out 'my run.json' --html=../r --junit - --script a.sql"),
       "dictstorm run --sql 'a --out b' --out 'my run-again.json' --html=../r-again --junit - --script a.sql");
-  EXPECT_THAT(telling_names({"x/old/run.json", "x/new/run.json", "other.json"}),
+  EXPECT_THAT(short_unique_names({"x/old/run.json", "x/new/run.json", "other.json"}),
               ElementsAre("old/run.json", "new/run.json", "other.json"));
 }
 

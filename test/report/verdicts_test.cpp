@@ -91,7 +91,7 @@ TEST(Verdicts, AServerOverItsCacheIsToldSoAndKeepsItsReleasedStanding) {
                   .stalls_known = true,
                   .inventory = Inventory{.evictable_on_server = entries, .complete = true}};
     add_findings(result);
-    EXPECT_EQ(result.standing, Standing::near);
+    EXPECT_EQ(result.server_status, ServerStatus::near);
     return verdict(result);
   };
   EXPECT_THAT(inspected(1700).front(), HasSubstr("near"));

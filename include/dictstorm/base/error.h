@@ -10,7 +10,7 @@ namespace dictstorm {
 
 enum class ExitCode : std::uint8_t { done = 0, gate_failed = 1, usage = 2, environment = 3, interrupted = 130 };
 
-/// A failure to show the user: what happened, what state things are in, and what to do next.
+/// A failure to show the user. Its message says what happened, what state things are in, and what to do next.
 class Error : public std::runtime_error {
  public:
   Error(ExitCode code, const std::string& message) : std::runtime_error(message), code_(code) {}

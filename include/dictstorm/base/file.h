@@ -49,7 +49,7 @@ bool write_all(int fd, std::string_view bytes);
 /// Points a closed stdin, stdout or stderr at /dev/null. The next file or socket opened would otherwise take its place.
 void fill_closed_standard_streams();
 
-/// One spelling for a file, whether it exists or not.
+/// The absolute path without links, whether the file exists or not.
 inline fs::path resolved(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); }
 
 /// A device, a pipe or a standard stream: it can be neither replaced nor rewound.
@@ -59,7 +59,7 @@ bool is_special(const fs::path& path);
 /// written directly.
 void write_file(const fs::path& path, std::string_view bytes);
 
-/// Fails now, with a usage error, rather than after hours of work. An empty path passes.
+/// Throws a usage error if the file could not be written later. An empty path is accepted.
 void require_writable(const fs::path& path);
 
 /// Makes a new folder under `parent` that only this user can enter.

@@ -10,8 +10,9 @@
 // Maps a struct to JSON and back from one list of its fields: FIELDS(Bucket, KEY(ms), KEY(count));
 // An empty optional is null. A missing key keeps the field's default, so keys can be added without a migration.
 // An enumeration needs `names_of(Enum)`, which returns its EnumNames.
-// A field's key is its member's name. Renaming a member breaks the stored format.
-#define KEY(member) field(#member, it.member)
+// KEY stores a member under its own name. A member that is renamed keeps its stored key with KEY_AS.
+#define KEY_AS(key, member) field(key, it.member)
+#define KEY(member) KEY_AS(#member, member)
 #define FIELDS(Struct, ...)                                    \
   template <>                                                  \
   struct Fields<Struct> {                                      \

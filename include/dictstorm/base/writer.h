@@ -24,8 +24,8 @@ class Writer {
   /// Returns false if the write was dropped. It must not throw.
   bool post(std::function<void()> write);
 
-  /// Waits until all is written. Gives up, and returns false, once a single write has been stuck for `patience`.
-  bool flush(Duration patience);
+  /// Waits until all is written. Gives up, and returns false, once a single write has been stuck for `timeout`.
+  bool flush(Duration timeout);
 
  private:
   struct Queue;

@@ -35,8 +35,8 @@ Option pattern_option(std::string help, std::string& pattern);
 void clear_leftovers(const Context& context);
 
 /// A session for dictstorm's own questions, and what it says of the server.
-struct Contact {
-  explicit Contact(const Context& context);
+struct ServerSession {
+  explicit ServerSession(const Context& context);
 
   Connection connection;
   ServerInfo server;

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "dictstorm/commands/context.h"
-#include "dictstorm/commands/delivery.h"
+#include "dictstorm/commands/outputs.h"
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/measure/collector.h"
 #include "dictstorm/probe/instrumentation.h"

@@ -25,7 +25,7 @@ Traffic traffic_of(const RunSpec& load);
 void add_outlook(Result& result, const Scenario& scenario, std::string assumptions, std::uint64_t last_size = 0);
 
 /// Warns in the result if its costs were measured on other tables or another server.
-void warn_of_misfits(Result& result, const std::optional<Width>& width);
+void warn_about_other_costs(Result& result, const std::optional<Width>& width);
 
 /// `1,500 table opens a second, uniform over tables, on 8 connections`
 std::string describe(const Traffic& traffic);

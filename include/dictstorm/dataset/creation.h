@@ -31,7 +31,7 @@ class Creation {
 
   const Manifest& manifest() const { return manifest_; }
 
-  /// Records the dataset, proves a new blueprint on its first table or schema, and makes again what has gone missing.
+  /// Records the dataset, tries a new blueprint on its first table or schema, and makes again what has gone missing.
   void prepare();
 
   bool repaired() const { return repaired_; }
@@ -41,7 +41,7 @@ class Creation {
   /// For any thread.
   std::uint64_t tables_existing() const { return existing_from_ + (builder_started_ ? builder_passed() : 0); }
 
-  /// The error to show for a failure of `run`: the cause, the dataset's state, and the way on.
+  /// The error to show for a failure of `run`: the cause, the dataset's state, and how to continue.
   Error explain(const Error& failure) const;
 
  private:
@@ -49,7 +49,7 @@ class Creation {
   void check_names_are_free(Connection& connection) const;
   void check_room() const;
   void claim(std::uint64_t created, std::uint64_t claimed);
-  void prove();
+  void try_blueprint();
   void repair();
   void report_empty_tables(Connection& connection) const;
   double bytes_to_go() const;

@@ -24,7 +24,7 @@ struct DdlAccess {
 DdlAccess watched_access(const Target& target, const std::stop_token& stop, Duration reconnect_timeout);
 
 /// A connection that holds a named lock for as long as its statements can run, and that survives a server restart.
-/// A killed client's DDL still runs; the lock is how its successor knows when that is over.
+/// A killed client's DDL still runs; the lock shows the next command when that has ended.
 class DdlSession {
  public:
   /// Throws `refusal` if another session keeps the lock for `wait`. An empty name takes no lock.
@@ -40,7 +40,7 @@ class DdlSession {
   /// Sends a SET statement unless it was the last one sent. An empty one restores dictstorm's own settings.
   void use_settings(const std::string& settings);
 
-  /// Called with each error that is ridden out.
+  /// Called with each error after which the work is tried again.
   std::function<void(const SqlError&)> on_error;
 
  private:
@@ -57,7 +57,7 @@ class DdlSession {
 
 inline constexpr std::size_t kMostConnections = 2000;
 
-/// The session that owns a dataset for one `create` or `drop`. Returns once no predecessor's DDL can still run.
+/// The session that owns a dataset for one `create` or `drop`. Returns once no DDL of an earlier command can still run.
 DdlSession lock_dataset(const DdlAccess& access, const std::string& dataset);
 
 /// Worker sessions numbered `first`, `first + step`, ...

@@ -29,8 +29,8 @@ struct Progress {
   DropPass tables;
   DropPass schemas;
   DropPass tablespaces;
-  std::vector<std::uint64_t> strangers;  ///< Claimed names that someone else's table had when `drop` began.
-  std::uint64_t dropping_since = 0;      ///< By the server's clock. A table that is made later is not ours.
+  std::vector<std::uint64_t> foreign_tables;  ///< Claimed names that someone else's table had when `drop` began.
+  std::uint64_t dropping_since = 0;           ///< By the server's clock. A table that is made later is not ours.
 };
 
 /// A dataset's record on the server, and so what dictstorm owns.

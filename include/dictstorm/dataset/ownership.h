@@ -36,7 +36,7 @@ class Ownership {
   std::uint64_t tables_per_schema_;
   std::uint64_t claimed_;
   std::string churn_prefix_;
-  std::vector<std::uint64_t> strangers_;
+  std::vector<std::uint64_t> foreign_tables_;
   std::map<std::string, std::uint64_t> tables_;
   std::set<std::pair<ObjectKind, std::string>> others_;
 };
@@ -49,9 +49,9 @@ std::string signature_of(Connection& connection, const Shape& shape, TableId tab
 
 /// The tables that have a name which an interrupted `create` had claimed, and that it cannot have made: their columns
 /// differ, or they have more rows than it puts in. They are indexes in the dataset, in order.
-std::vector<std::uint64_t> find_strangers(Connection& connection, const Manifest& manifest);
+std::vector<std::uint64_t> find_foreign_tables(Connection& connection, const Manifest& manifest);
 
-/// The tables of a schema that something of someone else's would be lost or broken with, and that thing: a trigger,
+/// The tables of a schema that cannot be dropped without harm to another user's object, and that object: a trigger,
 /// or on MariaDB a foreign key. MySQL itself refuses to break a foreign key.
 std::map<std::string, std::string> pinned_tables(Connection& connection, const ServerInfo& server, const Shape& shape,
                                                  std::uint64_t schema);

@@ -13,7 +13,7 @@ namespace dictstorm {
 Costs measure_costs(const Context& context, const Shape& shape, bool just_started);
 
 /// mysqld's memory without its buffer pool, which also grows as tables are opened.
-std::optional<double> memory_beside_the_pool(Contact& contact);
+std::optional<double> memory_beside_the_pool(ServerSession& session);
 
 /// Returns once an idle server has had time to trim its cache, so that the pass does not fall into the next
 /// measurement.

@@ -42,14 +42,14 @@ class InsertedRows {
   std::set<std::uint64_t> busy_tables_;
 };
 
-void build_insert(Draw& draw, Operation& out);
-void build_update(Draw& draw, Operation& out);
+void build_insert(Pick& pick, Operation& out);
+void build_update(Pick& pick, Operation& out);
 
 /// Deletes a row that this run inserted, and where the table has none, nothing.
-void build_delete(Draw& draw, Operation& out);
+void build_delete(Pick& pick, Operation& out);
 
 /// One of the three. It inserts where there is nothing to update or delete.
-void build_write(Draw& draw, Operation& out);
+void build_write(Pick& pick, Operation& out);
 
 /// ` (a,b) VALUES (1,'1')`
 void append_insert_lists(const TableModel& model, std::uint64_t row, Operation& out);

@@ -45,7 +45,7 @@ std::string describe(const Mix& mix);
 class Workload;
 
 /// What was picked for one operation.
-struct Draw {
+struct Pick {
   const Workload& workload;
   std::uint64_t number = 0;
   Random random;
@@ -57,7 +57,7 @@ struct Draw {
 /// All that dictstorm knows about one kind of operation. The list is in operation_types.cpp.
 struct OperationType {
   std::string_view name;
-  void (*build)(Draw&, Operation&);
+  void (*build)(Pick&, Operation&);
   bool is_short = false;     ///< A healthy server answers it at once, so waiting for it is a stall.
   bool writes_rows = false;  ///< It changes the picked table's rows, with made-up values.
   bool makes_tables = false;

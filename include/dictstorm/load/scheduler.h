@@ -36,8 +36,8 @@ struct Schedule {
   TimePoint end;
 };
 
-/// The right to send one operation.
-struct Ticket {
+/// An operation that is due.
+struct Scheduled {
   std::size_t part = 0;  ///< Of the mix.
   std::uint64_t number = 0;
   TimePoint due;
@@ -52,10 +52,10 @@ class Scheduler {
   Scheduler(const Workload& workload, const Schedule& schedule);
 
   /// The operation to send now on a free connection, if any is due.
-  std::optional<Ticket> take(TimePoint now);
-  void give_back(const Ticket& ticket) { --parts_[ticket.part].in_flight; }
+  std::optional<Scheduled> take(TimePoint now);
+  void give_back(const Scheduled& scheduled) { --parts_[scheduled.part].in_flight; }
 
-  /// When `take` will next have something, unless a ticket comes back sooner; the end at the latest.
+  /// When `take` will next have something, unless `give_back` is called sooner; the end at the latest.
   TimePoint next_due() const;
 
   /// Visits the operations that were due by `now` and never sent, in groups. `due` is that of a group's last.
@@ -70,7 +70,7 @@ class Scheduler {
     std::size_t most_in_flight = 0;
   };
 
-  std::optional<Ticket> earliest() const;
+  std::optional<Scheduled> earliest() const;
 
   const Workload& workload_;
   Schedule schedule_;

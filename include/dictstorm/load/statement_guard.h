@@ -20,7 +20,7 @@ class StatementGuard {
 
   /// Why a statement is not known to leave everything outside the dataset as it is. Empty if it is. Over existing
   /// tables there is no dataset, so it must only read.
-  std::string objection_to(const UserStatement& statement);
+  std::string why_refused(const UserStatement& statement);
 
   /// A tenant that the statement names, although it is meant for each in turn. Empty if there is none.
   std::string fixed_tenant_in(const UserStatement& statement) const;
@@ -36,9 +36,9 @@ class StatementGuard {
 
   std::vector<Object> find(const std::set<QualifiedName>& names, const std::string& home, std::string_view view,
                            std::string_view name_column, std::string_view fields, std::string_view schema_column);
-  std::string objection_to(const Tokens& tokens, const std::string& home);
-  std::string objection_to_writes(const Reach& reach, const std::string& home);
-  std::string objection_to_definition(const Object& object);
+  std::string why_refused(const Tokens& tokens, const std::string& home);
+  std::string why_write_refused(const Reach& reach, const std::string& home);
+  std::string why_definition_refused(const Object& object);
   bool is_a_tenant(const std::string& schema) const;
   bool is_in_the_dataset(const std::string& schema) const;
 

@@ -42,12 +42,12 @@ class UserStatement {
   void fill(const TableSet& tables, TableId id, std::int64_t key, Random& random, Operation& out) const;
 
  private:
-  enum class Hole : std::uint8_t { none, id, number, text, schema, table, qualified_table };
+  enum class Placeholder : std::uint8_t { none, id, number, text, schema, table, qualified_table };
 
   /// Text as the user wrote it, and the placeholder that follows.
   struct Piece {
     std::string text;
-    Hole hole = Hole::none;
+    Placeholder placeholder = Placeholder::none;
     char quote = 0;             ///< The one that is open at the placeholder.
     bool stands_alone = false;  ///< The placeholder is a whole literal, and not a part of a name or a string.
     std::int64_t low = 0;

@@ -17,7 +17,7 @@ struct Evidence {
   double threshold_s = 0;  ///< The shortest stall.
 };
 
-/// Fills in the cause, the evidence and the waiters. Waiters also appear in passing, so eviction is blamed only when
+/// Fills in the cause, the evidence and the waiters. Waiters also appear in passing, so eviction is the cause only when
 /// it holds the latch, and any other latch only when most samples agree.
 void explain_stall(Stall& stall, const Evidence& evidence);
 

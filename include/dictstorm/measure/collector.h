@@ -23,7 +23,7 @@ class Collector {
   /// Measurement begins at `origin`, which a warm-up puts in the future.
   void start(TimePoint origin);
 
-  /// Call once the recorders have fallen silent.
+  /// Call after the last operation has been recorded.
   Result finish(TimePoint end);
 
   const std::vector<Gap>& gaps_for_merging() const { return timeline_.gaps_for_merging(); }
@@ -31,7 +31,7 @@ class Collector {
 
  private:
   void run(TimePoint origin, const std::stop_token& stop);
-  Findings take_findings();
+  ProbeResults take_results();
   void write_to_journal(JournalEntry entry);
 
   Timeline timeline_;

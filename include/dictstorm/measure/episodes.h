@@ -11,7 +11,7 @@ namespace dictstorm {
 /// What a reading of the probe `locks` says of the object and its blockers, in sentences.
 std::vector<std::string> describe_locks(const Reading& reading);
 
-/// Finds threads piling up behind a metadata lock. The rest of the server goes on, so no canary would feel it.
+/// Finds threads piling up behind a metadata lock. The rest of the server goes on, so the canary is not delayed.
 class PileUpFinder {
  public:
   /// Returns a pile-up when this reading ends one. Other probes' readings are ignored.

@@ -15,12 +15,12 @@ namespace dictstorm {
 /// A time series in bounded memory. When it fills, neighbours merge and it takes new items half as often; of the
 /// items that share a place, the heaviest stays.
 template <typename Item>
-class Thinned {
+class ThinnedSeries {
  public:
   using Weigh = double (*)(const Item&);
 
   /// `capacity` is even.
-  Thinned(std::size_t capacity, Weigh weigh) : capacity_(capacity), weigh_(weigh) {}
+  ThinnedSeries(std::size_t capacity, Weigh weigh) : capacity_(capacity), weigh_(weigh) {}
 
   /// Returns whether the item took a new place.
   bool offer(const Item& item) {
@@ -55,7 +55,7 @@ class Thinned {
 class EvidenceLog {
  public:
   /// Times become seconds from `origin`; what came before it is dropped. New items also go to `entry`.
-  std::vector<Sample> add(Findings findings, TimePoint origin, JournalEntry& entry);
+  std::vector<Sample> add(ProbeResults results, TimePoint origin, JournalEntry& entry);
   void add_client_pause(const Span& pause) { pauses_.push_back(pause); }
 
   double paused_time(const Span& span) const { return covered_time(pauses_, span); }
@@ -77,8 +77,9 @@ class EvidenceLog {
   std::vector<Span> pauses_;
   std::vector<Poll> recent_texts_;
   std::size_t text_bytes_kept_ = 0;
-  Thinned<Sample> samples_{8192, [](const Sample& sample) { return static_cast<double>(sample.dictionary_waiters()); }};
-  std::map<std::string, Thinned<Reading>> readings_;
+  ThinnedSeries<Sample> samples_{8192,
+                                 [](const Sample& sample) { return static_cast<double>(sample.dictionary_waiters()); }};
+  std::map<std::string, ThinnedSeries<Reading>> readings_;
 };
 
 }  // namespace dictstorm

@@ -35,8 +35,8 @@ class GapDetector {
   /// What one thread is waiting for.
   struct alignas(64) Activity {
     std::atomic<TimePoint> busy_since{TimePoint::max()};  ///< Since when it has wanted work done, without a break.
-    /// When it sent its first operation after the last completion. One that others have overtaken proves nothing:
-    /// it may be waiting for a row, or on a dead connection.
+    /// When it sent its first operation after the last completion. An older one is no evidence if others have completed
+    /// since: it may be waiting for a row, or on a dead connection.
     std::atomic<TimePoint> asked_at{TimePoint::max()};
   };
 
@@ -74,10 +74,10 @@ class GapDetector {
   std::vector<Gap> closed_;
 };
 
-/// One thread's way to tell a GapDetector what it does.
-class Witness {
+/// Reports one thread's operations to a GapDetector.
+class GapReporter {
  public:
-  explicit Witness(GapDetector& gaps) : gaps_(gaps), activity_(gaps.add_thread()) {}
+  explicit GapReporter(GapDetector& gaps) : gaps_(gaps), activity_(gaps.add_thread()) {}
 
   void asked(TimePoint now) {
     const TimePoint earlier = activity_.asked_at.load(std::memory_order_relaxed);

@@ -8,12 +8,12 @@
 namespace dictstorm {
 
 /// The instant that a team's hosts take for their common start, each on its own clock.
-struct StartingLine {
+struct CommonStart {
   TimePoint time;
   Duration uncertainty{};
 };
 
-StartingLine start_together(Team& team);
+CommonStart start_together(Team& team);
 
 /// One host's part of a measurement.
 struct HostResult {
@@ -26,6 +26,6 @@ struct HostResult {
 Result merge_hosts(const std::vector<HostResult>& hosts, double stall_threshold_s);
 
 /// Replaces `result` with the whole team's.
-void merge_across(Team& team, Result& result, const Collector& collector, const StartingLine& line);
+void merge_across(Team& team, Result& result, const Collector& collector, const CommonStart& line);
 
 }  // namespace dictstorm

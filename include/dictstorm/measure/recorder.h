@@ -36,14 +36,14 @@ struct Completion {
   std::uint64_t rows_changed = 0;
 };
 
-/// Where one thread puts its timings. The collector takes the lock once a second, to swap two pointers' worth.
+/// Where one thread puts its timings. The collector takes the lock once a second, only to swap the tally.
 class Recorder {
  public:
-  Recorder(std::size_t kinds, GapDetector& gaps) : witness_(gaps), tally_(kinds) {}
+  Recorder(std::size_t kinds, GapDetector& gaps) : reporter_(gaps), tally_(kinds) {}
 
-  /// For a mix of short and long operations: `gaps` hears of the short ones, and `all_gaps` of every one.
+  /// For a mix of short and long operations: `gaps` follows the short ones, and `all_gaps` every one.
   Recorder(std::size_t kinds, GapDetector& gaps, GapDetector& all_gaps)
-      : witness_(gaps), witness_of_all_(all_gaps), tally_(kinds) {}
+      : reporter_(gaps), reporter_of_all_(all_gaps), tally_(kinds) {}
 
   void record(const Completion& completion);
   void record_error(std::size_t kind, unsigned code, const std::string& message);
@@ -51,23 +51,23 @@ class Recorder {
   /// Operations that were never answered, or never sent, and had waited for `least` by the end.
   void record_unanswered(std::size_t kind, Duration least, std::uint64_t count);
 
-  /// Calls `tell` with each witness that is to hear of a short, or a long, operation.
-  void for_each_witness(bool is_short, const auto& tell) {
-    if (is_short || !witness_of_all_) tell(witness_);
-    if (witness_of_all_) tell(*witness_of_all_);
+  /// Calls `tell` with each reporter that follows short, or long, operations.
+  void for_each_gap_reporter(bool is_short, const auto& tell) {
+    if (is_short || !reporter_of_all_) tell(reporter_);
+    if (reporter_of_all_) tell(*reporter_of_all_);
   }
 
   /// The server answered, if only with an error.
-  void answered(TimePoint now) { witness_.answered(now); }
-  void set_busy(TimePoint since) { witness_.set_busy(since); }
-  void set_idle() { witness_.set_idle(); }
+  void answered(TimePoint now) { reporter_.answered(now); }
+  void set_busy(TimePoint since) { reporter_.set_busy(since); }
+  void set_idle() { reporter_.set_idle(); }
 
   /// Exchanges what was recorded for an empty tally.
   void swap(Tally& empty);
 
  private:
-  Witness witness_;
-  std::optional<Witness> witness_of_all_;
+  GapReporter reporter_;
+  std::optional<GapReporter> reporter_of_all_;
   std::mutex mutex_;
   Tally tally_;
 };

@@ -12,18 +12,18 @@
 namespace dictstorm {
 
 /// The gaps in one set of operations: those that have ended since the last look, and the one in progress.
-struct GapNews {
+struct RecentGaps {
   std::vector<Gap> ended;
   Gap open;
 };
 
 /// What was observed since the last look. Times are seconds from the start of measurement.
 struct Observations {
-  std::optional<GapNews> short_operations;  ///< Empty if the load has none.
-  GapNews all_operations;
+  std::optional<RecentGaps> short_operations;  ///< Empty if the load has none.
+  RecentGaps all_operations;
   bool has_long_operations = false;
-  CanaryNews canary;
-  std::vector<Sample> samples;    ///< Given only where no load times stalls, to stand in for a canary that cannot see.
+  CanaryWaits canary;
+  std::vector<Sample> samples;    ///< Given only where no load times stalls, in case the canary cannot time them.
   std::vector<Reading> readings;  ///< Given only where there is no load, to show the waits of the server's own users.
   std::optional<Span> client_pause;
 };
@@ -31,8 +31,8 @@ struct Observations {
 /// The one place that decides what is a stall. It is pure: it has no clock, no thread and no connection.
 ///
 /// A stall is a span in which something that a healthy server answers at once, a short operation or the canary, went
-/// unanswered. Long operations leave gaps by nature, so their gap is a stall only if the server shows a cause that
-/// the canary cannot feel, or if there is no canary and the gap is far longer than they usually take. Where there is no
+/// unanswered. Long operations leave gaps by nature, so their gap is a stall only if the server shows a cause that does
+/// not delay the canary, or if there is no canary and the gap is far longer than they usually take. Where there is no
 /// load, the server's own users piling up on a metadata lock are a stall too, and only that kind can overlap another.
 class StallFinder {
  public:
@@ -67,33 +67,33 @@ class StallFinder {
   enum class Source : std::uint8_t { short_gap, long_gap, canary, client_pause, samples };
 
   /// A span that may be a stall, or part of one.
-  struct Sign {
+  struct Delay {
     Span span;
     Source source = Source::short_gap;
     bool ended = true;
     double clear_at_s = 0;  ///< For the canary: when it was last answered.
   };
-  using Signs = std::vector<Sign>;
+  using Delays = std::vector<Delay>;
 
-  void add(Sign sign);
-  void add_gaps(const GapNews& gaps, Source source);
-  std::optional<Sign> within_silence(Sign sign) const;
+  void add(Delay delay);
+  void add_gaps(const RecentGaps& gaps, Source source);
+  std::optional<Delay> within_silence(Delay delay) const;
   double least_long_gap_s() const;
-  Signs certain_among(std::span<const Sign> signs) const;
+  Delays certain_among(std::span<const Delay> delays) const;
   bool is_still_growing(const Span& span) const;
   std::vector<Span> split_at_pauses(const Span& span) const;
   bool is_evident(const Stall& stall) const;
-  void judge(std::span<const Sign> signs, std::vector<Stall>& stalls);
+  void judge(std::span<const Delay> delays, std::vector<Stall>& stalls);
 
   double threshold_s_;
   std::function<void(Stall&)> explain_;
   std::optional<double> natural_gap_s_;
-  CanarySight sight_ = CanarySight::blind;
+  CanaryCoverage coverage_ = CanaryCoverage::none;
   EpisodeFinder episodes_;
   PileUpFinder pile_ups_;
   std::vector<Stall> ended_pile_ups_;
-  Signs ended_;
-  Signs open_;
+  Delays ended_;
+  Delays open_;
   std::deque<Span> silences_;  ///< Recent spans in which no operation completed; the last is still open.
   double decided_until_s_ = 0;
   double end_s_ = std::numeric_limits<double>::max();

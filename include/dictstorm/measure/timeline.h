@@ -32,7 +32,7 @@ struct CollectorSpec {
   /// Called each second, with that second's busiest sample. May complete the interval.
   std::function<void(Interval&, const std::optional<Sample>&)> on_interval;
   std::function<void(const Stall&)> on_stall;
-  std::function<void(const Pulse&)> on_pulse;  ///< Called when the pulse changes. Like the others, it must not wait.
+  std::function<void(const ServerState&)> on_state_change;  ///< Like the others, it must not wait.
   std::function<void(TimePoint origin)> on_start;
   std::function<void()> on_end;   ///< Called when the load has ended, before the last interval.
   bool shows_histograms = false;  ///< `on_interval` gets each interval's, though the result does not keep them.
@@ -57,10 +57,10 @@ class Timeline {
   void start(TimePoint now, TimePoint origin);
 
   /// Call from `origin` on.
-  void advance(TimePoint now, Findings findings);
+  void advance(TimePoint now, ProbeResults results);
 
-  /// Call once the recorders have fallen silent, at `now`.
-  Result finish(TimePoint now, Findings findings);
+  /// Call after the last operation has been recorded.
+  Result finish(TimePoint now, ProbeResults results);
 
   bool suspects_stall() const { return finder_.suspects_stall(); }
 
@@ -85,8 +85,8 @@ class Timeline {
   bool relies_on_probes() const { return spec_.load == Load::none || spec_.load == Load::table_changes; }
   const GapDetector& all_gaps() const { return spec_.load == Load::mixed_operations ? mixed_gaps_ : gaps_; }
 
-  void observe(TimePoint now, Findings findings);
-  void take_pulse(const std::vector<Sample>& samples, CanarySight sight);
+  void observe(TimePoint now, ProbeResults results);
+  void update_state(const std::vector<Sample>& samples, CanaryCoverage coverage);
   void keep_for_merging(Gap gap);
   void add_stalls(std::vector<Stall> stalls);
   void collect_tallies();
@@ -111,7 +111,7 @@ class Timeline {
   StallFinder finder_;
   std::vector<Gap> gaps_for_merging_;
   JournalEntry entry_;
-  Pulse pulse_;
+  ServerState state_;
 };
 
 }  // namespace dictstorm

@@ -24,15 +24,16 @@ namespace dictstorm {
 using Row = std::vector<std::string>;
 using Rows = std::vector<Row>;
 
-/// What became of a statement, without the cost of an exception.
+/// The result of a statement, for callers that cannot afford an exception.
 struct Outcome {
   unsigned error = 0;
   std::uint64_t rows_changed = 0;
-  std::uint64_t new_id = 0;  ///< From the event loop's half: an AUTO_INCREMENT value, or a prepared statement's number.
+  std::uint64_t new_id =
+      0;  ///< Set by `try_receive` and `receive`: an AUTO_INCREMENT value, or a prepared statement's number.
 };
 
 /// The part of a connection that other threads may touch.
-struct Lifeline {
+struct SharedSocket {
   /// Ends the call in progress, and any later one, with "lost connection".
   void cut() const;
 
@@ -71,8 +72,8 @@ class Connection {
   /// Like `execute`, for when errors are expected and only counted.
   Outcome try_execute(std::string_view sql);
 
-  // The event loop's half: send a statement, then call `try_receive` whenever `socket()` is readable. These go around
-  // the library and pass over the columns and rows, so they allocate nothing.
+  // These are for the event loop: send a statement, then call `try_receive` whenever `socket()` is readable. These go
+  // around the library and pass over the columns and rows, so they allocate nothing.
   Outcome send(std::string_view sql);
 
   /// Like `send`, for a statement that gives one short row. Once it is received, `last_row` has that.
@@ -104,7 +105,7 @@ class Connection {
   std::string last_error() const;
 
   /// What another thread can see of this connection, and do to it.
-  std::shared_ptr<Lifeline> lifeline() const;
+  std::shared_ptr<SharedSocket> shared_socket() const;
 
   /// The server's process, when it is reached through a Unix socket in our PID namespace.
   std::optional<int> peer_process() const;

@@ -8,7 +8,7 @@
 
 namespace dictstorm {
 
-/// A session's privileges on whole schemas, from SHOW GRANTS. Errs towards "no".
+/// A session's privileges on whole schemas, from SHOW GRANTS. If in doubt, a privilege counts as missing.
 class Grants {
  public:
   /// With partial revokes on, the server takes `_` and `%` in a schema's name literally.

@@ -43,6 +43,6 @@ std::vector<fs::path> preloaded_libraries(const SandboxSpec& spec, const Install
 
 /// Why the server would not start with these settings, in its own words; found without starting it. Empty if it accepts
 /// them, and also where it cannot tell: before 8.0.16, and when they load plugins, which bring options of their own.
-std::optional<std::string> refusal_of(const Installation& installation, const ServerSettings& settings);
+std::optional<std::string> why_settings_refused(const Installation& installation, const ServerSettings& settings);
 
 }  // namespace dictstorm

@@ -10,11 +10,12 @@
 
 namespace dictstorm {
 
-/// Tells a dead connection from a slow server. When a call has waited for `patience`, it asks the server on a new
-/// connection whether it is still working for the old one. If not, no answer will ever come, so it cuts the old one.
+/// Finds out whether a connection is dead or the server is only slow. When a call has waited for `timeout`, it asks the
+/// server on a new connection whether it is still working for the old one. If not, no answer will ever come, so it cuts
+/// the old one.
 class Watchdog {
  public:
-  Watchdog(Target target, Duration patience, const std::stop_token& stop);
+  Watchdog(Target target, Duration timeout, const std::stop_token& stop);
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog() { stop_.request(); }
@@ -24,17 +25,17 @@ class Watchdog {
 
  private:
   struct Watched {
-    std::weak_ptr<Lifeline> lifeline;
-    TimePoint excused_until;  ///< Up to here, the server itself may have been the reason for the wait.
+    std::weak_ptr<SharedSocket> shared_socket;
+    TimePoint server_slow_until;  ///< Up to here, the server itself may have been the reason for the wait.
   };
 
   void check_all();
 
   Target target_;
-  Duration patience_;
+  Duration timeout_;
   ChildStop stop_;
   std::mutex mutex_;
-  std::vector<Watched> newcomers_;
+  std::vector<Watched> added_;
   std::vector<Watched> watched_;
   std::jthread thread_;
 };

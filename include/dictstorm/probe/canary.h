@@ -18,14 +18,14 @@ struct CanaryWait {
 };
 
 /// What the canary can show.
-enum class CanarySight : std::uint8_t {
-  blind,       ///< There is none, or the server refuses its connection.
+enum class CanaryCoverage : std::uint8_t {
+  none,        ///< There is none, or the server refuses its connection.
   freezes,     ///< Its query is not allowed, so it sends one that shows only whether the server runs.
   dictionary,  ///< Waits for DICT_SYS too.
 };
 
-struct CanaryNews {
-  CanarySight sight = CanarySight::blind;
+struct CanaryWaits {
+  CanaryCoverage coverage = CanaryCoverage::none;
   std::vector<CanaryWait> ended;
   std::optional<CanaryWait> open;  ///< Its end is the time of this news.
 };
@@ -41,7 +41,7 @@ class Canary {
   Canary& operator=(const Canary&) = delete;
   ~Canary() { stop_.request(); }
 
-  CanaryNews take_news();
+  CanaryWaits take_waits();
   ProbeReport report() const;
 
  private:
@@ -62,7 +62,7 @@ class Canary {
   TimePoint retry_at_ = TimePoint::max();
 
   mutable std::mutex mutex_;
-  CanaryNews news_;
+  CanaryWaits waits_;
   std::optional<ProbeReport> unusable_;  ///< Why the real query is not sent.
   bool asking_ = false;
   TimePoint last_answer_;
@@ -72,13 +72,13 @@ class Canary {
 };
 
 /// The server's condition at one moment.
-struct Pulse {
+struct ServerState {
   bool stalled = false;
-  CanarySight sight = CanarySight::blind;
+  CanaryCoverage coverage = CanaryCoverage::none;
   std::optional<bool> server_up;
   std::optional<std::uint64_t> dict_sys_waiters;
 
-  bool operator==(const Pulse&) const = default;
+  bool operator==(const ServerState&) const = default;
 };
 
 }  // namespace dictstorm

@@ -30,8 +30,8 @@ class LookAlikes {
  public:
   void add(const std::string& schema, SchemaTables tables);
 
-  /// The largest first. A schema that shares most of a larger group's tables is one of that group's odd ones out, and a
-  /// schema that is like no other is in none.
+  /// The largest first. A schema that shares most of a larger group's tables is listed as differing from that group,
+  /// and a schema that is like no other is in none.
   std::vector<SchemaGroup> groups() const;
 
  private:

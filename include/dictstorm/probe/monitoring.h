@@ -28,7 +28,7 @@ class Exporter {
   Exporter& operator=(const Exporter&) = delete;
   ~Exporter();
 
-  void note(const Pulse& pulse);
+  void note(const ServerState& state);
   void note(const Stall& stall);
 
  private:
@@ -46,7 +46,7 @@ class EventLog {
   EventLog& operator=(const EventLog&) = delete;
   ~EventLog() { writer_.flush(500ms); }
 
-  void note(const Pulse& pulse);
+  void note(const ServerState& state);
   void note(const Stall& stall);
 
  private:

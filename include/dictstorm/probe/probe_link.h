@@ -36,7 +36,7 @@ class ProbeLink {
   std::atomic<TimePoint> waited_since_;
 };
 
-/// Keeps the account of a probe's calls.
+/// Counts a probe's calls and failures.
 class ProbeTally {
  public:
   /// Runs one call, and turns its failure into a reply. `pending` means that a stop request ended it.

@@ -15,7 +15,7 @@ struct ProbeUnavailable : std::runtime_error {
   ProbeState state;
 };
 
-/// A question about the server, other than the status poll. `in_stall` allows a dearer answer.
+/// A question about the server, other than the status poll. `in_stall` allows a query that costs more.
 struct Probe {
   std::string name;
   std::function<Numbers(Connection&, bool in_stall)> read;

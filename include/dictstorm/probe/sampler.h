@@ -16,14 +16,14 @@ namespace dictstorm {
 
 struct Poll {
   Sample sample;
-  std::string text;  ///< Kept inside a stall only, and shortened.
+  std::string text;  ///< KeptStatement inside a stall only, and shortened.
 };
 
 /// Times are CLOCK_MONOTONIC seconds.
-struct Findings {
+struct ProbeResults {
   std::vector<Poll> polls;
   std::vector<Reading> readings;
-  CanaryNews canary;
+  CanaryWaits canary;
   std::optional<ServerInfo> server;  ///< Read again after a lost connection.
 };
 
@@ -49,7 +49,7 @@ class Sampler {
   /// Starts a canary on a connection of its own. It must not outlive the sampler.
   std::unique_ptr<Canary> start_canary(Duration period, std::function<bool()> wanted);
 
-  Findings take_findings();
+  ProbeResults take_results();
   std::map<std::string, ProbeReport> probes() const;
 
   /// How far each cumulative value advanced. Empty after a server restart, or without a last reading.
@@ -59,9 +59,10 @@ class Sampler {
   /// One thread's questions, on one connection.
   using Ask = std::function<void(ProbeLink&, bool in_stall)>;
 
-  void start_lane(const char* name, Duration quickest, Ask ask, std::function<void(Connection&)> on_reconnect = {});
-  void run_lane(const Ask& ask, Duration quickest, ProbeLink& link);
-  void read_everything_now(Duration patience);
+  void start_probe_thread(const char* name, Duration quickest, Ask ask,
+                          std::function<void(Connection&)> on_reconnect = {});
+  void run_probe_thread(const Ask& ask, Duration quickest, ProbeLink& link);
+  void read_everything_now(Duration timeout);
   Reply attempt(const std::string& name, const ProbeLink* link, const std::function<void()>& call);
   void poll_status(ProbeLink& link, bool in_stall);
   Reply take_reading(const std::string& name, const ProbeLink* link, const std::function<Numbers()>& read);
@@ -79,9 +80,9 @@ class Sampler {
   bool in_stall_ = false;
   std::uint64_t stalls_seen_ = 0;
   std::uint64_t round_ = 0;
-  std::size_t lanes_ = 0;
-  std::size_t lanes_in_round_ = 0;
-  Findings findings_;
+  std::size_t thread_count_ = 0;
+  std::size_t threads_in_round_ = 0;
+  ProbeResults results_;
   std::map<std::string, ProbeTally> tallies_;
   std::map<std::string, Reading> first_;
   std::map<std::string, Reading> last_;

@@ -34,6 +34,6 @@ Document comparison_tables(const Comparison& comparison, const Sides& sides);
 Document describe(const Comparison& comparison);
 
 /// For each file, the shortest end of its path that no other has.
-std::vector<std::string> telling_names(const std::vector<std::string>& files);
+std::vector<std::string> short_unique_names(const std::vector<std::string>& files);
 
 }  // namespace dictstorm

@@ -12,7 +12,7 @@ namespace dictstorm {
 
 /// Whether the server stalls, is near to it or is safe, and what to do. The first sentence is the headline.
 /// `stalls_headline` says what was seen while watching.
-std::vector<std::string> standing_sentences(const Result& result, const std::string& stalls_headline);
+std::vector<std::string> status_sentences(const Result& result, const std::string& stalls_headline);
 
 /// The counts, the groups of schemas, the activity seen and the settings that matter.
 Document inventory_sections(const Result& result);

@@ -13,7 +13,7 @@ std::vector<std::string> verdict(const Result& result);
 enum class Tone : std::uint8_t { good, bad, unsure };
 constexpr auto names_of(Tone) { return EnumNames<Tone, 3>{{"good", "bad", "unsure"}}; }
 
-/// Whether the headline is good news.
+/// Whether the headline is good, bad or uncertain.
 Tone tone_of(const Result& result);
 
 /// Where a stall's CPU time went, if it was profiled: `82% in a < b < c`.

@@ -29,7 +29,7 @@ Costs typical_costs(const Width& width, const Dialect& dialect);
 std::uint64_t safe_lowering_step(const Costs& costs, double cached);
 
 /// Why costs that were measured elsewhere may not fit. Without a width, only the server is compared.
-std::vector<std::string> misfits(const Costs& costs, const std::optional<Width>& width,
-                                 const std::optional<std::string>& server);
+std::vector<std::string> cost_mismatches(const Costs& costs, const std::optional<Width>& width,
+                                         const std::optional<std::string>& server);
 
 }  // namespace dictstorm

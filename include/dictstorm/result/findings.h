@@ -17,7 +17,7 @@ inline constexpr double kNearlyFull = 0.8;
 std::optional<double> cache_fill(const Result& result);
 
 /// Of a result that has an inventory.
-Standing standing_of(const Result& result);
+ServerStatus server_status_of(const Result& result);
 
 /// The eviction passes that freed something, by the server's counter if that was on. Otherwise it is an estimate, from
 /// the falls in the dictionary's memory.

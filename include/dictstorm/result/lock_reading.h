@@ -11,9 +11,9 @@ inline constexpr const char* kWaiters = "waiters";
 inline constexpr const char* kLongestWait = "longest_wait_s";
 
 // Each of these is followed by a description.
-inline constexpr std::string_view kObject = "object:";    ///< The value is its waiters.
-inline constexpr std::string_view kBlocker = "blocker:";  ///< The value is how long it has been in its state.
-inline constexpr std::string_view kBlind = "unknown:";    ///< Why neither can be named.
+inline constexpr std::string_view kObject = "object:";          ///< The value is its waiters.
+inline constexpr std::string_view kBlocker = "blocker:";        ///< The value is how long it has been in its state.
+inline constexpr std::string_view kUnknownReason = "unknown:";  ///< Why neither can be named.
 
 /// Whether a thread's state is a wait for a metadata lock, or for a flush, which queues in the same way.
 inline bool is_lock_wait(std::string_view state) {

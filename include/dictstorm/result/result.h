@@ -98,7 +98,7 @@ struct Interval {
   double per_second() const { return seconds > 0 ? static_cast<double>(operations) / seconds : 0; }
 };
 
-/// What became of a question to the server.
+/// How the server responded to a probe.
 enum class Reply : std::uint8_t { answered, refused, unreachable, pending };
 constexpr auto names_of(Reply) { return EnumNames<Reply, 4>{{"answered", "refused", "unreachable", "pending"}}; }
 
@@ -251,7 +251,7 @@ struct Client {
   std::optional<std::uint64_t> core_turns;  ///< How often they got one.
 };
 
-/// A schema that is nearly like those of a group.
+/// A schema that differs a little from the others in its group.
 struct OddSchema {
   std::string schema;
   std::string difference;
@@ -284,8 +284,8 @@ struct Inventory {
 };
 
 /// How near a server is to the stall.
-enum class Standing : std::uint8_t { stalling, near, safe, unknown };
-constexpr auto names_of(Standing) { return EnumNames<Standing, 4>{{"stalling", "near", "safe", "unknown"}}; }
+enum class ServerStatus : std::uint8_t { stalling, near, safe, unknown };
+constexpr auto names_of(ServerStatus) { return EnumNames<ServerStatus, 4>{{"stalling", "near", "safe", "unknown"}}; }
 
 enum class Basis : std::uint8_t { typical, measured };
 constexpr auto names_of(Basis) { return EnumNames<Basis, 2>{{"typical", "measured"}}; }
@@ -334,7 +334,7 @@ struct CapacityPoint {
   std::uint64_t schemas = 0;
   std::optional<double> stall_s;       ///< The longest eviction stall.
   std::optional<double> memory_bytes;  ///< All of mysqld's, at its peak.
-  std::string failed;                  ///< The gate that did, or empty.
+  std::string failed;                  ///< The gate that failed, or empty.
   Numbers values;                      ///< Of each gate's metric, by its condition.
 };
 
@@ -353,7 +353,7 @@ struct Capacity {
   std::vector<CapacityPoint> points;
 };
 
-/// How the load fared over some of a run's seconds.
+/// The load's figures over a part of a run.
 struct Phase {
   double seconds = 0;
   std::optional<double> per_second;
@@ -380,10 +380,10 @@ struct Job {
   std::uint64_t done = 0;
   std::vector<JobFailure> failures;  ///< The first thousand.
   std::optional<int> exit_status;    ///< Of a command that ended by itself.
-  std::string last_words;            ///< The last line of a command's stderr.
-  Phase before;                      ///< The first job's start.
+  std::string last_error_line;       ///< The last line of a command's stderr.
+  Phase before;                      ///< Up to the first job's start.
   Phase during;
-  Phase after;  ///< The last job's end.
+  Phase after;  ///< From the last job's end.
 };
 
 struct Result {
@@ -416,7 +416,7 @@ struct Result {
   std::vector<ErrorCount> reconnect_errors;  ///< Failed attempts to replace a lost connection of the load.
   std::set<std::string> absent_keys;  ///< Those that a file should have had, such as `/totals/errors`. Not stored.
   std::optional<Inventory> inventory;
-  std::optional<Standing> standing;
+  std::optional<ServerStatus> server_status;
   std::optional<bool> over_cache;  ///< The tables need more entries than the cache holds.
   std::optional<Costs> costs;
   std::optional<Outlook> outlook;

@@ -17,7 +17,7 @@ struct Work {
 
   bool has_load() const { return !counted.empty(); }
 
-  /// Whether its point was to look for stalls, so that finding none is news.
+  /// Whether its point was to look for stalls, so that the report says so if there was none.
   bool is_about_stalls() const { return replayed || watched; }
 };
 

@@ -58,7 +58,7 @@ struct TableModel {
   std::string unwritable;          ///< Why made-up writes cannot keep its constraints, if they cannot.
 
   bool altered = false;   ///< The template changes it after creating it.
-  std::string signature;  ///< Of its columns, to tell it from a stranger's table of the same name.
+  std::string signature;  ///< Of its columns, to recognise another user's table of the same name.
 };
 
 enum class ObjectKind : std::uint8_t { table, view, trigger, procedure, function, event };
@@ -71,10 +71,10 @@ struct SchemaObject {
   std::string name;
 };
 
-// Holes in a step's SQL. Input that holds these control characters is refused.
-inline constexpr std::string_view kSchemaHole = "\x01";
-inline constexpr std::string_view kTableHole = "\x02";
-inline constexpr std::string_view kTablespaceHole = "\x03";
+// A step's SQL has these in the place of names. Input that holds these control characters is refused.
+inline constexpr std::string_view kSchemaMarker = "\x01";
+inline constexpr std::string_view kTableMarker = "\x02";
+inline constexpr std::string_view kTablespaceMarker = "\x03";
 
 struct Step {
   std::string sql;

@@ -8,7 +8,7 @@
 
 namespace dictstorm {
 
-/// One life of an object, from its CREATE to its DROP.
+/// An object from its CREATE to its DROP. A name that is created again gets a new one.
 struct Definition {
   SchemaObject object;
   std::uint64_t line = 0;
@@ -21,7 +21,7 @@ struct Definition {
 };
 
 /// A statement that may be sent.
-struct Kept {
+struct KeptStatement {
   Definition* definition = nullptr;  ///< What it makes, changes or drops. Null for the schema itself.
   Tokens tokens;
   std::string session;
@@ -40,11 +40,11 @@ class Definitions {
 
   Definition& add(const SchemaObject& object, std::uint64_t line);
 
-  /// A table takes its triggers with it.
+  /// Dropping a table drops its triggers too.
   void drop(Definition& definition);
   std::vector<Definition*> alive();
 
-  void keep(Kept kept) { kept_.push_back(std::move(kept)); }
+  void keep(KeptStatement kept) { kept_.push_back(std::move(kept)); }
 
   /// Fills in the objects and the steps, and lists the statements that turned out not to be needed.
   void write_to(ParsedTemplate& parsed, TemplateNames& names, Dialect dialect);
@@ -52,7 +52,7 @@ class Definitions {
  private:
   std::deque<Definition> all_;
   std::multimap<std::pair<ObjectKind, std::string>, Definition*> alive_;
-  std::vector<Kept> kept_;
+  std::vector<KeptStatement> kept_;
 };
 
 }  // namespace dictstorm

@@ -7,9 +7,9 @@
 
 namespace dictstorm {
 
-/// Vets the rest of a CREATE TABLE, ALTER TABLE or CREATE INDEX, from just past the table's name. Refuses clauses
+/// Checks the rest of a CREATE TABLE, ALTER TABLE or CREATE INDEX, from just past the table's name. Refuses clauses
 /// that reach outside the schema, removes TABLESPACE clauses, and notes in `model` what bears on layout and size.
-void vet_table_clauses(Tokens& tokens, std::size_t from, TableModel& model);
+void check_table_clauses(Tokens& tokens, std::size_t from, TableModel& model);
 
 /// Refuses an engine that can reach outside the dataset, or of which dictstorm knows nothing.
 void require_safe_engine(std::string_view name, std::uint64_t line);

@@ -12,7 +12,7 @@
 namespace dictstorm {
 
 /// Where a command's findings go, and what makes it fail. The path `-` is stdout.
-struct Delivery {
+struct Outputs {
   fs::path out;
   fs::path html;
   fs::path junit;
@@ -29,8 +29,8 @@ struct Delivery {
 };
 
 /// --html, --junit, --markdown and --fail-if.
-Options report_options(Delivery& delivery);
-Option out_option(Delivery& delivery);
+Options report_options(Outputs& outputs);
+Option out_option(Outputs& outputs);
 
 /// A command that measures gives its result even when it fails part-way.
 struct Measured {
@@ -54,25 +54,25 @@ void apply_gates(const std::vector<Gate>& gates, Result& result);
 bool log_failed_gates(const Result& result, std::string_view label = {});
 
 /// All that a command has to say when it ends.
-struct Publication {
+struct FinalReport {
   Document summary;                  ///< For the terminal and for Markdown.
   std::vector<NamedResult> results;  ///< For JUnit and the exit code, with their gates applied.
   std::function<std::string()> html;
   bool failed = false;  ///< A check other than a gate did.
   std::optional<Error> failure;
   bool enforces_gates = true;  ///< False to show a saved result's gates without failing on them again.
-  std::string last_words;      ///< For the terminal alone.
+  std::string closing_text;    ///< For the terminal alone.
   bool keeps_files = false;    ///< Nothing was measured, so no earlier result or report is replaced.
 };
 
-/// The one way out of every command: writes the files, prints the summary, names the failed gates, and then throws the
-/// failure if there is one. An output that cannot be written costs neither the others nor a gate's exit code.
-ExitCode publish(const Publication& publication, const Delivery& delivery);
+/// The last step of every command: writes the files, prints the summary, names the failed gates, and then throws the
+/// failure if there is one. If one output cannot be written, the others still are.
+ExitCode write_reports(const FinalReport& report, const Outputs& outputs);
 
 /// It refers to `measured`.
-Publication publication_of(const Measured& measured);
+FinalReport final_report_of(const Measured& measured);
 
 /// Applies the gates to one result, and publishes it.
-ExitCode deliver(Measured measured, const Delivery& delivery);
+ExitCode report_result(Measured measured, const Outputs& outputs);
 
 }  // namespace dictstorm

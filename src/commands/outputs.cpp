@@ -1,4 +1,4 @@
-#include "dictstorm/commands/delivery.h"
+#include "dictstorm/commands/outputs.h"
 
 #include <algorithm>
 #include <set>
@@ -28,9 +28,9 @@ void print_if_read(std::string_view text) {
 
 }  // namespace
 
-fs::path Delivery::journal() const { return is_stdout(out) ? fs::path() : out; }
+fs::path Outputs::journal() const { return is_stdout(out) ? fs::path() : out; }
 
-void Delivery::check_paths(const std::vector<std::string>& inputs) const {
+void Outputs::check_paths(const std::vector<std::string>& inputs) const {
   for (const std::string& input : inputs) note_input(input);
   std::set<fs::path> taken;
   for (const fs::path& path : {out, html, junit, markdown, events}) {
@@ -46,15 +46,15 @@ void Delivery::check_paths(const std::vector<std::string>& inputs) const {
   }
 }
 
-Option out_option(Delivery& delivery) { return path_option("out", "FILE", "Write the result as JSON", delivery.out); }
+Option out_option(Outputs& outputs) { return path_option("out", "FILE", "Write the result as JSON", outputs.out); }
 
-Options report_options(Delivery& delivery) {
-  return {path_option("html", "FILE", "Write a report that works offline", delivery.html),
-          path_option("junit", "FILE", "Write the gates as JUnit XML", delivery.junit),
-          path_option("markdown", "FILE", "Write the summary as Markdown", delivery.markdown),
+Options report_options(Outputs& outputs) {
+  return {path_option("html", "FILE", "Write a report that works offline", outputs.html),
+          path_option("junit", "FILE", "Write the gates as JUnit XML", outputs.junit),
+          path_option("markdown", "FILE", "Write the summary as Markdown", outputs.markdown),
           repeating({"fail-if", "CONDITION", "Exit 1 if a condition such as 'stall_max>1s' holds, or is unknown",
-                     [&delivery](std::string_view text) {
-                       for (Gate& gate : parse_gates(text)) delivery.gates.push_back(std::move(gate));
+                     [&outputs](std::string_view text) {
+                       for (Gate& gate : parse_gates(text)) outputs.gates.push_back(std::move(gate));
                      }})};
 }
 
@@ -76,8 +76,8 @@ bool log_failed_gates(const Result& result, std::string_view label) {
   return failed;
 }
 
-ExitCode publish(const Publication& publication, const Delivery& delivery) {
-  std::optional<Error> failure = publication.failure;
+ExitCode write_reports(const FinalReport& report, const Outputs& outputs) {
+  std::optional<Error> failure = report.failure;
   const auto attempt = [&](const auto& output) {
     try {
       output();
@@ -86,7 +86,7 @@ ExitCode publish(const Publication& publication, const Delivery& delivery) {
       failure = error;
     }
   };
-  bool stdout_is_taken = is_stdout(delivery.events);
+  bool stdout_is_taken = is_stdout(outputs.events);
   const auto write = [&](const fs::path& path, const auto& render) {
     stdout_is_taken = stdout_is_taken || is_stdout(path);
     if (!path.empty()) attempt([&] { is_stdout(path) ? print_if_read(render()) : write_file(path, render()); });
@@ -94,33 +94,33 @@ ExitCode publish(const Publication& publication, const Delivery& delivery) {
 
   const auto write_report = [&](const fs::path& path, const auto& render) {
     std::error_code absent;
-    if (publication.keeps_files && !is_special(path) && fs::is_regular_file(path, absent) && !fs::is_empty(path)) {
+    if (report.keeps_files && !is_special(path) && fs::is_regular_file(path, absent) && !fs::is_empty(path)) {
       log_info("nothing was measured, so {} is left as it is", path.string());
     } else {
       write(path, render);
     }
   };
-  if (!publication.results.empty())
-    write_report(delivery.out, [&] { return result_to_json(*publication.results.front().result); });
-  if (publication.html) write_report(delivery.html, publication.html);
-  write_report(delivery.markdown, [&] { return to_markdown(publication.summary); });
+  if (!report.results.empty())
+    write_report(outputs.out, [&] { return result_to_json(*report.results.front().result); });
+  if (report.html) write_report(outputs.html, report.html);
+  write_report(outputs.markdown, [&] { return to_markdown(report.summary); });
   // A CI system would take an earlier build's file for this one's.
-  write(delivery.junit, [&] { return to_junit(publication.results); });
-  const std::string text = to_text(publication.summary) + publication.last_words;
+  write(outputs.junit, [&] { return to_junit(report.results); });
+  const std::string text = to_text(report.summary) + report.closing_text;
   attempt([&] { stdout_is_taken ? log_line(trim(text)) : print_if_read(text); });
 
-  bool failed = publication.failed;
-  for (const NamedResult& named : publication.results) {
+  bool failed = report.failed;
+  for (const NamedResult& named : report.results) {
     const std::string label = named.name == named.result->command ? "" : named.name + ": ";
-    failed = (publication.enforces_gates && log_failed_gates(*named.result, label)) || failed;
+    failed = (report.enforces_gates && log_failed_gates(*named.result, label)) || failed;
   }
-  // A failed gate is what a CI job is waiting to hear, so a lost output does not hide it.
-  if (failure && (publication.failure || !failed)) throw Error(*failure);
+  // A failed gate decides the exit code, even if an output could not be written.
+  if (failure && (report.failure || !failed)) throw Error(*failure);
   if (failure) log_info("error: {}", failure->what());
   return failed ? ExitCode::gate_failed : ExitCode::done;
 }
 
-Publication publication_of(const Measured& measured) {
+FinalReport final_report_of(const Measured& measured) {
   const Result& result = measured.result;
   return {.summary = summary(result),
           .results = {{result.command, &result}},
@@ -129,10 +129,10 @@ Publication publication_of(const Measured& measured) {
           .keeps_files = measured_nothing(result)};
 }
 
-ExitCode deliver(Measured measured, const Delivery& delivery) {
-  apply_gates(delivery.gates, measured.result);
+ExitCode report_result(Measured measured, const Outputs& outputs) {
+  apply_gates(outputs.gates, measured.result);
   if (nothing_was_answered(measured.result) && !failure_of(measured.result)) measured.failure.reset();
-  return publish(publication_of(measured), delivery);
+  return write_reports(final_report_of(measured), outputs);
 }
 
 }  // namespace dictstorm

@@ -8,25 +8,25 @@
 namespace dictstorm {
 
 /// An operation that has been sent.
-struct Flight {
-  Ticket ticket;
+struct SentOperation {
+  Scheduled scheduled;
   TimePoint sent;
 };
 
 /// Tells a recorder what becomes of one loop's operations and connections. It is pure, like the scheduler.
-class Ledger {
+class OperationTracker {
  public:
   /// What completes before `origin` is warm-up.
-  Ledger(const Workload& workload, const Schedule& schedule, TimePoint origin, Recorder& recorder);
+  OperationTracker(const Workload& workload, const Schedule& schedule, TimePoint origin, Recorder& recorder);
 
-  Flight sent(const Ticket& ticket, TimePoint now);
-  void succeeded(const Flight& flight, TimePoint now, std::uint64_t rows_changed);
+  SentOperation sent(const Scheduled& scheduled, TimePoint now);
+  void succeeded(const SentOperation& operation, TimePoint now, std::uint64_t rows_changed);
 
   /// `answered` is false if the connection was lost, so that the error did not come from the server.
-  void failed(const Flight& flight, TimePoint now, bool answered, unsigned code, const std::string& message);
+  void failed(const SentOperation& operation, TimePoint now, bool answered, unsigned code, const std::string& message);
 
   /// For what is still in flight at the end.
-  void abandoned(const Flight& flight, TimePoint now);
+  void abandoned(const SentOperation& operation, TimePoint now);
 
   /// Counts what the scheduler never got to send, and returns how many that is.
   std::uint64_t close(const Scheduler& scheduler, TimePoint now);
@@ -38,7 +38,7 @@ class Ledger {
   bool is_measured(TimePoint time) const { return time >= origin_; }
 
  private:
-  void note_answer(const Flight& flight, TimePoint now);
+  void note_answer(const SentOperation& operation, TimePoint now);
 
   Schedule schedule_;
   TimePoint origin_;
