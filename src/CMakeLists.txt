@@ -22,7 +22,8 @@ add_custom_target(version BYPRODUCTS "${version_source}" VERBATIM
 target_sources(dictstorm_base PRIVATE "${version_source}")
 set_source_files_properties("${version_source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_module(mysql USES base LIBRARIES mysqlclient)
+add_module(mysql USES base)
+target_link_libraries(dictstorm_mysql PUBLIC mysqlclient)
 target_precompile_headers(dictstorm_mysql PRIVATE <algorithm> <chrono> <condition_variable> <filesystem> <functional>
                           <map> <mutex> <optional> <set> <thread> <vector> <fmt/format.h> <fmt/ranges.h>)
 add_module(schema USES mysql)

@@ -11,5 +11,5 @@ while read -r module; do
     status=1
   fi
 done < <(sed -nE 's/^add_module\(([a-z]+).*/\1/p' src/CMakeLists.txt)
-if grep -rn '<mysql/' src include | grep -v '^src/mysql/'; then status=1; fi
+if grep -rn '<mysql/' src include | grep -vE '^(src|include/dictstorm)/mysql/'; then status=1; fi
 exit $status

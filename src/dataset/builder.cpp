@@ -135,7 +135,6 @@ void Builder::run_step(DdlSession& session, Connection& connection, std::uint64_
 
 void Builder::run_lanes(std::span<DdlSession> sessions, Connection& first, std::uint64_t schema,
                         std::span<const Step> steps, std::atomic<std::uint64_t>& passed) {
-  constexpr unsigned kInterrupted = 1317;
   std::map<std::uint64_t, std::vector<const Step*>> lanes;
   for (const Step& step : steps) lanes[step.lane].push_back(&step);
   std::mutex mutex;
@@ -143,29 +142,29 @@ void Builder::run_lanes(std::span<DdlSession> sessions, Connection& first, std::
     const std::scoped_lock lock(mutex);
     return lanes.empty() ? std::vector<const Step*>{} : std::move(lanes.extract(lanes.begin()).mapped());
   };
-  run_parallel("lane", std::min(sessions.size(), lanes.size()), {},
-               [&](std::size_t index, const std::stop_token& failed) {
-                 const auto work = [&](Connection& connection) {
-                   connection.execute("USE " + shape_.schema_name(schema));
-                   for (auto lane = next_lane(); !lane.empty() && !failed.stop_requested(); lane = next_lane()) {
-                     for (const Step* step : lane) run_step(sessions[index], connection, schema, *step, passed);
-                   }
-                 };
-                 // The first session is inside its own retrying already, and its failure has to reach that.
-                 if (index == 0) {
-                   work(first);
-                   return;
-                 }
-                 bool was_cut = false;
-                 sessions[index].run([&](Connection& connection, bool again) {
-                   was_cut = again;
-                   if (!was_cut) work(connection);
-                 });
-                 // The session is sound again, but what its lane got done is unknown. This has the whole schema tried
-                 // again.
-                 if (was_cut)
-                   throw SqlError(kInterrupted, "a connection failed part-way through " + shape_.schema_name(schema));
-               });
+  run_parallel(
+      "lane", std::min(sessions.size(), lanes.size()), {}, [&](std::size_t index, const std::stop_token& failed) {
+        const auto work = [&](Connection& connection) {
+          connection.execute("USE " + shape_.schema_name(schema));
+          for (auto lane = next_lane(); !lane.empty() && !failed.stop_requested(); lane = next_lane()) {
+            for (const Step* step : lane) run_step(sessions[index], connection, schema, *step, passed);
+          }
+        };
+        // The first session is inside its own retrying already, and its failure has to reach that.
+        if (index == 0) {
+          work(first);
+          return;
+        }
+        bool was_cut = false;
+        sessions[index].run([&](Connection& connection, bool again) {
+          was_cut = again;
+          if (!was_cut) work(connection);
+        });
+        // The session is sound again, but what its lane got done is unknown. This has the whole schema tried
+        // again.
+        if (was_cut)
+          throw SqlError(ER_QUERY_INTERRUPTED, "a connection failed part-way through " + shape_.schema_name(schema));
+      });
 }
 
 void Builder::make_from_template(std::span<DdlSession> sessions, Connection& connection, std::uint64_t schema,

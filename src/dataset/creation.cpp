@@ -221,8 +221,8 @@ void Creation::claim(std::uint64_t created, std::uint64_t claimed) {
   progress = next.progress;
   recorded_tables_ = progress.created;
   if (full)
-    throw SqlError(1114, fmt::format("stopped with less than {} left, before the server could run out",
-                                     format_bytes(3 * disk_.reserve())));
+    throw SqlError(ER_RECORD_FILE_FULL, fmt::format("stopped with less than {} left, before the server could run out",
+                                                    format_bytes(3 * disk_.reserve())));
 }
 
 void Creation::try_blueprint() {
@@ -352,7 +352,7 @@ Error Creation::explain(const Error& failure) const {
         "has the reason. Then run the same command to continue.",
         room ? "The server's disk has " + format_bytes(*room + disk_.reserve()) + " free"
              : "The server does not say that its disk is full");
-  } else if (sql != nullptr && sql->code() == kPacketTooLarge) {
+  } else if (sql != nullptr && sql->code() == ER_NET_PACKET_TOO_LARGE) {
     remedy = "Raise the server's max_allowed_packet, or lower --batch, then run the same command to continue.";
   } else if (is(ErrorClass::forbidden)) {
     remedy = "Grant what is missing (see docs/production.md), then run the same command to continue.";

@@ -18,12 +18,10 @@ std::string worker_lock(const std::string& dataset, std::size_t number) {
 
 /// Asks about named locks. Empty where the server has none, as a Galera cluster's node may not.
 std::optional<std::string> ask_about_locks(Connection& connection, const std::string& sql) {
-  constexpr unsigned kRefusedInStrictMode = 1105;
-  constexpr unsigned kNotSupported = 1235;
   try {
     return connection.value(sql);
   } catch (const SqlError& error) {
-    if (error.code() != kRefusedInStrictMode && error.code() != kNotSupported) throw;
+    if (error.code() != ER_UNKNOWN_ERROR && error.code() != ER_NOT_SUPPORTED_YET) throw;
     static std::once_flag warned;
     std::call_once(warned, [&] {
       log_warning(

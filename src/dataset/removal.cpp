@@ -15,7 +15,8 @@ namespace {
 constexpr std::size_t kMostObstacles = 100;
 
 bool is_still_referenced(const SqlError& error) {
-  return error.code() == 3730 || error.code() == 1451 || error.code() == 1217;
+  return error.code() == ER_FK_CANNOT_DROP_PARENT || error.code() == ER_ROW_IS_REFERENCED_2 ||
+         error.code() == ER_ROW_IS_REFERENCED;
 }
 
 }  // namespace
@@ -183,7 +184,6 @@ bool Removal::drop_schema(Connection& connection, std::uint64_t schema) {
 }
 
 bool Removal::drop_tablespace(Connection& connection, std::uint64_t tablespace) {
-  constexpr unsigned kNotEmpty = 3120;
   const std::string name = manifest_.shape.tablespace_name(tablespace);
   try {
     connection.execute("DROP TABLESPACE " + name);
@@ -191,7 +191,7 @@ bool Removal::drop_tablespace(Connection& connection, std::uint64_t tablespace) 
     if (error.is(ErrorClass::missing)) return true;
     // An account that may not make tablespaces cannot have made this one, and need not drop it.
     if (error.is(ErrorClass::forbidden) && !tablespace_exists(connection, name)) return true;
-    if (error.code() != kNotEmpty) throw;
+    if (error.code() != ER_TABLESPACE_IS_NOT_EMPTY) throw;
     std::vector<std::string> tables = tables_in_tablespace(connection, name);
     for (std::string& table : tables) table = replace_all(table, "/", ".");
     add_obstacle(fmt::format("in the tablespace {}: {}", name, fmt::join(tables, ", ")));

@@ -216,9 +216,8 @@ class EventLoop {
       adopt(slot, plan_.connect(tenant ? plan_.workload->tables().schema_name(*tenant) : "", stop_connecting_.token()),
             tenant);
     } catch (const std::exception& error) {
-      constexpr unsigned kUnknownError = 2000;
       const auto* refusal = dynamic_cast<const SqlError*>(&error);
-      opening.error = refusal != nullptr ? refusal->code() : kUnknownError;
+      opening.error = refusal != nullptr ? refusal->code() : CR_UNKNOWN_ERROR;
       opening.message = split(error.what(), '\n').front();
     }
     opening.took = Clock::now() - start;

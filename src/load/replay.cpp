@@ -53,7 +53,7 @@ void check_syntax(Connection& connection, const Workload& workload) {
       if (index == 0 && connection.send_use(workload.tables().schema_name(0)).error == 0) connection.receive();
       Operation operation;
       script.statements[index].sql.fill(workload.tables(), {}, 1, random, operation);
-      if (connection.send_prepare(operation.statement(0)).error == 0 && connection.receive().error == kSyntaxError)
+      if (connection.send_prepare(operation.statement(0)).error == 0 && connection.receive().error == ER_PARSE_ERROR)
         throw usage_error("{}: {}", script.place_of(index), connection.last_error());
     }
   }

@@ -72,13 +72,12 @@ std::optional<Outcome> Session::clean_up(const Outcome& reply) {
 }
 
 std::optional<Outcome> Session::resume() {
-  constexpr unsigned kCannotBePrepared = 1295;
   const std::optional<Outcome> reply = connection_.try_receive();
   if (!reply) return std::nullopt;
   if (awaiting_ == Awaiting::rollback || awaiting_ == Awaiting::unlocking) return clean_up(*reply);
   // A value can stand where a parameter cannot, as in CHAR({int:1:9}).
   if (awaiting_ == Awaiting::preparation &&
-      (reply->error == 0 || reply->error == kCannotBePrepared || reply->error == kSyntaxError)) {
+      (reply->error == 0 || reply->error == ER_UNSUPPORTED_PS || reply->error == ER_PARSE_ERROR)) {
     const auto statement = static_cast<std::uint32_t>(reply->new_id);
     prepares_ += static_cast<std::uint64_t>(reply->error == 0);
     prepared_.add(key_, statement);

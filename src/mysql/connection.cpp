@@ -78,8 +78,8 @@ Handle configured_handle(const Target& target) {
 }
 
 std::string remedy(unsigned code, const Target& target) {
-  if (code == 2061) return "Use TLS (--ssl-mode=required), or pass --get-server-public-key.";
-  if (code == 2026) return "Check --ssl-mode and --ssl-ca against the server's certificate.";
+  if (code == CR_AUTH_PLUGIN_ERR) return "Use TLS (--ssl-mode=required), or pass --get-server-public-key.";
+  if (code == CR_SSL_CONNECTION_ERROR) return "Check --ssl-mode and --ssl-ca against the server's certificate.";
   if (classify(code) == ErrorClass::forbidden && !target.unread_logins.empty()) {
     return fmt::format(
         "Check -u and -p. There is a password under {}, which was not read: copy that login to [dictstorm].",
@@ -187,7 +187,7 @@ void Connection::fail() const {
   if (state_->stop.stop_requested()) throw interrupted();
   const unsigned code = mysql_errno(state_->handle.get());
   throw SqlError(code, fmt::format("{}{} ({})", last_error(),
-                                   code == kPacketTooLarge ? "; raise that setting on the server" : "", code));
+                                   code == ER_NET_PACKET_TOO_LARGE ? "; raise that setting on the server" : "", code));
 }
 
 Outcome Connection::lose() {

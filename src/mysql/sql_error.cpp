@@ -1,72 +1,41 @@
 #include "dictstorm/mysql/sql_error.h"
 
+#include <algorithm>
+#include <map>
+#include <set>
+
 namespace dictstorm {
 
 ErrorClass classify(unsigned code) {
-  switch (code) {
-    case 1205:
-    case 1213:
-    case 1317:
-    case 3024:
-    case 3101:  // Group Replication rolled it back over a conflict
-      return ErrorClass::retry;
-    case 1047:
-    case 3100:
-      return ErrorClass::not_ready;
-    case 1290:
-    case 1792:
-    case 1836:
-    case 1874:
-      return ErrorClass::read_only;
-    case 1053:
-    case 1927:
-    case 2002:
-    case 2003:
-    case 2006:
-    case 2013:
-    case 2055:
-    case 4031:
-      return ErrorClass::connection;
-    case 1040:
-    case 1203:
-    case 1226:
-      return ErrorClass::crowded;
-    case 1007:
-    case 1050:
-    case 1813:
-      return ErrorClass::exists;
-    case 1008:
-    case 1049:
-    case 1109:
-    case 1146:
-    case 1812:
-    case 3510:
-      return ErrorClass::missing;
-    case 1130:
-    case 1524:  // what MySQL 8.4 can answer for an unknown user
-    case 1044:
-    case 1045:
-    case 1142:
-    case 1143:
-    case 1227:
-    case 1370:
-    case 1419:
-    case 1698:
-      return ErrorClass::forbidden;
-    case 3678:
-    case 3681:
-      return ErrorClass::orphan_directory;
-    case 1021:
-    case 1030:
-    case 1114:
-    case 1528:
-    case 3664:
-    case 3675:
-    case 3680:
-      return ErrorClass::storage;
-    default:
-      return ErrorClass::other;
-  }
+  constexpr unsigned kMariaDbConnectionKilled = 1927;
+  // MySQL 8.4 can answer an unknown user with ER_PLUGIN_IS_NOT_LOADED.
+  static const std::map<ErrorClass, std::set<unsigned>> kCodes{
+      {ErrorClass::retry,
+       {ER_LOCK_WAIT_TIMEOUT, ER_LOCK_DEADLOCK, ER_QUERY_INTERRUPTED, ER_QUERY_TIMEOUT,
+        ER_TRANSACTION_ROLLBACK_DURING_COMMIT}},
+      {ErrorClass::not_ready, {ER_UNKNOWN_COM_ERROR, ER_RUN_HOOK_ERROR}},
+      {ErrorClass::read_only,
+       {ER_OPTION_PREVENTS_STATEMENT, ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION, ER_READ_ONLY_MODE,
+        ER_INNODB_READ_ONLY}},
+      {ErrorClass::connection,
+       {ER_SERVER_SHUTDOWN, kMariaDbConnectionKilled, CR_CONNECTION_ERROR, CR_CONN_HOST_ERROR, CR_SERVER_GONE_ERROR,
+        CR_SERVER_LOST, CR_SERVER_LOST_EXTENDED, ER_CLIENT_INTERACTION_TIMEOUT}},
+      {ErrorClass::crowded, {ER_CON_COUNT_ERROR, ER_TOO_MANY_USER_CONNECTIONS, ER_USER_LIMIT_REACHED}},
+      {ErrorClass::exists, {ER_DB_CREATE_EXISTS, ER_TABLE_EXISTS_ERROR, ER_TABLESPACE_EXISTS}},
+      {ErrorClass::missing,
+       {ER_DB_DROP_EXISTS, ER_BAD_DB_ERROR, ER_UNKNOWN_TABLE, ER_NO_SUCH_TABLE, ER_TABLESPACE_MISSING,
+        ER_TABLESPACE_MISSING_WITH_NAME}},
+      {ErrorClass::forbidden,
+       {ER_HOST_NOT_PRIVILEGED, ER_PLUGIN_IS_NOT_LOADED, ER_DBACCESS_DENIED_ERROR, ER_ACCESS_DENIED_ERROR,
+        ER_TABLEACCESS_DENIED_ERROR, ER_COLUMNACCESS_DENIED_ERROR, ER_SPECIFIC_ACCESS_DENIED_ERROR,
+        ER_PROCACCESS_DENIED_ERROR, ER_BINLOG_CREATE_ROUTINE_NEED_SUPER, ER_ACCESS_DENIED_NO_PASSWORD_ERROR}},
+      {ErrorClass::orphan_directory, {ER_SCHEMA_DIR_EXISTS, ER_SCHEMA_DIR_UNKNOWN}},
+      {ErrorClass::storage,
+       {1021, ER_GET_ERRNO, ER_RECORD_FILE_FULL, ER_CREATE_FILEGROUP_FAILED, ER_SDI_OPERATION_FAILED,
+        ER_DISK_FULL_NOWAIT, ER_SCHEMA_DIR_CREATE_FAILED}},
+  };
+  const auto found = std::ranges::find_if(kCodes, [&](const auto& entry) { return entry.second.contains(code); });
+  return found != kCodes.end() ? found->first : ErrorClass::other;
 }
 
 }  // namespace dictstorm

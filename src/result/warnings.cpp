@@ -20,7 +20,7 @@ class Warnings {
     warn("errors", "{} failed, and count as neither throughput nor latency.{}",
          count_of(result_.totals.errors, "operation"),
          most == result_.errors.end() ? "" : fmt::format(" The commonest: {}.", describe(*most)));
-    if (std::ranges::count(result_.errors, kPacketTooLarge, &ErrorCount::code) > 0)
+    if (std::ranges::count(result_.errors, ER_NET_PACKET_TOO_LARGE, &ErrorCount::code) > 0)
       warn("packet-too-large", "A statement was longer than the server takes. Raise its max_allowed_packet.");
     if (std::ranges::none_of(result_.errors,
                              [](const ErrorCount& error) { return classify(error.code) == ErrorClass::read_only; }))

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mysql/errmsg.h>
+#include <mysql/mysqld_error.h>
 #include <cstdint>
 #include <string>
 
@@ -22,9 +24,6 @@ enum class ErrorClass : std::uint8_t {
 };
 
 ErrorClass classify(unsigned code);
-
-inline constexpr unsigned kSyntaxError = 1064;
-inline constexpr unsigned kPacketTooLarge = 1153;
 
 inline constexpr std::string_view kUseTheWritableServer =
     "This server is read-only, as a replica is. Point the connection options at the writable server.";
