@@ -70,10 +70,10 @@ void show_progress_bar(std::string_view text) { console().bar(text); }
 
 bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
 
-void print_output(std::string_view text) {
+bool print_output(std::string_view text) {
   flush_log();  // keeps the order where both streams go to one place
-  if (write_all(STDOUT_FILENO, text)) return;
-  if (errno == EPIPE) throw Error(ExitCode::done, "");  // the reader, such as `head`, has closed the pipe
+  if (write_all(STDOUT_FILENO, text)) return true;
+  if (errno == EPIPE) return false;
   throw environment_error("cannot write to stdout: {}", last_system_error());
 }
 

@@ -40,7 +40,7 @@ Command plan_command() {
             if (session) request.read_like(session->connection, session->server);
             const Shape shape = request.resolve(server ? server->dialect() : Dialect{}, true);
             if (flags->sql) {
-              print_script(shape, invocation.stop);
+              print_script(shape);
               return ExitCode::done;
             }
             Result result = plan_result(shape, server, outlook);

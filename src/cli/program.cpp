@@ -108,7 +108,7 @@ int run_program_with(std::string_view name, const std::vector<Command>& commands
     return static_cast<int>(dispatch(name, commands, argv, invocation));
   } catch (const Error& error) {
     const bool is_error = error.exit_code() != ExitCode::interrupted;
-    if (error.exit_code() != ExitCode::done) log_info("{}{}{}", is_error ? "error: " : "", who, error.what());
+    log_info("{}{}{}", is_error ? "error: " : "", who, error.what());
     return static_cast<int>(error.exit_code());
   } catch (const std::exception& error) {
     log_info("error: {}{}", who, error.what());

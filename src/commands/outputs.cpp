@@ -16,14 +16,10 @@ namespace {
 
 bool is_stdout(const fs::path& path) { return path == "-"; }
 
-/// A reader that has seen enough, such as `head`, is no failure.
-void print_if_read(std::string_view text) {
+/// A reader that does not read must not keep Ctrl-C from ending the process.
+void print_interruptibly(std::string_view text) {
   const NothingToCleanUp the_work_is_done;
-  try {
-    print_output(text);
-  } catch (const Error& error) {
-    if (error.exit_code() != ExitCode::done) throw;
-  }
+  print_output(text);
 }
 
 }  // namespace
@@ -89,7 +85,7 @@ ExitCode write_reports(const FinalReport& report, const Outputs& outputs) {
   bool stdout_is_taken = is_stdout(outputs.events);
   const auto write = [&](const fs::path& path, const auto& render) {
     stdout_is_taken = stdout_is_taken || is_stdout(path);
-    if (!path.empty()) attempt([&] { is_stdout(path) ? print_if_read(render()) : write_file(path, render()); });
+    if (!path.empty()) attempt([&] { is_stdout(path) ? print_interruptibly(render()) : write_file(path, render()); });
   };
 
   const auto write_report = [&](const fs::path& path, const auto& render) {
@@ -107,7 +103,7 @@ ExitCode write_reports(const FinalReport& report, const Outputs& outputs) {
   // A CI system would take an earlier build's file for this one's.
   write(outputs.junit, [&] { return to_junit(report.results); });
   const std::string text = to_text(report.summary) + report.closing_text;
-  attempt([&] { stdout_is_taken ? log_line(trim(text)) : print_if_read(text); });
+  attempt([&] { stdout_is_taken ? log_line(trim(text)) : print_interruptibly(text); });
 
   bool failed = report.failed;
   for (const NamedResult& named : report.results) {

@@ -146,15 +146,15 @@ void log_preflight(const Shape& shape, const ServerInfo& server) {
   for (const std::string& line : advice(shape, server)) log_info("note: {}", line);
 }
 
-void print_script(const Shape& shape, const std::stop_token& stop) {
+void print_script(const Shape& shape) {
   constexpr std::size_t kChunk = std::size_t{64} * 1024;
   std::string pending;
-  emit_script(shape, [&](std::string_view text) {
+  std::stop_source reader_is_gone;
+  const auto print = [&](std::string_view text) {
     pending += text;
-    if (pending.size() < kChunk) return;
-    if (stop.stop_requested()) throw interrupted();
-    print_output(std::exchange(pending, {}));
-  });
+    if (pending.size() >= kChunk && !print_output(std::exchange(pending, {}))) reader_is_gone.request_stop();
+  };
+  emit_script(shape, print, reader_is_gone.get_token());
   print_output(pending);
 }
 

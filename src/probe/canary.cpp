@@ -86,6 +86,7 @@ Reply Canary::time_one_query() {
   const Reply reply = tally_.attempt(&link_, [&] {
     if (!link_.is_connected()) link_.ask([&](Connection& connection) { choose_query(connection); });
     link_.ask([&](Connection& connection) { send_query(connection); });
+    return ProbeAnswer{};
   });
   const TimePoint now = Clock::now();
   const std::scoped_lock lock(mutex_);

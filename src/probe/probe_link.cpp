@@ -1,7 +1,6 @@
 #include "dictstorm/probe/probe_link.h"
 
 #include "dictstorm/mysql/server_info.h"
-#include "dictstorm/probe/probes.h"
 
 namespace dictstorm {
 
@@ -37,15 +36,14 @@ void ProbeLink::ask(const std::function<void(Connection&)>& question) {
   }
 }
 
-Reply ProbeTally::attempt(const ProbeLink* link, const std::function<void()>& call) {
+Reply ProbeTally::attempt(const ProbeLink* link, const std::function<ProbeAnswer()>& call) {
   const TimePoint start = Clock::now();
   ProbeState state = ProbeState::ok;
   std::string detail;
   try {
-    call();
-  } catch (const ProbeUnavailable& unavailable) {
-    state = unavailable.state;
-    detail = unavailable.what();
+    const ProbeAnswer answer = call();
+    state = answer.state;
+    detail = answer.detail;
   } catch (const SqlError& error) {
     state = error.is(ErrorClass::connection)           ? ProbeState::unreachable
             : link != nullptr && !link->is_connected() ? ProbeState::refused

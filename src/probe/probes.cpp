@@ -87,21 +87,21 @@ Numbers read_pairs(Connection& connection, std::string_view sql) {
   return values;
 }
 
-Numbers read_counters(Connection& connection, bool /*in_stall*/) {
-  return read_pairs(
+ProbeAnswer read_counters(Connection& connection, bool /*in_stall*/) {
+  return {read_pairs(
       connection,
       "SHOW GLOBAL STATUS WHERE Variable_name IN ('Uptime','Questions','Opened_tables','Open_tables',"
       "'Opened_table_definitions','Open_table_definitions','Table_open_cache_hits','Table_open_cache_misses',"
-      "'Innodb_data_fsyncs')");
+      "'Innodb_data_fsyncs')")};
 }
 
-Numbers read_metrics(Connection& connection, bool /*in_stall*/) {
+ProbeAnswer read_metrics(Connection& connection, bool /*in_stall*/) {
   const Numbers values = read_pairs(
       connection, fmt::format("SELECT name, count FROM information_schema.innodb_metrics WHERE name IN ({}) AND {}",
                               kEvictionMetrics, kMetricIsOn));
   if (values.empty())
-    throw ProbeUnavailable(ProbeState::off, "the eviction counters are off or absent; --instrument turns them on");
-  return values;
+    return {{}, ProbeState::off, "the eviction counters are off or absent; --instrument turns them on"};
+  return {values};
 }
 
 bool is_a_probe(std::string_view statement) {
@@ -125,15 +125,13 @@ Numbers read_threads(Connection& connection, LockWaiters& waiters) {
   return states;
 }
 
-Numbers read_performance_schema(Connection& connection, bool in_stall) {
+ProbeAnswer read_performance_schema(Connection& connection, bool in_stall) {
   const Rows rows = connection.query(fmt::format(
       "SELECT i.enabled, w.count_star, w.sum_timer_wait / 1e12 FROM performance_schema.setup_instruments i JOIN "
       "performance_schema.events_waits_summary_global_by_event_name w ON w.event_name = {0} WHERE i.name = {0}",
       dictionary_instrument(connection)));
-  if (rows.empty())
-    throw ProbeUnavailable(ProbeState::absent, "performance_schema is off, or has no DICT_SYS instrument");
-  if (rows[0].at(0) != "YES")
-    throw ProbeUnavailable(ProbeState::off, "the DICT_SYS instrument is off; --instrument turns it on");
+  if (rows.empty()) return {{}, ProbeState::absent, "performance_schema is off, or has no DICT_SYS instrument"};
+  if (rows[0].at(0) != "YES") return {{}, ProbeState::off, "the DICT_SYS instrument is off; --instrument turns it on"};
   Numbers values{{"dict_sys_waits", whole_number<double>(rows[0].at(1)).value_or(0)},
                  {"dict_sys_wait_s", whole_number<double>(rows[0].at(2)).value_or(0)}};
   // This walks every mutex, and there are several for each cached table.
@@ -144,7 +142,7 @@ Numbers read_performance_schema(Connection& connection, bool in_stall) {
                                         "WHERE m.name = {}",
                                         kDictSysInstrument)));
   }
-  return values;
+  return {values};
 }
 
 }  // namespace
@@ -160,22 +158,25 @@ void wait_for_dictionary(Connection& connection) {
 
 std::vector<Probe> unblockable_probes() {
   const auto waiters = std::make_shared<LockWaiters>();
-  return {{"threads", [waiters](Connection& connection, bool) { return read_threads(connection, *waiters); }},
-          {lock_reading::kProbe,
-           [waiters](Connection& connection, bool) { return read_locks(connection, std::exchange(*waiters, {})); }},
-          {"metrics", read_metrics}};
+  return {
+      {"threads", [waiters](Connection& connection, bool) { return ProbeAnswer{read_threads(connection, *waiters)}; }},
+      {lock_reading::kProbe,
+       [waiters](Connection& connection, bool) {
+         return ProbeAnswer{read_locks(connection, std::exchange(*waiters, {}))};
+       }},
+      {"metrics", read_metrics}};
 }
 
 std::vector<Probe> blockable_probes() {
   return {{"counters", read_counters}, {"performance_schema", read_performance_schema}};
 }
 
-Numbers read_host(std::optional<int> process) {
+ProbeAnswer read_host(std::optional<int> process) {
   const auto usage = process ? process_usage(*process) : std::nullopt;
-  if (!usage) throw ProbeUnavailable(ProbeState::absent, "mysqld's process is not visible from here");
+  if (!usage) return {{}, ProbeState::absent, "mysqld's process is not visible from here"};
   Numbers values{{"mysqld_cpu_s", usage->cpu_seconds}, {"mysqld_memory_bytes", usage->resident_bytes}};
   if (const auto available = available_memory_bytes()) values["host_available_bytes"] = *available;
-  return values;
+  return {values};
 }
 
 bool is_cumulative(const std::string& probe, const std::string& name) {

@@ -32,9 +32,9 @@ Sampler::Sampler(Target target, std::optional<int> server_process, Duration inte
       for (const Probe& probe : probes) {
         if (Clock::now() < rest_until[probe.name]) continue;
         const Reply reply = take_reading(probe.name, &link, [&] {
-          Numbers values;
-          link.ask([&](Connection& connection) { values = probe.read(connection, in_stall); });
-          return values;
+          ProbeAnswer answer;
+          link.ask([&](Connection& connection) { answer = probe.read(connection, in_stall); });
+          return answer;
         });
         // A probe that is off or forbidden will most likely stay so, and asking costs the server something.
         if (reply == Reply::refused && link.is_connected()) rest_until[probe.name] = Clock::now() + 30s;
@@ -106,7 +106,7 @@ void Sampler::read_everything_now(Duration timeout) {
   changed_.wait_for(lock, stop_.token(), timeout, [&] { return threads_in_round_ == thread_count_; });
 }
 
-Reply Sampler::attempt(const std::string& name, const ProbeLink* link, const std::function<void()>& call) {
+Reply Sampler::attempt(const std::string& name, const ProbeLink* link, const std::function<ProbeAnswer()>& call) {
   std::unique_lock lock(mutex_);
   ProbeTally& tally = tallies_[name];
   lock.unlock();
@@ -121,9 +121,10 @@ void Sampler::poll_status(ProbeLink& link, bool in_stall) {
   poll.sample.reply = attempt("status", &link, [&] {
     Rows rows;
     link.ask([&](Connection& connection) { rows = connection.query("SHOW ENGINE INNODB STATUS"); });
-    if (rows.empty()) throw ProbeUnavailable(ProbeState::absent, "SHOW ENGINE INNODB STATUS returns no row here");
+    if (rows.empty()) return ProbeAnswer{{}, ProbeState::absent, "SHOW ENGINE INNODB STATUS returns no row here"};
     static_cast<Snapshot&>(poll.sample) = parse_status(rows[0].back());
     if (in_stall || poll.sample.waits > 0U) poll.text = shortened(without_clients_text(rows[0].back()));
+    return ProbeAnswer{};
   });
   poll.sample.at_s = monotonic_seconds(link.waited_since());
   poll.sample.took_s = monotonic_now() - poll.sample.at_s;
@@ -131,9 +132,13 @@ void Sampler::poll_status(ProbeLink& link, bool in_stall) {
   results_.polls.push_back(std::move(poll));
 }
 
-Reply Sampler::take_reading(const std::string& name, const ProbeLink* link, const std::function<Numbers()>& read) {
+Reply Sampler::take_reading(const std::string& name, const ProbeLink* link, const std::function<ProbeAnswer()>& read) {
   Reading reading{.at_s = monotonic_now(), .probe = name};
-  const Reply reply = attempt(name, link, [&] { reading.values = read(); });
+  const Reply reply = attempt(name, link, [&] {
+    ProbeAnswer answer = read();
+    reading.values = std::move(answer.values);
+    return answer;
+  });
   if (reply != Reply::answered) return reply;
   if (link != nullptr) reading.at_s = monotonic_seconds(link->waited_since());
   reading.took_s = monotonic_now() - reading.at_s;

@@ -73,10 +73,10 @@ void emit_fill(const Shape& shape, TableId table, const StatementSink& sink) {
   }
 }
 
-void emit_script(const Shape& shape, const StatementSink& sink) {
+void emit_script(const Shape& shape, const StatementSink& sink, const std::stop_token& stop) {
   const auto statement = [&](std::string_view sql) { sink(fmt::format("{};\n", sql)); };
   if (shape.blueprint.repeated) statement(shape.blueprint.steps.front().session);
-  for (std::uint64_t schema = 0; schema < shape.schemas; ++schema) {
+  for (std::uint64_t schema = 0; schema < shape.schemas && !stop.stop_requested(); ++schema) {
     if (shape.tablespaces_holding(schema + 1) > shape.tablespaces_holding(schema)) {
       statement(create_tablespace_sql(shape, shape.tablespace_of(schema)));
     }
@@ -85,7 +85,7 @@ void emit_script(const Shape& shape, const StatementSink& sink) {
       emit_template(shape, schema, sink);
       continue;
     }
-    for (std::uint64_t table = 0; table < shape.tables; ++table) {
+    for (std::uint64_t table = 0; table < shape.tables && !stop.stop_requested(); ++table) {
       statement(step_sql(shape, shape.blueprint.steps.front(), schema, shape.table_name(table)));
       emit_fill(shape, {schema, table}, statement);
     }

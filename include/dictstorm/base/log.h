@@ -17,8 +17,8 @@ void show_progress_bar(std::string_view text);
 
 bool stderr_is_terminal();
 
-/// Writes results and summaries to stdout.
-void print_output(std::string_view text);
+/// Writes results and summaries to stdout. Returns false if its reader, such as `head`, has closed the pipe.
+bool print_output(std::string_view text);
 
 template <typename... Args>
 void log_info(fmt::format_string<Args...> format, Args&&... args) {

@@ -15,6 +15,6 @@ Document plan_document(const Shape& shape, const std::optional<ServerInfo>& know
 void log_preflight(const Shape& shape, const ServerInfo& server);
 
 /// Streams the statements to stdout.
-void print_script(const Shape& shape, const std::stop_token& stop);
+void print_script(const Shape& shape);
 
 }  // namespace dictstorm

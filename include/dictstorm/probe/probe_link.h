@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "dictstorm/mysql/watchdog.h"
+#include "dictstorm/probe/probes.h"
 #include "dictstorm/result/result.h"
 
 namespace dictstorm {
@@ -40,7 +41,7 @@ class ProbeLink {
 class ProbeTally {
  public:
   /// Runs one call, and turns its failure into a reply. `pending` means that a stop request ended it.
-  Reply attempt(const ProbeLink* link, const std::function<void()>& call);
+  Reply attempt(const ProbeLink* link, const std::function<ProbeAnswer()>& call);
 
   /// The state is `ok` if most calls were answered. For any thread.
   ProbeReport report() const;

@@ -9,16 +9,17 @@
 
 namespace dictstorm {
 
-/// Thrown by a probe that has nothing to read.
-struct ProbeUnavailable : std::runtime_error {
-  ProbeUnavailable(ProbeState why, const std::string& detail) : std::runtime_error(detail), state(why) {}
-  ProbeState state;
+/// What a probe read, or with a state other than `ok`, why it has nothing to read.
+struct ProbeAnswer {
+  Numbers values;
+  ProbeState state = ProbeState::ok;
+  std::string detail;
 };
 
 /// A question about the server, other than the status poll. `in_stall` allows a query that costs more.
 struct Probe {
   std::string name;
-  std::function<Numbers(Connection&, bool in_stall)> read;
+  std::function<ProbeAnswer(Connection&, bool in_stall)> read;
 };
 
 inline constexpr std::string_view kEvictionMetrics =
@@ -48,7 +49,7 @@ std::vector<Probe> unblockable_probes();
 std::vector<Probe> blockable_probes();
 
 /// mysqld's CPU time and memory, from /proc.
-Numbers read_host(std::optional<int> process);
+ProbeAnswer read_host(std::optional<int> process);
 
 /// Whether a value only ever grows, so that its difference over a run means something.
 bool is_cumulative(const std::string& probe, const std::string& name);

@@ -63,9 +63,9 @@ class Sampler {
                           std::function<void(Connection&)> on_reconnect = {});
   void run_probe_thread(const Ask& ask, Duration quickest, ProbeLink& link);
   void read_everything_now(Duration timeout);
-  Reply attempt(const std::string& name, const ProbeLink* link, const std::function<void()>& call);
+  Reply attempt(const std::string& name, const ProbeLink* link, const std::function<ProbeAnswer()>& call);
   void poll_status(ProbeLink& link, bool in_stall);
-  Reply take_reading(const std::string& name, const ProbeLink* link, const std::function<Numbers()>& read);
+  Reply take_reading(const std::string& name, const ProbeLink* link, const std::function<ProbeAnswer()>& read);
   void read_settings(Connection& connection);
   bool saw_another_server() const;
 

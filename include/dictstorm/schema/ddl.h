@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -25,7 +26,7 @@ bool gets_rows(const Shape& shape, const TableModel& table);
 /// The INSERT statements that fill a table, each of bounded size. Running them again adds nothing.
 void emit_fill(const Shape& shape, TableId table, const StatementSink& sink);
 
-/// Every statement that builds the dataset, as a script for the `mysql` client.
-void emit_script(const Shape& shape, const StatementSink& sink);
+/// Every statement that builds the dataset, as a script for the `mysql` client. It ends early after a stop request.
+void emit_script(const Shape& shape, const StatementSink& sink, const std::stop_token& stop = {});
 
 }  // namespace dictstorm
