@@ -66,7 +66,8 @@ Option max_lag_option(std::optional<Duration>& max_lag) {
 DdlAccess ddl_access(const Context& context, const SamplingSpec& spec, Duration reconnect_timeout,
                      std::optional<Duration> max_lag) {
   if (max_lag && spec.replicas.empty()) throw usage_error("--max-lag needs --replica, which names the replica to ask");
-  DdlAccess access = watched_access(context.target, context.stop, reconnect_timeout);
+  DdlAccess access{context.target, context.stop, reconnect_timeout,
+                   std::make_shared<Watchdog>(context.target, 4s, context.stop)};
   if (spec.replicas.empty()) return access;
   access.before_work = [watch = std::make_shared<ReplicaWatch>(replicas_of(context, spec), context.stop),
                         most_s = to_seconds(max_lag.value_or(10s))](const std::stop_token& give_up) {

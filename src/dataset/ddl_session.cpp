@@ -38,35 +38,26 @@ std::string holder_of(Connection& connection, const std::string& lock) {
   return ask_about_locks(connection, fmt::format("SELECT IS_USED_LOCK({})", quote_string(lock))).value_or("");
 }
 
+ReconnectingConnection::Prepare prepare_with_lock(const std::string& lock, Duration wait, const std::string& refusal) {
+  return [=](Connection& connection, const auto& previous) {
+    prepare_session(connection);
+    // The default would wait a year for a metadata lock, in silence.
+    connection.execute("SET lock_wait_timeout=30, wait_timeout=28800");
+    if (lock.empty()) return;
+    // The server has not noticed that the silent connection is dead. It is ours if it holds our lock.
+    if (previous && previous->silent_since && holder_of(connection, lock) == std::to_string(previous->id))
+      connection.try_execute(fmt::format("KILL {}", previous->id));
+    const std::string get_lock = fmt::format("SELECT GET_LOCK({}, {})", quote_string(lock), to_seconds(wait));
+    if (ask_about_locks(connection, get_lock).value_or("1") != "1") throw Error(ExitCode::environment, refusal);
+  };
+}
+
 }  // namespace
 
-DdlAccess watched_access(const Target& target, const std::stop_token& stop, Duration reconnect_timeout) {
-  return {target, stop, reconnect_timeout, std::make_shared<Watchdog>(target, 4s, stop)};
-}
-
-DdlSession::DdlSession(DdlAccess access, std::string lock_name, Duration wait, std::string refusal)
-    : access_(std::move(access)), lock_name_(std::move(lock_name)), wait_(wait), refusal_(std::move(refusal)) {
-  connected();
-}
-
-Connection& DdlSession::connected() {
-  if (connection_) return *connection_;
-  Connection connection(access_.target, access_.stop);
-  if (access_.watchdog) access_.watchdog->watch(connection);
-  prepare_session(connection);
-  // The default would wait a year for a metadata lock, in silence.
-  connection.execute("SET lock_wait_timeout=30, wait_timeout=28800");
-  // The server has not noticed that the silent connection is dead. Its holding our lock proves that it is ours.
-  if (const auto dead = std::exchange(dead_id_, std::nullopt);
-      dead && !lock_name_.empty() && holder_of(connection, lock_name_) == std::to_string(*dead))
-    connection.try_execute(fmt::format("KILL {}", *dead));
-  if (!lock_name_.empty() &&
-      ask_about_locks(connection, fmt::format("SELECT GET_LOCK({}, {})", quote_string(lock_name_), to_seconds(wait_)))
-              .value_or("1") != "1") {
-    throw Error(ExitCode::environment, refusal_);
-  }
-  settings_.clear();
-  return connection_.emplace(std::move(connection));
+DdlSession::DdlSession(DdlAccess access, const std::string& lock_name, Duration wait, const std::string& refusal)
+    : access_(std::move(access)),
+      connection_(access_.target, access_.stop, prepare_with_lock(lock_name, wait, refusal), access_.watchdog.get()) {
+  connection_.get();
 }
 
 void DdlSession::run(const std::function<void(Connection&, bool again)>& work, const std::stop_token& give_up) {
@@ -76,28 +67,29 @@ void DdlSession::run(const std::function<void(Connection&, bool again)>& work, c
   int retries = 0;
   if (access_.before_work) access_.before_work(give_up);
   for (bool again = false;; again = true) {
+    bool has_begun = false;
     try {
-      Connection& connection = connected();
-      lost_at.reset();
-      work(connection, again);
+      connection_.use([&](Connection& connection) {
+        has_begun = true;
+        lost_at.reset();
+        work(connection, again);
+      });
       return;
     } catch (const SqlError& error) {
-      const bool lost = error.is(ErrorClass::connection) || (!connection_ && error.is(ErrorClass::crowded));
+      const bool lost = error.is(ErrorClass::connection) || (!has_begun && error.is(ErrorClass::crowded));
       if (error.is(ErrorClass::not_ready)) {
         if (!not_ready_since) log_warning("{}; waiting for the node to be ready", error.what());
         not_ready_since = not_ready_since.value_or(Clock::now());
         if (Clock::now() - *not_ready_since >= access_.reconnect_timeout) throw;
       } else if (!lost && !error.is(ErrorClass::retry)) {
         throw;
-      } else if (connection_) {
+      } else if (has_begun) {
         // A statement that crashes the server must not be tried for ever.
         if (++retries > (lost ? 10 * kMostRetries : kMostRetries)) throw;
         if (on_error) on_error(error);
         if (!lost) log_warning("{}; trying again", error.what());
       }
-      if (connection_ && connection_->shared_socket()->found_dead_since.load() != TimePoint::max())
-        dead_id_ = connection_->shared_socket()->id;
-      if (lost) connection_.reset();
+      if (lost) settings_.clear();
       if (lost && !lost_at) lost_at = Clock::now();
       if (lost_at && Clock::now() - *lost_at >= access_.reconnect_timeout) {
         throw SqlError(error.code(), fmt::format("the server was lost, and did not come back within {}",
@@ -108,19 +100,9 @@ void DdlSession::run(const std::function<void(Connection&, bool again)>& work, c
   }
 }
 
-void DdlSession::execute(std::string_view sql) {
-  run([&](Connection& connection, bool) { connection.execute(sql); });
-}
-
-Rows DdlSession::query(std::string_view sql) {
-  Rows rows;
-  run([&](Connection& connection, bool) { rows = connection.query(sql); });
-  return rows;
-}
-
 void DdlSession::use_settings(const std::string& settings) {
   if (settings == settings_) return;
-  settings.empty() ? prepare_session(connected()) : connected().execute(settings);
+  settings.empty() ? prepare_session(connection_.get()) : connection_.get().execute(settings);
   settings_ = settings;
 }
 

@@ -5,6 +5,7 @@
 #include "dictstorm/base/threads.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/load/jobs.h"
+#include "dictstorm/mysql/reconnecting.h"
 #include "dictstorm/mysql/server_info.h"
 #include "dictstorm/result/histogram.h"
 
@@ -15,56 +16,50 @@ namespace {
 // lock, which an idle connection holds for as long as the sweep runs.
 constexpr std::string_view kTag = "/* dictstorm:sweep:";
 
-/// One connection of a sweep, replaced when it is lost.
+/// One connection of a sweep.
 class Sweeper {
  public:
-  Sweeper(const Target& target, const Workload& workload, std::string tag, std::stop_token stop)
-      : target_(target), workload_(workload), tag_(std::move(tag)), stop_(std::move(stop)) {}
+  Sweeper(const Target& target, const Workload& workload, std::string tag, const std::stop_token& stop)
+      : target_(target),
+        tables_(workload.tables()),
+        tag_(std::move(tag)),
+        connection_(target, stop, [this, &workload](Connection& connection, const auto&) {
+          prepare_plain_session(connection);
+          if (workload.is_read_only()) connection.execute("SET SESSION TRANSACTION READ ONLY");
+          tenant_.reset();
+        }) {}
 
   /// Returns how long the statement took.
   Duration send(const UserStatement& statement, TableId id, std::uint64_t number) {
-    try {
-      Connection& connection = connected();
-      if (tenant_ != id.schema) connection.execute("USE " + workload_.tables().schema_identifier(id.schema));
+    Random random(1, number);
+    Operation operation;
+    operation.append(tag_);
+    statement.fill(tables_, id, tables_.key_of(id, 1, random).value_or(1), random, operation);
+    TimePoint start;
+    connection_.use([&](Connection& connection) {
+      if (tenant_ != id.schema) connection.execute("USE " + tables_.schema_identifier(id.schema));
       tenant_ = id.schema;
-      Random random(1, number);
-      Operation operation;
-      operation.append(tag_);
-      statement.fill(workload_.tables(), id, workload_.tables().key_of(id, 1, random).value_or(1), random, operation);
-      const TimePoint start = Clock::now();
+      start = Clock::now();
       connection.execute(operation.statement(0));
-      return Clock::now() - start;
-    } catch (const SqlError& error) {
-      if (error.is(ErrorClass::connection)) connection_.reset();
-      throw;
-    }
+    });
+    return Clock::now() - start;
   }
 
   /// A statement goes on running after its client has gone, and could change a table after the run has ended.
   void kill_statement() {
-    if (!connection_) return;
+    if (!connection_.is_open()) return;
     try {
-      Connection(target_, {}).try_execute(fmt::format("KILL QUERY {}", connection_->shared_socket()->id));
+      Connection(target_, {}).try_execute(fmt::format("KILL QUERY {}", connection_.get().shared_socket()->id));
     } catch (const SqlError& error) {
       log_warning("the sweep's last statement may still be running: {}", error.what());
     }
   }
 
  private:
-  Connection& connected() {
-    if (connection_) return *connection_;
-    Connection connection(target_, stop_);
-    prepare_plain_session(connection);
-    if (workload_.is_read_only()) connection.execute("SET SESSION TRANSACTION READ ONLY");
-    tenant_.reset();
-    return connection_.emplace(std::move(connection));
-  }
-
   const Target& target_;
-  const Workload& workload_;
+  const TableSet& tables_;
   std::string tag_;
-  std::stop_token stop_;
-  std::optional<Connection> connection_;
+  ReconnectingConnection connection_;
   std::optional<std::uint64_t> tenant_;
 };
 

@@ -4,34 +4,35 @@
 
 namespace dictstorm {
 
-Connection& ProbeLink::connected() {
-  if (connection_) return *connection_;
-  Connection connection(target_, stop_);
-  watchdog_.watch(connection);
-  prepare_plain_session(connection);
-  if (std::exchange(was_connected_, true) && on_reconnect_) on_reconnect_(connection);
-  return connection_.emplace(std::move(connection));
-}
+ProbeLink::ProbeLink(const Target& target, Watchdog& watchdog, std::stop_token stop,
+                     const std::function<void(Connection&)>& on_reconnect)
+    : connection_(
+          target, std::move(stop),
+          [on_reconnect](Connection& connection, const auto& previous) {
+            prepare_plain_session(connection);
+            if (previous && on_reconnect) on_reconnect(connection);
+          },
+          &watchdog) {}
 
 void ProbeLink::ask(const std::function<void(Connection&)>& question) {
   constexpr Duration kSlowAnswer = 100ms;
   const TimePoint first_asked = waited_since_ = Clock::now();
-  TimePoint dead_since = TimePoint::max();
+  std::optional<TimePoint> silent_since;
   for (bool again = false;; again = true) {
+    bool was_sent = false;
     try {
-      Connection& connection = connected();
-      const bool was_cut = dead_since != TimePoint::max();
-      // If the watchdog found the server slow before it found the connection dead, the earlier wait still counts.
-      if (!was_cut || dead_since - first_asked < kSlowAnswer) waited_since_ = Clock::now();
-      question(connection);
+      connection_.use([&](Connection& connection) {
+        was_sent = true;
+        // If the watchdog found the server slow before it found the connection dead, the earlier wait still counts.
+        if (!silent_since || *silent_since - first_asked < kSlowAnswer) waited_since_ = Clock::now();
+        question(connection);
+      });
       // A stall in which the connection was killed is still one stall.
-      if (again && !was_cut && Clock::now() - waited_since() >= kSlowAnswer) waited_since_ = first_asked;
+      if (again && !silent_since && Clock::now() - waited_since() >= kSlowAnswer) waited_since_ = first_asked;
       return;
     } catch (const SqlError& error) {
-      if (!error.is(ErrorClass::connection)) throw;
-      if (connection_) dead_since = connection_->shared_socket()->found_dead_since;
-      connection_.reset();
-      if (again) throw;
+      if (!error.is(ErrorClass::connection) || again) throw;
+      if (const auto& loss = connection_.last_loss(); loss && was_sent) silent_since = loss->silent_since;
     }
   }
 }

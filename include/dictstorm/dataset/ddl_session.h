@@ -6,7 +6,7 @@
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/mysql/connection.h"
-#include "dictstorm/mysql/watchdog.h"
+#include "dictstorm/mysql/reconnecting.h"
 
 namespace dictstorm {
 
@@ -20,22 +20,16 @@ struct DdlAccess {
       before_work;  ///< A worker calls it before each batch. It may wait.
 };
 
-/// Access for a command: its sessions also survive a connection that goes silent.
-DdlAccess watched_access(const Target& target, const std::stop_token& stop, Duration reconnect_timeout);
-
 /// A connection that holds a named lock for as long as its statements can run, and that survives a server restart.
 /// A killed client's DDL still runs; the lock shows the next command when that has ended.
 class DdlSession {
  public:
   /// Throws `refusal` if another session keeps the lock for `wait`. An empty name takes no lock.
-  DdlSession(DdlAccess access, std::string lock_name, Duration wait, std::string refusal);
+  DdlSession(DdlAccess access, const std::string& lock_name, Duration wait, const std::string& refusal);
 
   /// Runs `work` until it gets through, reconnecting as needed. `again` says that an earlier try may have done some
   /// of it. `give_up` ends the retrying.
   void run(const std::function<void(Connection&, bool again)>& work, const std::stop_token& give_up = {});
-
-  void execute(std::string_view sql);
-  Rows query(std::string_view sql);
 
   /// Sends a SET statement unless it was the last one sent. An empty one restores dictstorm's own settings.
   void use_settings(const std::string& settings);
@@ -44,14 +38,8 @@ class DdlSession {
   std::function<void(const SqlError&)> on_error;
 
  private:
-  Connection& connected();
-
   DdlAccess access_;
-  std::string lock_name_;
-  Duration wait_;
-  std::string refusal_;
-  std::optional<Connection> connection_;
-  std::optional<std::uint64_t> dead_id_;  ///< Of a connection that went silent, and may still hold the lock.
+  ReconnectingConnection connection_;
   std::string settings_;
 };
 

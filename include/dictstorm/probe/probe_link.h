@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "dictstorm/mysql/watchdog.h"
+#include "dictstorm/mysql/reconnecting.h"
 #include "dictstorm/probe/probes.h"
 #include "dictstorm/result/result.h"
 
@@ -15,25 +15,17 @@ class ProbeLink {
  public:
   /// `on_reconnect` is given each connection after the first.
   ProbeLink(const Target& target, Watchdog& watchdog, std::stop_token stop,
-            std::function<void(Connection&)> on_reconnect = {})
-      : target_(target), watchdog_(watchdog), stop_(std::move(stop)), on_reconnect_(std::move(on_reconnect)) {}
+            const std::function<void(Connection&)>& on_reconnect = {});
 
   void ask(const std::function<void(Connection&)>& question);
 
   /// Since when the server has had the latest question. Time lost on a dead connection is left out. For any thread.
   TimePoint waited_since() const { return waited_since_; }
 
-  bool is_connected() const { return connection_.has_value(); }
+  bool is_connected() const { return connection_.is_open(); }
 
  private:
-  Connection& connected();
-
-  const Target& target_;
-  Watchdog& watchdog_;
-  std::stop_token stop_;
-  std::function<void(Connection&)> on_reconnect_;
-  std::optional<Connection> connection_;
-  bool was_connected_ = false;
+  ReconnectingConnection connection_;
   std::atomic<TimePoint> waited_since_;
 };
 

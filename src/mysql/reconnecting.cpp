@@ -1,4 +1,4 @@
-#include "dictstorm/mysql/watchdog.h"
+#include "dictstorm/mysql/reconnecting.h"
 
 #include <algorithm>
 #include <set>
@@ -65,6 +65,39 @@ void Watchdog::check_all() {
     shared_socket->found_dead_since = std::max(shared_socket->waiting_since.load(), watched.server_slow_until);
     shared_socket->cut();
   }
+}
+
+Connection& ReconnectingConnection::get() {
+  if (connection_) return *connection_;
+  Connection connection(target_, stop_);
+  if (watchdog_ != nullptr) watchdog_->watch(connection);
+  prepare_(connection, loss_);
+  return connection_.emplace(std::move(connection));
+}
+
+void ReconnectingConnection::use(const std::function<void(Connection&)>& work) {
+  const std::shared_ptr<SharedSocket> socket = get().shared_socket();
+  try {
+    work(get());
+  } catch (const SqlError& error) {
+    if (!error.is(ErrorClass::connection)) throw;
+    const TimePoint since = socket->found_dead_since;
+    loss_ = Loss{socket->id, since != TimePoint::max() ? std::optional(since) : std::nullopt};
+    connection_.reset();
+    throw;
+  }
+}
+
+std::optional<Connection> ReconnectingConnection::take_when_reachable(
+    const std::function<void(const Error&)>& on_failure) {
+  do {
+    try {
+      get();
+    } catch (const Error& error) {
+      if (!stop_.stop_requested()) on_failure(error);
+    }
+  } while (!connection_ && sleep_for(50ms, stop_));
+  return std::exchange(connection_, std::nullopt);
 }
 
 }  // namespace dictstorm
