@@ -22,19 +22,19 @@ void run_simulation(const std::string& socket, const std::stop_token& stop) {
   const Target target{.socket = socket};
   const CreationSpec spec;
   const ServerInfo server;
-  Team alone;
+
   std::vector<DdlSession> sessions;
   while (sessions.size() < spec.connections) sessions.emplace_back(DdlAccess{target, stop}, "", 0s, "");
   Collector creating({.kinds = {"create"}, .load = Load::long_operations}, {}, nullptr);
   Builder builder(shape, server, 0, creating.add_recorder());
   creating.start(Clock::now());
-  build_tables(shape, 0, spec, builder, sessions, alone, stop, [](std::uint64_t, std::uint64_t) {});
+  build_tables(shape, 0, spec, builder, sessions, {}, stop, [](std::uint64_t, std::uint64_t) {});
   const double seconds = creating.finish(Clock::now()).totals.seconds;
   const double after_creating = peak_megabytes();
 
   const Workload workload(shape, {});
   Collector replaying({.kinds = {"read"}}, {}, nullptr);
-  const Result replayed = Replay(target, workload, {.time = 10s}, alone, stop).run(replaying);
+  const Result replayed = Replay(target, workload, {.time = 10s}, stop).run(replaying);
   Connection witness(target, stop);
   witness.send("COUNT");
   print_output(fmt::format("{} {} {} {} {}", witness.receive().rows_changed, seconds, after_creating, peak_megabytes(),

@@ -43,7 +43,7 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeReq
   const Shape shape = request.resolve(server.dialect(), context.team.leads() && !context.quiet);
   session.reset();
   Creation creation(ddl_access(context, spec.sampling, spec.reconnect_timeout, spec.max_lag), server, shape,
-                    spec.creation, context.team);
+                    spec.creation, context.team.share());
 
   refuse_live_server(context, spec.sampling, 1);
 
@@ -57,6 +57,11 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeReq
   }
   try {
     creation.prepare();
+    const Manifest& own = creation.manifest();
+    const std::string leaders_shape = context.team.from_leader(to_json(own.shape));
+    const std::string progress = context.team.from_leader(to_json(own.progress));
+    const std::string token = context.team.from_leader(own.token);
+    if (!context.team.leads()) creation.continue_from(manifest_from_json(leaders_shape, progress, token));
   } catch (const Error& error) {
     throw creation.explain(error);
   }

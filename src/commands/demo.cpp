@@ -38,7 +38,7 @@ Measured run_demo(const DemoSpec& spec, const fs::path& journal, const std::stri
   const fs::path kept_log = "dictstorm-demo-mysqld.log";
   sandbox.while_running(stop, kept_log, [&](const std::stop_token& alive) {
     if (const auto failure = create_dataset(context.with_stop(alive), create, ShapeRequest(create.shape), {}).failure)
-      throw Error(failure->exit_code(), std::string(split(failure->what(), '\n').front()));
+      throw Error(failure->exit_code(), first_line_of(*failure));
   });
 
   log_info("3/3 reading from them uniformly; InnoDB trims its dictionary cache every {} s",

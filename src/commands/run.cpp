@@ -178,7 +178,9 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   if (team.leads()) check_users_sql(session->connection, spec, workload, context.stop);
   session.reset();
   refuse_live_server(context, spec.sampling, 0);
-  Replay replay(context.target, workload, spec.replay, team, context.stop);
+  ReplaySpec replay_spec = spec.replay;
+  replay_spec.loops = std::stoul(team.from_leader(std::to_string(count_loops(spec.replay, workload, team.size()))));
+  Replay replay(context.target, workload, replay_spec, context.stop, team.share());
 
   const fs::path profile_folder = profile_folder_for(spec.profile_folder, journal);
   std::optional<Profiler> profiler;
@@ -214,7 +216,13 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   Result result;
   {
     Measurement measurement(context, server, spec.sampling, std::move(collecting), std::move(header));
-    result = replay.run(measurement.collector());
+    const CommonStart start = start_together(team);
+    result = replay.run(measurement.collector(), start.time);
+    if (team.size() > 1) {
+      for (const std::string& theirs : team.exchange(replay.touched().bytes())) replay.touched().add(theirs);
+      merge_across(team, result, measurement.collector(), start);
+      if (result.totals.distinct_tables) result.totals.distinct_tables = replay.touched().count();
+    }
     if (ended_in_stall(result, Cause::dictionary_eviction) && team.leads() && !context.stop.stop_requested())
       log_info("the run is over; the cure needs a count of the server's tables, which waits for the stall to end");
   }

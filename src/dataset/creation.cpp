@@ -83,14 +83,14 @@ void check_range_is_free(Connection& connection, const Shape& shape, std::uint64
 }  // namespace
 
 void build_tables(const Shape& shape, std::uint64_t from, const CreationSpec& spec, Builder& builder,
-                  std::vector<DdlSession>& sessions, Team& team, const std::stop_token& stop,
+                  std::vector<DdlSession>& sessions, const HostShare& share, const std::stop_token& stop,
                   const std::function<void(std::uint64_t, std::uint64_t)>& checkpoint) {
   constexpr std::uint64_t kBatchesAheadPerConnection = 4;
   const Batches batches(shape, spec.batch);
   // Where there are fewer tenants to make than sessions, each gets several.
   const std::uint64_t left = batches.covering(shape.total_tables()) - batches.holding(from);
   const std::size_t workers =
-      shape.blueprint.repeated ? sessions.size() : std::clamp<std::size_t>(team.share_of(left), 1, sessions.size());
+      shape.blueprint.repeated ? sessions.size() : std::clamp<std::size_t>(share.part_of(left), 1, sessions.size());
   const auto sessions_of = [&](std::size_t worker) {
     const std::size_t first = worker * sessions.size() / workers;
     return std::span(sessions).subspan(first, (worker + 1) * sessions.size() / workers - first);
@@ -103,7 +103,7 @@ void build_tables(const Shape& shape, std::uint64_t from, const CreationSpec& sp
        .work =
            [&](std::size_t worker, std::uint64_t batch, const std::stop_token& give_up) {
              builder.build_with(sessions_of(worker), batches.at(batch), give_up);
-             if (batch % 1024 < team.size())
+             if (batch % 1024 < share.hosts)
                builder.forget_schemas_below(
                    batches.at(batch - std::min<std::uint64_t>(batch, kBatchesAheadPerConnection * spec.connections))
                        .schema);
@@ -112,19 +112,19 @@ void build_tables(const Shape& shape, std::uint64_t from, const CreationSpec& sp
            [&](std::uint64_t done, std::uint64_t allowed) {
              checkpoint(batches.tables_before(done), batches.tables_before(allowed));
            }},
-      team, stop);
+      share, stop);
 }
 
 Creation::Creation(DdlAccess access, const ServerInfo& server, const Shape& wanted, const CreationSpec& spec,
-                   Team& team)
+                   const HostShare& share)
     : access_(std::move(access)),
       server_(server),
       spec_(spec),
-      team_(team),
+      share_(share),
       disk_(server, spec.keep_free),
       manifest_{.shape = wanted} {
   check_layout(server, wanted);
-  if (!team.leads()) return;
+  if (!share.is_first()) return;
   leader_ = std::make_unique<DdlSession>(lock_dataset(access_, wanted.name));
   DdlSession& leader = *leader_;
   leader.on_error = [](const SqlError& error) {
@@ -276,12 +276,10 @@ void Creation::repair() {
 
 void Creation::prepare() {
   const std::string& name = manifest_.shape.name;
-  const auto connect = [&] {
-    workers_ = open_workers(access_, name, team_.share_of(spec_.connections), team_.rank(), team_.size());
-  };
+
   if (leader_ && manifest_.progress.created > 0) repair();
   if (leader_ && !manifest_.complete()) {
-    connect();
+    open_connections();
     leader_->run([&](Connection& connection, bool again) {
       if (!recorded_ && !(again && load_manifest(connection, name))) create_manifest(connection, server_, manifest_);
       if (grown_) save_shape(connection, manifest_.shape);
@@ -289,15 +287,20 @@ void Creation::prepare() {
     recorded_ = true;
     if (!manifest_.progress.proven) try_blueprint();
   }
-  const std::string shape = team_.from_leader(to_json(manifest_.shape));
-  manifest_ =
-      manifest_from_json(shape, team_.from_leader(to_json(manifest_.progress)), team_.from_leader(manifest_.token));
-  if (!leader_ && !manifest_.complete()) connect();
+}
+
+void Creation::continue_from(Manifest prepared) {
+  manifest_ = std::move(prepared);
+  if (!manifest_.complete()) open_connections();
+}
+
+void Creation::open_connections() {
+  workers_ = open_workers(access_, manifest_.shape.name, share_.part_of(spec_.connections), share_.index, share_.hosts);
 }
 
 std::uint64_t Creation::builder_passed() const {
   // The other hosts' tables are known from the checkpoints.
-  if (team_.size() > 1) return recorded_tables_ - existing_from_;
+  if (share_.hosts > 1) return recorded_tables_ - existing_from_;
   return builder_ ? builder_->tables_passed() : 0;
 }
 
@@ -312,7 +315,7 @@ void Creation::run(Recorder& recorder) {
     worker.on_error = [&recorder](const SqlError& error) { recorder.record_error(0, error.code(), error.what()); };
   }
   recorder.set_busy(Clock::now());
-  build_tables(shape, manifest_.progress.created, spec_, builder, workers_, team_, access_.stop,
+  build_tables(shape, manifest_.progress.created, spec_, builder, workers_, share_, access_.stop,
                [this](std::uint64_t created, std::uint64_t claimed) { claim(created, claimed); });
   recorder.set_idle();  // counting the rows below is not the work that is measured
   manifest_.progress.created = manifest_.progress.claimed = shape.total_tables();

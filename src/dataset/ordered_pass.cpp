@@ -16,8 +16,8 @@ namespace {
 
 class PassState {
  public:
-  PassState(const OrderedPass& pass, Team& team)
-      : pass_(pass), team_(team), next_(pass.first + team.rank()), allowed_(pass.first) {}
+  PassState(const OrderedPass& pass, const HostShare& share)
+      : pass_(pass), share_(share), next_(pass.first + share.index), allowed_(pass.first) {}
 
   void work(std::size_t worker, const std::stop_token& stop) {
     while (const auto item = take(stop)) {
@@ -31,12 +31,10 @@ class PassState {
   /// The hosts go through these rounds in step, while their workers carry on.
   void coordinate(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      std::uint64_t done = pass_.end;
-      for (const std::string& theirs : team_.exchange(std::to_string(done_here())))
-        done = std::min<std::uint64_t>(done, std::stoull(theirs));
+      const std::uint64_t done = share_.lowest_of_all(done_here());
       const std::uint64_t allowed = std::min(pass_.end, done + pass_.window);
-      if (team_.leads()) pass_.checkpoint(done, allowed);
-      team_.exchange({});
+      if (share_.is_first()) pass_.checkpoint(done, allowed);
+      share_.lowest_of_all(0);  // the other hosts wait here for the checkpoint
       if (done == pass_.end) return;
       std::unique_lock lock(mutex_);
       allowed_ = allowed;
@@ -47,7 +45,7 @@ class PassState {
   }
 
   void checkpoint_after_failure() {
-    if (team_.size() > 1 || allowed_ == pass_.first) return;
+    if (share_.hosts > 1 || allowed_ == pass_.first) return;
     try {
       pass_.checkpoint(done_here(), allowed_);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report
@@ -60,7 +58,7 @@ class PassState {
     extended_.wait(lock, stop, [&] { return next_ < allowed_ || next_ >= pass_.end; });
     if (stop.stop_requested() || next_ >= pass_.end) return std::nullopt;
     started_.insert(next_);
-    return std::exchange(next_, next_ + team_.size());
+    return std::exchange(next_, next_ + share_.hosts);
   }
 
   std::uint64_t lowest_unfinished() const { return std::min(started_.empty() ? next_ : *started_.begin(), pass_.end); }
@@ -75,7 +73,7 @@ class PassState {
   }
 
   const OrderedPass& pass_;
-  Team& team_;
+  HostShare share_;
   std::mutex mutex_;
   std::condition_variable_any extended_;
   std::condition_variable_any progressed_;
@@ -86,9 +84,9 @@ class PassState {
 
 }  // namespace
 
-void run_pass(const OrderedPass& pass, Team& team, const std::stop_token& stop) {
+void run_pass(const OrderedPass& pass, const HostShare& share, const std::stop_token& stop) {
   if (pass.first >= pass.end) return;
-  PassState state(pass, team);
+  PassState state(pass, share);
   try {
     run_parallel("ddl", pass.workers + 1, stop, [&](std::size_t index, const std::stop_token& group) {
       index == pass.workers ? state.coordinate(group) : state.work(index, group);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dictstorm/base/team.h"
+#include "dictstorm/base/host_share.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/manifest.h"
 #include "dictstorm/dataset/ordered_pass.h"
@@ -66,7 +66,7 @@ void Removal::run_resumable(DropPass& pass, std::uint64_t end, const Batches* ba
   const auto index_of = [&](std::uint64_t item) {
     return batches != nullptr ? std::min(batches->tables_before(item), end) : item;
   };
-  Team alone;
+
   run_pass({.first = batches != nullptr ? batches->holding(pass.done) : pass.done,
             .end = pass.done == end     ? 0
                    : batches != nullptr ? batches->covering(end)
@@ -92,7 +92,7 @@ void Removal::run_resumable(DropPass& pass, std::uint64_t end, const Batches* ba
                   lock.unlock();
                   save();
                 }},
-           alone, stop_);
+           {}, stop_);
 }
 
 std::vector<std::uint64_t> Removal::drop_one_by_one(Connection& connection, std::uint64_t schema,

@@ -9,7 +9,6 @@
 
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"
-#include "dictstorm/base/threads.h"
 #include "dictstorm/load/operation_tracker.h"
 #include "dictstorm/load/session.h"
 
@@ -38,22 +37,23 @@ struct Slot {
 /// Waits on the sockets. What to send comes from the scheduler, and what happened goes to the tracker.
 class EventLoop {
  public:
-  EventLoop(const LoopPlan& plan, const Schedule& schedule, std::vector<Connection> connections, Recorder& recorder,
-            TouchedTables& touched, const std::stop_token& stop)
+  EventLoop(const LoopPlan& plan, std::vector<Connection> connections, Recorder& recorder, TouchedTables& touched,
+            const std::stop_token& stop)
       : plan_(plan),
-        scheduler_(*plan.workload, schedule),
-        tracker_(*plan.workload, schedule, plan.origin, recorder),
+        scheduler_(plan.workload, plan.schedule),
+        tracker_(plan.workload, plan.schedule, recorder),
         touched_(touched),
         stop_(stop),
-        slots_(schedule.connections),
-        connectors_("connect", plan.connect ? slots_.size() : 4) {
+        slots_(plan.schedule.connections),
+        connectors_("connect", plan.connects_per_request ? slots_.size() : 4) {
     if (!epoll_ || !wake_ || !timer_) throw environment_error("cannot start an event loop: {}", last_system_error());
+    for (const Script& script : plan.workload.scripts()) totals_.statements.emplace_back(script.statements.size());
     // These two are edge-triggered, so neither needs a read.
     watch(wake_.get(), &wake_, EPOLLIN | EPOLLET);
     watch(timer_.get(), &timer_, EPOLLIN | EPOLLET);
     for (std::size_t index = 0; index < slots_.size(); ++index) {
-      if (plan.connect) slots_[index].opening = std::make_unique<Opening>();
-      if (!plan.connect) adopt(slots_[index], std::move(connections[index]));
+      if (plan.connects_per_request) slots_[index].opening = std::make_unique<Opening>();
+      if (!plan.connects_per_request) adopt(slots_[index], std::move(connections[index]));
       put_to_work(slots_[index]);
     }
   }
@@ -65,12 +65,13 @@ class EventLoop {
   LoopTotals run() {
     const std::stop_callback wake_on_stop(stop_, [this] { eventfd_write(wake_.get(), 1); });
     const double cpu_at_start = thread_cpu_seconds();
+    const std::optional<CoreTurns> turns_at_start = core_turns();
     std::array<epoll_event, 256> events{};
     now_ = Clock::now();
     while (!stop_.stop_requested()) {
       dispatch();
-      if (now_ >= plan_.end && tracker_.in_flight() == 0) break;
-      if (now_ < plan_.end) set_timer(idle_.empty() ? plan_.end : scheduler_.next_due());
+      if (now_ >= plan_.schedule.end && tracker_.in_flight() == 0) break;
+      if (now_ < plan_.schedule.end) set_timer(idle_.empty() ? plan_.schedule.end : scheduler_.next_due());
       const int ready = epoll_wait(epoll_.get(), events.data(), static_cast<int>(events.size()), -1);
       now_ = Clock::now();
       for (int index = 0; index < ready; ++index) handle(events[index].data.ptr);
@@ -78,10 +79,13 @@ class EventLoop {
     for (const Slot& slot : slots_) {
       if (slot.operation) tracker_.abandoned(*slot.operation, now_);
     }
-    const double seconds = to_seconds(std::min(now_, plan_.end) - plan_.start);
-    return {.backlog = tracker_.close(scheduler_, now_),
-            .unfinished = tracker_.in_flight(),
-            .busy_share = (thread_cpu_seconds() - cpu_at_start) / std::max(seconds, 1e-3)};
+    const double seconds = to_seconds(std::min(now_, plan_.schedule.end) - plan_.schedule.start);
+    totals_.backlog = tracker_.close(scheduler_, now_);
+    totals_.unfinished = tracker_.in_flight();
+    totals_.busy_share = (thread_cpu_seconds() - cpu_at_start) / std::max(seconds, 1e-3);
+    if (const auto turns = core_turns(); turns && turns_at_start)
+      totals_.core_turns = {turns->waited_s - turns_at_start->waited_s, turns->turns - turns_at_start->turns};
+    return std::move(totals_);
   }
 
  private:
@@ -104,11 +108,11 @@ class EventLoop {
   }
 
   void adopt(Slot& slot, Connection connection, std::optional<std::uint64_t> tenant = std::nullopt) const {
-    slot.session.emplace(std::move(connection), plan_.workload->tables(), plan_.most_prepared, tenant);
+    slot.session.emplace(std::move(connection), plan_.workload.tables(), plan_.most_prepared, tenant);
   }
 
   void put_to_work(Slot& slot) {
-    plan_.connect ? slot.session.reset() : watch(session_of(slot).socket(), &slot, EPOLLIN);
+    plan_.connects_per_request ? slot.session.reset() : watch(session_of(slot).socket(), &slot, EPOLLIN);
     idle_.push_back(&slot);
   }
 
@@ -117,7 +121,7 @@ class EventLoop {
   }
 
   std::optional<Outcome> begin(Slot& slot, const Scheduled& scheduled) {
-    plan_.workload->build(scheduled.part, scheduled.number, operation_);
+    plan_.workload.build(scheduled.part, scheduled.number, operation_);
     slot.table = operation_.table;
     slot.claim = operation_.claim;
     slot.looks_up_keys = operation_.looks_up_keys;
@@ -132,7 +136,7 @@ class EventLoop {
   std::optional<Outcome> resume(Slot& slot, const Scheduled& scheduled) {
     const auto outcome = session_of(slot).resume();
     if (!outcome || outcome->error != 0 || !slot.looks_up_keys || !slot.table) return outcome;
-    plan_.workload->tables().learn_keys(*slot.table, session_of(slot).last_row());
+    plan_.workload.tables().learn_keys(*slot.table, session_of(slot).last_row());
     return slot.is_only_a_lookup ? begin(slot, scheduled) : outcome;
   }
 
@@ -146,7 +150,7 @@ class EventLoop {
       slot.operation = tracker_.sent(*scheduled, now_);
       const auto failure = begin(slot, *scheduled);
       // At a fixed rate, a time from before the send would delay the next operation that is due.
-      if (plan_.rate || !idle_.empty()) now_ = Clock::now();
+      if (plan_.schedule.rate || !idle_.empty()) now_ = Clock::now();
       if (failure) complete(slot, *slot.operation, *failure);
     }
   }
@@ -164,7 +168,7 @@ class EventLoop {
     } else if (const auto outcome = resume(slot, slot.operation->scheduled)) {
       now_ = Clock::now();
       complete(slot, *slot.operation, *outcome);
-      if (!plan_.rate) dispatch();
+      if (!plan_.schedule.rate) dispatch();
     }
   }
 
@@ -172,7 +176,7 @@ class EventLoop {
     // A stop request shuts the sockets down, so we caused this error, and the operation stays unanswered.
     if (outcome.error != 0 && stop_.stop_requested()) return;
     const bool answered = outcome.error == 0 || classify(outcome.error) != ErrorClass::connection;
-    const Share& part = plan_.workload->mix()[operation.scheduled.part];
+    const Share& part = plan_.workload.mix()[operation.scheduled.part];
     const bool ran_a_script = part.kind == Kind::script && slot.session && slot.session->reached_a_statement();
     slot.operation.reset();
     scheduler_.give_back(operation.scheduled);
@@ -180,26 +184,33 @@ class EventLoop {
       std::string message = slot.session ? slot.session->last_error() : slot.opening->message;
       if (ran_a_script)
         message =
-            plan_.workload->scripts()[part.script].place_of(session_of(slot).statement_times().size()) + ": " + message;
+            plan_.workload.scripts()[part.script].place_of(session_of(slot).statement_times().size()) + ": " + message;
       tracker_.failed(operation, now_, answered, outcome.error, message);
     } else {
       tracker_.succeeded(operation, now_, outcome.rows_changed);
       if (slot.table && tracker_.is_measured(now_)) touched_.touch(*slot.table);
     }
-    if (slot.claim) plan_.workload->inserted_rows().settle(*slot.claim, outcome.rows_changed == 1, outcome.new_id);
+    if (slot.claim) plan_.workload.inserted_rows().settle(*slot.claim, outcome.rows_changed == 1, outcome.new_id);
     const std::uint64_t prepares = slot.session ? slot.session->take_prepares() : 0;
-    if (plan_.requests != nullptr && slot.session && tracker_.is_measured(now_)) {
-      if (ran_a_script) plan_.requests->add_request(part.script, slot.session->statement_times(), outcome.error != 0);
-      if (plan_.connect) plan_.requests->add_connect(slot.opening->took);
-      plan_.requests->add_prepares(prepares);
+    if (slot.session && tracker_.is_measured(now_)) {
+      if (ran_a_script)
+        count_statements(totals_.statements[part.script], slot.session->statement_times(), outcome.error != 0);
+      if (plan_.connects_per_request) totals_.connects.record(slot.opening->took);
+      totals_.prepares += prepares;
     }
     release(slot, !answered || (slot.session && slot.session->is_lost()));
+  }
+
+  /// With `next_failed`, the statement after those that have `times` gave an error.
+  static void count_statements(Tally& script, std::span<const Duration> times, bool next_failed) {
+    for (std::size_t index = 0; index < times.size(); ++index) script.parts[index].latency.record(times[index]);
+    if (next_failed) ++script.parts[times.size()].errors;
   }
 
   void release(Slot& slot, bool lost) {
     if (lost) {
       reconnect(slot);
-    } else if (plan_.connect) {
+    } else if (plan_.connects_per_request) {
       forget_socket(slot);
       put_to_work(slot);
     } else {
@@ -213,12 +224,15 @@ class EventLoop {
     const auto tenant = opening.operation.tenant;
     const TimePoint start = Clock::now();
     try {
-      adopt(slot, plan_.connect(tenant ? plan_.workload->tables().schema_name(*tenant) : "", stop_connecting_.token()),
-            tenant);
+      Target target = plan_.target;
+      if (tenant) target.schema = plan_.workload.tables().schema_name(*tenant);
+      Connection connection(target, stop_connecting_.token());
+      plan_.prepare(connection, std::nullopt);
+      adopt(slot, std::move(connection), tenant);
     } catch (const std::exception& error) {
       const auto* refusal = dynamic_cast<const SqlError*>(&error);
       opening.error = refusal != nullptr ? refusal->code() : CR_UNKNOWN_ERROR;
-      opening.message = split(error.what(), '\n').front();
+      opening.message = first_line_of(error);
     }
     opening.took = Clock::now() - start;
     hand_back(slot);
@@ -230,13 +244,10 @@ class EventLoop {
     tracker_.connection_lost(now_);
     connectors_.submit([this, &slot] {
       slot.session.reset();
-      for (const std::stop_token token = stop_connecting_.token(); !slot.session;) {
-        try {
-          adopt(slot, plan_.reconnect(token));
-        } catch (const std::exception&) {
-          if (!sleep_for(50ms, token)) return;
-        }
-      }
+      auto connection = ReconnectingConnection(plan_.target, stop_connecting_.token(), plan_.prepare)
+                            .take_when_reachable(plan_.on_failed_reconnect);
+      if (!connection) return;
+      adopt(slot, std::move(*connection));
       hand_back(slot);
     });
   }
@@ -279,6 +290,7 @@ class EventLoop {
   std::vector<Slot> slots_;
   std::deque<Slot*> idle_;  ///< First in, first out, so that every connection is used.
   Operation operation_;
+  LoopTotals totals_;
   std::mutex connected_mutex_;
   std::vector<Slot*> connected_;
   HelperPool connectors_;  ///< Last, so that its threads end before anything that they use.
@@ -288,9 +300,7 @@ class EventLoop {
 
 LoopTotals run_event_loop(const LoopPlan& plan, std::vector<Connection> connections, Recorder& recorder,
                           TouchedTables& touched, const std::stop_token& stop) {
-  const Schedule schedule{plan.rate,  plan.stream, plan.streams, plan.connect ? plan.at_once : connections.size(),
-                          plan.start, plan.end};
-  return EventLoop(plan, schedule, std::move(connections), recorder, touched, stop).run();
+  return EventLoop(plan, std::move(connections), recorder, touched, stop).run();
 }
 
 }  // namespace dictstorm

@@ -8,9 +8,8 @@ constexpr Duration kQuickly = 50ms;
 
 }  // namespace
 
-OperationTracker::OperationTracker(const Workload& workload, const Schedule& schedule, TimePoint origin,
-                                   Recorder& recorder)
-    : schedule_(schedule), origin_(origin), recorder_(recorder) {
+OperationTracker::OperationTracker(const Workload& workload, const Schedule& schedule, Recorder& recorder)
+    : schedule_(schedule), recorder_(recorder) {
   for (const Share& share : workload.mix()) is_short_.push_back(type_of(share.kind).is_short);
 }
 

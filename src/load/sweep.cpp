@@ -114,7 +114,7 @@ void run_sweep(const std::string& sql, std::uint64_t connections, const Target& 
         const std::scoped_lock held(mutex);
         if (++job.errors > kMostFailuresKept) continue;
         job.failures.push_back({tables.schema_name(id.schema) + (by_table ? "." + tables.table_name(id) : ""),
-                                error.code(), std::string(split(error.what(), '\n').front())});
+                                error.code(), first_line_of(error)});
       } catch (const Error&) {
         if (!give_up.stop_requested()) throw;
         sweeper.kill_statement();

@@ -1,7 +1,6 @@
 #include "dictstorm/measure/merge.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace dictstorm {
 namespace {
@@ -131,15 +130,6 @@ void merge_stalls(Result& merged, const std::vector<HostResult>& hosts, double t
 
 }  // namespace
 
-CommonStart start_together(Team& team) {
-  // The instant when the last host enters the second exchange lies within each host's stay in it.
-  team.exchange({});
-  const TimePoint entered = Clock::now();
-  team.exchange({});
-  const TimePoint left = Clock::now();
-  return {left, left - entered};
-}
-
 Result merge_hosts(const std::vector<HostResult>& hosts, double stall_threshold_s) {
   Result merged = hosts.front().result;
   merged.client.hosts = hosts.size();
@@ -147,21 +137,6 @@ Result merge_hosts(const std::vector<HostResult>& hosts, double stall_threshold_
   merge_intervals(merged, hosts);
   merge_stalls(merged, hosts, stall_threshold_s);
   return merged;
-}
-
-void merge_across(Team& team, Result& result, const Collector& collector, const CommonStart& line) {
-  result.client.clock_uncertainty_s = to_seconds(line.uncertainty);
-  const std::vector<Gap>& gaps = collector.gaps_for_merging();
-  const std::vector<std::string> results = team.exchange(result_to_json(result));
-  const std::vector<std::string> their_gaps =
-      team.exchange({reinterpret_cast<const char*>(gaps.data()), gaps.size() * sizeof(Gap)});
-  std::vector<HostResult> hosts;
-  for (std::size_t rank = 0; rank < team.size(); ++rank) {
-    HostResult& host =
-        hosts.emplace_back(result_from_json(results[rank]), std::vector<Gap>(their_gaps[rank].size() / sizeof(Gap)));
-    if (!host.gaps.empty()) std::memcpy(host.gaps.data(), their_gaps[rank].data(), their_gaps[rank].size());
-  }
-  result = merge_hosts(hosts, to_seconds(collector.stall_threshold()));
 }
 
 }  // namespace dictstorm

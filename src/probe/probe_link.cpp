@@ -50,7 +50,7 @@ Reply ProbeTally::attempt(const ProbeLink* link, const std::function<ProbeAnswer
             : link != nullptr && !link->is_connected() ? ProbeState::refused
             : error.is(ErrorClass::forbidden)          ? ProbeState::forbidden
                                                        : ProbeState::absent;
-    detail = split(error.what(), '\n').front();
+    detail = first_line_of(error);
   } catch (const std::exception& error) {
     const auto* ours = dynamic_cast<const Error*>(&error);
     if (ours != nullptr && ours->exit_code() == ExitCode::interrupted) return Reply::pending;

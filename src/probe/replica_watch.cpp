@@ -37,7 +37,7 @@ void ReplicaWatch::read() {
     }
   } catch (const Error& error) {
     if (stop_.token().stop_requested()) return;
-    lag = {.why_unknown = std::string(split(error.what(), '\n').front())};
+    lag = {.why_unknown = first_line_of(error)};
   }
   if (std::exchange(why_unknown_, lag.why_unknown) != lag.why_unknown && !lag.seconds)
     log_warning("the replica's lag is unknown: {}", lag.why_unknown);

@@ -37,7 +37,7 @@ class Simulation {
     for (std::size_t loop = 0; loop < world_.loops; ++loop) {
       const Schedule schedule{world_.rate, loop, world_.loops, world_.connections, kStart, kStart + world_.time};
       loops_.push_back(
-          {Scheduler(workload_, schedule), OperationTracker(workload_, schedule, kStart, timeline_.add_recorder())});
+          {Scheduler(workload_, schedule), OperationTracker(workload_, schedule, timeline_.add_recorder())});
     }
     timeline_.start(kStart, kStart);
   }

@@ -35,4 +35,10 @@ inline Error interrupted() { return {ExitCode::interrupted, "interrupted"}; }
 /// The text of `errno`.
 inline std::string last_system_error() { return std::generic_category().message(errno); }
 
+/// What happened, without the state of things and the advice that can follow it.
+inline std::string first_line_of(const std::exception& error) {
+  const std::string message = error.what();
+  return message.substr(0, message.find('\n'));
+}
+
 }  // namespace dictstorm

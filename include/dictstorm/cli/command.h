@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "dictstorm/base/team.h"
+#include "dictstorm/base/host_share.h"
 #include "dictstorm/commands/option.h"
+#include "dictstorm/commands/team.h"
 
 namespace dictstorm {
 

@@ -3,8 +3,9 @@
 #include <stop_token>
 #include <string>
 
-#include "dictstorm/base/team.h"
+#include "dictstorm/base/host_share.h"
 #include "dictstorm/commands/option.h"
+#include "dictstorm/commands/team.h"
 #include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {

@@ -40,7 +40,7 @@ struct Measured {
   /// Marks the result as complete, or records the failure as the reason why it is not.
   void note_how_it_ended() {
     result.complete = !failure;
-    if (failure) result.ended_early = split(failure->what(), '\n').front();
+    if (failure) result.ended_early = first_line_of(*failure);
   }
 };
 

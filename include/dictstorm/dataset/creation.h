@@ -3,7 +3,7 @@
 #include <atomic>
 #include <functional>
 
-#include "dictstorm/base/team.h"
+#include "dictstorm/base/host_share.h"
 #include "dictstorm/dataset/builder.h"
 #include "dictstorm/dataset/disk.h"
 #include "dictstorm/dataset/manifest.h"
@@ -11,7 +11,7 @@
 namespace dictstorm {
 
 struct CreationSpec {
-  std::size_t connections = 8;  ///< Of the whole team.
+  std::size_t connections = 8;  ///< Of all hosts together.
   std::uint64_t batch = 50;
   bool force = false;
   std::optional<std::uint64_t> keep_free;
@@ -20,14 +20,15 @@ struct CreationSpec {
 /// Runs the batches from table `from` to the dataset's end, and returns when all are made. `checkpoint` gets counts
 /// of tables: all below the first exist, and none from the second on is started before it returns.
 void build_tables(const Shape& shape, std::uint64_t from, const CreationSpec& spec, Builder& builder,
-                  std::vector<DdlSession>& sessions, Team& team, const std::stop_token& stop,
+                  std::vector<DdlSession>& sessions, const HostShare& share, const std::stop_token& stop,
                   const std::function<void(std::uint64_t, std::uint64_t)>& checkpoint);
 
-/// One `create`: makes, continues or grows a dataset. The team's leader keeps the manifest.
+/// One `create`: makes, continues or grows a dataset. The first host keeps the manifest.
 class Creation {
  public:
   /// Locks the dataset and checks that `wanted` can be made, changing nothing.
-  Creation(DdlAccess access, const ServerInfo& server, const Shape& wanted, const CreationSpec& spec, Team& team);
+  Creation(DdlAccess access, const ServerInfo& server, const Shape& wanted, const CreationSpec& spec,
+           const HostShare& share);
 
   const Manifest& manifest() const { return manifest_; }
 
@@ -35,6 +36,8 @@ class Creation {
   void prepare();
 
   bool repaired() const { return repaired_; }
+  /// On the other hosts, takes the manifest that the first one has prepared.
+  void continue_from(Manifest prepared);
 
   void run(Recorder& recorder);
 
@@ -51,6 +54,7 @@ class Creation {
   void claim(std::uint64_t created, std::uint64_t claimed);
   void try_blueprint();
   void repair();
+  void open_connections();
   void report_empty_tables(Connection& connection) const;
   double bytes_to_go() const;
   std::uint64_t builder_passed() const;
@@ -58,9 +62,9 @@ class Creation {
   DdlAccess access_;
   const ServerInfo& server_;
   CreationSpec spec_;
-  Team& team_;
+  HostShare share_;
   DiskGuard disk_;
-  std::unique_ptr<DdlSession> leader_;  ///< On the team's leader only.
+  std::unique_ptr<DdlSession> leader_;  ///< On the first host only.
   std::vector<DdlSession> workers_;
   Manifest manifest_;
   bool recorded_ = false;

@@ -4,7 +4,7 @@
 #include <functional>
 #include <stop_token>
 
-#include "dictstorm/base/team.h"
+#include "dictstorm/base/host_share.h"
 
 namespace dictstorm {
 
@@ -17,12 +17,12 @@ struct OrderedPass {
 
   std::function<void(std::size_t worker, std::uint64_t item, const std::stop_token&)> work;
 
-  /// Called on the team's leader about twice a second. Everything below `done` is finished, and no item from
+  /// Called on the first host about twice a second. Everything below `done` is finished, and no item from
   /// `allowed` on starts until the next call has returned. `allowed` is at most `window` past `done`.
   std::function<void(std::uint64_t done, std::uint64_t allowed)> checkpoint;
 };
 
 /// After a failure, the other workers finish their items, and a last checkpoint is tried.
-void run_pass(const OrderedPass& pass, Team& team, const std::stop_token& stop);
+void run_pass(const OrderedPass& pass, const HostShare& share, const std::stop_token& stop);
 
 }  // namespace dictstorm

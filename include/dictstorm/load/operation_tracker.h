@@ -16,8 +16,7 @@ struct SentOperation {
 /// Tells a recorder what becomes of one loop's operations and connections. It is pure, like the scheduler.
 class OperationTracker {
  public:
-  /// What completes before `origin` is warm-up.
-  OperationTracker(const Workload& workload, const Schedule& schedule, TimePoint origin, Recorder& recorder);
+  OperationTracker(const Workload& workload, const Schedule& schedule, Recorder& recorder);
 
   SentOperation sent(const Scheduled& scheduled, TimePoint now);
   void succeeded(const SentOperation& operation, TimePoint now, std::uint64_t rows_changed);
@@ -35,13 +34,13 @@ class OperationTracker {
   void connection_replaced(TimePoint now);
 
   std::size_t in_flight() const { return in_flight_; }
-  bool is_measured(TimePoint time) const { return time >= origin_; }
+  bool is_measured(TimePoint time) const { return time >= schedule_.origin; }
 
  private:
   void note_answer(const SentOperation& operation, TimePoint now);
 
   Schedule schedule_;
-  TimePoint origin_;
+
   Recorder& recorder_;
   std::vector<bool> is_short_;
   std::size_t in_flight_ = 0;

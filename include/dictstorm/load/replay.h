@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "dictstorm/base/host_share.h"
 #include "dictstorm/base/stop.h"
-#include "dictstorm/base/team.h"
 #include "dictstorm/load/event_loop.h"
 #include "dictstorm/measure/collector.h"
 
@@ -17,7 +17,7 @@ enum class Scheduling : std::uint8_t { automatic, normal, batch };
 constexpr auto names_of(Scheduling) { return EnumNames<Scheduling, 3>{{"auto", "normal", "batch"}}; }
 
 struct ReplaySpec {
-  std::size_t connections = 8;  ///< Of the whole team, like the rate.
+  std::size_t connections = 8;  ///< Of all hosts together, like the rate.
   std::size_t loops = 0;        ///< On each host; 0 chooses by connections and cores.
   std::optional<double> rate;
   Duration warmup{};
@@ -30,28 +30,33 @@ struct ReplaySpec {
 /// How a collector is to read the gaps in this workload.
 Load load_of(const Workload& workload, Connecting connecting = Connecting::pool);
 
+/// How many event loops each host runs.
+std::size_t count_loops(const ReplaySpec& spec, const Workload& workload, std::size_t hosts);
+
 /// A pool of connections, and the event loops that replay a workload over it.
 class Replay {
  public:
   /// Opens this host's share of the connections.
-  Replay(const Target& target, const Workload& workload, const ReplaySpec& spec, Team& team,
-         const std::stop_token& stop);
+  Replay(const Target& target, const Workload& workload, const ReplaySpec& spec, const std::stop_token& stop,
+         HostShare share = {});
 
-  /// Runs to the end or to a stop request. Only the team's leader gets the whole result.
-  Result run(Collector& collector);
+  /// Runs from `start` to the end, or to a stop request. The result is of this host's share.
+  Result run(Collector& collector, TimePoint start = Clock::now());
+  TouchedTables& touched() { return touched_; }
 
  private:
   void prepare(Connection& connection) const;
-  Connection connect(const std::string& schema, const std::stop_token& stop) const;
-  Connection reconnect(const std::stop_token& stop);
+  void note_failed_reconnect(const Error& error);
+  void write_totals(std::vector<LoopTotals> loops, Result& result) const;
 
   Target target_;
   const Workload& workload_;
   ReplaySpec spec_;
-  Team& team_;
+  HostShare share_;
   std::stop_token stop_;
   ChildStop cut_off_;
   std::vector<Connection> connections_;
+  TouchedTables touched_;
   std::mutex reconnect_mutex_;
   std::vector<ErrorCount> reconnect_errors_;
   std::size_t most_prepared_ = 0;

@@ -34,6 +34,7 @@ struct Schedule {
   std::size_t connections = 1;
   TimePoint start;
   TimePoint end;
+  TimePoint origin = start;  ///< What completes before this is warm-up.
 };
 
 /// An operation that is due.

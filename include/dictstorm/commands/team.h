@@ -5,6 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "dictstorm/base/host_share.h"
+#include "dictstorm/load/touched_tables.h"
+#include "dictstorm/measure/collector.h"
+
 namespace dictstorm {
 
 /// The processes that share one command: this one alone, or the ranks of an MPI job.
@@ -24,8 +28,18 @@ class Team {
   bool leads() const { return rank() == 0; }
   std::string from_leader(const std::string& mine) { return exchange(leads() ? mine : "").front(); }
 
-  /// This member's part of `total` things that are dealt out in turn.
-  std::uint64_t share_of(std::uint64_t total) const { return (total + size() - 1 - rank()) / size(); }
+  HostShare share();
 };
+
+/// The instant that a team's hosts take for their common start, each on its own clock.
+struct CommonStart {
+  TimePoint time;
+  Duration uncertainty{};
+};
+
+CommonStart start_together(Team& team);
+
+/// Replaces `result` with the whole team's.
+void merge_across(Team& team, Result& result, const Collector& collector, const CommonStart& start);
 
 }  // namespace dictstorm
