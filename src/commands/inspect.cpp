@@ -24,25 +24,23 @@ Option positive_option(std::string name, std::string help, std::optional<double>
 /// The tenants are the groups of look-alike schemas that hold a real part of the tables. Where no schemas are alike,
 /// each is one.
 void find_tenants(const Inventory& inventory, Scenario& scenario) {
-  SchemaGroup all;
+  CacheCounts counts{.hidden_tables = inventory.hidden_fulltext_tables.value_or(0)};
+  scenario.schemas = 0;
   for (const SchemaGroup& group : inventory.groups) {
     const std::uint64_t schemas = group.schemas + group.odd_count;
     if (10 * schemas * group.tables < inventory.tables) continue;
-    all = {all.schemas + schemas, all.tables + schemas * group.tables,
-           all.cache_entries + schemas * group.cache_entries, all.never_evicted + schemas * group.never_evicted};
+    scenario.schemas += schemas;
+    counts.tables += schemas * group.tables;
+    counts.cache_entries += schemas * group.cache_entries;
+    counts.never_evicted += schemas * group.never_evicted;
   }
-  if (all.schemas == 0)
-    all = {inventory.schemas.value_or(1), inventory.tables.value_or(0), inventory.cache_entries.value_or(0),
-           inventory.never_evicted.value_or(0)};
-  const auto each = [&](std::uint64_t count) { return as_real(count) / as_real(all.schemas); };
-  const std::uint64_t evictable = all.cache_entries - all.never_evicted;
-  Tenant& tenant =
-      scenario.tenant = {.tables = each(all.tables),
-                         .never_evicted = each(all.never_evicted),
-                         .hidden_entries = each(std::min(inventory.hidden_fulltext_tables.value_or(0), evictable))};
-  tenant.evictable_entries = each(evictable) - tenant.hidden_entries;
-  tenant.evictable_tables = std::min(tenant.tables - tenant.never_evicted, tenant.evictable_entries);
-  scenario.schemas = all.schemas;
+  if (scenario.schemas == 0) {
+    scenario.schemas = inventory.schemas.value_or(1);
+    counts = {inventory.tables.value_or(0), inventory.cache_entries.value_or(0), inventory.never_evicted.value_or(0),
+              counts.hidden_tables};
+  }
+  scenario.tenant = mean_tenant(counts, scenario.schemas);
+  const std::uint64_t evictable = counts.evictable_entries();
   scenario.other_entries = std::max(inventory.evictable_on_server.value_or(0), evictable) - evictable;
 }
 

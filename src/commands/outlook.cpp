@@ -80,15 +80,15 @@ Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, 
     throw usage_error("--cache: {}'s maximum is {}", dialect.product(),
                       format_count(dialect.largest_definition_cache()));
   Scenario scenario{shape.schemas,
-                    tenant_of(shape),
+                    traits_of(shape).tenant,
                     traffic_of(spec.load),
                     cache_settings_in(result.server.variables),
-                    costs.value_or(typical_costs(width_of(shape), dialect)),
+                    costs.value_or(typical_costs(traits_of(shape).width, dialect)),
                     dialect};
   scenario.traffic.closed_loop = spec.closed_loop;
   if (spec.cache > 0) scenario.cache.definitions = spec.cache;
   add_outlook(result, scenario, describe(scenario.traffic));
-  warn_about_other_costs(result, width_of(shape));
+  warn_about_other_costs(result, traits_of(shape).width);
   return result;
 }
 

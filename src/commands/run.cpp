@@ -76,15 +76,13 @@ Subject own_dataset(Connection& connection, const RunSpec& spec, WorkloadSpec wo
       std::ranges::any_of(workload.mix, [](const Share& part) { return type_of(part.kind).writes_rows; });
   if (writes && !manifest.shape.blueprint.constraints_known) learn_columns(connection, manifest.shape);
   DatasetSummary summary = summarise(manifest.shape);
-  const Tenant tenant = tenant_of(manifest.shape);
-  summary.never_evicted = static_cast<std::uint64_t>(tenant.never_evicted) * summary.schemas;
-  summary.cache_entries =
-      static_cast<std::uint64_t>(tenant.evictable_entries + tenant.never_evicted + tenant.hidden_entries) *
-      summary.schemas;
+  const SchemaTraits traits = traits_of(manifest.shape);
+  summary.never_evicted = traits.counts.never_evicted * summary.schemas;
+  summary.cache_entries = traits.counts.cache_entries * summary.schemas;
   return {
       {manifest.shape, std::move(workload), fmt::format("{}{:08x}_", manifest.churn_prefix(), std::random_device()())},
       summary,
-      width_of(manifest.shape)};
+      traits.width};
 }
 
 /// Refuses SQL that could change what dictstorm did not make. With --allow-writes, it asks before a sweep does so.

@@ -140,7 +140,7 @@ class CapacityRun {
     // Past this many entries the quadratic cost stands well clear of the noise. A small budget gets fewer.
     constexpr double kEntriesWanted = 20'000;
     constexpr double kLeastEntries = 3000;
-    const Tenant tenant = tenant_of(bed_.shape());
+    const Tenant tenant = traits_of(bed_.shape()).tenant;
     const double entries = std::max(tenant.evictable_entries + tenant.never_evicted, 1.0);
     auto schemas = std::min(static_cast<std::uint64_t>(std::ceil(kEntriesWanted / entries)), most_schemas());
     while (schemas > 1 && as_real(schemas) * entries > kLeastEntries &&
@@ -151,7 +151,7 @@ class CapacityRun {
       log_info(
           "the costs start as typical ones: measuring them changes two settings for a while, which needs --instrument");
     if (!may_change_settings || !obstacle_to(schemas, 0).empty())
-      return typical_costs(width_of(bed_.shape()), bed_.server().dialect());
+      return typical_costs(traits_of(bed_.shape()).width, bed_.server().dialect());
     log_info("measuring the costs on {}", count_of(schemas, "tenant"));
     bed_.build(schemas);
     const bool just_started = bed_.restart();
@@ -164,7 +164,7 @@ class CapacityRun {
   Search current_search() const {
     const ServerInfo& server = bed_.server();
     Scenario scenario{1,
-                      tenant_of(bed_.shape()),
+                      traits_of(bed_.shape()).tenant,
                       traffic_of(spec_.load),
                       cache_settings_in(server.variables),
                       result_.costs.value_or(Costs{}),
@@ -256,7 +256,7 @@ class CapacityRun {
                 capacity.schemas ? std::max(2 * std::max(size, capacity.estimated_limit.value_or(0)),
                                             capacity.points.empty() ? 0 : capacity.points.back().schemas)
                                  : size);
-    if (spec_.load.costs) warn_about_other_costs(result_, width_of(bed_.shape()));
+    if (spec_.load.costs) warn_about_other_costs(result_, traits_of(bed_.shape()).width);
     if (result_.costs && result_.costs->basis == Basis::measured && as_measured.basis == Basis::typical)
       result_.costs->server = bed_.server().version;
     Shape at_answer = bed_.shape();

@@ -62,7 +62,7 @@ void measure_memory(const Context& context, ServerSession& session, Instrumentat
                     Costs& costs) {
   constexpr std::uint64_t kHandles = 4000;
   Connection& connection = session.connection;
-  const Tenant tenant = tenant_of(shape);
+  const Tenant tenant = traits_of(shape).tenant;
   const std::uint64_t tables = shape.total_tables();
   const double entries = as_real(shape.schemas) * (tenant.evictable_entries + tenant.never_evicted);
   const auto memory = [&] { return memory_beside_the_pool(session).value_or(0); };
@@ -112,9 +112,9 @@ Costs measure_costs(const Context& context, const Shape& shape, bool just_starte
   ServerSession session(context);
   Connection& connection = session.connection;
   const Dialect dialect = session.server.dialect();
-  const Tenant tenant = tenant_of(shape);
+  const Tenant tenant = traits_of(shape).tenant;
   const CacheSettings settings = cache_settings_in(session.server.variables);
-  Costs costs = typical_costs(width_of(shape), dialect);
+  Costs costs = typical_costs(traits_of(shape).width, dialect);
   costs.server = session.server.version;
 
   Instrumentation changes(context.target, context.stop);

@@ -109,25 +109,7 @@ bool sees_every_table(const Grants& grants) {
                              [&](const char* privilege) { return grants.allows_everywhere(privilege); });
 }
 
-struct Counts {
-  std::uint64_t tables = 0;
-  std::uint64_t cache_entries = 0;
-  std::uint64_t never_evicted = 0;
-  std::uint64_t partitions = 0;
-  std::uint64_t hidden_tables = 0;
-
-  void add(const SchemaTables& schema) {
-    tables += schema.size();
-    for (const auto& [name, traits] : schema) {
-      cache_entries += traits.cache_entries();
-      never_evicted += static_cast<std::uint64_t>(traits.is_never_evicted());
-      partitions += traits.innodb ? traits.partitions : 0;
-      hidden_tables += traits.hidden_tables();
-    }
-  }
-};
-
-/// Counts the rows that a query gives for each table. It reads only the first of a very large schema.
+/// CacheCounts the rows that a query gives for each table. It reads only the first of a very large schema.
 struct PerTable {
   void add(Connection& connection, const std::string& sql) {
     connection.for_each_row(sql + " LIMIT 10000", [&](const Row& row) {
@@ -176,17 +158,17 @@ Inventory take_inventory(Connection& connection, const ServerInfo& server, const
   }
 
   // Every schema shares the one cache, so those outside the pattern are counted too.
-  Counts matching;
-  Counts all;
+  CacheCounts matching;
+  CacheCounts all;
   LookAlikes look_alikes;
   const std::vector<std::string> every_schema = pattern == "%" ? wanted : user_schemas(connection, "%");
   walk_schemas(connection, every_schema, "counted", [&](const SchemaBatch& batch) {
     const TimePoint asked = Clock::now();
     const std::uint64_t before = all.tables;
     for (auto& [schema, tables] : read_tables(connection, batch, special)) {
-      all.add(tables);
+      add_tables(all, tables);
       if (!std::ranges::binary_search(wanted, schema)) continue;
-      matching.add(tables);
+      add_tables(matching, tables);
       look_alikes.add(schema, std::move(tables));
     }
     // The limit is for a query that a stall held up.
@@ -205,7 +187,7 @@ Inventory take_inventory(Connection& connection, const ServerInfo& server, const
           .never_evicted = known(matching.never_evicted),
           .partitions = known(matching.partitions),
           .hidden_fulltext_tables = known(matching.hidden_tables),
-          .evictable_on_server = known(all.cache_entries - all.never_evicted),
+          .evictable_on_server = known(all.evictable_entries()),
           .complete = missing.empty(),
           .missing_grant = missing.empty() ? "" : fmt::format("GRANT {} ON *.*", fmt::join(missing, ", ")),
           .seconds = seconds_since(start),
@@ -218,13 +200,13 @@ std::uint64_t count_evictable_entries(Connection& connection, const std::functio
   std::erase_if(schemas, std::not_fn(counts));
   SpecialTables special;
   if (!schemas.empty()) note_for_whole_server(connection, special);
-  Counts all;
+  CacheCounts all;
   walk_schemas(connection, schemas, "counted", [&](const SchemaBatch& batch) {
     const std::uint64_t before = all.tables;
-    for (const auto& [schema, tables] : read_tables(connection, batch, special)) all.add(tables);
+    for (const auto& [schema, tables] : read_tables(connection, batch, special)) add_tables(all, tables);
     return all.tables - before;
   });
-  return all.cache_entries - all.never_evicted;
+  return all.evictable_entries();
 }
 
 Width read_width(Connection& connection, const std::string& pattern) {

@@ -85,13 +85,11 @@ std::vector<SchemaGroup> LookAlikes::groups() const {
       }
     } else if (variant->schemas > 1 && groups.size() < kMostGroups) {
       usual.push_back(variant);
-      SchemaGroup& group = groups.emplace_back(
-          SchemaGroup{.schemas = variant->schemas, .tables = variant->tables.size(), .examples = variant->examples});
-      group.examples.resize(std::min(group.examples.size(), kMostExamples));
-      for (const auto& [name, traits] : variant->tables) {
-        group.cache_entries += traits.cache_entries();
-        group.never_evicted += static_cast<std::uint64_t>(traits.is_never_evicted());
-      }
+      CacheCounts counts;
+      add_tables(counts, variant->tables);
+      groups.push_back(
+          {variant->schemas, counts.tables, counts.cache_entries, counts.never_evicted, variant->examples});
+      groups.back().examples.resize(std::min(variant->examples.size(), kMostExamples));
     }
   }
   return groups;

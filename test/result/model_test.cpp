@@ -131,10 +131,10 @@ TEST(Model, ATenantIsReadFromItsStatements) {
       ALTER TABLE b ADD FOREIGN KEY (i) REFERENCES a (i); CREATE TABLE c (t TEXT, FULLTEXT (t)); CREATE TABLE p (i INT) PARTITION BY HASH (i) PARTITIONS 30)",
               "", {})
               .blueprint};
-  EXPECT_THAT(tenant_of(shape), testing::FieldsAre(5, 1, 30, 3, 11));
-  EXPECT_DOUBLE_EQ(width_of(shape).auto_increment_share, 0.2);
+  EXPECT_THAT(traits_of(shape).tenant, testing::FieldsAre(5, 1, 30, 3, 11));
+  EXPECT_DOUBLE_EQ(traits_of(shape).width.auto_increment_share, 0.2);
   shape.blueprint = repeated_table("", "", {});
-  EXPECT_EQ(describe(width_of(shape)), describe(Width{}));
+  EXPECT_EQ(describe(traits_of(shape).width), describe(Width{}));
 }
 
 TEST(Model, CostsAreRecoveredFromTimedPasses) {

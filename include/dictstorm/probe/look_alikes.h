@@ -6,24 +6,16 @@
 
 #include "dictstorm/result/result.h"
 #include "dictstorm/schema/blueprint.h"
+#include "dictstorm/schema/cache_entries.h"
 
 namespace dictstorm {
 
-/// What decides how a table weighs on InnoDB's dictionary cache.
-struct TableTraits {
-  bool innodb = true;
-  bool in_foreign_key = false;
-  std::uint32_t partitions = 0;
-  std::uint32_t fulltext_indexes = 0;
-
-  std::uint64_t hidden_tables() const { return innodb ? hidden_fulltext_tables(fulltext_indexes) : 0; }
-  std::uint64_t cache_entries() const { return innodb ? std::max(partitions, 1U) + hidden_tables() : 0; }
-  bool is_never_evicted() const { return innodb && (in_foreign_key || fulltext_indexes > 0); }
-  bool operator==(const TableTraits&) const = default;
-};
-
 /// By name.
 using SchemaTables = std::map<std::string, TableTraits>;
+
+inline void add_tables(CacheCounts& counts, const SchemaTables& tables) {
+  for (const auto& [name, traits] : tables) counts.add(traits);
+}
 
 /// Sorts schemas into groups that have the same tables, in memory that does not grow with their number.
 class LookAlikes {

@@ -3,20 +3,12 @@
 #include "dictstorm/mysql/dialect.h"
 #include "dictstorm/result/result.h"
 #include "dictstorm/schema/access_pattern.h"
+#include "dictstorm/schema/cache_entries.h"
 #include "dictstorm/schema/shape.h"
 
 // A model of InnoDB's dictionary cache under load. docs/capacity-test.md describes it, and gives its errors.
 
 namespace dictstorm {
-
-/// One schema, as the cache sees it.
-struct Tenant {
-  double tables = 1;
-  double evictable_tables = 1;   ///< The rest are never evicted, or are not InnoDB's.
-  double evictable_entries = 1;  ///< What opening those tables caches: one entry for each partition.
-  double never_evicted = 0;
-  double hidden_entries = 0;  ///< Of full-text indexes. They need room, but a read does not open them.
-};
 
 struct Traffic {
   AccessPattern pattern;

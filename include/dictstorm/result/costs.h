@@ -7,21 +7,6 @@
 
 namespace dictstorm {
 
-/// The mean table of a schema. The default is sysbench's.
-struct Width {
-  double columns = 4;
-  double indexes = 2;
-  double auto_increment_share = 1;
-};
-
-Width width_of(const Shape& shape);
-
-/// `tables of 4 columns and 2 indexes, 100% with AUTO_INCREMENT`
-std::string describe(const Width& width);
-
-/// A blueprint does not say which tables its foreign keys join, so this reads that from its statements.
-Tenant tenant_of(const Shape& shape);
-
 /// From MySQL 8.4 on two cloud cores.
 Costs typical_costs(const Width& width, const Dialect& dialect);
 
