@@ -225,30 +225,4 @@ class CauseFinder {
 
 void explain_stall(Stall& stall, const Evidence& evidence) { stall.cause = CauseFinder(stall, evidence).decide(); }
 
-std::optional<Span> EpisodeFinder::add(const Sample& sample) {
-  constexpr double kSilence = 1;
-  const bool silent = sample.took_s >= kSilence;
-  const bool decisive =
-      sample.eviction == true || sample.reply == Reply::unreachable || silent || sample.longest_wait_s >= 2.0;
-  if (decisive || sample.dictionary_waiters() > 0) {
-    // The server counts a wait in whole seconds, so it gives only a lower bound for the start.
-    if (signs_++ == 0)
-      span_.from_s = std::max(last_clear_s_, sample.at_s - std::max(sample.longest_wait_s.value_or(0) - 1, 0.0));
-    span_.to_s = answered_at(sample);
-    certain_ = certain_ || decisive;
-    if (!silent || sample.reply != Reply::answered) return std::nullopt;
-  }
-  const std::optional<Span> ended = open();
-  last_clear_s_ = answered_at(sample);
-  signs_ = 0;
-  certain_ = false;
-  return ended ? std::optional(Span{ended->from_s, std::max(ended->to_s, (ended->to_s + sample.at_s) / 2)})
-               : std::nullopt;
-}
-
-std::optional<Span> EpisodeFinder::open() const {
-  constexpr int kLasting = 4;
-  return certain_ || signs_ >= kLasting ? std::optional(span_) : std::nullopt;
-}
-
 }  // namespace dictstorm

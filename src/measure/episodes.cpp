@@ -35,41 +35,65 @@ std::vector<std::string> describe_locks(const Reading& reading) {
   return sentences;
 }
 
-std::optional<Stall> PileUpFinder::add(const Reading& reading) {
-  constexpr double kLeastWaiters = 2;
-  if (reading.probe != lock_reading::kProbe) return std::nullopt;
-  if (waiters_in(reading) >= kLeastWaiters) {
-    if (readings_++ == 0) span_.from_s = (last_clear_s_ + reading.at_s) / 2;
-    span_.to_s = reading.at_s;
-    longest_wait_s_ = std::max(longest_wait_s_, lookup(reading.values, lock_reading::kLongestWait).value_or(0));
-    if (detail_of(reading) > detail_of(worst_)) worst_ = reading;
-    return std::nullopt;
-  }
-  std::optional<Stall> ended = open();
-  if (ended) {
-    // Readings come at least once a second here, unless the server went away in between.
-    ended->duration_s += std::min(reading.at_s - span_.to_s, 1.0) / 2;
-    ended->ended = true;
-  }
+void EpisodeFinder::extend(const Span& seen) {
+  if (observations_++ == 0) span_.from_s = seen.from_s;
+  span_.to_s = seen.to_s;
+}
+
+/// The episode ended between the last observation that showed it and the one that did not.
+std::optional<Span> EpisodeFinder::end(double asked_s, double answered_s) {
+  span_.to_s = std::max(span_.to_s, (span_.to_s + asked_s) / 2);
+  const std::optional<Span> ended = open();
   *this = {};
-  last_clear_s_ = reading.at_s;
+  last_clear_s_ = answered_s;
   return ended;
 }
 
-std::optional<Stall> PileUpFinder::open() const {
-  // Threads also queue in passing. The server counts a wait in whole seconds, so 1 can be a moment, and both must
-  // agree.
-  constexpr double kLeastSeen = 0.5;
-  if (span_.length() < kLeastSeen || readings_ < 2 || longest_wait_s_ < 1) return std::nullopt;
+std::optional<Span> EpisodeFinder::add(const Sample& sample) {
+  constexpr int kLasting = 4;
+  const bool silent = sample.took_s >= 1;
+  const bool decisive =
+      sample.eviction == true || sample.reply == Reply::unreachable || silent || sample.longest_wait_s >= 2.0;
+  if (decisive || sample.dictionary_waiters() > 0) {
+    // The server counts a wait in whole seconds, so it gives only a lower bound for the start.
+    const double waited_s = std::max(sample.longest_wait_s.value_or(0) - 1, 0.0);
+    extend({std::max(last_clear_s_, sample.at_s - waited_s), sample.at_s + sample.took_s});
+    certain_ = certain_ || decisive || observations_ >= kLasting;
+    if (!silent || sample.reply != Reply::answered) return std::nullopt;
+  }
+  return end(sample.at_s, sample.at_s + sample.took_s);
+}
+
+std::optional<Stall> EpisodeFinder::add(const Reading& reading) {
+  if (reading.probe != lock_reading::kProbe) return std::nullopt;
+  if (waiters_in(reading) >= 2) {
+    extend({(last_clear_s_ + reading.at_s) / 2, reading.at_s});
+    // Threads also queue briefly. The server counts a wait in whole seconds, so 1 can be a moment, and both must agree.
+    certain_ = certain_ || (span_.length() >= 0.5 && observations_ >= 2 &&
+                            lookup(reading.values, lock_reading::kLongestWait) >= 1.0);
+    if (detail_of(reading) > detail_of(most_detailed_)) most_detailed_ = reading;
+    return std::nullopt;
+  }
+  std::optional<Stall> stall = open_lock_queue();
+  // Readings come at least once a second here, unless the server went away in between.
+  const std::optional<Span> span = end(std::min(reading.at_s, span_.to_s + 1), reading.at_s);
+  if (!stall || !span) return std::nullopt;
+  stall->duration_s = span->length();
+  stall->ended = true;
+  return stall;
+}
+
+std::optional<Stall> EpisodeFinder::open_lock_queue() const {
+  if (!certain_) return std::nullopt;
   Stall stall{.start_s = span_.from_s,
               .duration_s = span_.length(),
               .cause = Cause::metadata_lock,
-              .evidence = describe_locks(worst_),
+              .evidence = describe_locks(most_detailed_),
               .ended = false,
               .estimated = true};
   stall.evidence.insert(stall.evidence.begin(),
                         fmt::format("Up to {} piled up on a metadata lock; other work may have gone on.",
-                                    count_of(static_cast<std::uint64_t>(waiters_in(worst_)), "thread")));
+                                    count_of(static_cast<std::uint64_t>(waiters_in(most_detailed_)), "thread")));
   return stall;
 }
 

@@ -56,7 +56,7 @@ void StallFinder::observe(const Observations& seen) {
     add({*episode, Source::samples, false});
 
   for (const Reading& reading : seen.readings) {
-    if (auto pile_up = pile_ups_.add(reading)) ended_pile_ups_.push_back(std::move(*pile_up));
+    if (auto queue = lock_queues_.add(reading)) ended_lock_queues_.push_back(std::move(*queue));
   }
 
   if (!silences_.empty()) silences_.pop_back();
@@ -185,7 +185,7 @@ void StallFinder::judge(std::span<const Delay> delays, std::vector<Stall>& stall
 }
 
 std::vector<Stall> StallFinder::decide(double ended_before_s) {
-  std::vector<Stall> stalls = std::exchange(ended_pile_ups_, {});
+  std::vector<Stall> stalls = std::exchange(ended_lock_queues_, {});
   while (!ended_.empty()) {
     Span whole = ended_.front().span;
     auto past = ended_.begin();
@@ -200,7 +200,7 @@ std::vector<Stall> StallFinder::decide(double ended_before_s) {
 
 std::vector<Stall> StallFinder::finish(double end_s) {
   end_s_ = end_s;
-  if (const auto pile_up = std::exchange(pile_ups_, {}).open()) ended_pile_ups_.push_back(*pile_up);
+  if (const auto queue = std::exchange(lock_queues_, {}).open_lock_queue()) ended_lock_queues_.push_back(*queue);
   std::ranges::copy_if(std::exchange(open_, {}), std::back_inserter(ended_),
                        [&](const Delay& delay) { return delay.span.length() >= threshold_s_; });
   std::ranges::sort(ended_, {}, kStart);
@@ -209,18 +209,18 @@ std::vector<Stall> StallFinder::finish(double end_s) {
 
 bool StallFinder::suspects_stall() const {
   const double early_s = std::min(0.4 * threshold_s_, 0.25);
-  return episodes_.suspicious() || pile_ups_.suspicious() ||
+  return episodes_.suspicious() || lock_queues_.suspicious() ||
          std::ranges::any_of(open_, [&](const Delay& delay) { return delay.span.length() >= early_s; });
 }
 
-bool StallFinder::is_stalled() const { return pile_ups_.open() || !certain_among(open_).empty(); }
+bool StallFinder::is_stalled() const { return lock_queues_.open() || !certain_among(open_).empty(); }
 
 std::vector<Span> StallFinder::undecided() const {
   Delays delays = ended_;
   delays.insert(delays.end(), open_.begin(), open_.end());
   std::vector<Span> spans;
   for (const Delay& delay : certain_among(delays)) spans.push_back(delay.span);
-  if (const auto pile_up = pile_ups_.open()) spans.push_back(span_of(*pile_up));
+  if (const auto queue = lock_queues_.open()) spans.push_back(*queue);
   return spans;
 }
 

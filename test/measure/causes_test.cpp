@@ -1,5 +1,6 @@
 #include "dictstorm/measure/causes.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/measure/episodes.h"
 #include "dictstorm/measure/gaps.h"
 #include "dictstorm/probe/status_parser.h"
 #include "dictstorm/result/cure.h"

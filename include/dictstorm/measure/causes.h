@@ -21,22 +21,4 @@ struct Evidence {
 /// it holds the latch, and any other latch only when most samples agree.
 void explain_stall(Stall& stall, const Evidence& evidence);
 
-/// Finds stalls from samples alone, for when there is no load to time them by.
-class EpisodeFinder {
- public:
-  /// Returns an episode when this sample ends one.
-  std::optional<Span> add(const Sample& sample);
-
-  /// The episode that has not ended, if it already counts as a stall.
-  std::optional<Span> open() const;
-
-  bool suspicious() const { return signs_ > 0; }
-
- private:
-  Span span_;
-  double last_clear_s_ = 0;
-  int signs_ = 0;
-  bool certain_ = false;
-};
-
 }  // namespace dictstorm

@@ -11,23 +11,30 @@ namespace dictstorm {
 /// What a reading of the probe `locks` says of the object and its blockers, in sentences.
 std::vector<std::string> describe_locks(const Reading& reading);
 
-/// Finds threads piling up behind a metadata lock. The rest of the server goes on, so the canary is not delayed.
-class PileUpFinder {
+/// Joins consecutive samples or readings that show the same trouble into one span. It finds stalls where no load or
+/// canary can time them.
+class EpisodeFinder {
  public:
-  /// Returns a pile-up when this reading ends one. Other probes' readings are ignored.
+  /// For waits on the dictionary. Returns an episode when this sample ends one.
+  std::optional<Span> add(const Sample& sample);
+  /// For threads that queue on a metadata lock, which does not delay the canary. Other probes' readings are ignored.
   std::optional<Stall> add(const Reading& reading);
 
-  /// The pile-up that has not ended, if it has lasted long enough to be one.
-  std::optional<Stall> open() const;
-
-  bool suspicious() const { return readings_ > 0; }
+  /// The episode that has not ended, if it already counts as a stall.
+  std::optional<Span> open() const { return certain_ ? std::optional(span_) : std::nullopt; }
+  /// Likewise as a stall, for an episode of readings.
+  std::optional<Stall> open_lock_queue() const;
+  bool suspicious() const { return observations_ > 0; }
 
  private:
+  void extend(const Span& seen);
+  std::optional<Span> end(double asked_s, double answered_s);
+
   Span span_;
   double last_clear_s_ = 0;
-  int readings_ = 0;
-  double longest_wait_s_ = 0;
-  Reading worst_;
+  int observations_ = 0;
+  bool certain_ = false;
+  Reading most_detailed_;
 };
 
 }  // namespace dictstorm

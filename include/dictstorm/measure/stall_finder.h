@@ -90,8 +90,8 @@ class StallFinder {
   std::optional<double> natural_gap_s_;
   CanaryCoverage coverage_ = CanaryCoverage::none;
   EpisodeFinder episodes_;
-  PileUpFinder pile_ups_;
-  std::vector<Stall> ended_pile_ups_;
+  EpisodeFinder lock_queues_;
+  std::vector<Stall> ended_lock_queues_;
   Delays ended_;
   Delays open_;
   std::deque<Span> silences_;  ///< Recent spans in which no operation completed; the last is still open.
