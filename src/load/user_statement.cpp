@@ -9,7 +9,7 @@ namespace {
 
 /// The length of the comment that `sql` starts with, or 0. Hints and version comments are SQL, and do not count.
 std::size_t comment_length(std::string_view sql) {
-  if (sql.starts_with('#') || sql.starts_with("-- ")) return std::min(sql.find('\n'), sql.size());
+  if (starts_a_line_comment(sql)) return std::min(sql.find('\n'), sql.size());
   if (!sql.starts_with("/*") || sql.starts_with("/*!") || sql.starts_with("/*+") || sql.starts_with("/*M!")) return 0;
   return std::min(sql.find("*/", 2), sql.size());
 }
@@ -21,14 +21,9 @@ std::string inside_quotes(std::string_view name, char quote) {
 
 bool continues_a_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_$.@", {&c, 1}); }
 
-/// For text that ends inside a string: whether that string has only just been opened.
-bool opens_at_end(std::string_view text) {
-  return text.size() > 1 && text.ends_with('\'') && !text.ends_with("''") && !text.ends_with("\\'");
-}
-
 }  // namespace
 
-bool UserStatement::take_placeholder(std::string_view& sql, char& quote) {
+bool UserStatement::take_placeholder(std::string_view& sql, char quote) {
   constexpr std::uint64_t kLongestString = 1'000'000;
   if (!sql.starts_with('{')) return false;
   const std::size_t close = sql.find_first_of("{} \t\n'\"", 1);
@@ -60,13 +55,7 @@ bool UserStatement::take_placeholder(std::string_view& sql, char& quote) {
     return false;
   }
   sql.remove_prefix(written.size());
-  // Quotes that hold only a {string} are left for it to write, so that it is a whole literal.
-  if (piece.placeholder == Placeholder::text && quote == '\'' && opens_at_end(piece.text) && sql.starts_with('\'') &&
-      !sql.starts_with("''")) {
-    piece.text.pop_back();
-    sql.remove_prefix(1);
-    quote = 0;
-  }
+
   piece.quote = quote;
   piece.stands_alone = quote == 0 && !piece.text.empty() && !continues_a_word(piece.text.back()) &&
                        (sql.empty() || !(continues_a_word(sql.front()) || sql.front() == '{'));
@@ -75,22 +64,25 @@ bool UserStatement::take_placeholder(std::string_view& sql, char& quote) {
 }
 
 UserStatement::UserStatement(std::string_view sql) : pieces_(1) {
-  char quote = 0;
+  const auto take_text = [&](std::string_view& from, std::size_t length) {
+    pieces_.back().text += from.substr(0, length);
+    from.remove_prefix(std::min(length, from.size()));
+  };
   while (!sql.empty()) {
-    if (take_placeholder(sql, quote)) continue;
-    const char c = sql.front();
-    const bool escapes = c == '\\' && quote != 0 && quote != '`';
-    const std::size_t length = std::clamp<std::size_t>(escapes      ? 2
-                                                       : quote == 0 ? comment_length(sql)
-                                                                    : 1,
-                                                       1, sql.size());
-    if (c == quote) {
-      quote = 0;
-    } else if (quote == 0 && (c == '\'' || c == '"' || c == '`')) {
-      quote = c;
+    const char quote = sql.front();
+    if (quote != '\'' && quote != '"' && quote != '`') {
+      if (!take_placeholder(sql, 0)) take_text(sql, std::max<std::size_t>(comment_length(sql), 1));
+      continue;
     }
-    pieces_.back().text += sql.substr(0, length);
-    sql.remove_prefix(length);
+    std::string_view quoted = sql.substr(0, quoted_length(sql, quote != '`'));
+    sql.remove_prefix(quoted.size());
+    // Quotes that hold only a {string} are left for it to write, so that it is a whole literal.
+    std::string_view inside = quoted.substr(1, quoted.size() - 2);
+    if (quoted.starts_with("'{string:") && inside.find('}') + 1 == inside.size() && take_placeholder(inside, 0))
+      continue;
+    while (!quoted.empty()) {
+      if (!take_placeholder(quoted, quote)) take_text(quoted, quoted.front() == '\\' && quote != '`' ? 2 : 1);
+    }
   }
   check_made_up_letters(made_up_letters());
 }

@@ -158,7 +158,7 @@ bool ScriptReader::skip_space_and_comments() {
   while (!text_.empty() && !at(delimiter_)) {
     if (is_space(text_.front())) {
       take(1);
-    } else if (at("#") || (at("--") && (text_.size() == 2 || is_space(text_[2])))) {
+    } else if (starts_a_line_comment(text_)) {
       take_line();
     } else if (version_comment_line_ != 0 && at("*/")) {
       version_comment_line_ = 0;
@@ -198,17 +198,21 @@ bool ScriptReader::take_terminator(const Tokens& statement) {
   return length > 0;
 }
 
-std::size_t ScriptReader::quoted_length(bool backslash_escapes) const {
-  const char quote = text_.front();
-  for (std::size_t index = 1; index < text_.size(); ++index) {
-    const bool doubled = text_[index] == quote && index + 1 < text_.size() && text_[index + 1] == quote;
-    if (doubled || (backslash_escapes && text_[index] == '\\')) {
+std::size_t quoted_length(std::string_view sql, bool backslash_escapes) {
+  const char quote = sql.front();
+  for (std::size_t index = 1; index < sql.size(); ++index) {
+    const bool doubled = sql[index] == quote && index + 1 < sql.size() && sql[index + 1] == quote;
+    if (doubled || (backslash_escapes && sql[index] == '\\')) {
       ++index;
-    } else if (text_[index] == quote) {
+    } else if (sql[index] == quote) {
       return index + 1;
     }
   }
-  throw script_error(line_, fmt::format("the {} quote that opens here is never closed", quote));
+  return std::string_view::npos;
+}
+
+bool starts_a_line_comment(std::string_view sql) {
+  return sql.starts_with('#') || (sql.starts_with("--") && (sql.size() == 2 || is_space(sql[2])));
 }
 
 Token ScriptReader::take_token(Quoting quoting) {
@@ -217,10 +221,10 @@ Token ScriptReader::take_token(Quoting quoting) {
   std::size_t length = 1;
   if (first == '`' || (first == '"' && quoting.ansi_quotes)) {
     token.kind = Token::Kind::quoted_name;
-    length = quoted_length(false);
+    length = quoted_length(text_, false);
   } else if (first == '\'' || first == '"') {
     token.kind = Token::Kind::string;
-    length = quoted_length(quoting.backslash_escapes);
+    length = quoted_length(text_, quoting.backslash_escapes);
   } else if (at("/*+")) {
     length = text_.find("*/", 3) + 2;
   } else if (is_word_character(first)) {
@@ -229,6 +233,8 @@ Token ScriptReader::take_token(Quoting quoting) {
       ++length;
     }
   }
+  if (length == text_.npos)
+    throw script_error(line_, fmt::format("the {} quote that opens here is never closed", first));
   token.text = take(length);
   return token;
 }

@@ -54,7 +54,7 @@ class UserStatement {
     std::uint64_t count = 0;  ///< Of numbers from `low` on, or of a string's letters.
   };
 
-  bool take_placeholder(std::string_view& sql, char& quote);
+  bool take_placeholder(std::string_view& sql, char quote);
 
   std::vector<Piece> pieces_;
   std::vector<std::string> unknown_;

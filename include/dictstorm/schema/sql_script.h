@@ -58,6 +58,11 @@ void refuse_invisible_characters(const Tokens& statement);
 /// as in _binary'...', keeps them: it is written in hexadecimal.
 bool make_utf8(Tokens& statement, Quoting quoting = {});
 
+/// The length of the quoted text that `sql` starts with, quotes included. `npos` if it is never closed.
+std::size_t quoted_length(std::string_view sql, bool backslash_escapes);
+/// Whether `sql` starts with a comment that ends with its line.
+bool starts_a_line_comment(std::string_view sql);
+
 /// Whether a statement that starts with this is for the `mysql` client itself, and never reaches a server.
 bool is_client_command(const Token& first);
 
@@ -82,7 +87,7 @@ class ScriptReader {
   bool is_inside_body(const Tokens& statement);
   bool take_terminator(const Tokens& statement);
   Token take_token(Quoting quoting);
-  std::size_t quoted_length(bool backslash_escapes) const;
+
   void change_delimiter(std::uint64_t line);
 
   /// How far a trigger's or routine's body has got.
