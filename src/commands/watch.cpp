@@ -39,7 +39,12 @@ struct Listeners {
 Options watch_options(WatchSpec& spec) {
   return Options{duration_option("time", "How long to watch (default: until Ctrl-C)", spec.time, 10ms),
                  {"listen", "[HOST:]PORT", "Serve Prometheus metrics at /metrics, on 127.0.0.1 unless a host is given",
-                  [&spec](std::string_view text) { spec.listen = parse_listen_address(text); }},
+                  [&spec](std::string_view text) {
+                    spec.listen = parse_host_and_port(text);
+                    if (!spec.listen)
+                      throw usage_error("'{}' is not a port or HOST:PORT, such as 9488 or 0.0.0.0:9488", text);
+                    if (spec.listen->host.empty()) spec.listen->host = "127.0.0.1";
+                  }},
                  path_option("events", "FILE",
                              "Append a line of JSON for each stall, outage and recovery; - for stdout", spec.events),
                  switch_option("quiet", "Print the stalls, and no line for each second", spec.quiet)} +

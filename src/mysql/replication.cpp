@@ -32,22 +32,4 @@ ReplicaLag read_replica_lag(Connection& connection) {
   return {true, most, "", connected};
 }
 
-Target target_at(std::string_view address, Target like) {
-  const std::size_t colon = address.rfind(':');
-  if (colon == address.npos || contains(address, "/")) {
-    if (!contains(address, "/") && !fs::exists(address))
-      throw usage_error("'{}' is neither a socket's path nor HOST:PORT", address);
-    like.protocol = Protocol::socket;
-    like.host = "localhost";
-    like.socket = address;
-    return like;
-  }
-  const auto port = whole_number<std::uint16_t>(address.substr(colon + 1));
-  if (colon == 0 || port.value_or(0) == 0) throw usage_error("'{}' is neither a socket's path nor HOST:PORT", address);
-  like.protocol = Protocol::tcp;
-  like.host = replace_all(replace_all(address.substr(0, colon), "[", ""), "]", "");
-  like.port = port.value_or(0);
-  return like;
-}
-
 }  // namespace dictstorm

@@ -46,24 +46,13 @@ std::string exposition(const MetricValues& values) {
 
 }  // namespace
 
-ListenAddress parse_listen_address(std::string_view text) {
-  ListenAddress address;
-  const std::size_t colon = text.rfind(':');
-  std::string_view host = text.substr(0, colon == text.npos ? 0 : colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  if (!host.empty()) address.host = host;
-  address.port = whole_number<std::uint16_t>(text.substr(colon + 1)).value_or(0);
-  if (address.port == 0) throw usage_error("'{}' is not a port or HOST:PORT, such as 9488 or 0.0.0.0:9488", text);
-  return address;
-}
-
 struct Exporter::Shared {
   httplib::Server server;
   std::mutex mutex;
   MetricValues values;
 };
 
-Exporter::Exporter(const ListenAddress& address) : shared_(std::make_shared<Shared>()) {
+Exporter::Exporter(const HostAndPort& address) : shared_(std::make_shared<Shared>()) {
   // Each scraper gets a thread, so that an idle one delays no other.
   constexpr std::size_t kMostScrapers = 256;
   constexpr std::size_t kLongestBody = 4096;

@@ -8,7 +8,7 @@ namespace dictstorm {
 struct WatchSpec {
   Duration time{};  ///< 0 for until interrupted.
   SamplingSpec sampling;
-  std::optional<ListenAddress> listen;
+  std::optional<HostAndPort> listen;
   fs::path events;
   bool profile_server = false;
   fs::path profile_folder;

@@ -18,7 +18,4 @@ struct ReplicaLag {
 
 ReplicaLag read_replica_lag(Connection& connection);
 
-/// The server at a socket's path or at HOST:PORT, with the account and the TLS options of `like`.
-Target target_at(std::string_view address, Target like);
-
 }  // namespace dictstorm

@@ -45,4 +45,15 @@ inline std::string suggested_command(std::string_view words, std::string_view fl
   return fmt::format("`dictstorm {}{}`", words, flags);
 }
 
+struct HostAndPort {
+  std::string host;
+  std::uint16_t port = 0;
+};
+
+/// Parses `9104`, `db1:9104` or `[::1]:9104`. Empty if the text is none of those.
+std::optional<HostAndPort> parse_host_and_port(std::string_view text);
+
+/// The server at a socket's path or at HOST:PORT, with the account and the TLS options of `like`.
+Target target_at(std::string_view address, Target like);
+
 }  // namespace dictstorm
