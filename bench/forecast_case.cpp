@@ -59,7 +59,8 @@ class Forecaster {
   }
 
   Outlook predict(const Case& load) const {
-    return outlook_of({kSchemas, tenant_of(shape_), traffic_of(spec_of(load)), {.definitions = load.cache}, costs_});
+    return outlook_of(
+        {kSchemas, traits_of(shape_).tenant, traffic_of(spec_of(load)), {.definitions = load.cache}, costs_});
   }
 
   void build(std::uint64_t schemas) {

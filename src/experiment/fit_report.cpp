@@ -19,7 +19,7 @@ struct Point {
   bool usable() const { return value > 0.0 && tables > 0 && !cut_short; }
 };
 
-struct FittedCurve {
+struct DescribedCurve {
   std::function<double(double)> at;
   std::string description;
 };
@@ -57,8 +57,8 @@ Point point_of(const std::vector<Result>& repeats, const Metric& metric) {
 }
 
 /// The model of the cache, with its costs fitted to these passes.
-std::optional<FittedCurve> fit_model(const std::vector<double>& cached, const std::vector<double>& seconds,
-                                     double cache) {
+std::optional<DescribedCurve> fit_model(const std::vector<double>& cached, const std::vector<double>& seconds,
+                                        double cache) {
   std::vector<TimedPass> passes;
   for (std::size_t index = 0; index < cached.size(); ++index) {
     const double evicted = std::clamp(cached[index] - cache, 0.0, cached[index] / 2);
@@ -66,32 +66,28 @@ std::optional<FittedCurve> fit_model(const std::vector<double>& cached, const st
   }
   const auto costs = fit_costs(passes);
   if (!costs) return std::nullopt;
-  return FittedCurve{
+  return DescribedCurve{
       [costs = *costs, cache](double tables) { return busy_pass_s(costs, tables, cache); },
       fmt::format("The curve is the model's, with {} to free a table and {:.2g} ns more for each other that is cached.",
                   format_seconds(costs->evict_s), costs->scan_s * 1e9)};
 }
 
-std::optional<FittedCurve> fit_curve(Curve curve, const Metric& metric, const std::vector<double>& x,
-                                     const std::vector<double>& y, double cache) {
+std::optional<DescribedCurve> fit_metric(Curve curve, const Metric& metric, const std::vector<double>& x,
+                                         const std::vector<double>& y, double cache) {
   if (curve == Curve::quadratic && metric.name == "eviction_max") return fit_model(x, y, cache);
-  if (curve == Curve::power) {
-    const auto law = fit_power_law(x, y);
-    if (!law) return std::nullopt;
-    return FittedCurve{
-        *law, fmt::format("The fitted curve grows with the number of tables to the power {:.2f}.", law->exponent)};
-  }
-  const auto quadratic = fit_quadratic(x, y);
-  if (!quadratic) return std::nullopt;
+  const auto fitted = fit_curve(curve, x, y);
+  if (!fitted) return std::nullopt;
+  if (curve == Curve::power)
+    return DescribedCurve{
+        *fitted, fmt::format("The fitted curve grows with the number of tables to the power {:.2f}.", fitted->second)};
   constexpr double kStep = 10'000;
-  return FittedCurve{
-      *quadratic,
-      fmt::format("The fitted curve is {} times n plus {} times n squared, for n tens of thousands of tables.",
-                  format_metric(metric.unit, quadratic->linear * kStep),
-                  format_metric(metric.unit, quadratic->square * kStep * kStep))};
+  return DescribedCurve{
+      *fitted, fmt::format("The fitted curve is {} times n plus {} times n squared, for n tens of thousands of tables.",
+                           format_metric(metric.unit, fitted->first * kStep),
+                           format_metric(metric.unit, fitted->second * kStep * kStep))};
 }
 
-std::optional<double> miss_of(const FittedCurve& curve, const Point& point) {
+std::optional<double> miss_of(const DescribedCurve& curve, const Point& point) {
   return point.usable() ? std::optional(curve.at(point.tables) / point.value.value_or(0) - 1) : std::nullopt;
 }
 
@@ -123,8 +119,8 @@ Section describe_fit(const Study& study, const Fit& fit, const StudyResults& res
     x.push_back(point.tables);
     y.push_back(point.value.value_or(0));
   }
-  const auto curve = fit_curve(fit.curve, metric, x, y,
-                               as_real(cache_settings_in(results.front()[step].front().server.variables).definitions));
+  const auto curve = fit_metric(fit.curve, metric, x, y,
+                                as_real(cache_settings_in(results.front()[step].front().server.variables).definitions));
   if (!curve) {
     section.paragraphs.emplace_back(
         "Fewer than two sizes gave a known value above 0, so there is no curve and no forecast.");

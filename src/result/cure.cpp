@@ -62,8 +62,8 @@ std::optional<Costs> fit_costs(std::span<const TimedPass> passes) {
     mean_cached.push_back(pass.cached - pass.evicted / 2);
     scaled.push_back(pass.seconds / pass.evicted * mean_cached.back());
   }
-  const auto fit = fit_quadratic(mean_cached, scaled);
-  return fit ? std::optional(Costs{.evict_s = fit->linear, .scan_s = fit->square}) : std::nullopt;
+  const auto fit = fit_curve(Curve::quadratic, mean_cached, scaled);
+  return fit ? std::optional(Costs{.evict_s = fit->first, .scan_s = fit->second}) : std::nullopt;
 }
 
 }  // namespace dictstorm

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
-#include <cmath>
 #include <numeric>
 
 namespace dictstorm {
@@ -96,34 +95,21 @@ std::optional<Range> difference_interval(const Estimate& left, const Estimate& r
   return Range{difference - margin, difference + margin};
 }
 
-double PowerLaw::operator()(double x) const { return factor * std::pow(x, exponent); }
-
-std::optional<PowerLaw> fit_power_law(std::span<const double> x, std::span<const double> y) {
-  std::vector<double> log_x;
-  std::vector<double> log_y;
+std::optional<FittedCurve> fit_curve(Curve kind, std::span<const double> x, std::span<const double> y) {
+  std::vector<double> line_x;
+  std::vector<double> line_y;
   for (std::size_t index = 0; index < x.size(); ++index) {
     if (x[index] <= 0 || y[index] <= 0) return std::nullopt;
-    log_x.push_back(std::log(x[index]));
-    log_y.push_back(std::log(y[index]));
+    line_x.push_back(kind == Curve::power ? std::log(x[index]) : x[index]);
+    line_y.push_back(kind == Curve::power ? std::log(y[index]) : y[index] / x[index]);
   }
-  const auto line = fit_line(log_x, log_y);
-  return line ? std::optional(PowerLaw{std::exp(line->intercept), line->slope}) : std::nullopt;
-}
-
-std::optional<Quadratic> fit_quadratic(std::span<const double> x, std::span<const double> y) {
-  std::vector<double> each;
-  for (std::size_t index = 0; index < x.size(); ++index) {
-    if (x[index] <= 0 || y[index] <= 0) return std::nullopt;
-    each.push_back(y[index] / x[index]);
-  }
-  const auto line = fit_line(x, each);
+  const auto line = fit_line(line_x, line_y);
   if (!line) return std::nullopt;
-  if (line->slope < 0) return Quadratic{.linear = mean_of(each)};
-  if (line->intercept < 0) {
-    std::ranges::transform(each, x, each.begin(), std::divides());
-    return Quadratic{.square = mean_of(each)};
-  }
-  return Quadratic{line->intercept, line->slope};
+  if (kind == Curve::power) return FittedCurve{kind, std::exp(line->intercept), line->slope};
+  if (line->slope < 0) return FittedCurve{kind, mean_of(line_y), 0};
+  if (line->intercept >= 0) return FittedCurve{kind, line->intercept, line->slope};
+  std::ranges::transform(line_y, x, line_y.begin(), std::divides());
+  return FittedCurve{kind, 0, mean_of(line_y)};
 }
 
 }  // namespace dictstorm

@@ -32,7 +32,6 @@ TEST(ThinnedSeries, StaysBoundedAndKeepsThePeak) {
 TEST(OrderedPass, NoItemStartsBeforeItIsAllowedOrCountsBeforeItIsDone) {
   std::vector<std::atomic<int>> runs(5000);
   std::atomic<std::uint64_t> allowed = 0;
-  Team alone;
   run_pass(
       {.first = 10,
        .end = runs.size(),
@@ -45,13 +44,12 @@ TEST(OrderedPass, NoItemStartsBeforeItIsAllowedOrCountsBeforeItIsDone) {
              EXPECT_LE(limit, done + 16);
              allowed = limit;
            }},
-      alone, {});
+      {}, {});
   EXPECT_EQ(std::accumulate(runs.begin(), runs.end(), 0), 4990);
 }
 
 TEST(OrderedPass, AFailedItemIsNeverCountedAsDone) {
   std::uint64_t last_done = 0;
-  Team alone;
   const OrderedPass pass{.end = 100,
                          .workers = 3,
                          .window = 8,
@@ -60,7 +58,7 @@ TEST(OrderedPass, AFailedItemIsNeverCountedAsDone) {
                                if (item == 40) throw SqlError(1114, "full");
                              },
                          .checkpoint = [&](std::uint64_t done, std::uint64_t) { last_done = done; }};
-  EXPECT_EQ(error_of([&] { run_pass(pass, alone, {}); }), "full");
+  EXPECT_EQ(error_of([&] { run_pass(pass, {}, {}); }), "full");
   EXPECT_EQ(last_done, 40U);
 }
 

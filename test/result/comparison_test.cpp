@@ -97,15 +97,17 @@ TEST(Statistics, WelchsIntervalMatchesTheTables) {
 }
 
 TEST(Statistics, APowerLawIsRecovered) {
-  EXPECT_NEAR(fit_power_law(std::vector{1.0, 2.0, 4.0}, std::vector{3.0, 12.0, 48.0}).value()(10), 300, 1e-6);
+  EXPECT_NEAR(fit_curve(Curve::power, std::vector{1.0, 2.0, 4.0}, std::vector{3.0, 12.0, 48.0}).value()(10), 300, 1e-6);
 }
 
 TEST(Statistics, AQuadraticIsRecoveredAndNeitherCostIsNegative) {
   const std::vector x{1.0, 2.0, 4.0};
-  EXPECT_NEAR(fit_quadratic(x, std::vector{5.0, 14.0, 44.0}).value()(10), 230, 1e-6);
-  EXPECT_THAT(fit_quadratic(x, std::vector{3.0, 4.0, 4.0}).value(), testing::FieldsAre(2, 0));
-  EXPECT_THAT(fit_quadratic(x, std::vector{1.0, 8.0, 64.0}).value(), testing::FieldsAre(0, testing::DoubleEq(7.0 / 3)));
-  EXPECT_FALSE(fit_quadratic(std::vector{2.0, 2.0}, std::vector{1.0, 3.0}));
+  EXPECT_NEAR(fit_curve(Curve::quadratic, x, std::vector{5.0, 14.0, 44.0}).value()(10), 230, 1e-6);
+  EXPECT_THAT(fit_curve(Curve::quadratic, x, std::vector{3.0, 4.0, 4.0}).value(),
+              testing::FieldsAre(Curve::quadratic, 2, 0));
+  EXPECT_THAT(fit_curve(Curve::quadratic, x, std::vector{1.0, 8.0, 64.0}).value(),
+              testing::FieldsAre(Curve::quadratic, 0, testing::DoubleEq(7.0 / 3)));
+  EXPECT_FALSE(fit_curve(Curve::quadratic, std::vector{2.0, 2.0}, std::vector{1.0, 3.0}));
 }
 
 TEST(Statistics, ASeriesIntervalHoldsTheTrueMeanHoweverAlikeItsNeighboursAre) {

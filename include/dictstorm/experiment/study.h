@@ -12,6 +12,7 @@
 #include "dictstorm/commands/run.h"
 #include "dictstorm/mysql/sandbox_settings.h"
 #include "dictstorm/report/document.h"
+#include "dictstorm/result/statistics.h"
 
 namespace dictstorm {
 
@@ -38,9 +39,6 @@ struct Variant {
   std::vector<StudyStep> steps;  ///< Without a `create`, the dataset is built beforehand and copied.
   Texts places;  ///< Where the layout and each setting, library and later mysqld was named, for messages.
 };
-
-enum class Curve : std::uint8_t { power, quadratic };
-constexpr auto names_of(Curve) { return EnumNames<Curve, 2>{{"power", "quadratic"}}; }
 
 /// A curve of a metric against the variants' table counts.
 struct Fit {

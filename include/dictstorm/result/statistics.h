@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
+
+#include "dictstorm/base/names.h"
 
 namespace dictstorm {
 
@@ -30,27 +33,24 @@ struct Range {
 /// Welch's 95% interval for `right.mean - left.mean`; empty if either side has no degrees of freedom.
 std::optional<Range> difference_interval(const Estimate& left, const Estimate& right);
 
-/// y = factor * x^exponent
-struct PowerLaw {
-  double factor = 0;
-  double exponent = 0;
+enum class Curve : std::uint8_t { power, quadratic };
 
-  double operator()(double x) const;
+constexpr auto names_of(Curve) { return EnumNames<Curve, 2>{{"power", "quadratic"}}; }
+
+/// A power curve is `first * x^second`. A quadratic one is `first * x + second * x^2`: a cost for each item, and a cost
+/// for each pair.
+struct FittedCurve {
+  Curve kind = Curve::power;
+  double first = 0;
+  double second = 0;
+
+  double operator()(double x) const {
+    return kind == Curve::power ? first * std::pow(x, second) : (first + second * x) * x;
+  }
 };
 
-/// Least squares on logarithms. Needs two different x, and every value above 0.
-std::optional<PowerLaw> fit_power_law(std::span<const double> x, std::span<const double> y);
-
-/// y = linear * x + square * x^2: a fixed cost for each item, and a cost for each pair.
-struct Quadratic {
-  double linear = 0;
-  double square = 0;
-
-  double operator()(double x) const { return (linear + square * x) * x; }
-};
-
-/// Least squares on y / x. If one cost would be below 0, the other is fitted alone, with every point weighing the same.
-/// Needs what `fit_power_law` does.
-std::optional<Quadratic> fit_quadratic(std::span<const double> x, std::span<const double> y);
+/// Least squares on the logarithms, or for a quadratic curve on y / x. If one of that one's costs would be below 0, the
+/// other is fitted alone. Needs two different x, and every value above 0.
+std::optional<FittedCurve> fit_curve(Curve kind, std::span<const double> x, std::span<const double> y);
 
 }  // namespace dictstorm
