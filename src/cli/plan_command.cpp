@@ -34,10 +34,10 @@ Command plan_command() {
             ShapeRequest request(flags->create.shape);
             std::optional<ServerSession> session;
             if (flags->connection.names_a_server() || !flags->create.shape.like.empty())
-              session.emplace(flags->connection.context(invocation));
+              session = flags->connection.context(invocation).connect();
             flags->outputs.check_paths();
             const auto server = session ? std::optional(session->server) : std::nullopt;
-            if (session) request.read_like(session->connection, session->server);
+            if (session) request.read_like(*session);
             const Shape shape = request.resolve(server ? server->dialect() : Dialect{}, true);
             if (flags->sql) {
               print_script(shape);

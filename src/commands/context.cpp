@@ -33,11 +33,4 @@ void clear_leftovers(const Context& context) {
   restore_abandoned_settings(context.target, context.stop);
 }
 
-ServerSession::ServerSession(const Context& context) : connection(context.target, context.stop) {
-  prepare_session(connection);
-  server = read_server_info(connection);
-  const Grants grants = read_grants(connection, server.is_on("partial_revokes"));
-  server.may_set_globals = grants.allows_everywhere("SUPER") || grants.allows_everywhere("SYSTEM_VARIABLES_ADMIN");
-}
-
 }  // namespace dictstorm

@@ -32,14 +32,14 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeReq
     throw usage_error("--connections is less than the number of ranks");
   std::optional<ServerSession> session;
   try {
-    session.emplace(context);
+    session = context.connect();
   } catch (const SqlError&) {
     // If the template has a mistake too, report that first.
     if (spec.shape.like.empty()) request.resolve({}, false);
     throw;
   }
   const ServerInfo server = session->server;
-  request.read_like(session->connection, server);
+  request.read_like(*session);
   const Shape shape = request.resolve(server.dialect(), context.team.leads() && !context.quiet);
   session.reset();
   Creation creation(ddl_access(context, spec.sampling, spec.reconnect_timeout, spec.max_lag), server, shape,

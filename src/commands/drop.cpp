@@ -27,7 +27,7 @@ Options drop_options(DropSpec& spec) {
 }
 
 Document preview_drop(const Context& context, const DropSpec& spec) {
-  ServerSession session(context);
+  ServerSession session = context.connect();
   const Manifest manifest = require_manifest(session.connection, spec.dataset);
   const Shape& shape = manifest.shape;
   const Verification found = verify(session.connection, session.server, manifest);
@@ -46,7 +46,7 @@ Document preview_drop(const Context& context, const DropSpec& spec) {
 
 Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::path& journal,
                       const std::function<void(const std::string&)>& confirm) {
-  const ServerInfo server = ServerSession(context).server;
+  const ServerInfo server = context.connect().server;
   const DdlAccess access = ddl_access(context, spec.sampling, spec.reconnect_timeout, spec.max_lag);
   DdlSession leader = lock_dataset(access, spec.dataset);
   Result header = result_header("drop", context, server);

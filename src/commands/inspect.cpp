@@ -97,7 +97,7 @@ Options inspect_options(InspectSpec& spec) {
 
 Measured inspect_server(const Context& context, const InspectSpec& spec, const fs::path& journal) {
   require_sampling(spec.sampling);
-  std::optional<ServerSession> session(context);
+  std::optional session(context.connect());
   const ServerInfo server = session->server;
   require_harmless_counting(server.dialect());
   Result header = result_header("inspect", context, server);
@@ -113,7 +113,7 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const f
   std::optional<Costs> costs;
   try {
     const std::string pattern = spec.existing.empty() ? "%" : spec.existing;
-    inventory = take_inventory(session->connection, server, pattern, context.stop);
+    inventory = take_inventory(*session, pattern, context.stop);
     costs = spec.costs.value_or(typical_costs(read_width(session->connection, pattern), server.dialect()));
     session.reset();
     if (inventory->tables)

@@ -128,7 +128,7 @@ void count_entries_for_the_cure(const Context& context, const Shape& shape, Data
   };
   tables.evictable_on_server = tables.cache_entries.value_or(tables.tables) - tables.never_evicted.value_or(0);
   try {
-    ServerSession session(context);
+    ServerSession session = context.connect();
     tables.evictable_on_server = count_evictable_entries(session.connection, is_another) +
                                  (tables.cache_entries ? *tables.evictable_on_server : 0);
   } catch (const Error& error) {
@@ -164,7 +164,7 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
         "this run tries to provoke a stall, and that stops every client of the server. Use a copy, such as a restored "
         "backup; beside production, use inspect or watch.");
   }
-  std::optional<ServerSession> session(context);
+  std::optional session(context.connect());
   const ServerInfo server = session->server;
   WorkloadSpec workload_spec = spec.workload;
   workload_spec.dialect = server.dialect();

@@ -80,8 +80,8 @@ ShapeRequest::ShapeRequest(ShapeSpec spec) : spec_(std::move(spec)) {
   if (!templated) resolve({}, false);
 }
 
-void ShapeRequest::read_like(Connection& connection, const ServerInfo& server) {
-  if (!spec_.like.empty() && template_bytes_.empty()) template_bytes_ = dump_schema(connection, server, spec_.like);
+void ShapeRequest::read_like(ServerSession& session) {
+  if (!spec_.like.empty() && template_bytes_.empty()) template_bytes_ = dump_schema(session, spec_.like);
 }
 
 ShapeRequest ShapeRequest::resized(const Shape& like) const {

@@ -79,7 +79,7 @@ Options status_options(StatusSpec& spec) {
 }
 
 Status dataset_status(const Context& context, const StatusSpec& spec) {
-  ServerSession session(context);
+  ServerSession session = context.connect();
   Connection& connection = session.connection;
   Status status{.result = result_header("status", context, session.server)};
   status.result.complete = true;

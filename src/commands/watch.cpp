@@ -58,7 +58,7 @@ void require_sampling(const SamplingSpec& sampling) {
 
 Measured watch_server(const Context& context, const WatchSpec& spec, const fs::path& journal) {
   require_sampling(spec.sampling);
-  const ServerInfo server = ServerSession(context).server;
+  const ServerInfo server = context.connect().server;
   Result header = result_header("watch", context, server);
   Listeners listeners;
   if (spec.listen) listeners.exporter.emplace(*spec.listen);
@@ -66,8 +66,12 @@ Measured watch_server(const Context& context, const WatchSpec& spec, const fs::p
   const fs::path profile_folder = profile_folder_for(spec.profile_folder, journal);
   if (spec.profile_server) {
     header.settings["profile-server"] = "on";
-    listeners.profiler.emplace([&context] { return ServerSession(context).server.process; }, profile_folder,
-                               context.stop);
+    listeners.profiler.emplace(
+        [&context] {
+          Connection connection(context.target, context.stop);
+          return read_server_info(connection).process;
+        },
+        profile_folder, context.stop);
   }
 
   const bool timed = spec.time > 0s;

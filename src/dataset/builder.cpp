@@ -199,11 +199,7 @@ void Builder::fill(DdlSession& session, Connection& connection, const Batch& bat
   }
 }
 
-void Builder::build(DdlSession& session, const Batch& batch, const std::stop_token& give_up) {
-  build_with({&session, 1}, batch, give_up);
-}
-
-void Builder::build_with(std::span<DdlSession> sessions, const Batch& batch, const std::stop_token& give_up) {
+void Builder::build(std::span<DdlSession> sessions, const Batch& batch, const std::stop_token& give_up) {
   DdlSession& session = sessions.front();
   std::atomic<std::uint64_t> passed = 0;
   session.run(
@@ -228,7 +224,7 @@ void Builder::remake(DdlSession& session, std::uint64_t schema, const std::vecto
   const auto is_wanted = [&](ObjectKind kind, const std::string& name) { return wanted.contains({kind, name}); };
   const bool is_all_gone = missing.size() == shape_.tables + shape_.blueprint.others.size();
   if (is_all_gone && !shape_.blueprint.repeated) {
-    build(session, {schema, 0, shape_.tables}, {});
+    build({&session, 1}, {schema, 0, shape_.tables}, {});
     return;
   }
   std::atomic<std::uint64_t> passed = 0;

@@ -37,7 +37,7 @@ std::vector<std::uint64_t> tables_where(Connection& connection, const Shape& sha
       names.push_back(shape.table_name(batch.first_table + offset));
     connection.for_each_row(
         fmt::format("{} AND table_schema = {} AND table_type <> 'VIEW'",
-                    NameLookup(connection).select("table_name", "tables", "table_name", names), schema),
+                    select_by_name(connection, "table_name", "tables", "table_name", names), schema),
         note);
   }
   std::vector<std::uint64_t> tables;

@@ -102,7 +102,7 @@ void build_tables(const Shape& shape, std::uint64_t from, const CreationSpec& sp
        .window = kBatchesAheadPerConnection * spec.connections,
        .work =
            [&](std::size_t worker, std::uint64_t batch, const std::stop_token& give_up) {
-             builder.build_with(sessions_of(worker), batches.at(batch), give_up);
+             builder.build(sessions_of(worker), batches.at(batch), give_up);
              if (batch % 1024 < share.hosts)
                builder.forget_schemas_below(
                    batches.at(batch - std::min<std::uint64_t>(batch, kBatchesAheadPerConnection * spec.connections))
@@ -233,7 +233,7 @@ void Creation::try_blueprint() {
   const Batch first = Batches(bare, 1).at(0);
   claim(0, first.count);
   try {
-    Builder(bare, server_, first.count, unused).build_with(workers_, first, {});
+    Builder(bare, server_, first.count, unused).build(workers_, first, {});
   } catch (const StepError& error) {
     if (!error.is(ErrorClass::other) && !error.is(ErrorClass::missing) && !error.is(ErrorClass::exists)) throw;
     // Nothing else exists yet, so take it all back: the corrected command is a different shape.
@@ -257,7 +257,7 @@ void Creation::repair() {
   Recorder unused(1, gaps);
   std::optional<DdlSession> session;
   leader_->run([&](Connection& connection, bool) {
-    verify_each(connection, server_, manifest_, [&](std::uint64_t schema, const std::vector<SchemaObject>& missing) {
+    verify(connection, server_, manifest_, [&](std::uint64_t schema, const std::vector<SchemaObject>& missing) {
       const std::string name = manifest_.shape.schema_name(schema);
       log_info("making the missing {} again{}", describe(name, missing.front()),
                missing.size() > 1 ? fmt::format(", and {} more in {}", format_count(missing.size() - 1), name) : "");

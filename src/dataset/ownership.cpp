@@ -101,7 +101,7 @@ std::map<std::string, std::string> pinned_tables(Connection& connection, const S
 }
 
 std::string settings_for_dropping(const ServerInfo& server, const Shape& shape) {
-  return fmt::format("SET NAMES utf8mb4, foreign_key_checks={}",
+  return fmt::format("SET NAMES utf8mb4, time_zone='+00:00', foreign_key_checks={}",
                      !server.dialect().checks_foreign_keys_on_drop() && shape.blueprint.has_foreign_keys ? 0 : 1);
 }
 

@@ -77,6 +77,7 @@ void Removal::run_resumable(DropPass& pass, std::uint64_t end, const Batches* ba
                 [&](std::size_t worker, std::uint64_t item, const std::stop_token& give_up) {
                   (*workers_)[worker].run(
                       [&](Connection& connection, bool) {
+                        (*workers_)[worker].use_settings(settings_for_dropping(server_, manifest_.shape));
                         const std::vector<std::uint64_t> stayed = work(connection, item);
                         recorder_->answered(Clock::now());
                         const std::scoped_lock lock(mutex_);
@@ -121,7 +122,7 @@ std::vector<std::uint64_t> Removal::drop_one_by_one(Connection& connection, std:
 /// A table that has taken one of the dataset's names stays, and the pass over the schemas names it.
 std::vector<std::uint64_t> Removal::own_tables(Connection& connection, const Batch& batch) const {
   const Shape& shape = manifest_.shape;
-  connection.execute("SET time_zone='+00:00'");  // a local time can stand for two moments
+
   std::vector<std::uint64_t> tables = tables_made_by(connection, shape, batch, manifest_.progress.dropping_since);
   std::erase_if(tables, [&](std::uint64_t table) {
     return std::ranges::binary_search(manifest_.progress.foreign_tables, shape.index_of({batch.schema, table}));
@@ -145,7 +146,6 @@ std::vector<std::uint64_t> Removal::drop_tables(Connection& connection, std::uin
     const TimePoint start = Clock::now();
     std::vector<std::uint64_t> referenced;
     try {
-      connection.execute(settings_for_dropping(server_, shape));
       connection.execute(drop_tables_sql(shape, schema, tables));
     } catch (const SqlError& error) {
       if (!is_still_referenced(error)) throw;
@@ -217,6 +217,7 @@ void Removal::revisit_kept_tables() {
   std::set<std::uint64_t> still;
   for (const auto& entry : by_schema) {
     leader_.run([&](Connection& connection, bool) {
+      leader_.use_settings(settings_for_dropping(server_, manifest_.shape));
       for (const std::uint64_t index : drop_tables(connection, entry.first, entry.second)) still.insert(index);
     });
   }

@@ -15,14 +15,9 @@ void note(std::vector<std::string>& names, std::uint64_t& count, std::string des
 
 }  // namespace
 
-Verification verify(Connection& connection, const ServerInfo& server, const Manifest& manifest) {
-  Manifest checked = manifest;
-  if (!checked.progress.dropping) checked.progress.foreign_tables = find_foreign_tables(connection, manifest);
-  return verify_each(connection, server, checked, {});
-}
-
-Verification verify_each(Connection& connection, const ServerInfo& server, const Manifest& manifest,
-                         const std::function<void(std::uint64_t, const std::vector<SchemaObject>&)>& on_missing) {
+Verification verify(Connection& connection, const ServerInfo& server, Manifest manifest,
+                    const std::function<void(std::uint64_t, const std::vector<SchemaObject>&)>& on_missing) {
+  if (!manifest.progress.dropping) manifest.progress.foreign_tables = find_foreign_tables(connection, manifest);
   const Shape& shape = manifest.shape;
   const Ownership ownership(manifest, server);
   // Once a drop has begun, nothing is promised to exist.

@@ -109,7 +109,7 @@ void wait_for_idle_pass(const Context& context) {
 }
 
 Costs measure_costs(const Context& context, const Shape& shape, bool just_started) {
-  ServerSession session(context);
+  ServerSession session = context.connect();
   Connection& connection = session.connection;
   const Dialect dialect = session.server.dialect();
   const Tenant tenant = traits_of(shape).tenant;

@@ -30,8 +30,8 @@ TestBed::TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs,
     refuse_live_server(*theirs, {}, 0);
   }
   if (theirs) {
-    ServerSession session(*theirs);
-    request_.read_like(session.connection, session.server);
+    ServerSession session = theirs->connect();
+    request_.read_like(session);
     for (const char* name : {"table_definition_cache", "table_open_cache", "table_open_cache_instances"})
       sandbox_spec_.settings.emplace(name, session.server.variable(name));
   }
@@ -42,7 +42,7 @@ TestBed::TestBed(const CapacitySpec& spec, const std::optional<Context>& theirs,
     sandbox_->start(sandbox_spec_, stop);
     context_.target = sandbox_->target();
   }
-  ServerSession session(context_);
+  ServerSession session = context_.connect();
   server_ = session.server;
   for (const std::string& sentence :
        sandbox_ ? adjusted_settings(sandbox_spec_.settings, server_.variables) : std::vector<std::string>{})
@@ -97,7 +97,7 @@ void TestBed::build(std::uint64_t schemas) {
   with_server([&](const Context& context) { checked(create_dataset(context, create, request_.resized(wanted), {})); });
   if (effort > 0) seconds_building_ += seconds_since(start);
   effort_built_ += effort;
-  ServerSession session(context_);
+  ServerSession session = context_.connect();
   shape_ = require_manifest(session.connection, shape_.name).shape;
 }
 
@@ -124,7 +124,7 @@ Result TestBed::run(std::uint64_t schemas, Duration time) {
 
 void TestBed::remove_dataset() {
   if (sandbox_) return;
-  if (ServerSession session(context_); !load_manifest(session.connection, shape_.name)) return;
+  if (ServerSession session = context_.connect(); !load_manifest(session.connection, shape_.name)) return;
   log_info("removing the dataset '{}'", shape_.name);
   checked(drop_dataset(context_, {.dataset = shape_.name, .sampling = {.sample_interval = 0s}}, {}));
 }

@@ -29,20 +29,20 @@ SandboxSpec builder_of(const Variant& variant) {
 
 Result timed_restart(const Sandbox& sandbox, const SandboxSpec& spec, const std::string& dataset, Context& context) {
   const Manifest manifest = [&] {
-    ServerSession session(context);
+    ServerSession session = context.connect();
     return require_manifest(session.connection, dataset);
   }();
-  fmt::memory_buffer query;
-  Workload(manifest.shape, {}).render(0, 0, query);
+  Operation query;
+  Workload(manifest.shape, {}).build(0, 0, query);
   const TimePoint start = Clock::now();
   sandbox.shut_down(context.stop);
   const TimePoint stopped = Clock::now();
   sandbox.start(spec, context.stop);
   context.target = sandbox.target();
-  Connection(context.target, context.stop).execute(fmt::to_string(query));
+  Connection(context.target, context.stop).execute(query.statement(0));
   const double first_query_s = seconds_since(stopped);
 
-  const ServerInfo server = ServerSession(context).server;
+  const ServerInfo server = context.connect().server;
   Result result = result_header("restart", context, server);
   result.complete = true;
   result.dataset = summarise(manifest.shape);

@@ -11,11 +11,13 @@ std::shared_ptr<ListedTables> list_tables(Connection& connection, const std::str
   const std::vector<std::string> schemas = user_schemas(connection, pattern);
   walk_schemas(connection, schemas, "listed", [&](const SchemaBatch& batch) {
     std::map<std::pair<std::string, std::string>, std::string> keys;
-    connection.for_each_row(fmt::format("{} AND {}", batch.select("table_schema, table_name", "tables"), kIsATable),
-                            [&](const Row& row) { keys[{row[0], row[1]}]; });
+    connection.for_each_row(
+        fmt::format("{} AND {}",
+                    select_by_name(connection, "table_schema, table_name", "tables", "table_schema", batch), kIsATable),
+        [&](const Row& row) { keys[{row[0], row[1]}]; });
     // The ends of a key on a prefix, or of one that is hashed or descending, could be found only by scanning.
     connection.for_each_row(
-        batch.select("table_schema, table_name, column_name", "statistics") +
+        select_by_name(connection, "table_schema, table_name, column_name", "statistics", "table_schema", batch) +
             " AND index_name = 'PRIMARY' AND seq_in_index = 1 AND sub_part IS NULL AND collation = 'A'",
         [&](const Row& row) {
           if (const auto table = keys.find({row[0], row[1]}); table != keys.end()) table->second = row[2];

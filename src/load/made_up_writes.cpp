@@ -57,11 +57,12 @@ const Column* column_to_update(const TableModel& model) {
 bool try_delete(Pick& pick, Operation& out) {
   const TableModel& model = model_of(pick);
   const Column* counter = find_column(model, &Column::auto_increment);
-  const Column* wide = find_column(model, [](const Column& column) {
+  const bool has_identity = counter != nullptr || has_key(model);
+  const Column* wide = has_identity ? nullptr : find_column(model, [](const Column& column) {
     return column.parent_rows == 0 && column.repeats == 1 && column.type != ColumnType::json &&
            distinct_values(column) >= kFreshRows;
   });
-  if (counter == nullptr && !has_key(model) && wide == nullptr) return false;
+  if (!has_identity && wide == nullptr) return false;
   const auto row = pick.workload.inserted_rows().claim_for_delete(index_of(pick), has_a_narrow_key(model));
   if (!row) return false;
   out.claim = {index_of(pick), row->number};

@@ -71,11 +71,11 @@ std::vector<StatementGuard::Object> StatementGuard::find(const std::set<Qualifie
                  [&](const SchemaBatch& batch) {
                    connection_.for_each_row(
                        fmt::format("{} AND ({})",
-                                   batch.lookup.select(fmt::format("{}, {}", schema_column, fields), view,
-                                                       schema_column, batch.names),
+                                   select_by_name(connection_, fmt::format("{}, {}", schema_column, fields), view,
+                                                  schema_column, batch),
                                    fmt::join(entry.second, " OR ")),
                        [&](const Row& row) { found.push_back({row[0], row[1], row[2], row[3]}); });
-                   return batch.names.size();
+                   return batch.size();
                  });
   }
   return found;

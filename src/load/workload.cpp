@@ -80,8 +80,6 @@ Workload::Workload(Shape shape, WorkloadSpec spec, std::string churn_prefix)
                     unwritten_.begin()->second);
 }
 
-bool Workload::includes(bool (*test)(Kind)) const { return std::ranges::any_of(spec_.mix, test, &Share::kind); }
-
 bool Workload::has(bool OperationType::* trait, bool value) const {
   return std::ranges::any_of(spec_.mix, [&](const Share& part) { return type_of(part.kind).*trait == value; });
 }
@@ -109,13 +107,6 @@ TableId Workload::build(std::size_t part, std::uint64_t number, Operation& opera
   operation.clear();
   type.build(pick, operation);
   return pick.table;
-}
-
-std::uint64_t Workload::render(std::size_t part, std::uint64_t operation, fmt::memory_buffer& sql) const {
-  Operation built;
-  const TableId table = build(part, operation, built);
-  sql = std::move(built.sql);
-  return tables_->index_of(table);
 }
 
 }  // namespace dictstorm

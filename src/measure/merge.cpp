@@ -111,8 +111,7 @@ void merge_stalls(Result& merged, const std::vector<HostResult>& hosts, double t
     stall.start_s = span.from_s;
     stall.duration_s = span.length();
     stall.ended = ended;
-    stall.monotonic_start_s = merged.monotonic_origin_s.value_or(0) + span.from_s;
-    stall.monotonic_end_s = stall.monotonic_start_s + stall.duration_s;
+    stall.set_monotonic_times(merged.monotonic_origin_s.value_or(0));
     merged.stalls.push_back(std::move(stall));
   };
   auto first = leaders.begin();

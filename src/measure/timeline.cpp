@@ -155,8 +155,7 @@ void Timeline::keep_for_merging(Gap gap) {
 
 void Timeline::add_stalls(std::vector<Stall> stalls) {
   for (Stall& stall : stalls) {
-    stall.monotonic_start_s = monotonic_seconds(origin_) + stall.start_s;
-    stall.monotonic_end_s = stall.monotonic_start_s + stall.duration_s;
+    stall.set_monotonic_times(monotonic_seconds(origin_));
     if (spec_.on_stall) spec_.on_stall(stall);
     if (result_.stalls.size() == kMostStalls) {
       ++result_.stalls_omitted;

@@ -150,6 +150,7 @@ struct Connection::State {
   ReplyReader reply;
   bool encrypted;
   std::string flags;
+  std::map<std::string, std::string> constants;
   bool tls_waits = true;
   bool multiple_statements = false;
   Row* column_names = nullptr;  ///< Where `run` is to put them, if anywhere.
@@ -348,6 +349,11 @@ std::vector<std::map<std::string, std::string>> Connection::query_named(std::str
 std::string Connection::value(std::string_view sql) {
   const Rows rows = query(sql);
   return rows.empty() ? "" : rows.front().front();
+}
+
+const std::string& Connection::constant_value(const std::string& sql) {
+  if (!state_->constants.contains(sql)) state_->constants.emplace(sql, value(sql));
+  return state_->constants.at(sql);
 }
 
 std::string Connection::status(std::string_view name) {

@@ -36,7 +36,7 @@ Installation find_installation(const fs::path& mysqld) {
                             trim(asked.errors + asked.output));
   }
   found.version = split(*version, ' ').front();
-  found.mariadb = contains(asked.output, "MariaDB");
+
   return found;
 }
 

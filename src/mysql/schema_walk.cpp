@@ -9,12 +9,12 @@
 
 namespace dictstorm {
 
-NameLookup::NameLookup(Connection& connection)
-    : collation_(connection.value("SELECT COLLATION(table_name) FROM information_schema.tables WHERE table_schema = "
-                                  "'information_schema' AND table_name = 'TABLES'")) {}
-
-std::string NameLookup::select(std::string_view fields, std::string_view view, std::string_view column,
-                               std::span<const std::string> names) const {
+std::string select_by_name(Connection& connection, std::string_view fields, std::string_view view,
+                           std::string_view column, std::span<const std::string> names) {
+  // An index needs the column's own collation, which lower_case_table_names changes.
+  const std::string& collation = connection.constant_value(
+      "SELECT COLLATION(table_name) FROM information_schema.tables WHERE table_schema = 'information_schema' AND "
+      "table_name = 'TABLES'");
   std::vector<std::string> quoted(names.size());
   std::ranges::transform(names, quoted.begin(), quote_string);
   // Otherwise the server may take the caller's conditions for selective, and start from a scan of all its indexes.
@@ -25,7 +25,7 @@ std::string NameLookup::select(std::string_view fields, std::string_view view, s
       "{} (SELECT {} AS name UNION ALL SELECT {}) wanted STRAIGHT_JOIN information_schema.{} WHERE {} = "
       "CONVERT(wanted.name USING utf8) COLLATE {}",
       head, quoted[0], fmt::join(std::span(quoted).subspan(1), " UNION ALL SELECT "), view, column,
-      quote_identifier(collation_));
+      quote_identifier(collation));
 }
 
 SchemaProgress::SchemaProgress(std::string verb, std::uint64_t schemas, TimePoint start)
@@ -55,14 +55,13 @@ std::vector<std::string> user_schemas(Connection& connection, const std::string&
 
 void walk_schemas(Connection& connection, std::span<const std::string> schemas, const std::string& verb,
                   const std::function<std::size_t(const SchemaBatch&)>& visit) {
-  const NameLookup lookup(connection);
   SchemaProgress progress(verb, schemas.size(), Clock::now());
   constexpr std::size_t kTablesAtOnce = 2000;
   // Without a data dictionary, the server avoids reading every schema only if the condition names just one.
   const std::size_t most = connection.dialect().has_data_dictionary() ? 500 : 1;
   for (std::size_t count = 1; !schemas.empty();) {
     const auto batch = schemas.first(std::min(count, schemas.size()));
-    const std::size_t tables = visit({batch, lookup});
+    const std::size_t tables = visit(batch);
     if (const auto line = progress.advance(batch.size(), tables, Clock::now())) log_line(*line);
     schemas = schemas.subspan(batch.size());
     count = std::clamp<std::size_t>(count * kTablesAtOnce / (tables + 1), 1, std::min(4 * count, most));

@@ -57,9 +57,7 @@ ServerInfo read_server_info(Connection& connection) {
     if (is_recorded(variable.first, variable.second)) server.variables.insert(variable);
   }
   server.version = server.variable("version");
-  const Dialect dialect = dialect_of(server.version);
-  server.version_number = dialect.version;
-  server.mariadb = dialect.mariadb;
+
   locate(connection, std::move(all), server);
   return server;
 }
@@ -68,6 +66,14 @@ void prepare_session(Connection& connection) {
   connection.execute(
       "SET NAMES utf8mb4, sql_mode='NO_ENGINE_SUBSTITUTION', autocommit=1, foreign_key_checks=1, "
       "sql_quote_show_create=1, sql_safe_updates=0, sql_select_limit=18446744073709551615");
+}
+
+ServerSession::ServerSession(const Target& target, const std::stop_token& stop)
+    : connection(target, stop), grants({}, false) {
+  prepare_session(connection);
+  server = read_server_info(connection);
+  grants = read_grants(connection, server.is_on("partial_revokes"));
+  server.may_set_globals = grants.allows_everywhere("SUPER") || grants.allows_everywhere("SYSTEM_VARIABLES_ADMIN");
 }
 
 }  // namespace dictstorm

@@ -82,7 +82,7 @@ std::map<std::string, SchemaTables> read_tables(Connection& connection, const Sc
   std::map<std::string, SchemaTables> schemas;
   if (!connection.dialect().has_data_dictionary()) {
     // This reads only the start of each table's file. information_schema would load it into the definition cache.
-    for (const std::string& schema : batch.names) {
+    for (const std::string& schema : batch) {
       connection.for_each_row("SHOW FULL TABLES FROM " + quote_identifier(schema), [&](const Row& row) {
         if (!is_one_of(row[1], {"VIEW", "SEQUENCE"})) schemas[schema][row[0]] = special.traits_of(schema, row[0]);
       });
@@ -90,12 +90,14 @@ std::map<std::string, SchemaTables> read_tables(Connection& connection, const Sc
     return schemas;
   }
   // The server keeps no list of these, so one query for all schemas would read every index that it has.
-  special.note(
-      connection,
-      batch.select("table_schema, table_name", "statistics") + " AND index_type = 'FULLTEXT' AND seq_in_index = 1",
-      mark_fulltext_index);
+  special.note(connection,
+               select_by_name(connection, "table_schema, table_name", "statistics", "table_schema", batch) +
+                   " AND index_type = 'FULLTEXT' AND seq_in_index = 1",
+               mark_fulltext_index);
   connection.for_each_row(
-      fmt::format("{} AND {}", batch.select("table_schema, table_name, engine", "tables"), kIsATable),
+      fmt::format("{} AND {}",
+                  select_by_name(connection, "table_schema, table_name, engine", "tables", "table_schema", batch),
+                  kIsATable),
       [&](const Row& row) {
         TableTraits& traits = schemas[row[0]][row[1]] = special.traits_of(row[0], row[1]);
         traits.innodb = equals_ignoring_case(row[2], "InnoDB");
@@ -133,17 +135,16 @@ void require_harmless_counting(const Dialect& dialect) {
       "counted. The watch command is safe on this server.");
 }
 
-Inventory take_inventory(Connection& connection, const ServerInfo& server, const std::string& pattern,
-                         const std::stop_token& stop) {
+Inventory take_inventory(ServerSession& session, const std::string& pattern, const std::stop_token& stop) {
   // At this pace the queries take a tenth of a core. A very large server would take hours, so later it only rests twice
   // as long as it works.
   constexpr double kTablesASecond = 4000;
   constexpr Duration kLongestAtThatPace = 45s;
   const TimePoint start = Clock::now();
-  const Dialect dialect = server.dialect();
+  Connection& connection = session.connection;
   std::vector<std::string_view> missing;
-  const Grants grants = read_grants(connection, server.is_on("partial_revokes"));
-  if (!sees_every_table(grants)) missing.emplace_back("REFERENCES");
+
+  if (!sees_every_table(session.grants)) missing.emplace_back("REFERENCES");
   const std::vector<std::string> wanted = user_schemas(connection, pattern);
   if (wanted.empty() && missing.empty() && pattern != "%")
     throw environment_error(
@@ -151,7 +152,7 @@ Inventory take_inventory(Connection& connection, const ServerInfo& server, const
         pattern);
 
   SpecialTables special;
-  if (dialect.has_data_dictionary() || grants.allows_everywhere("PROCESS")) {
+  if (connection.dialect().has_data_dictionary() || session.grants.allows_everywhere("PROCESS")) {
     note_for_whole_server(connection, special);
   } else {
     missing.emplace_back("PROCESS");

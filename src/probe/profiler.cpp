@@ -54,14 +54,15 @@ std::vector<Stack> fold_stacks(std::string_view script, double from_s, double to
   return stacks;
 }
 
-std::string to_folded(const std::vector<Stack>& stacks) {
+void write_folded_stacks(const fs::path& folder, std::size_t stall, const std::vector<Stack>& stacks) {
   std::string folded;
   for (const Stack& stack : stacks) folded += fmt::format("{} {}\n", stack.frames, stack.samples);
-  return folded;
+  write_file(folder / fmt::format("stall-{}.folded", stall + 1), folded);
 }
 
-Profiler::Profiler(std::optional<int> server_process, const fs::path& folder, const std::stop_token& stop)
-    : folder_(folder) {
+Profiler::Profiler(std::optional<int> server_process, const fs::path& folder, const std::stop_token& stop,
+                   bool keeps_files)
+    : folder_(folder), keeps_files_(keeps_files) {
   const auto perf = find_program("perf");
   if (!perf) {
     throw environment_error(
@@ -91,6 +92,13 @@ Profiler::Profiler(std::optional<int> server_process, const fs::path& folder, co
   }
 }
 
+Profiler::~Profiler() {
+  recording_.reset();
+  if (keeps_files_) return;
+  std::error_code ignored;
+  for (const fs::path& path : {folder_ / "perf.data", folder_ / "perf.log", folder_}) fs::remove(path, ignored);
+}
+
 void Profiler::finish(std::vector<Stall>& stalls, const std::stop_token& stop) {
   if (!recording_) return;
   recording_->signal(SIGINT);
@@ -117,7 +125,7 @@ void Profiler::finish(std::vector<Stall>& stalls, const std::stop_token& stop) {
     stacks = fold_stacks(script.output, stalls[index].monotonic_start_s, stalls[index].monotonic_end_s);
     Stack rest{.frames = "[other stacks]"};
     for (std::size_t rank = kStacksInResult; rank < stacks.size(); ++rank) rest.samples += stacks[rank].samples;
-    write_file(folded_stacks_file(folder_, index), to_folded(stacks));
+    if (keeps_files_) write_folded_stacks(folder_, index, stacks);
     stacks.resize(std::min(stacks.size(), kStacksInResult));
     if (rest.samples > 0) stacks.push_back(rest);
   }

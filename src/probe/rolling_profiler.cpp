@@ -21,7 +21,8 @@ RollingProfiler::RollingProfiler(std::function<std::optional<int>()> find_server
 }
 
 std::unique_ptr<Profiler> RollingProfiler::start_recording() {
-  auto recording = std::make_unique<Profiler>(find_server_(), folder_of(recordings_ + 1), stop_);
+  auto recording = std::make_unique<Profiler>(
+      find_server_(), folder_ / fmt::format("recording-{}", (recordings_ + 1) % 2), stop_, false);
   ++recordings_;
   return recording;
 }
@@ -42,7 +43,7 @@ void RollingProfiler::roll(const std::stop_token& done) {
     const bool is_due = !waiting_.empty() || !recording_ || age > kUsualRecording;
     lock.unlock();
     if (!is_due || (stalled_ && age < kLongestRecording)) continue;
-    const std::uint64_t old_number = recordings_;
+
     std::unique_ptr<Profiler> old = std::move(recording_);
     try {
       recording_ = start_recording();
@@ -54,12 +55,12 @@ void RollingProfiler::roll(const std::stop_token& done) {
     started = Clock::now();
     // A stall that began before the new recording is complete only in the old one, and is noted a little after it ends.
     while (sleep_for(kNotingDelay, done) && stalled_ && Clock::now() - started < kLongestRecording) continue;
-    end_recording(std::move(old), old_number, started);
+    end_recording(std::move(old), started);
   }
-  end_recording(std::move(recording_), recordings_, Clock::now());
+  end_recording(std::move(recording_), Clock::now());
 }
 
-void RollingProfiler::end_recording(std::unique_ptr<Profiler> recording, std::uint64_t number, TimePoint until) {
+void RollingProfiler::end_recording(std::unique_ptr<Profiler> recording, TimePoint until) {
   std::unique_lock lock(mutex_);
   const auto later = std::ranges::find_if(
       waiting_, [&](const Stall& stall) { return stall.monotonic_start_s >= monotonic_seconds(until); });
@@ -72,11 +73,7 @@ void RollingProfiler::end_recording(std::unique_ptr<Profiler> recording, std::ui
     if (!stop_.stop_requested()) log_warning("some stalls have no stacks: {}", error.what());
   }
   recording.reset();
-  std::error_code ignored;
-  for (const char* name : {"perf.data", "perf.log"}) fs::remove(folder_of(number) / name, ignored);
-  for (std::size_t index = 0; index < stalls.size(); ++index)
-    fs::remove(folded_stacks_file(folder_of(number), index), ignored);
-  fs::remove(folder_of(number), ignored);
+
   std::ranges::move(stalls, std::back_inserter(profiled_));
   std::ranges::sort(profiled_, std::greater(), &Stall::duration_s);
   profiled_.resize(std::min(profiled_.size(), kMostProfiled));
@@ -88,7 +85,7 @@ void RollingProfiler::finish(std::vector<Stall>& stalls) {
     const auto stall = std::ranges::find(stalls, profiled.monotonic_start_s, &Stall::monotonic_start_s);
     if (stall == stalls.end() || profiled.stacks.empty()) continue;
     stall->stacks = std::move(profiled.stacks);
-    write_file(folded_stacks_file(folder_, stall - stalls.begin()), to_folded(stall->stacks));
+    write_folded_stacks(folder_, stall - stalls.begin(), stall->stacks);
   }
 }
 

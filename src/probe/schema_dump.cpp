@@ -49,8 +49,7 @@ class Dump {
   std::string text_ = fmt::format("DELIMITER {}\n", kDelimiter);
 };
 
-void warn_about_hidden_objects(Connection& connection, const ServerInfo& server, const std::string& schema) {
-  const Grants grants = read_grants(connection, server.is_on("partial_revokes"));
+void warn_about_hidden_objects(const Grants& grants, const std::string& schema) {
   if (!grants.allows("SELECT", schema))
     log_warning("without SELECT on all of {}, some of its tables may be hidden, and left out", schema);
   if (!grants.allows("TRIGGER", schema))
@@ -61,14 +60,15 @@ void warn_about_hidden_objects(Connection& connection, const ServerInfo& server,
 
 }  // namespace
 
-std::string dump_schema(Connection& connection, const ServerInfo& server, const std::string& schema) {
+std::string dump_schema(ServerSession& session, const std::string& schema) {
+  Connection& connection = session.connection;
   const Rows found = connection.query(
       "SELECT schema_name, default_character_set_name, default_collation_name FROM information_schema.schemata WHERE "
       "schema_name = " +
       quote_string(schema));
   if (found.empty()) throw environment_error("--like: there is no schema {} that this account can see", schema);
   const std::string& name = found[0][0];
-  warn_about_hidden_objects(connection, server, name);
+  warn_about_hidden_objects(session.grants, name);
   connection.execute("SET sql_quote_show_create=1");
   Dump dump(connection, name);
   dump.add(

@@ -3,7 +3,7 @@
 namespace dictstorm {
 
 TEST(Outputs, NoneReplacesAnInputOfAnyKindByAnyPathOrLink) {
-  const TestServer& server = TestServer::shared();
+  const TestServer& server = dictstorm::server();
   const fs::path sql = scratch_file("input.sql", "CREATE TABLE a (i INT)");
   const fs::path included = scratch_file("included.cnf", "[client]\nuser=root\n");
   const fs::path options = scratch_file("input.cnf", "!include " + included.string() + "\n");
@@ -22,7 +22,7 @@ TEST(Outputs, NoneReplacesAnInputOfAnyKindByAnyPathOrLink) {
 }
 
 TEST(Outputs, KeepTheirModeAndAFinishedCreateKeepsItsMeasurements) {
-  const TestServer& server = TestServer::shared();
+  const TestServer& server = dictstorm::server();
   const fs::path out = scratch_file("private.json", "old");
   constexpr fs::perms kPrivate = fs::perms::owner_read | fs::perms::owner_write;
   fs::permissions(out, kPrivate);

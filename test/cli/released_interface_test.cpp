@@ -40,14 +40,14 @@ TEST(ReleasedInterface, EachCommandKeepsItsFlagsAndTheirValues) {
 }
 
 TEST(ReleasedInterface, AResultKeepsItsKeysAndEachMetricItsName) {
-  const TestServer& server = TestServer::shared();
+  const TestServer& server = dictstorm::server();
   ASSERT_THAT(server.run("create --dataset released --schemas 1 --tables 2"), Succeeds());
   Result result = server.measure("run --dataset released --time 1 --rate 50 --fail-if errors>0");
   // What a healthy run leaves empty.
-  result.errors.emplace_back();
+  result.load.errors.emplace_back();
   result.stalls.push_back({.evidence = {""}, .stacks = {{}}});
-  result.slowdowns.emplace_back();
-  result.cure.emplace();
+  result.load.slowdowns.emplace_back();
+  result.estimates.cure.emplace();
   std::set<std::string> keys;
   collect_keys(Json::parse(result_to_json(result)), "", keys);
   EXPECT_THAT(keys, testing::IsSupersetOf(lines_of("released-result-keys.txt")));
@@ -68,7 +68,7 @@ TEST(ReleasedInterface, TheExitCodesKeepTheirMeanings) {
   EXPECT_EQ(dictstorm({"report", stored, "--fail-if", "stall_max>300ms"}).exit_code, 1);
   EXPECT_EQ(dictstorm({"report", "absent.json"}).exit_code, 2);
   EXPECT_EQ(dictstorm({"status", "--no-defaults", "-S", scratch("none.sock")}).exit_code, 3);
-  Background watch(TestServer::shared().command("watch"));
+  Background watch(server().command("watch"));
   watch.wait_for("[   1s]");
   watch.signal(SIGINT);
   EXPECT_EQ(watch.wait(), 130);

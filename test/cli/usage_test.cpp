@@ -84,7 +84,7 @@ TEST(Explain, PrintsTheFixedKeys) {
 TEST(Plan, PointsOutWasteAndItsSqlBuildsTheDataset) {
   EXPECT_THAT(dictstorm(words("plan --schemas 25M --tables 40")),
               AllOf(Exits(0, "1,000,000,000 tables"), Exits(0, "--schemas-per-tablespace 25")));
-  const TestServer& server = TestServer::shared();
+  const TestServer& server = dictstorm::server();
   server.execute(
       dictstorm(words("plan --dataset printed --schemas 3 --tables 2 --schemas-per-tablespace 2 --rows 4 --sql"))
           .output);

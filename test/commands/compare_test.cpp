@@ -35,7 +35,7 @@ TEST(Compare, OnlyWorseExitsOne) {
 }
 
 TEST(Gates, ARunThatOnlyFailedOrWasCutShortPassesNone) {
-  const TestServer& server = TestServer::shared();
+  const TestServer& server = dictstorm::server();
   ASSERT_THAT(server.run("create --dataset gated --schemas 1 --tables 1"), Succeeds());
   EXPECT_THAT(server.run("run --dataset gated --time 0.2 --allow-writes --sql {tabel} --pareto-h 0.1 --out failed.json "
                          "--junit failed.xml"),

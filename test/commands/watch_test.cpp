@@ -45,7 +45,7 @@ std::vector<Json> events_in(const fs::path& path) {
 }  // namespace
 
 TEST(Watch, OnlyReadsAndTimesAFreezeWithTheCanary) {
-  const TestServer& server = TestServer::shared();
+  const TestServer& server = dictstorm::server();
   double frozen_s = 0;
   const Words writing = server.statements_that_write([&] {
     Background watch(server.command("watch --time 3 --stall-threshold 300ms --out watched.json"));
@@ -62,7 +62,7 @@ TEST(Watch, OnlyReadsAndTimesAFreezeWithTheCanary) {
 }
 
 TEST(Watch, NamesThePileUpsBlockerAndObjectAndNoLiteral) {
-  const TestServer& server = TestServer::shared();
+  const TestServer& server = dictstorm::server();
   server.execute("CREATE DATABASE piled; CREATE TABLE piled.orders (id INT PRIMARY KEY, card TEXT)");
   Background watch(
       server.command("watch --time 5 --stall-threshold 400ms --out piled.json --html piled.html --events piled.jsonl"));
@@ -152,7 +152,7 @@ TEST(Watch, SendsNoQueryThatLeftoverCompressionStatisticsMakeCostlyAndShowsSetti
   Result result;
   for (const TestServer::Logged& entry : server.general_log([&] { result = server.measure("watch --time 0.5"); }))
     EXPECT_THAT(entry.text, Not(HasSubstr("CMP_PER_INDEX")));
-  EXPECT_EQ(result.probes.at("canary").state, ProbeState::ok);
+  EXPECT_EQ(result.observed.probes.at("canary").state, ProbeState::ok);
 
   Background watch(server.command("watch --out restarted.json"));
   watch.wait_for("[   1s]");

@@ -18,12 +18,12 @@ TEST(Servers, EveryCommandWorksWithLowerCaseTableNames) {
         "drop --yes --dataset copy"}) {
     EXPECT_THAT(server.run(line), Succeeds()) << line;
   }
-  EXPECT_EQ(server.measure("inspect --time 0.2").inventory.value().never_evicted, 4U);
+  EXPECT_EQ(server.measure("inspect --time 0.2").inspection.inventory.value().never_evicted, 4U);
   EXPECT_EQ(server.census("storm"), "0 schemas, 0 tables, 0 tablespaces");
 }
 
 TEST(Servers, AnAccountLikeRdsMasterUserIsToldTheLayoutBeforeAnythingIsMade) {
-  const TestServer& server = TestServer::shared();
+  const TestServer& server = dictstorm::server();
   server.execute(
       "CREATE USER master; GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, RELOAD, PROCESS, REFERENCES, INDEX, "
       "ALTER, EVENT, TRIGGER, ALTER ROUTINE ON *.* TO master");
@@ -57,7 +57,7 @@ TEST(Servers, AdviceFitsAReplicaPartialRevokesAndACappedTablespace) {
 }
 
 TEST(Servers, AClustersPassingErrorsAreRiddenOut) {
-  DdlSession session({TestServer::shared().sandbox().target(), {}, 1min}, "", 0s, "");
+  DdlSession session({server().sandbox().target(), {}, 1min}, "", 0s, "");
   std::vector<int> errors{3101, 3100, 1047};
   session.run([&](Connection& connection, bool) {
     if (errors.empty()) return;

@@ -18,8 +18,8 @@ class Writes : public testing::Test {
 
   Result write(const std::string& more = "") {
     Result result = server_->measure("run --dataset w --mix write --time 0.7" + more);
-    EXPECT_EQ(result.totals.errors, 0U) << result.errors.at(0).message;
-    EXPECT_GT(result.kinds.at("write").rows_changed, 0U);
+    EXPECT_EQ(result.totals.errors, 0U) << result.load.errors.at(0).message;
+    EXPECT_GT(result.load.kinds.at("write").rows_changed, 0U);
     return result;
   }
 
@@ -48,7 +48,7 @@ class Writes : public testing::Test {
   }
 
   std::optional<TestServer> mariadb_;
-  const TestServer* server_ = &TestServer::shared();
+  const TestServer* server_ = &server();
 };
 
 }  // namespace
@@ -61,7 +61,7 @@ TEST_F(Writes, DeleteOnlyWhatTheRunInserted) {
   EXPECT_GT(server_->status("Innodb_rows_deleted"), deleted);
   EXPECT_EQ(count("ticket WHERE code = 'zzz' OR LENGTH(code) <= 4"), 1001U);
   const std::uint64_t left = count("ticket");
-  EXPECT_EQ(server_->measure("run --dataset w --mix delete --time 0.2").kinds.at("delete").rows_changed, 0U);
+  EXPECT_EQ(server_->measure("run --dataset w --mix delete --time 0.2").load.kinds.at("delete").rows_changed, 0U);
   EXPECT_EQ(count("ticket"), left);
 }
 

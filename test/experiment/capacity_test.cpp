@@ -36,7 +36,7 @@ TEST(Capacity, MeasuresOnTheirServerRestoresItResumesAndLeavesNothing) {
   const Result result = load_result(scratch("capacity.json"));
   EXPECT_FALSE(result.capacity.value().confirmed);
   EXPECT_EQ(result.server.variables.at("table_definition_cache"), "2000");
-  EXPECT_EQ(result.costs.value().basis, Basis::measured);
+  EXPECT_EQ(result.estimates.costs.value().basis, Basis::measured);
   EXPECT_THAT(try_read(scratch("capacity.html")).value(), HasSubstr("Stall against tenants"));
 
   EXPECT_THAT(dictstorm(words("plan --schemas 200 --tables 1000 --rate 1500 --costs capacity.json")),
@@ -48,7 +48,8 @@ TEST(Capacity, ARateThatTheServerCannotReachIsSaid) {
       dictstorm(words(
           "capacity --tables 20 --max-schemas 2 --rate 5M --time 0.5 --fail-if peak_memory>100M --costs absent.json")),
       Exits(2, "absent.json"));
-  write_file(scratch("costs.json"), result_to_json({.costs = Costs{.evict_s = 1e-5, .bytes_per_entry = 25'000}}));
+  write_file(scratch("costs.json"),
+             result_to_json({.estimates = {.costs = Costs{.evict_s = 1e-5, .bytes_per_entry = 25'000}}}));
   EXPECT_THAT(dictstorm(words("capacity --tables 20 --max-schemas 2 --rate 5M --time 0.5 --fail-if peak_memory>100M "
                               "--costs costs.json --dir new/folder")),
               AllOf(Exits(3, "Lower --rate"), Exits(3, "Nothing was left")));
@@ -58,20 +59,20 @@ TEST(Capacity, ARateThatTheServerCannotReachIsSaid) {
 TEST(Outlook, PlanAndInspectLabelItAndItsCosts) {
   EXPECT_THAT(dictstorm(words("plan --schemas 200 --tables 1000 --rate 1500 --out plan.json")),
               AllOf(Exits(0, "an estimate"), Exits(0, "typical"), Exits(0, "523 such tenants")));
-  const Outlook outlook = load_result(scratch("plan.json")).outlook.value();
+  const Outlook outlook = load_result(scratch("plan.json")).estimates.outlook.value();
   EXPECT_EQ(outlook.basis, Basis::typical);
   EXPECT_THAT(outlook.stall_s,
               AllOf(testing::Gt(outlook.stall_low_s), testing::Lt(outlook.stall_high_s), testing::Gt(2)));
   ASSERT_THAT(dictstorm(words("plan --schemas 200 --tables 1000 --rate 1500 --cache 220k --out plan.json")),
               Succeeds());
-  EXPECT_EQ(load_result(scratch("plan.json")).outlook.value().stall_s, 0);
+  EXPECT_EQ(load_result(scratch("plan.json")).estimates.outlook.value().stall_s, 0);
 
-  const TestServer& server = TestServer::shared();
+  const TestServer& server = dictstorm::server();
   ASSERT_THAT(server.run("create --dataset growing --schemas 2 --tables 10"), Succeeds());
   const Outlook grown =
-      server.measure(R"(inspect --time 0.2 --existing growing\__ --grow 5000 --rate 0.3)").outlook.value();
+      server.measure(R"(inspect --time 0.2 --existing growing\__ --grow 5000 --rate 0.3)").estimates.outlook.value();
   ASSERT_THAT(server.run("plan --schemas 10000 --tables 10 --rate 1500 --out plan.json"), Succeeds());
-  EXPECT_NEAR(grown.stall_s, load_result(scratch("plan.json")).outlook.value().stall_s, 1e-3);
+  EXPECT_NEAR(grown.stall_s, load_result(scratch("plan.json")).estimates.outlook.value().stall_s, 1e-3);
 }
 
 TEST(Capacity, SaysAtOnceThatItsSandboxDiedAndKeepsTheLog) {
@@ -88,7 +89,8 @@ TEST(Capacity, SaysAtOnceThatItsSandboxDiedAndKeepsTheLog) {
 
 TEST(Capacity, OnlyReadsTheServerThatHasTheShape) {
   server().execute("CREATE DATABASE model_shop; CREATE TABLE model_shop.orders (id INT PRIMARY KEY)");
-  write_file(scratch("costs.json"), result_to_json({.costs = Costs{.evict_s = 1e-5, .bytes_per_entry = 25'000}}));
+  write_file(scratch("costs.json"),
+             result_to_json({.estimates = {.costs = Costs{.evict_s = 1e-5, .bytes_per_entry = 25'000}}}));
   Finished finished;
   EXPECT_THAT(server().statements_that_write([&] {
     finished = server().run(

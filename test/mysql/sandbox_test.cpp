@@ -34,7 +34,7 @@ TEST(SandboxCommand, LeavesAFolderWithoutTheMarkerAlone) {
 }
 
 TEST(SandboxCommand, SignalsNoProcessButItsOwn) {
-  const TestServer& other = TestServer::shared();
+  const TestServer& other = server();
   const fs::path folder =
       scratch_file("stale/mysqld.pid", std::to_string(other.sandbox().process().value())).parent_path();
   write_marker(folder, {});

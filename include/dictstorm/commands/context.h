@@ -19,6 +19,7 @@ struct Context {
   bool quiet = false;        ///< No line for each second.
   bool allow_live = false;   ///< The user has allowed it, or the server is dictstorm's own.
 
+  ServerSession connect() const { return {target, stop}; }
   Context with_stop(std::stop_token other) const {
     Context copy = *this;
     copy.stop = std::move(other);
@@ -34,13 +35,5 @@ Option pattern_option(std::string help, std::string& pattern);
 /// Takes back what a killed dictstorm left on the server: changed settings, and a sweep's statement. If the server
 /// cannot be reached, the command itself will say so.
 void clear_leftovers(const Context& context);
-
-/// A session for dictstorm's own questions, and what it says of the server.
-struct ServerSession {
-  explicit ServerSession(const Context& context);
-
-  Connection connection;
-  ServerInfo server;
-};
 
 }  // namespace dictstorm

@@ -29,7 +29,7 @@ class ShapeRequest {
   Shape resolve(Dialect dialect, bool log_notes) const;
 
   /// Reads the template of `--like` from a server, unless that has been done. It must come before `resolve`.
-  void read_like(Connection& connection, const ServerInfo& server);
+  void read_like(ServerSession& session);
 
   /// The same tables in another number and layout.
   ShapeRequest resized(const Shape& like) const;

@@ -20,10 +20,8 @@ class Builder {
   Builder(const Shape& shape, const ServerInfo& server, std::uint64_t maybe_made, Recorder& recorder)
       : shape_(shape), server_(server), maybe_made_(maybe_made), recorder_(recorder) {}
 
-  void build(DdlSession& session, const Batch& batch, const std::stop_token& give_up);
-
-  /// Likewise, with the first session. The others help with those of a template's tables that are independent.
-  void build_with(std::span<DdlSession> sessions, const Batch& batch, const std::stop_token& give_up);
+  /// Makes a batch with the first session. The others help with those of a template's tables that are independent.
+  void build(std::span<DdlSession> sessions, const Batch& batch, const std::stop_token& give_up);
 
   /// Makes the objects of a finished schema that have gone since, with their rows, and leaves the rest as it is.
   void remake(DdlSession& session, std::uint64_t schema, const std::vector<SchemaObject>& missing);

@@ -56,7 +56,8 @@ std::vector<std::uint64_t> find_foreign_tables(Connection& connection, const Man
 std::map<std::string, std::string> pinned_tables(Connection& connection, const ServerInfo& server, const Shape& shape,
                                                  std::uint64_t schema);
 
-/// MySQL sorts out the foreign keys within one DROP TABLE; MariaDB has to be told to ignore them.
+/// MySQL sorts out the foreign keys within one DROP TABLE; MariaDB has to be told to ignore them. The time zone is
+/// UTC, because a local time can stand for two moments.
 std::string settings_for_dropping(const ServerInfo& server, const Shape& shape);
 
 /// `table storm_3.invoices`
@@ -74,10 +75,7 @@ struct Verification {
 };
 
 /// Checks the server against the manifest, one schema at a time, in memory that does not grow with the dataset.
-Verification verify(Connection& connection, const ServerInfo& server, const Manifest& manifest);
-
-/// Likewise, and hands each schema's missing objects to `on_missing`.
-Verification verify_each(Connection& connection, const ServerInfo& server, const Manifest& manifest,
-                         const std::function<void(std::uint64_t schema, const std::vector<SchemaObject>&)>& on_missing);
+Verification verify(Connection& connection, const ServerInfo& server, Manifest manifest,
+                    const std::function<void(std::uint64_t schema, const std::vector<SchemaObject>&)>& on_missing = {});
 
 }  // namespace dictstorm

@@ -59,7 +59,6 @@ class Workload {
   const std::map<std::string, std::string>& unwritten() const { return unwritten_; }
 
   const std::string& churn_prefix() const { return churn_prefix_; }
-  bool includes(bool (*test)(Kind)) const;
 
   /// Whether the mix has a type with this trait, or with `value` false, a type without it.
   bool has(bool OperationType::* trait, bool value = true) const;
@@ -69,9 +68,6 @@ class Workload {
 
   /// Fills `operation` for one part of the mix, and returns the table that was picked for it.
   TableId build(std::size_t part, std::uint64_t number, Operation& operation) const;
-
-  /// Like `build`, with the statements as one text and the table as its index.
-  std::uint64_t render(std::size_t part, std::uint64_t operation, fmt::memory_buffer& sql) const;
 
  private:
   Workload(std::shared_ptr<const TableSet> tables, WorkloadSpec spec, Shape shape, std::string churn_prefix);

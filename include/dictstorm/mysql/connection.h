@@ -62,6 +62,8 @@ class Connection {
 
   /// The first column of the first row, or empty.
   std::string value(std::string_view sql);
+  /// Likewise for a value that never changes, so the server is asked only once.
+  const std::string& constant_value(const std::string& sql);
 
   /// One of the server's global status variables, or empty if it has none of that name.
   std::string status(std::string_view name);

@@ -14,9 +14,8 @@ struct Installation {
   fs::path mysqld;
   fs::path base_folder;
   std::string version;
-  bool mariadb = false;
 
-  Dialect dialect() const { return {version_number(version), mariadb}; }
+  Dialect dialect() const { return dialect_of(version); }
 };
 
 /// The path of `mysqld`, or if that is empty of the first server on PATH or in the usual places. It runs nothing.

@@ -12,19 +12,10 @@
 
 namespace dictstorm {
 
-/// Writes joins that look names up in information_schema one by one. With IN, the server would read every name.
-class NameLookup {
- public:
-  explicit NameLookup(Connection& connection);
-
-  /// A query for the `fields` of the rows of `view` whose `column` is one of `names`. It ends in a condition, which AND
-  /// can extend.
-  std::string select(std::string_view fields, std::string_view view, std::string_view column,
-                     std::span<const std::string> names) const;
-
- private:
-  std::string collation_;  ///< An index needs the column's own, which lower_case_table_names changes.
-};
+/// A query for the `fields` of the rows of a view of information_schema whose `column` is one of `names`. It looks them
+/// up one by one, because with IN the server would read every name. It ends in a condition, which AND can extend.
+std::string select_by_name(Connection& connection, std::string_view fields, std::string_view view,
+                           std::string_view column, std::span<const std::string> names);
 
 /// Says now and then how far a pass over the schemas is, because it can take minutes. A quick one says nothing.
 class SchemaProgress {
@@ -45,15 +36,7 @@ class SchemaProgress {
 /// The schemas whose names match a pattern for LIKE, in the order of their bytes, without the server's own.
 std::vector<std::string> user_schemas(Connection& connection, const std::string& pattern);
 
-/// A few schemas.
-struct SchemaBatch {
-  std::span<const std::string> names;
-  const NameLookup& lookup;
-
-  std::string select(std::string_view fields, std::string_view view) const {
-    return lookup.select(fields, view, "table_schema", names);
-  }
-};
+using SchemaBatch = std::span<const std::string>;
 
 /// Visits the schemas a few at a time, so that no query runs for long and millions of schemas do not need a query each.
 /// `visit` returns how many tables they held. `verb` starts the lines that a long walk logs.

@@ -15,24 +15,24 @@ namespace dictstorm {
 class Profiler {
  public:
   /// Starts recording into `folder`. Throws, saying how to get perf or the right to use it, if that fails.
-  Profiler(std::optional<int> server_process, const fs::path& folder, const std::stop_token& stop);
+  Profiler(std::optional<int> server_process, const fs::path& folder, const std::stop_token& stop,
+           bool keeps_files = true);
+  Profiler(const Profiler&) = delete;
+  Profiler& operator=(const Profiler&) = delete;
+  ~Profiler();
 
-  /// Stops recording, gives each stall its hottest stacks, and writes folded stacks for each.
+  /// Stops recording, gives each stall its hottest stacks, and with `keeps_files` writes folded stacks for each.
   void finish(std::vector<Stall>& stalls, const std::stop_token& stop);
 
  private:
   fs::path perf_;
   fs::path folder_;
+  bool keeps_files_;
   std::optional<Process> recording_;
 };
 
-/// Where the stacks of the stall with this index go.
-inline fs::path folded_stacks_file(const fs::path& folder, std::size_t stall) {
-  return folder / fmt::format("stall-{}.folded", stall + 1);
-}
-
-/// The text that flame graph tools read.
-std::string to_folded(const std::vector<Stack>& stacks);
+/// Writes the stacks of the stall with this index, as the text that flame graph tools read.
+void write_folded_stacks(const fs::path& folder, std::size_t stall, const std::vector<Stack>& stacks);
 
 /// Folds `perf script -F comm,time,ip,sym` output, hottest first. Templates' and functions' arguments are dropped.
 std::vector<Stack> fold_stacks(std::string_view script, double from_s, double to_s);
@@ -57,8 +57,7 @@ class RollingProfiler {
   std::unique_ptr<Profiler> start_recording();
   void roll(const std::stop_token& done);
   /// The recording serves the noted stalls that began before `until`. Later ones wait for the next.
-  void end_recording(std::unique_ptr<Profiler> recording, std::uint64_t number, TimePoint until);
-  fs::path folder_of(std::uint64_t recording) const { return folder_ / fmt::format("recording-{}", recording % 2); }
+  void end_recording(std::unique_ptr<Profiler> recording, TimePoint until);
 
   std::function<std::optional<int>()> find_server_;
   fs::path folder_;

@@ -184,6 +184,10 @@ struct Stall {
 
   double end_s() const { return start_s + duration_s; }
   bool is_the_servers() const { return cause != Cause::client_pause; }
+  void set_monotonic_times(double origin_s) {
+    monotonic_start_s = origin_s + start_s;
+    monotonic_end_s = monotonic_start_s + duration_s;
+  }
 };
 
 struct Slowdown {
