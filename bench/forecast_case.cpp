@@ -69,14 +69,14 @@ class Forecaster {
                     .sampling = {.sample_interval = 0s}};
     if (const auto failure = create_dataset(context(), spec, ShapeRequest(spec.shape), {}).failure)
       throw Error(*failure);
-    ServerSession session(context());
+    ServerSession session = context().connect();
     shape_ = require_manifest(session.connection, "storm").shape;
   }
 
   /// The mean of the last three whole stalls, and the most memory that the run added beside the buffer pool.
   std::pair<double, double> measure(const Case& load) {
     start(load.cache);
-    ServerSession session(context());
+    ServerSession session = context().connect();
     const auto before = memory_beside_the_pool(session);
     const Measured run = run_workload(context(), spec_of(load), {});
     if (run.failure) throw Error(*run.failure);

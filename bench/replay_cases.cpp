@@ -218,7 +218,8 @@ void latency_cases(Rig& rig) {
     sampled.push_back(rate_of(full_speed));
     unsampled.push_back(rate_of(measure(rig, server, "run --warmup 0.5 --time 2 --sample-interval 0")));
     double waited = 0;
-    for (const auto& [name, probe] : full_speed.probes) waited += probe.seconds / static_cast<double>(probe.calls);
+    for (const auto& [name, probe] : full_speed.observed.probes)
+      waited += probe.seconds / static_cast<double>(probe.calls);
     probe_share.push_back(waited);
     const double half = std::round(unsampled.back() / 2);
     rate_error.push_back(

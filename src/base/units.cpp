@@ -102,6 +102,12 @@ std::string format_seconds(std::optional<double> seconds) {
   return format_number(*seconds / 86400) + " days";
 }
 
+double parse_formatted_seconds(std::string_view text) {
+  if (const auto seconds = scaled(replace_all(text, "days", "d"), kDurationSuffixes)) return *seconds;
+  const std::size_t space = std::min(text.find(' '), text.size());
+  return to_seconds(parse_duration(text.substr(0, space)) + parse_duration(text.substr(space)));
+}
+
 std::string format_share(std::optional<double> share) {
   return share ? format_number(*share * 100) + "%" : std::string(kUnknown);
 }

@@ -49,8 +49,8 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeReq
 
   Result header = result_header("create", context, server);
   header.dataset = summarise(shape);
-  header.settings = {{"connections", std::to_string(spec.creation.connections)},
-                     {"batch", std::to_string(spec.creation.batch)}};
+  header.settings.shown = {{"connections", std::to_string(spec.creation.connections)},
+                           {"batch", std::to_string(spec.creation.batch)}};
   if (context.team.leads() && !creation.manifest().complete()) {
     if (!context.quiet) log_preflight(shape, server);
     if (creation.tables_existing() > 0) log_info("continuing from {}", count_of(creation.tables_existing(), "table"));

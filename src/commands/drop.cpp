@@ -72,7 +72,7 @@ Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::pa
   std::vector<DdlSession> workers = open_workers(access, spec.dataset, spec.connections);
 
   header.dataset = summarise(manifest->shape);
-  header.settings = {{"connections", std::to_string(spec.connections)}, {"batch", std::to_string(spec.batch)}};
+  header.settings.shown = {{"connections", std::to_string(spec.connections)}, {"batch", std::to_string(spec.batch)}};
   const std::uint64_t total = manifest->progress.claimed;
   TableProgress progress("dropped", total);
   Measurement measurement(context, server, spec.sampling,

@@ -101,7 +101,7 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const f
   const ServerInfo server = session->server;
   require_harmless_counting(server.dialect());
   Result header = result_header("inspect", context, server);
-  if (!spec.existing.empty()) header.settings["existing"] = spec.existing;
+  header.settings.existing = spec.existing;
   log_info("counting the tables, and watching for {}; nothing is changed{}", format_seconds(to_seconds(spec.time)),
            spec.sampling.instrument ? " but the counters of --instrument" : "");
   Measurement measurement(context, server, spec.sampling, {.load = Load::none, .journal = journal}, std::move(header));
@@ -124,8 +124,8 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const f
   }
   measured.result = measurement.collector().finish(Clock::now());
   measured.note_how_it_ended();
-  measured.result.inventory = inventory;
-  measured.result.costs = costs;
+  measured.result.inspection.inventory = inventory;
+  measured.result.estimates.costs = costs;
   add_findings(measured.result);
   if ((spec.grow || spec.rate || spec.costs) && inventory) add_grown_outlook(measured.result, spec, *inventory);
   return measured;

@@ -122,7 +122,7 @@ Measurement::Measurement(const Context& context, const ServerInfo& server, const
   }
   if (team_.leads() && !sampling.replicas.empty()) {
     const ReplicaWatch& replica = replica_.emplace(replicas_of(context, sampling), context.stop);
-    header.settings["replica"] = "on";
+    header.settings.replica = true;
     spec.on_interval = [&replica, also = std::move(spec.on_interval)](Interval& interval,
                                                                       const std::optional<Sample>& sample) {
       interval.has_replica = true;
@@ -131,9 +131,9 @@ Measurement::Measurement(const Context& context, const ServerInfo& server, const
     };
   }
   if (!team_.leads()) spec.journal.clear();
-  header.settings["stall-threshold"] = format_seconds(to_seconds(sampling.stall_threshold));
-  header.settings["sample-interval"] = format_seconds(to_seconds(sampling.sample_interval));
-  if (sampling.instrument) header.settings["instrument"] = "on";
+  header.settings.shown["stall-threshold"] = format_seconds(to_seconds(sampling.stall_threshold));
+  header.settings.shown["sample-interval"] = format_seconds(to_seconds(sampling.sample_interval));
+  header.settings.instrument = sampling.instrument;
   collector_ = std::make_unique<Collector>(std::move(spec), std::move(header), sampler_.get());
 }
 

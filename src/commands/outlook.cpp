@@ -10,7 +10,7 @@ namespace dictstorm {
 
 Option costs_option(std::optional<Costs>& costs, std::string help) {
   return {"costs", "RESULT.json", std::move(help), [&costs](std::string_view file) {
-            costs = load_result(file).costs;
+            costs = load_result(file).estimates.costs;
             if (!costs || (costs->basis == Basis::typical && costs->memory_basis == Basis::typical))
               throw usage_error("{} has no measured costs; `dictstorm capacity --out FILE` measures them", file);
             const auto [least, most] =
@@ -49,17 +49,17 @@ std::string describe(const Traffic& traffic) {
 
 void add_outlook(Result& result, const Scenario& scenario, std::string assumptions, std::uint64_t last_size) {
   constexpr std::size_t kSizes = 8;
-  result.costs = scenario.costs;
-  result.outlook = outlook_of(scenario);
+  result.estimates.costs = scenario.costs;
+  result.estimates.outlook = outlook_of(scenario);
   Scenario last = scenario;
   last.schemas = std::max(scenario.schemas, last_size);
-  result.growth = growth_to(last, last_size > 0 ? 2 * kSizes : kSizes);
-  result.growth->assumptions = std::move(assumptions);
+  result.estimates.growth = growth_to(last, last_size > 0 ? 2 * kSizes : kSizes);
+  result.estimates.growth->assumptions = std::move(assumptions);
 }
 
 void warn_about_other_costs(Result& result, const std::optional<Width>& width) {
-  if (!result.costs) return;
-  for (const std::string& mismatch : cost_mismatches(*result.costs, width, result.server.version))
+  if (!result.estimates.costs) return;
+  for (const std::string& mismatch : cost_mismatches(*result.estimates.costs, width, result.server.version))
     result.warnings.push_back(
         {"other-costs", mismatch + " The estimate can be far off: measure them again with `dictstorm capacity`."});
 }

@@ -21,20 +21,16 @@
 namespace dictstorm {
 namespace {
 
-Texts settings_of(const RunSpec& spec, const WorkloadSpec& workload) {
+Settings settings_of(const RunSpec& spec, const WorkloadSpec& workload) {
   const AccessPattern& pattern = workload.pattern;
   Texts settings{{"distribution", std::string(names_of(pattern.distribution)[pattern.distribution])},
                  {"skew", std::string(names_of(workload.skew)[workload.skew])},
                  {"seed", std::to_string(pattern.seed)},
                  {"connections", std::to_string(spec.replay.connections)},
-                 {"time", format_seconds(to_seconds(spec.replay.time))},
-                 {"warmup", format_seconds(to_seconds(spec.replay.warmup))}};
+                 {"time", format_seconds(to_seconds(spec.replay.time))}};
   if (pattern.distribution == Distribution::pareto) settings["pareto-h"] = fmt::to_string(pattern.pareto_h);
   if (pattern.distribution == Distribution::zipfian) settings["zipf-exponent"] = fmt::to_string(pattern.zipf_exponent);
-  if (spec.replay.rate) settings["rate"] = fmt::to_string(*spec.replay.rate);
-  if (!spec.existing.empty()) settings["existing"] = spec.existing;
-  if (workload.allow_writes) settings["allow-writes"] = "on";
-  if (spec.profile_server) settings["profile-server"] = "on";
+
   if (!workload.sql.empty()) settings["sql"] = fmt::to_string(fmt::join(workload.sql, "; "));
   for (const ScriptSource& script : workload.scripts) settings["script " + script.name()] = script.identity();
   if (spec.replay.connecting == Connecting::per_request) settings["connect"] = "per-request";
@@ -44,7 +40,12 @@ Texts settings_of(const RunSpec& spec, const WorkloadSpec& workload) {
     settings["sweep"] = fmt::to_string(fmt::join(spec.jobs.sweeps, "; "));
     settings["sweep-connections"] = std::to_string(spec.jobs.sweep_connections);
   }
-  return settings;
+  return {.rate = spec.replay.rate,
+          .warmup_s = to_seconds(spec.replay.warmup),
+          .existing = spec.existing,
+          .allow_writes = workload.allow_writes,
+          .profile_server = spec.profile_server,
+          .shown = settings};
 }
 
 /// With its shape cut to the first `schemas`, unless that is 0.
@@ -189,15 +190,15 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
     header.command_line += fmt::format(" --seed {}", workload_spec.pattern.seed);
   header.dataset = subject.tables;
   header.dataset->unwritten = workload.unwritten();
-  header.costs = spec.costs;
+  header.estimates.costs = spec.costs;
   header.settings = settings_of(spec, workload_spec);
-  header.settings["mix"] = workload.describe_mix();
+  header.settings.shown["mix"] = workload.describe_mix();
   CollectorSpec collecting{
       .load = load_of(workload, spec.replay.connecting), .planned = spec.replay.time, .journal = journal};
   for (std::size_t part = 0; part < workload.mix().size(); ++part) collecting.kinds.push_back(workload.name_of(part));
   if (team.leads() && !context.quiet) {
-    log_info("running over {} for {}{}{}", count_of(subject.tables.tables, "table"), header.settings["time"],
-             spec.replay.warmup > 0s ? ", after a warm-up of " + header.settings["warmup"] : "",
+    log_info("running over {} for {}{}{}", count_of(subject.tables.tables, "table"), header.settings.shown["time"],
+             spec.replay.warmup > 0s ? ", after a warm-up of " + format_seconds(header.settings.warmup_s) : "",
              team.size() > 1 ? "; the lines show rank 0's share" : "");
   }
   Jobs jobs(spec.jobs, context.target, workload, context.stop);
@@ -228,7 +229,7 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   if (result.dataset && team.leads() &&
       std::ranges::count(result.stalls, Cause::dictionary_eviction, &Stall::cause) > 0) {
     count_entries_for_the_cure(context, workload.shape(), *result.dataset);
-    if (!result.costs) result.costs = typical_costs(subject.width, server.dialect());
+    if (!result.estimates.costs) result.estimates.costs = typical_costs(subject.width, server.dialect());
   }
   add_findings(result);
   Measured measured{.failure = failure_of(result)};

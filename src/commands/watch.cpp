@@ -65,7 +65,7 @@ Measured watch_server(const Context& context, const WatchSpec& spec, const fs::p
   if (!spec.events.empty()) listeners.events.emplace(spec.events);
   const fs::path profile_folder = profile_folder_for(spec.profile_folder, journal);
   if (spec.profile_server) {
-    header.settings["profile-server"] = "on";
+    header.settings.profile_server = true;
     listeners.profiler.emplace(
         [&context] {
           Connection connection(context.target, context.stop);

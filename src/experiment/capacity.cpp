@@ -27,18 +27,18 @@ class CapacityRun {
         bed_(spec, theirs, earlier_.has_value(), stop),
         result_(result_header("capacity", bed_.context(), bed_.server())) {
     result_.command_line = command_line;
-    result_.settings = {{"rate", fmt::to_string(spec.load.replay.rate.value_or(0))},
-                        {"time", format_seconds(to_seconds(spec.load.replay.time))},
-                        {"budget", format_seconds(to_seconds(spec.budget))},
-                        {"shape", fingerprint_of_shape()}};
+    result_.settings.rate = spec.load.replay.rate;
+    result_.settings.shown = {{"time", format_seconds(to_seconds(spec.load.replay.time))},
+                              {"budget", format_seconds(to_seconds(spec.budget))},
+                              {"shape", fingerprint_of_shape()}};
     for (const ScriptSource& script : spec.load.workload.scripts)
-      result_.settings["script " + script.name()] = script.identity();
+      result_.settings.shown["script " + script.name()] = script.identity();
     result_.capacity.emplace();
-    result_.costs = spec.load.costs;
+    result_.estimates.costs = spec.load.costs;
     // A template that was edited, or a server that was upgraded, makes the earlier figures invalid.
-    if (earlier_ && earlier_->capacity && earlier_->settings == result_.settings &&
+    if (earlier_ && earlier_->capacity && as_texts(earlier_->settings) == as_texts(result_.settings) &&
         earlier_->server.version == result_.server.version) {
-      result_.costs = earlier_->costs;
+      result_.estimates.costs = earlier_->estimates.costs;
       points_ = earlier_->capacity->points;
       log_info("continuing from {}: {} measured", progress_file_.string(), count_of(points_.size(), "size"));
     }
@@ -49,7 +49,7 @@ class CapacityRun {
     Measured measured;
     try {
       save_progress();
-      if (!result_.costs) result_.costs = find_costs();
+      if (!result_.estimates.costs) result_.estimates.costs = find_costs();
       const std::string shortfall = search();
       conclude(shortfall);
       clean_up();
@@ -133,7 +133,7 @@ class CapacityRun {
                           "Lower --rate, or raise --connections.",
                           format_number(run.totals.per_second), format_number(wanted),
                           count_of(run.dataset.value_or(DatasetSummary{}).schemas, "tenant"),
-                          run.errors.empty() ? "" : "; some failed: " + run.errors.front().message));
+                          run.load.errors.empty() ? "" : "; some failed: " + run.load.errors.front().message));
   }
 
   Costs find_costs() {
@@ -167,7 +167,7 @@ class CapacityRun {
                       traits_of(bed_.shape()).tenant,
                       traffic_of(spec_.load),
                       cache_settings_in(server.variables),
-                      result_.costs.value_or(Costs{}),
+                      result_.estimates.costs.value_or(Costs{}),
                       server.dialect()};
     fit_to_scripts(scenario, spec_.load.workload, bed_.shape());
     return {{.scenario = scenario,
@@ -251,14 +251,15 @@ class CapacityRun {
     constexpr std::uint64_t kTablesToLevelOff = 5'000'000;
     const std::uint64_t size =
         std::max<std::uint64_t>(capacity.schemas.value_or(kTablesToLevelOff / bed_.shape().tables), 1);
-    const Costs as_measured = result_.costs.value_or(Costs{});
+    const Costs as_measured = result_.estimates.costs.value_or(Costs{});
     add_outlook(result_, search.scenario_at(size), describe(traffic_of(spec_.load)),
                 capacity.schemas ? std::max(2 * std::max(size, capacity.estimated_limit.value_or(0)),
                                             capacity.points.empty() ? 0 : capacity.points.back().schemas)
                                  : size);
     if (spec_.load.costs) warn_about_other_costs(result_, traits_of(bed_.shape()).width);
-    if (result_.costs && result_.costs->basis == Basis::measured && as_measured.basis == Basis::typical)
-      result_.costs->server = bed_.server().version;
+    if (result_.estimates.costs && result_.estimates.costs->basis == Basis::measured &&
+        as_measured.basis == Basis::typical)
+      result_.estimates.costs->server = bed_.server().version;
     Shape at_answer = bed_.shape();
     at_answer.schemas = size;
     result_.dataset = capacity.schemas ? std::optional(summarise(at_answer)) : std::nullopt;

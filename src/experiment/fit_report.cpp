@@ -40,7 +40,7 @@ double tables_cached(const Result& result) {
   const std::uint64_t touched =
       result.totals.distinct_tables.value_or(result.dataset.value_or(DatasetSummary{}).tables);
   // Tables opened during a warm-up are in no interval.
-  const bool warmed_up = lookup(result.settings, "warmup").value_or(format_seconds(0)) != format_seconds(0);
+  const bool warmed_up = result.settings.warmup_s > 0.0;
   return as_real(warmed_up ? touched : std::min(touched, operations));
 }
 

@@ -111,7 +111,7 @@ void Jobs::end() {
 
 void Jobs::write_to(Result& result) const {
   for (const Entry& entry : entries_) {
-    Job& job = result.jobs.emplace_back(entry.job);
+    Job& job = result.load.jobs.emplace_back(entry.job);
     job.before = before_.phase(result);
     job.during = entry.during.phase(result);
     job.after = after_.phase(result);

@@ -119,7 +119,7 @@ void Replay::write_totals(std::vector<LoopTotals> loops, Result& result) const {
     const Script& script = workload_.scripts()[number];
     for (std::size_t index = 0; index < script.statements.size(); ++index) {
       const Tally::Part& part = all.statements[number].parts[index];
-      result.kinds[script.name].statements.push_back(
+      result.load.kinds[script.name].statements.push_back(
           {script.statements[index].line, script.statements[index].text.substr(0, kLongestShown), part.latency.count(),
            part.errors, part.latency.summary(), for_merging(part.latency)});
     }
@@ -182,9 +182,9 @@ Result Replay::run(Collector& collector, TimePoint start) {
   Result result = collector.finish(Clock::now());
   result.complete = !stop_.stop_requested();
   write_totals(std::move(totals), result);
-  result.reconnect_errors = reconnect_errors_;
-  result.settings["scheduling"] = names_of(Scheduling{})[ran_as_batch_work ? Scheduling::batch : Scheduling::normal];
-  result.settings["loops"] = std::to_string(loops);
+  result.load.reconnect_errors = reconnect_errors_;
+  result.settings.batch_scheduling = ran_as_batch_work.load();
+  result.settings.shown["loops"] = std::to_string(loops);
   return result;
 }
 

@@ -87,10 +87,10 @@ Result Collector::finish(TimePoint end) {
   results.canary = std::move(canary);
   Result result = timeline_.finish(end, std::move(results));
   if (sampler_ != nullptr) {
-    result.probes = sampler_->probes();
+    result.observed.probes = sampler_->probes();
     result.server.counters = sampler_->counters();
   }
-  if (canary_report) result.probes["canary"] = *canary_report;
+  if (canary_report) result.observed.probes["canary"] = *canary_report;
   result.client.cpu_s = cpu_s - cpu_at_origin_;
   if (const auto usage = process_usage(getpid())) result.client.peak_memory_bytes = usage->peak_resident_bytes;
   // A late write could replace the finished result.

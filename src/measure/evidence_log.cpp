@@ -79,10 +79,10 @@ void EvidenceLog::forget_before(double time_s) {
 }
 
 void EvidenceLog::write_to(Result& result) const {
-  result.samples = samples_.items();
+  result.observed.samples = samples_.items();
   for (const auto& [probe, series] : readings_)
-    result.readings.insert(result.readings.end(), series.items().begin(), series.items().end());
-  std::ranges::stable_sort(result.readings, {}, &Reading::at_s);
+    result.observed.readings.insert(result.observed.readings.end(), series.items().begin(), series.items().end());
+  std::ranges::stable_sort(result.observed.readings, {}, &Reading::at_s);
 }
 
 }  // namespace dictstorm

@@ -18,9 +18,11 @@ std::optional<Latency> merged_latency(const std::vector<HostResult>& hosts, cons
 }
 
 std::vector<StatementTotals> merge_statements(const std::vector<HostResult>& hosts, const std::string& script) {
-  std::vector<StatementTotals> merged = hosts.front().result.kinds.at(script).statements;
+  std::vector<StatementTotals> merged = hosts.front().result.load.kinds.at(script).statements;
   for (std::size_t index = 0; index < merged.size(); ++index) {
-    const auto of = [&](const Result& result) -> const auto& { return result.kinds.at(script).statements.at(index); };
+    const auto of = [&](const Result& result) -> const auto& {
+      return result.load.kinds.at(script).statements.at(index);
+    };
     for (const HostResult& host : std::span(hosts).subspan(1)) {
       merged[index].operations += of(host.result).operations;
       merged[index].errors += of(host.result).errors;
@@ -74,8 +76,8 @@ void merge_totals(Result& merged, const std::vector<HostResult>& hosts) {
     merged.client.clock_uncertainty_s =
         std::max(merged.client.clock_uncertainty_s, host.result.client.clock_uncertainty_s);
     merged.complete = merged.complete && host.result.complete;
-    for (const ErrorCount& error : host.result.errors) add_errors(merged.errors, error);
-    for (const ErrorCount& error : host.result.reconnect_errors) add_errors(merged.reconnect_errors, error);
+    for (const ErrorCount& error : host.result.load.errors) add_errors(merged.load.errors, error);
+    for (const ErrorCount& error : host.result.load.reconnect_errors) add_errors(merged.load.reconnect_errors, error);
   }
   if (totals.seconds > 0) totals.per_second = static_cast<double>(totals.operations) / totals.seconds;
   totals.service_ms = merged_latency(hosts, [](const Result& result) { return result.totals.service_histogram; });
@@ -84,11 +86,11 @@ void merge_totals(Result& merged, const std::vector<HostResult>& hosts) {
   totals.connect_histogram.clear();
 
   Histogram all;
-  for (auto& [name, sum] : merged.kinds) {
+  for (auto& [name, sum] : merged.load.kinds) {
     Histogram latency;
     sum = {.statements = merge_statements(hosts, name)};
     for (const HostResult& host : hosts) {
-      const KindTotals& kind = host.result.kinds.at(name);
+      const KindTotals& kind = host.result.load.kinds.at(name);
       sum.operations += kind.operations;
       sum.errors += kind.errors;
       sum.unanswered += kind.unanswered;

@@ -231,9 +231,9 @@ void Timeline::write_totals(double seconds) {
   for (std::size_t kind = 0; kind < spec_.kinds.size(); ++kind) {
     Tally::Part& part = total_.parts[kind];
     part.latency.add(part.unanswered);
-    result_.kinds[spec_.kinds[kind]] = {part.operations,        part.errors,
-                                        part.rows_changed,      part.latency.summary(),
-                                        part.latency.buckets(), part.unanswered.count()};
+    result_.load.kinds[spec_.kinds[kind]] = {part.operations,        part.errors,
+                                             part.rows_changed,      part.latency.summary(),
+                                             part.latency.buckets(), part.unanswered.count()};
     totals.operations += part.operations;
     totals.errors += part.errors;
     merged_.add(part.latency);
@@ -242,7 +242,7 @@ void Timeline::write_totals(double seconds) {
   totals.service_ms = total_.service.summary();
   if (spec_.for_merging) totals.service_histogram = total_.service.buckets();
   if (spec_.load != Load::none && seconds > 0) totals.per_second = static_cast<double>(totals.operations) / seconds;
-  result_.errors = total_.errors;
+  result_.load.errors = total_.errors;
 }
 
 Result Timeline::finish(TimePoint now, ProbeResults results) {

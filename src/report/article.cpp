@@ -68,10 +68,10 @@ std::string settings_html(const Result& result) {
     for (const auto& [name, value] : texts) section.table.rows.push_back({name, value});
     return section;
   };
-  Section settings = table_of(result.settings);
+  Section settings = table_of(as_texts(result.settings));
   settings.title = "Settings";
   Section probes{.table = {.header = {"probe", "state", "calls", "time a call", "detail"}}};
-  for (const auto& [name, probe] : result.probes) {
+  for (const auto& [name, probe] : result.observed.probes) {
     probes.table.rows.push_back({name, std::string(names_of(probe.state)[probe.state]), format_count(probe.calls),
                                  probe.calls > 0 ? format_seconds(probe.seconds / as_real(probe.calls)) : "-",
                                  probe.detail});
@@ -79,18 +79,18 @@ std::string settings_html(const Result& result) {
   std::string html = sections({settings});
   if (!result.server.variables.empty())
     html += folded("Server variables", to_html(table_of(result.server.variables)), "on-screen");
-  if (!result.probes.empty()) html += folded("Probes and their cost", to_html(probes), "on-screen");
+  if (!result.observed.probes.empty()) html += folded("Probes and their cost", to_html(probes), "on-screen");
   if (!result.command_line.empty())
     html += element("h2", "To repeat it") + copyable(with_other_outputs(result.command_line));
   return html;
 }
 
 std::string timeline_html(const Result& result) {
-  if (result.intervals.empty() && result.samples.empty() && result.stalls.empty()) return "";
+  if (result.intervals.empty() && result.observed.samples.empty() && result.stalls.empty()) return "";
   return timeline(
       "Over time",
       fmt::format("{}{}", result.stalls.empty() ? "" : "Stalls are shaded; choose one to see its evidence. ",
-                  result.jobs.empty() ? "" : "The numbered bars are the jobs. "),
+                  result.load.jobs.empty() ? "" : "The numbered bars are the jobs. "),
       chart_data(result));
 }
 
@@ -99,14 +99,14 @@ std::string timeline_html(const Result& result) {
 std::string article(const Result& result, std::size_t number) {
   const Work work = work_of(result);
   const bool has_verdict = result.capacity || work.has_load() || work.watched || !result.stalls.empty();
-  Section totals = result.capacity || result.inventory ? Section{} : totals_section(result);
+  Section totals = result.capacity || result.inspection.inventory ? Section{} : totals_section(result);
   totals.title = "Totals";
   totals.has_keys = true;
   return fmt::format("<article id=\"result-{}\">\n", number) +
          element("p", fmt::format("dictstorm {} · {}", title_of(result), format_clock(result, 0, true)), "subject") +
          (has_verdict ? banner(verdict(result), tone_of(result)) + tiles(result) : "") +
-         (result.inventory || result.capacity ? element("p", kTheStall, "hint") : "") + growth_charts(result) +
-         sections({checks_section(result), warnings_section(result)}) + timeline_html(result) +
+         (result.inspection.inventory || result.capacity ? element("p", kTheStall, "hint") : "") +
+         growth_charts(result) + sections({checks_section(result), warnings_section(result)}) + timeline_html(result) +
          sections(job_sections(result)) + stalls_html(result) +
          sections({capacity_points_section(result), outlook_section(result), growth_section(result)}) +
          sections(inventory_sections(result)) + "<div class=\"distribution\"></div>\n" +

@@ -85,16 +85,16 @@ void add_interval_charts(const Result& result, Json& charts) {
                            {latency_line(result, "p50", &Latency::p50), latency_line(result, "p99", &Latency::p99),
                             latency_line(result, "max", &Latency::max)}));
   }
-  if (!result.settings.contains("replica")) return;
+  if (!result.settings.replica) return;
   charts.push_back(chart("Replica lag (a gap is unknown)", "lag", times,
                          {{"behind", each(result.intervals, &Interval::replica_lag_s)}}));
   charts.back()["expected"] = true;
 }
 
 void add_sample_charts(const Result& result, Json& charts) {
-  const std::vector<double> times = each(result.samples, &Sample::at_s);
+  const std::vector<double> times = each(result.observed.samples, &Sample::at_s);
   const auto line = [&](const char* label, std::optional<std::uint64_t> Snapshot::* member) {
-    return Line{label, each(result.samples, [&](const Sample& sample) { return Value(sample.*member); })};
+    return Line{label, each(result.observed.samples, [&](const Sample& sample) { return Value(sample.*member); })};
   };
   charts.push_back(chart(
       "Threads waiting for the dictionary", "count", times,
@@ -106,7 +106,7 @@ void add_sample_charts(const Result& result, Json& charts) {
 Json reading_chart(const Result& result, std::string_view title, std::string_view unit, std::string_view probe,
                    const std::vector<std::pair<const char*, const char*>>& counters) {
   std::vector<const Reading*> readings;
-  for (const Reading& reading : result.readings) {
+  for (const Reading& reading : result.observed.readings) {
     if (reading.probe == probe && (readings.empty() || reading.at_s - readings.back()->at_s > 0.4))
       readings.push_back(&reading);
   }
@@ -136,7 +136,7 @@ Json distribution(const Result& result) {
   std::vector<double> nines;
   for (int step = 0; step * kStep < last + kStep; ++step) nines.push_back(step * kStep);
   std::vector<Line> lines;
-  for (const auto& [name, kind] : result.kinds) {
+  for (const auto& [name, kind] : result.load.kinds) {
     double total = 0;
     for (const Bucket& bucket : kind.histogram) total += static_cast<double>(bucket.count);
     auto bucket = kind.histogram.begin();
@@ -170,7 +170,7 @@ std::string chart_data(const Result& result) {
   Json stalls = Json::array();
   for (const Stall& stall : result.stalls) stalls.push_back({rounded(stall.start_s), rounded(stall.duration_s)});
   Json jobs = Json::array();
-  for (const Job& job : result.jobs) jobs.push_back({rounded(job.start_s), rounded(job.duration_s)});
+  for (const Job& job : result.load.jobs) jobs.push_back({rounded(job.start_s), rounded(job.duration_s)});
   // A chart without data is left out, unless the reader should know that the data is missing.
   Json shown = Json::array();
   for (Json& each : charts) {

@@ -65,12 +65,14 @@ std::string cure_sentence(const Result& result) {
                                 "as RDS, set it in the parameter group."
                               : "";
   const auto now = number_in(result.server.variables, "table_definition_cache");
-  if (result.cure && !result.cure->table_definition_cache) return past_the_maximum(*result.cure, largest);
-  if (result.cure && now == as_real(largest))
+  if (result.estimates.cure && !result.estimates.cure->table_definition_cache)
+    return past_the_maximum(*result.estimates.cure, largest);
+  if (result.estimates.cure && now == as_real(largest))
     return "table_definition_cache is at its maximum already. Split the tables over more servers before they outgrow "
            "it.";
-  const std::uint64_t cache = result.cure ? result.cure->table_definition_cache.value_or(0) : 0;
-  if (result.cure && as_real(cache) > now.value_or(0)) return setting_sentences(result, *result.cure, cache) + who;
+  const std::uint64_t cache = result.estimates.cure ? result.estimates.cure->table_definition_cache.value_or(0) : 0;
+  if (result.estimates.cure && as_real(cache) > now.value_or(0))
+    return setting_sentences(result, *result.estimates.cure, cache) + who;
   return fmt::format(
       "Cure: raise table_definition_cache (now {}) above the cache entries of all the server's tables, which "
       "{} counts. "

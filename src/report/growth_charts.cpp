@@ -72,20 +72,20 @@ std::string to_svg(const Chart& chart) {
 }  // namespace
 
 std::string growth_charts(const Result& result) {
-  if (!result.growth) return "";
+  if (!result.estimates.growth) return "";
   const Capacity capacity = result.capacity.value_or(Capacity{});
   Chart stall{.title = "Stall", .format = format_seconds, .limit = capacity.stall_limit_s};
   Chart memory{.title = capacity.base_memory_bytes > 0 ? "The whole server's memory" : "Memory",
                .format = format_bytes,
                .limit = capacity.memory_limit_bytes};
-  for (const Outlook& outlook : result.growth->today) {
+  for (const Outlook& outlook : result.estimates.growth->today) {
     stall.today.push_back({as_real(outlook.schemas), outlook.stall_s});
     stall.band.push_back({as_real(outlook.schemas), outlook.stall_high_s});
     memory.today.push_back({as_real(outlook.schemas), capacity.base_memory_bytes + outlook.memory_bytes});
   }
-  for (const Outlook& outlook : std::views::reverse(result.growth->today))
+  for (const Outlook& outlook : std::views::reverse(result.estimates.growth->today))
     stall.band.push_back({as_real(outlook.schemas), outlook.stall_low_s});
-  for (const Outlook& outlook : result.growth->cured) {
+  for (const Outlook& outlook : result.estimates.growth->cured) {
     stall.cured.push_back({as_real(outlook.schemas), outlook.stall_s});
     memory.cured.push_back({as_real(outlook.schemas), capacity.base_memory_bytes + outlook.memory_bytes});
   }

@@ -43,8 +43,8 @@ BurstPass pass_after_a_burst(const Result& result, const Inventory& inventory) {
 }
 
 Section counts_section(const Result& result, const Inventory& inventory) {
-  const auto pattern = lookup(result.settings, "existing");
-  Section section{.title = pattern ? fmt::format("Inventory of '{}'", *pattern) : "Inventory"};
+  const std::string& pattern = result.settings.existing;
+  Section section{.title = pattern.empty() ? "Inventory" : fmt::format("Inventory of '{}'", pattern)};
   section.table.rows = {{"schemas", counted(inventory, inventory.schemas)},
                         {"tables", counted(inventory, inventory.tables)},
                         {"cache entries", counted(inventory, inventory.cache_entries)},
@@ -73,17 +73,17 @@ Document group_sections(const Inventory& inventory) {
 
 Section activity_section(const Result& result) {
   const auto passes = lookup(result.measures, "eviction_passes");
-  const bool by_counter = std::ranges::count(result.readings, "metrics", &Reading::probe) > 0;
-  const auto latest = std::ranges::find_if(result.samples.rbegin(), result.samples.rend(),
+  const bool by_counter = std::ranges::count(result.observed.readings, "metrics", &Reading::probe) > 0;
+  const auto latest = std::ranges::find_if(result.observed.samples.rbegin(), result.observed.samples.rend(),
                                            [](const Sample& sample) { return sample.dictionary_bytes.has_value(); });
   Section section{.title = "Seen in " + format_seconds(result.totals.seconds)};
   section.table.rows = {
       {"cold opens a second", format_number(metric_value(result, "cold_opens_per_second"))},
       {"eviction passes",
        format_number(passes) + (passes && !by_counter ? " (estimated from the dictionary's memory)" : "")},
-      {"stalls", format_figure(Unit::count, figure_of(result, find_metric("stall_count")))},
+      {"stalls", format_figure(result, "stall_count")},
       {"dictionary memory",
-       latest != result.samples.rend() ? format_bytes(latest->dictionary_bytes) : std::string(kUnknown)}};
+       latest != result.observed.samples.rend() ? format_bytes(latest->dictionary_bytes) : std::string(kUnknown)}};
   return section;
 }
 
@@ -102,10 +102,10 @@ Section settings_section(const Result& result) {
 }  // namespace
 
 std::vector<std::string> status_sentences(const Result& result, const std::string& stalls_headline) {
-  if (!result.inventory && work_of(result).takes_inventory)
+  if (!result.inspection.inventory && work_of(result).takes_inventory)
     return {"Whether this server is safe is unknown, because its tables were not all counted.", stalls_headline};
-  if (!result.inventory) return {stalls_headline};
-  const Inventory& inventory = *result.inventory;
+  if (!result.inspection.inventory) return {stalls_headline};
+  const Inventory& inventory = *result.inspection.inventory;
   const ServerStatus server_status = server_status_of(result);
   constexpr std::array kHeadlines{"This server stalls now.", "This server is near to the stall.",
                                   "This server is safe from the dictionary stall.",
@@ -124,7 +124,7 @@ std::vector<std::string> status_sentences(const Result& result, const std::strin
                     "estimated {} to {}. To measure it, use run --existing on a restored backup.",
                     format_number(pass.cached), format_seconds(pass.low_s), format_seconds(pass.high_s)));
   }
-  if (result.cure) sentences.push_back(cure_sentence(result));
+  if (result.estimates.cure) sentences.push_back(cure_sentence(result));
   if (server_status == ServerStatus::safe)
     sentences.push_back(
         fmt::format("There is nothing to do until the tables fill {} of the cache.", format_share(kNearlyFull)));
@@ -137,7 +137,7 @@ std::vector<std::string> status_sentences(const Result& result, const std::strin
   }
   std::vector<std::string> grants;
   if (!inventory.complete) grants.push_back(inventory.missing_grant + " would show every table, and no row of any");
-  if (const auto status = lookup(result.probes, "status"); status && status->state == ProbeState::forbidden)
+  if (const auto status = lookup(result.observed.probes, "status"); status && status->state == ProbeState::forbidden)
     grants.emplace_back("GRANT PROCESS ON *.* would show its stalls");
   if (!grants.empty())
     sentences.push_back(fmt::format("This account sees only part of the server: {}.", fmt::join(grants, "; ")));
@@ -145,9 +145,9 @@ std::vector<std::string> status_sentences(const Result& result, const std::strin
 }
 
 Document inventory_sections(const Result& result) {
-  if (!result.inventory) return {};
-  Document document = group_sections(*result.inventory);
-  document.insert(document.begin(), counts_section(result, *result.inventory));
+  if (!result.inspection.inventory) return {};
+  Document document = group_sections(*result.inspection.inventory);
+  document.insert(document.begin(), counts_section(result, *result.inspection.inventory));
   document.insert(document.end(), {activity_section(result), settings_section(result)});
   return document;
 }

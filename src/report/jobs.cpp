@@ -13,7 +13,7 @@ namespace {
 constexpr double kLeastLoss = 0.05;
 
 std::string label_of_job(const Result& result, const Job& job) {
-  return result.jobs.size() == 1 ? "The job" : fmt::format("Job {}", &job - result.jobs.data() + 1);
+  return result.load.jobs.size() == 1 ? "The job" : fmt::format("Job {}", &job - result.load.jobs.data() + 1);
 }
 
 std::string outcome_of(const Job& job) {
@@ -25,7 +25,7 @@ std::string outcome_of(const Job& job) {
 }
 
 bool overlaps_another(const Result& result, const Job& job) {
-  return std::ranges::any_of(result.jobs, [&](const Job& other) {
+  return std::ranges::any_of(result.load.jobs, [&](const Job& other) {
     const double from = std::max(other.start_s.value_or(0), job.start_s.value_or(0));
     return &other != &job &&
            std::min(other.start_s.value_or(0) + other.duration_s, job.start_s.value_or(0) + job.duration_s) > from;
@@ -77,8 +77,8 @@ Section failures_section(const Result& result, const Job& job) {
 
 std::vector<std::string> job_sentences(const Result& result) {
   std::vector<const Job*> jobs;
-  jobs.reserve(result.jobs.size());
-  for (const Job& job : result.jobs) jobs.push_back(&job);
+  jobs.reserve(result.load.jobs.size());
+  for (const Job& job : result.load.jobs) jobs.push_back(&job);
   std::ranges::stable_sort(jobs, std::greater(), [](const Job* job) {
     return std::pair(job->errors > 0, rate_lost_to(*job).value_or(0) * job->during.seconds);
   });
@@ -108,14 +108,14 @@ std::vector<std::string> job_sentences(const Result& result) {
 
 Document job_sections(const Result& result) {
   constexpr std::size_t kLongestName = 60;
-  if (result.jobs.empty()) return {};
+  if (result.load.jobs.empty()) return {};
   Document document{{.title = "Jobs", .table = {.header = {"job", "at", "took", "outcome", "each statement"}}},
                     {.title = "The load around the jobs",
                      .table = {.header = {"when", "for", "a second", "p50", "p99", "max", "stalled", "errors"}},
                      .paragraphs = {"A second counts as during a job if the job ran in any part of it."}}};
-  add_phase(document[1].table, "before", result.jobs.front().before);
-  for (const Job& job : result.jobs) {
-    const auto number = &job - result.jobs.data() + 1;
+  add_phase(document[1].table, "before", result.load.jobs.front().before);
+  for (const Job& job : result.load.jobs) {
+    const auto number = &job - result.load.jobs.data() + 1;
     document[0].table.rows.push_back(
         {fmt::format("{}: {:.{}}{}", number, job.name, kLongestName, job.name.size() > kLongestName ? "..." : ""),
          job.start_s ? format_offset(*job.start_s) : "-", job.start_s ? format_seconds(job.duration_s) : "-",
@@ -126,7 +126,7 @@ Document job_sections(const Result& result) {
     add_phase(document[1].table, fmt::format("during job {}", number), job.during);
     document.push_back(failures_section(result, job));
   }
-  add_phase(document[1].table, "after", result.jobs.front().after);
+  add_phase(document[1].table, "after", result.load.jobs.front().after);
   return document;
 }
 

@@ -22,8 +22,8 @@ std::string costs_text(const Costs& costs) {
 }  // namespace
 
 Section outlook_section(const Result& result) {
-  if (!result.outlook || !result.costs || !result.growth) return {};
-  const Outlook& outlook = *result.outlook;
+  if (!result.estimates.outlook || !result.estimates.costs || !result.estimates.growth) return {};
+  const Outlook& outlook = *result.estimates.outlook;
   Section section{
       .title = fmt::format("Outlook at {}: an estimate, not a measurement", count_of(outlook.schemas, "tenant"))};
   auto& rows = section.table.rows;
@@ -33,10 +33,10 @@ Section outlook_section(const Result& result) {
                                                                : "")},
           {"memory", format_bytes(outlook.memory_bytes) + " for cached tables and open handles"},
           {"cache", format_count(outlook.cache)},
-          {"load", result.growth->assumptions},
-          {"costs", costs_text(*result.costs)}};
+          {"load", result.estimates.growth->assumptions},
+          {"costs", costs_text(*result.estimates.costs)}};
   section.has_keys = true;
-  const auto& largest = result.growth->schemas_at_largest_cache;
+  const auto& largest = result.estimates.growth->schemas_at_largest_cache;
   section.paragraphs.push_back(
       largest ? fmt::format("The largest cache holds {}. Past that, no setting removes the stall.",
                             count_of(*largest, "such tenant"))
@@ -45,12 +45,13 @@ Section outlook_section(const Result& result) {
 }
 
 Section growth_section(const Result& result) {
-  if (!result.growth) return {};
+  if (!result.estimates.growth) return {};
   Section section{.title = "Estimates by size",
                   .table = {.header = {"tenants", "stall", "time lost", "memory", "with the cure"}}};
-  for (std::size_t size = 0; size < std::min(result.growth->today.size(), result.growth->cured.size()); ++size) {
-    const Outlook& today = result.growth->today[size];
-    const Outlook& cured = result.growth->cured[size];
+  for (std::size_t size = 0;
+       size < std::min(result.estimates.growth->today.size(), result.estimates.growth->cured.size()); ++size) {
+    const Outlook& today = result.estimates.growth->today[size];
+    const Outlook& cured = result.estimates.growth->cured[size];
     section.table.rows.push_back({format_count(today.schemas), stall_text(today), format_share(today.lost_share),
                                   format_bytes(today.memory_bytes),
                                   today.stall_s == 0  ? "not needed"

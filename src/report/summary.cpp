@@ -26,9 +26,7 @@ std::string latency_text(const std::optional<Latency>& latency) {
 /// Marks the figures that unanswered operations leave as lower bounds.
 std::string latency_text(const Result& result) {
   if (!result.totals.latency_ms) return std::string(kUnknown);
-  const auto text = [&](const char* name) {
-    return format_figure(Unit::seconds, figure_of(result, find_metric(name)));
-  };
+  const auto text = [&](const char* name) { return format_figure(result, name); };
   return fmt::format("p50 {}, p99 {}, p99.9 {}, max {}", text("p50"), text("p99"), text("p999"), text("max"));
 }
 
@@ -94,12 +92,11 @@ Section totals_section(const Result& result) {
     rows.push_back({"errors", format_count(totals.errors)});
     rows.push_back({work.replayed ? "latency" : "each statement", latency_text(result)});
   } else if (work.watched) {
-    rows.push_back(
-        {"watched",
-         fmt::format(
-             "{}, {}", format_seconds(totals.seconds),
-             count_of(lookup(result.probes, "status").value_or(ProbeReport{.calls = result.samples.size()}).calls,
-                      "sample"))});
+    rows.push_back({"watched", fmt::format("{}, {}", format_seconds(totals.seconds),
+                                           count_of(lookup(result.observed.probes, "status")
+                                                        .value_or(ProbeReport{.calls = result.observed.samples.size()})
+                                                        .calls,
+                                                    "sample"))});
   }
   if (totals.service_ms) rows.push_back({"without the queue", latency_text(totals.service_ms)});
   if (totals.connects)
@@ -120,8 +117,8 @@ Section totals_section(const Result& result) {
 
 Section kinds_section(const Result& result) {
   Section section{.title = "By kind", .table = {.header = {"kind", "operations", "errors", "p50", "p99", "max"}}};
-  if (result.kinds.size() < 2) return section;
-  for (const auto& [name, kind] : result.kinds) {
+  if (result.load.kinds.size() < 2) return section;
+  for (const auto& [name, kind] : result.load.kinds) {
     section.table.rows.push_back({name, format_count(kind.operations), format_count(kind.errors),
                                   format_ms(kind.latency_ms, &Latency::p50), format_ms(kind.latency_ms, &Latency::p99),
                                   format_ms(kind.latency_ms, &Latency::max)});
@@ -132,7 +129,7 @@ Section kinds_section(const Result& result) {
 Document statement_sections(const Result& result) {
   constexpr std::size_t kLongestShown = 60;
   Document document;
-  for (const auto& [name, kind] : result.kinds) {
+  for (const auto& [name, kind] : result.load.kinds) {
     Section& section = document.emplace_back("Statements of " + name);
     section.table.header = {"line", "statement", "sent", "errors", "p50", "p99", "max"};
     for (const StatementTotals& statement : kind.statements) {
@@ -195,8 +192,8 @@ Document without_empty(Document document) {
 }
 
 Document summary(const Result& result) {
-  if (result.inventory || result.capacity || result.outlook) {
-    const bool has_verdict = result.inventory || result.capacity;
+  if (result.inspection.inventory || result.capacity || result.estimates.outlook) {
+    const bool has_verdict = result.inspection.inventory || result.capacity;
     Document document{
         {.title = title_of(result), .paragraphs = has_verdict ? verdict(result) : std::vector<std::string>{}},
         capacity_points_section(result),
@@ -211,8 +208,8 @@ Document summary(const Result& result) {
   Document document{totals_section(result), kinds_section(result)};
   std::ranges::move(statement_sections(result), std::back_inserter(document));
   std::ranges::move(job_sections(result), std::back_inserter(document));
-  const bool has_verdict = work_of(result).is_about_stalls() || !result.stalls.empty() || !result.complete ||
-                           result.settings.contains("replica");
+  const bool has_verdict =
+      work_of(result).is_about_stalls() || !result.stalls.empty() || !result.complete || result.settings.replica;
   document.insert(document.end(),
                   {stalls_section(result, kStallsInSummary),
                    evidence_section(result),

@@ -19,9 +19,8 @@ Tile tile(const Result& result, const char* name, const char* label) {
   const Metric& metric = find_metric(name);
   const Figure figure = figure_of(result, metric);
   const bool is_none = metric.name == "stall_max" && figure.value == 0.0 && !figure.is_bound();
-  return {
-      is_none ? (is_too_short_for_a_pass(result) ? "too short to tell" : "none") : format_figure(metric.unit, figure),
-      label};
+  return {is_none ? (is_too_short_for_a_pass(result) ? "too short to tell" : "none") : format_figure(result, name),
+          label};
 }
 
 Tiles capacity_tiles(const Capacity& capacity) {
@@ -38,7 +37,7 @@ Tiles inspection_tiles(const Result& result, const Inventory& inventory) {
              "tables, counted"},
             tile(result, "cache_fill", "of what the server keeps ready"),
             tile(result, "stall_max", "longest stall seen")};
-  if (const auto& outlook = result.outlook) {
+  if (const auto& outlook = result.estimates.outlook) {
     all.push_back({outlook->stall_s > 0 ? fmt::format("{} to {}", format_seconds(outlook->stall_low_s),
                                                       format_seconds(outlook->stall_high_s))
                                         : "none",
@@ -48,8 +47,8 @@ Tiles inspection_tiles(const Result& result, const Inventory& inventory) {
 }
 
 Tiles job_tiles(const Result& result) {
-  const Job& first = result.jobs.front();
-  const bool several = result.jobs.size() > 1;
+  const Job& first = result.load.jobs.front();
+  const bool several = result.load.jobs.size() > 1;
   return {tile(result, "job_time", several ? "the longest job" : "the job took"),
           {format_number(first.before.per_second), "a second before"},
           tile(result, "job_rate_lost", several ? "of that lost, at worst" : "of that lost meanwhile"),
@@ -61,8 +60,8 @@ Tiles job_tiles(const Result& result) {
 Tiles tiles_of(const Result& result) {
   const Work work = work_of(result);
   if (result.capacity) return capacity_tiles(*result.capacity);
-  if (result.inventory) return inspection_tiles(result, *result.inventory);
-  if (!result.jobs.empty()) return job_tiles(result);
+  if (result.inspection.inventory) return inspection_tiles(result, *result.inspection.inventory);
+  if (!result.load.jobs.empty()) return job_tiles(result);
   if (work.watched)
     return {tile(result, "seconds", "watched"), tile(result, "stall_count", "stalls"),
             tile(result, "stall_max", "longest stall"), tile(result, "stalled_share", "of the time stalled")};

@@ -46,12 +46,12 @@ std::string_view meaning(Cause cause) {
 /// What would tell more about an unexplained stall, of the things that were not done already.
 std::string further_evidence(const Result& result) {
   std::vector<std::string_view> flags;
-  const auto metrics = lookup(result.probes, "metrics");
-  if (!result.settings.contains("instrument") && !(metrics && metrics->state == ProbeState::ok))
-    flags.emplace_back("--instrument");
-  const bool profiled = result.settings.contains("profile-server") ||
+  const auto metrics = lookup(result.observed.probes, "metrics");
+  if (!result.settings.instrument && !(metrics && metrics->state == ProbeState::ok)) flags.emplace_back("--instrument");
+  const bool profiled = result.settings.profile_server ||
                         std::ranges::any_of(result.stalls, [](const Stall& stall) { return !stall.stacks.empty(); });
-  if (!profiled && work_of(result).is_about_stalls() && !result.inventory) flags.emplace_back("--profile-server");
+  if (!profiled && work_of(result).is_about_stalls() && !result.inspection.inventory)
+    flags.emplace_back("--profile-server");
   if (flags.empty()) return "Look at the server's error log, and at the host's disks and CPU at those times.";
   return fmt::format("{} would collect more.", fmt::join(flags, " and "));
 }
@@ -97,11 +97,9 @@ std::string headline(const Result& result) {
   if (causes.empty()) return fmt::format("No stall of the server in {}, but the client itself was paused.", span);
   if (causes == std::set{Cause::server_down})
     return fmt::format("The server was down for {} of {}. Whether it stalls is unknown.",
-                       format_figure(Unit::seconds, figure_of(result, find_metric("stall_total"))), span);
+                       format_figure(result, "stall_total"), span);
   const auto count = static_cast<std::uint64_t>(metric_value(result, "stall_count").value_or(0));
-  const auto figure = [&](const char* name) {
-    return format_figure(Unit::seconds, figure_of(result, find_metric(name)));
-  };
+  const auto figure = [&](const char* name) { return format_figure(result, name); };
   const std::string period = !result.stall_period_s
                                  ? ""
                                  : (causes.size() == 1 ? ", every " : ". The main cause recurs every ") +
@@ -126,8 +124,7 @@ std::vector<std::string> failures(const Result& result) {
   }
   if (has_warning(result, "rate-not-reached") && !nothing_succeeded(result)) {
     sentences.push_back(fmt::format("The load reached only {} of the {} operations a second that were asked for.",
-                                    format_number(result.totals.per_second),
-                                    format_number(number_in(result.settings, "rate"))));
+                                    format_number(result.totals.per_second), format_number(result.settings.rate)));
   }
   if (const Totals& totals = result.totals;
       work_of(result).replayed && totals.errors > totals.operations && totals.operations > 0)
@@ -151,12 +148,11 @@ std::vector<std::string> leading_sentences(const Result& result) {
   std::ranges::move(job_sentences(result), std::back_inserter(sentences));
   if (work.has_load() && !work.replayed) sentences.push_back(tables_sentence(result));
   const bool is_only_down =
-      result.stalls.size() == 1 && ended_in_stall(result, Cause::server_down) && !result.inventory;
+      result.stalls.size() == 1 && ended_in_stall(result, Cause::server_down) && !result.inspection.inventory;
   if (!is_only_down && (work.is_about_stalls() || !result.stalls.empty()))
     std::ranges::move(status_sentences(result, headline(result)), std::back_inserter(sentences));
-  if (result.settings.contains("replica")) {
-    const Figure lag = figure_of(result, find_metric("replica_lag"));
-    sentences.push_back(fmt::format("The replica's longest lag was {}.", format_figure(Unit::seconds, lag)));
+  if (result.settings.replica) {
+    sentences.push_back(fmt::format("The replica's longest lag was {}.", format_figure(result, "replica_lag")));
   }
   return sentences;
 }
@@ -166,15 +162,15 @@ std::vector<std::string> leading_sentences(const Result& result) {
 Tone tone_of(const Result& result) {
   if (result.capacity) return result.capacity->confirmed ? Tone::good : Tone::unsure;
   const Work work = work_of(result);
-  const auto any_job = [&](const auto& test) { return std::ranges::any_of(result.jobs, test); };
-  if (!failures(result).empty() || result.over_cache == true || nothing_succeeded(result) ||
+  const auto any_job = [&](const auto& test) { return std::ranges::any_of(result.load.jobs, test); };
+  if (!failures(result).empty() || result.inspection.over_cache == true || nothing_succeeded(result) ||
       any_job([](const Job& job) { return job.errors > 0; }) ||
       (work.is_about_stalls() && std::ranges::any_of(result.stalls, &Stall::is_the_servers)))
     return Tone::bad;
   const bool is_clean = (!work.is_about_stalls() || (result.stalls_known && result.stalls.empty())) &&
                         result.complete && result.totals.errors == 0 && !is_too_short_for_a_pass(result) &&
-                        result.server_status.value_or(ServerStatus::safe) == ServerStatus::safe &&
-                        result.jobs.empty() && !has_warning(result, "replica-unknown");
+                        result.inspection.server_status.value_or(ServerStatus::safe) == ServerStatus::safe &&
+                        result.load.jobs.empty() && !has_warning(result, "replica-unknown");
   return is_clean ? Tone::good : Tone::unsure;
 }
 
@@ -200,14 +196,14 @@ std::vector<std::string> verdict(const Result& result) {
                       format_seconds(spent)));
     }
     // While creating, eviction is the price of not keeping every new table in memory.
-    const bool cure_is_told = result.inventory && result.cure;
+    const bool cure_is_told = result.inspection.inventory && result.estimates.cure;
     if (work_of(result).is_about_stalls() && !cure_is_told) sentences.push_back(cure_sentence(result));
   }
-  if (!result.slowdowns.empty()) {
-    const Slowdown& worst = *std::ranges::min_element(result.slowdowns, {}, &Slowdown::per_second);
+  if (!result.load.slowdowns.empty()) {
+    const Slowdown& worst = *std::ranges::min_element(result.load.slowdowns, {}, &Slowdown::per_second);
     sentences.push_back(
         fmt::format("Throughput collapsed without stopping {}; at worst to {} a second from the usual {}, at {}.",
-                    count_of(result.slowdowns.size(), "time"), format_number(worst.per_second),
+                    count_of(result.load.slowdowns.size(), "time"), format_number(worst.per_second),
                     format_number(worst.usual_per_second), format_offset(worst.start_s)));
   }
   return sentences;

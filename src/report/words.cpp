@@ -43,8 +43,7 @@ std::optional<std::string> words_for(const std::string& key) {
                             {"server-frozen", "server frozen"},
                             {"client-pause", "client paused"}};
   if (auto words = lookup(kWords, key)) return words;
-  const bool is_a_metric = std::ranges::count(all_metrics(), key, &Metric::name) > 0;
-  return is_a_metric ? std::optional(replace_all(key, "_", " ")) : std::nullopt;
+  return std::nullopt;
 }
 
 bool is_of_a_key(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '-'; }
@@ -119,8 +118,8 @@ std::optional<double> origin_of(const Result& result) {
   if (result.unix_origin_s) return result.unix_origin_s;
   std::tm time{};
   if (strptime(result.started_at.c_str(), "%Y-%m-%dT%H:%M:%S", &time) == nullptr) return std::nullopt;
-  // `started_at` is before the warm-up, whose length is stored only as words.
-  if (lookup(result.settings, "warmup").value_or(format_seconds(0)) != format_seconds(0)) return std::nullopt;
+  // `started_at` is before the warm-up, whose length is stored rounded.
+  if (result.settings.warmup_s > 0.0) return std::nullopt;
   return static_cast<double>(timegm(&time));
 }
 

@@ -141,7 +141,7 @@ MetricChange judge(std::span<const Result> base, std::span<const Result> next, c
 }
 
 Texts workload_of(const Result& result) {
-  Texts workload = result.settings;
+  Texts workload = as_texts(result.settings);
   std::erase_if(workload, [](const auto& setting) {
     return is_one_of(setting.first, {"seed", "time", "warmup", "loops", "scheduling", "sample-interval", "instrument",
                                      "profile-server", "replica"});

@@ -15,16 +15,16 @@ namespace dictstorm {
 namespace {
 
 void add_cure(Result& result, std::uint64_t evictable, std::optional<std::uint64_t> never_evicted) {
-  Cure& cure =
-      result.cure.emplace(cure_for(evictable, never_evicted.value_or(0), cache_settings_in(result.server.variables),
-                                   costs_of(result), dialect_of(result)));
-  for (const Reading& reading : result.readings) {
+  Cure& cure = result.estimates.cure.emplace(cure_for(evictable, never_evicted.value_or(0),
+                                                      cache_settings_in(result.server.variables), costs_of(result),
+                                                      dialect_of(result)));
+  for (const Reading& reading : result.observed.readings) {
     if (const auto available = lookup(reading.values, "host_available_bytes")) cure.host_available_bytes = available;
   }
 }
 
 void note_peak_memory(Result& result) {
-  for (const Reading& reading : result.readings) {
+  for (const Reading& reading : result.observed.readings) {
     const auto bytes = lookup(reading.values, "mysqld_memory_bytes");
     if (bytes && work_of(result).is_about_stalls())
       result.measures["peak_memory_bytes"] = std::max(result.measures["peak_memory_bytes"], *bytes);
@@ -35,8 +35,8 @@ void note_peak_memory(Result& result) {
 
 std::optional<double> cache_fill(const Result& result) {
   const auto cache = number_in(result.server.variables, "table_definition_cache");
-  if (!cache || !result.inventory || !result.inventory->evictable_on_server) return std::nullopt;
-  return as_real(*result.inventory->evictable_on_server) / *cache;
+  if (!cache || !result.inspection.inventory || !result.inspection.inventory->evictable_on_server) return std::nullopt;
+  return as_real(*result.inspection.inventory->evictable_on_server) / *cache;
 }
 
 ServerStatus server_status_of(const Result& result) {
@@ -44,7 +44,7 @@ ServerStatus server_status_of(const Result& result) {
   if (std::ranges::count_if(result.stalls, &Stall::is_the_servers) > outages) return ServerStatus::stalling;
   const auto fill = cache_fill(result);
   if (fill > kNearlyFull) return ServerStatus::near;
-  return outages == 0 && fill && result.inventory && result.inventory->complete && result.complete
+  return outages == 0 && fill && result.inspection.inventory && result.inspection.inventory->complete && result.complete
              ? ServerStatus::safe
              : ServerStatus::unknown;
 }
@@ -52,7 +52,7 @@ ServerStatus server_status_of(const Result& result) {
 std::optional<double> count_eviction_passes(const Result& result) {
   std::optional<double> passes;
   std::optional<double> before;
-  for (const Reading& reading : result.readings) {
+  for (const Reading& reading : result.observed.readings) {
     if (reading.probe != "metrics") continue;
     double evicted = 0;
     for (const auto& [name, value] : reading.values) evicted += name.starts_with("innodb_dict_lru_count") ? value : 0;
@@ -61,7 +61,7 @@ std::optional<double> count_eviction_passes(const Result& result) {
   if (passes) return passes;
   // A long pass lowers the memory in several samples running.
   bool falling = false;
-  for (const Sample& sample : result.samples) {
+  for (const Sample& sample : result.observed.samples) {
     if (!sample.dictionary_bytes) continue;
     const double bytes = as_real(*sample.dictionary_bytes);
     const bool fell = bytes < 0.99 * std::exchange(before, bytes).value_or(bytes);
@@ -118,7 +118,7 @@ std::optional<double> find_period(const std::vector<Stall>& stalls) {
   return static_cast<std::size_t>(regular) * 3 > spacings.size() * 2 ? std::optional(period) : std::nullopt;
 }
 
-Costs costs_of(const Result& result) { return result.costs.value_or(typical_costs({}, dialect_of(result))); }
+Costs costs_of(const Result& result) { return result.estimates.costs.value_or(typical_costs({}, dialect_of(result))); }
 
 std::optional<Error> failure_of(const Result& result) {
   if (!result.complete) return interrupted();
@@ -127,8 +127,8 @@ std::optional<Error> failure_of(const Result& result) {
     return environment_error("the server went down {:.1f} s into the run, and had not come back by its end",
                              result.stalls.back().start_s);
   }
-  if (nothing_succeeded(result) && !result.errors.empty()) {
-    return environment_error("every operation failed: {}", describe(result.errors.front()));
+  if (nothing_succeeded(result) && !result.load.errors.empty()) {
+    return environment_error("every operation failed: {}", describe(result.load.errors.front()));
   }
   // With gates, those fail instead.
   if (nothing_was_answered(result) && std::ranges::none_of(result.gates, &GateOutcome::failed))
@@ -138,15 +138,15 @@ std::optional<Error> failure_of(const Result& result) {
 
 void add_findings(Result& result) {
   result.stall_period_s = find_period(result.stalls);
-  if (work_of(result).replayed) result.slowdowns = find_slowdowns(result.intervals);
+  if (work_of(result).replayed) result.load.slowdowns = find_slowdowns(result.intervals);
   // Any table of the dataset can be picked in the end, so a cache that holds only those seen so far just delays the
   // stalls.
   if (result.dataset && !work_of(result).removes_tables && metric_value(result, "eviction_stalls") > 0.0)
     add_cure(result, result.dataset->evictable_on_server.value_or(result.dataset->tables),
              result.dataset->never_evicted);
-  if (const auto& inventory = result.inventory) {
-    result.server_status = server_status_of(result);
-    if (cache_fill(result) > 1.0 || inventory->complete) result.over_cache = cache_fill(result) > 1.0;
+  if (const auto& inventory = result.inspection.inventory) {
+    result.inspection.server_status = server_status_of(result);
+    if (cache_fill(result) > 1.0 || inventory->complete) result.inspection.over_cache = cache_fill(result) > 1.0;
     if (cache_fill(result) > kNearlyFull)
       add_cure(result, inventory->evictable_on_server.value_or(0), inventory->never_evicted);
     if (const auto passes = count_eviction_passes(result)) result.measures["eviction_passes"] = *passes;

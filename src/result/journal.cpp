@@ -41,7 +41,7 @@ void Journal::append(const JournalEntry& entry) {
   if (measured_nothing({.command = header_->command,
                         .totals = {entry.interval.operations, entry.interval.errors},
                         .stalls = entry.stalls,
-                        .samples = entry.samples}))
+                        .observed = {.samples = entry.samples}}))
     return;
   begin_file(*header_);
   header_.reset();

@@ -4,6 +4,7 @@
 
 #include "dictstorm/base/encoding.h"
 #include "dictstorm/base/json_fields.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
@@ -66,12 +67,44 @@ FIELDS(JobFailure, KEY(place), KEY(code), KEY(message));
 FIELDS(Job, KEY(name), KEY(start_s), KEY(duration_s), KEY(errors), KEY(latency_ms), KEY(finished), KEY(planned),
        KEY(done), KEY(failures), KEY(exit_status), KEY_AS("last_words", last_error_line), KEY(before), KEY(during),
        KEY(after));
+namespace {
+
+/// The inverse of `as_texts`. Format 1 stores the settings as text, so this is the one place that parses them.
+Settings settings_from(Texts texts) {
+  const auto take = [&](const char* name) {
+    const auto value = lookup(texts, name);
+    texts.erase(name);
+    return value;
+  };
+  Settings settings{.rate = whole_number<double>(take("rate").value_or("")),
+                    .existing = take("existing").value_or(""),
+                    .allow_writes = take("allow-writes").has_value(),
+                    .instrument = take("instrument").has_value(),
+                    .profile_server = take("profile-server").has_value(),
+                    .replica = take("replica").has_value()};
+  if (const auto scheduling = take("scheduling")) settings.batch_scheduling = scheduling == "batch";
+  if (const auto warmup = take("warmup")) settings.warmup_s = parse_formatted_seconds(*warmup);
+  settings.shown = std::move(texts);
+  return settings;
+}
+
+void visit_settings(auto& settings, auto&& field) {
+  Texts texts = as_texts(settings);
+  field("settings", texts);
+  if constexpr (!std::is_const_v<std::remove_reference_t<decltype(settings)>>) settings = settings_from(texts);
+}
+
+}  // namespace
+
+#define KEY_IN(part, member) KEY_AS(#member, part.member)
 FIELDS(Result, KEY(format), KEY(command), KEY(complete), KEY(ended_early), KEY(started_at), KEY(monotonic_origin_s),
-       KEY(unix_origin_s), KEY(command_line), KEY(settings), KEY(server), KEY(dataset),
-       KEY_AS("standing", server_status), KEY(over_cache), KEY(inventory), KEY(capacity), KEY(costs), KEY(outlook),
-       KEY(growth), KEY(client), KEY(totals), KEY(kinds), KEY(jobs), KEY(errors), KEY(reconnect_errors), KEY(measures),
-       KEY(stalls_known), KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s), KEY(slowdowns), KEY(cure),
-       KEY(warnings), KEY(gates), KEY(probes), KEY(samples), KEY(readings), KEY(intervals));
+       KEY(unix_origin_s), KEY(command_line), visit_settings(it.settings, field), KEY(server), KEY(dataset),
+       KEY_AS("standing", inspection.server_status), KEY_IN(inspection, over_cache), KEY_IN(inspection, inventory),
+       KEY(capacity), KEY_IN(estimates, costs), KEY_IN(estimates, outlook), KEY_IN(estimates, growth), KEY(client),
+       KEY(totals), KEY_IN(load, kinds), KEY_IN(load, jobs), KEY_IN(load, errors), KEY_IN(load, reconnect_errors),
+       KEY(measures), KEY(stalls_known), KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s), KEY_IN(load, slowdowns),
+       KEY_IN(estimates, cure), KEY(warnings), KEY(gates), KEY_IN(observed, probes), KEY_IN(observed, samples),
+       KEY_IN(observed, readings), KEY(intervals));
 FIELDS(JournalEntry, KEY(samples), KEY(readings), KEY(stalls));
 
 namespace {
@@ -122,8 +155,8 @@ void absorb_journal(const Json& intervals, Result& result) {
     if (!intervals[index].contains("journal")) continue;
     JournalEntry entry;
     decode(intervals[index]["journal"], entry);
-    result.samples.insert(result.samples.end(), entry.samples.begin(), entry.samples.end());
-    result.readings.insert(result.readings.end(), entry.readings.begin(), entry.readings.end());
+    result.observed.samples.insert(result.observed.samples.end(), entry.samples.begin(), entry.samples.end());
+    result.observed.readings.insert(result.observed.readings.end(), entry.readings.begin(), entry.readings.end());
     result.stalls.insert(result.stalls.end(), entry.stalls.begin(), entry.stalls.end());
     const Interval& interval = result.intervals[index];
     result.totals.operations += interval.operations;
@@ -175,7 +208,7 @@ Result result_from_json(std::string_view text) {
     Interval& interval = result.intervals[index];
     const double end =
         index + 1 < result.intervals.size() ? result.intervals[index + 1].start_s : result.totals.seconds;
-    interval.has_replica = result.settings.contains("replica");
+    interval.has_replica = result.settings.replica;
     if (interval.seconds <= 0) interval.seconds = end - interval.start_s;
   }
   return result;

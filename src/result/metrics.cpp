@@ -70,7 +70,7 @@ Figure stalled_share(const Result& result) {
 
 /// Why a stall without the cause eviction may have been an eviction all the same.
 std::optional<std::string> why_eviction_may_be_hidden(const Result& result) {
-  const auto status = lookup(result.probes, "status");
+  const auto status = lookup(result.observed.probes, "status");
   if (status && (status->state == ProbeState::refused || status->state == ProbeState::unreachable))
     return "the status probe failed: " + status->detail;
   if (std::ranges::count(result.stalls, Cause::server_down, &Stall::cause) > 0)
@@ -92,7 +92,7 @@ bool overflows_the_cache(const Result& result) {
     return as_real(result.dataset->cache_entries.value_or(result.dataset->tables) -
                    result.dataset->never_evicted.value_or(0)) > *cache &&
            result.totals.distinct_tables != 0U;
-  return cache_fill(result) > 1.0 || std::ranges::any_of(result.readings, [&](const Reading& reading) {
+  return cache_fill(result) > 1.0 || std::ranges::any_of(result.observed.readings, [&](const Reading& reading) {
            return lookup(reading.values, "Open_table_definitions") >= cache;
          });
 }
@@ -117,7 +117,7 @@ Figure latency(const Result& result, const char* key, double Latency::* member, 
   if (!result.totals.latency_ms) return Figure::unknown("no operation succeeded");
   Histogram all;
   std::uint64_t counted = 0;
-  for (const auto& [name, kind] : result.kinds) counted += kind.unanswered;
+  for (const auto& [name, kind] : result.load.kinds) counted += kind.unanswered;
   // Results of 0.1.0 left them out of the histograms.
   const std::uint64_t unanswered =
       std::max(counted, result.totals.unfinished.value_or(0) + result.totals.backlog.value_or(0));
@@ -125,7 +125,7 @@ Figure latency(const Result& result, const char* key, double Latency::* member, 
   Figure figure = Figure::exactly(value);
   if (unanswered > 0) {
     figure = Figure::at_least(value, count_of(unanswered, "operation") + " had no answer by the end");
-    for (const auto& [name, kind] : result.kinds) all.add(kind.histogram);
+    for (const auto& [name, kind] : result.load.kinds) all.add(kind.histogram);
     const double place = std::ceil(share * as_real(all.count() - counted + unanswered)) + as_real(counted);
     if (place <= as_real(all.count()))
       figure.most = std::max(value, all.percentile_ms(100 * place / as_real(all.count())) / 1000);
@@ -160,12 +160,12 @@ Figure measure(const Result& result, const char* name) {
 }
 
 Figure inventoried(const Result& result, Value value) {
-  if (!result.inventory)
+  if (!result.inspection.inventory)
     return Figure::unknown(work_of(result).takes_inventory
                                ? "the tables were not all counted: " + why_incomplete(result)
                                : "only inspect takes an inventory");
-  const std::string why = "the account cannot see every table; " + result.inventory->missing_grant;
-  return value && !result.inventory->complete ? Figure::at_least(*value, why) : known(value, why);
+  const std::string why = "the account cannot see every table; " + result.inspection.inventory->missing_grant;
+  return value && !result.inspection.inventory->complete ? Figure::at_least(*value, why) : known(value, why);
 }
 
 Figure replica_lag(const Result& result) {
@@ -175,23 +175,23 @@ Figure replica_lag(const Result& result) {
     most = std::max(most, interval.replica_lag_s);
     if (!interval.replica_lag_s) unknown_s += interval.seconds;
   }
-  if (!result.settings.contains("replica")) return Figure::unknown("it needs --replica");
+  if (!result.settings.replica) return Figure::unknown("it needs --replica");
   const std::string why = "replication was stopped, or the replica did not answer, for " + format_seconds(unknown_s);
   return most && unknown_s > 0 ? Figure::at_least(*most, why) : known(most, why);
 }
 
 /// The worst over the jobs. A figure that `grows` is only a bound if the run's end cut a job off.
 Figure of_jobs(const Result& result, Value (*read)(const Job&), bool grows) {
-  if (result.jobs.empty()) return Figure::unknown("it needs --sweep or --exec");
+  if (result.load.jobs.empty()) return Figure::unknown("it needs --sweep or --exec");
   double most = std::numeric_limits<double>::lowest();
-  for (const Job& job : result.jobs) {
+  for (const Job& job : result.load.jobs) {
     const Value value = job.start_s ? read(job) : std::nullopt;
     if (!value)
       return Figure::unknown(job.start_s ? "the load was not measured before and during each job"
                                          : "a job never started");
     most = std::max(most, *value);
   }
-  const bool cut_off = !std::ranges::all_of(result.jobs, &Job::finished);
+  const bool cut_off = !std::ranges::all_of(result.load.jobs, &Job::finished);
   return grows && cut_off ? Figure::at_least(most, "the run ended before a job did") : Figure::exactly(most);
 }
 
@@ -199,81 +199,88 @@ Value job_p99(const Job& job) {
   return job.during.latency_ms ? Value(job.during.latency_ms->p99 / 1000) : std::nullopt;
 }
 
-/// A run without any answer shows only what happened all the same, and never that something did not.
-Figure unless_unanswered(const Result& result, Figure figure) {
-  if (!nothing_was_answered(result)) return figure;
-  const std::string why = "no operation was answered";
-  return figure.value > 0.0 ? Figure::at_least(figure.value.value_or(0), why) : Figure::unknown(why);
-}
-
-template <auto Read>
-constexpr Metric metric(std::string_view name, Unit unit) {
-  return {name, unit, [](const Result& result) { return unless_unanswered(result, Read(result)); }};
-}
-
 constexpr Metric kMetrics[] = {
-    metric<+[](const Result& r) { return stalls(r, Total::longest); }>("stall_max", Unit::seconds),
-    metric<+[](const Result& r) { return stalls(r, Total::sum); }>("stall_total", Unit::seconds),
-    metric<stall_count>("stall_count", Unit::count),
-    metric<stalled_share>("stalled_share", Unit::share),
-    metric<+[](const Result& r) { return evictions(r, Total::count); }>("eviction_stalls", Unit::count),
-    metric<+[](const Result& r) { return evictions(r, Total::sum); }>("eviction_total", Unit::seconds),
-    metric<+[](const Result& r) { return evictions(r, Total::longest); }>("eviction_max", Unit::seconds),
-    metric<+[](const Result& r) { return divided(counter(r, "innodb_dict_lru_usec", "it needs --instrument"), 1e6); }>(
-        "server_eviction_time", Unit::seconds),
-    metric<+[](const Result& r) { return divided(evictions(r, Total::sum), r.totals.seconds); }>("eviction_share",
-                                                                                                 Unit::share),
-    metric<+[](const Result& r) { return known(r.totals.distinct_tables); }>("distinct_tables", Unit::count),
-    metric<+[](const Result& r) { return of_load(r, "/slowdowns", r.slowdowns.size()); }>("slowdowns", Unit::count),
-    metric<+[](const Result& r) { return latency(r, "p50", &Latency::p50, 0.5); }>("p50", Unit::seconds),
-    metric<+[](const Result& r) { return latency(r, "p99", &Latency::p99, 0.99); }>("p99", Unit::seconds),
-    metric<+[](const Result& r) { return latency(r, "p999", &Latency::p999, 0.999); }>("p999", Unit::seconds),
-    metric<+[](const Result& r) { return latency(r, "max", &Latency::max, 1); }>("max", Unit::seconds),
-    {"rate", Unit::count, [](const Result& r) { return known(r.totals.per_second, "there was no load"); }},
-    {"operations", Unit::count, operations},
-    metric<+[](const Result& r) { return of_load(r, "/totals/errors", r.totals.errors); }>("errors", Unit::count),
-    metric<error_rate>("error_rate", Unit::share),
-    {"seconds", Unit::seconds,
+    {"stall_max", "longest stall", Unit::seconds, [](const Result& r) { return stalls(r, Total::longest); }},
+    {"stall_total", "time stalled", Unit::seconds, [](const Result& r) { return stalls(r, Total::sum); }},
+    {"stall_count", "number of stalls", Unit::count, stall_count},
+    {"stalled_share", "share of time stalled", Unit::share, stalled_share},
+    {"eviction_stalls", "number of eviction stalls", Unit::count,
+     [](const Result& r) { return evictions(r, Total::count); }},
+    {"eviction_total", "time in eviction stalls", Unit::seconds,
+     [](const Result& r) { return evictions(r, Total::sum); }},
+    {"eviction_max", "longest eviction stall", Unit::seconds,
+     [](const Result& r) { return evictions(r, Total::longest); }},
+    {"server_eviction_time", "", Unit::seconds,
+     [](const Result& r) { return divided(counter(r, "innodb_dict_lru_usec", "it needs --instrument"), 1e6); }},
+    {"eviction_share", "share of time in eviction", Unit::share,
+     [](const Result& r) { return divided(evictions(r, Total::sum), r.totals.seconds); }},
+    {"distinct_tables", "tables touched", Unit::count, [](const Result& r) { return known(r.totals.distinct_tables); }},
+    {"slowdowns", "", Unit::count, [](const Result& r) { return of_load(r, "/slowdowns", r.load.slowdowns.size()); }},
+    {"p50", "", Unit::seconds, [](const Result& r) { return latency(r, "p50", &Latency::p50, 0.5); }},
+    {"p99", "", Unit::seconds, [](const Result& r) { return latency(r, "p99", &Latency::p99, 0.99); }},
+    {"p999", "p99.9", Unit::seconds, [](const Result& r) { return latency(r, "p999", &Latency::p999, 0.999); }},
+    {"max", "", Unit::seconds, [](const Result& r) { return latency(r, "max", &Latency::max, 1); }},
+    {"rate", "", Unit::count, [](const Result& r) { return known(r.totals.per_second, "there was no load"); }},
+    {"operations", "", Unit::count, operations},
+    {"errors", "", Unit::count, [](const Result& r) { return of_load(r, "/totals/errors", r.totals.errors); }},
+    {"error_rate", "share of errors", Unit::share, error_rate},
+    {"seconds", "", Unit::seconds,
      [](const Result& r) { return stored(r, "/totals/seconds", Figure::exactly(r.totals.seconds)); }},
-    metric<+[](const Result& r) { return per_operation(r, "Opened_tables"); }>("table_opens_per_query", Unit::count),
-    metric<+[](const Result& r) { return per_operation(r, "Innodb_data_fsyncs"); }>("fsyncs_per_query", Unit::count),
-    metric<+[](const Result& r) { return counter(r, "Innodb_data_fsyncs"); }>("fsyncs", Unit::count),
-    metric<+[](const Result& r) { return measure(r, "shutdown_s"); }>("shutdown", Unit::seconds),
-    metric<+[](const Result& r) { return measure(r, "first_query_s"); }>("first_query", Unit::seconds),
-    metric<+[](const Result& r) {
-      return known(lookup(r.measures, "peak_memory_bytes"), "mysqld's memory can be read only on the database host");
-    }>("peak_memory", Unit::bytes),
-    metric<+[](const Result& r) { return measure(r, "files"); }>("files", Unit::count),
-    metric<+[](const Result& r) { return measure(r, "bytes_per_table"); }>("bytes_per_table", Unit::bytes),
-    metric<+[](const Result& r) { return measure(r, "estimated_gzip_ratio"); }>("gzip_ratio", Unit::count),
-    metric<+[](const Result& r) { return measure(r, "estimated_lz4_ratio"); }>("lz4_ratio", Unit::count),
-    metric<+[](const Result& r) { return measure(r, "estimated_zstd_ratio"); }>("zstd_ratio", Unit::count),
-    metric<+[](const Result& r) {
-      return inventoried(r, r.inventory ? Value(r.inventory->cache_entries) : std::nullopt);
-    }>("cache_entries", Unit::count),
-    metric<+[](const Result& r) { return inventoried(r, cache_fill(r)); }>("cache_fill", Unit::share),
-    metric<+[](const Result& r) { return divided(counter(r, "Opened_table_definitions"), r.totals.seconds); }>(
-        "cold_opens_per_second", Unit::count),
-    metric<replica_lag>("replica_lag", Unit::seconds),
-    metric<+[](const Result& r) {
-      return known(r.totals.connect_ms ? Value(r.totals.connect_ms->p99 / 1000) : std::nullopt,
-                   "it needs --connect per-request");
-    }>("connect_p99", Unit::seconds),
-    metric<+[](const Result& r) { return of_jobs(r, [](const Job& job) { return Value(job.duration_s); }, true); }>(
-        "job_time", Unit::seconds),
-    metric<+[](const Result& r) { return of_jobs(r, [](const Job& job) { return Value(job.errors); }, true); }>(
-        "job_errors", Unit::count),
-    metric<+[](const Result& r) { return of_jobs(r, job_p99, false); }>("job_p99", Unit::seconds),
-    metric<+[](const Result& r) { return of_jobs(r, rate_lost_to, false); }>("job_rate_lost", Unit::share),
+    {"table_opens_per_query", "table opens a query", Unit::count,
+     [](const Result& r) { return per_operation(r, "Opened_tables"); }},
+    {"fsyncs_per_query", "fsyncs a query", Unit::count,
+     [](const Result& r) { return per_operation(r, "Innodb_data_fsyncs"); }},
+    {"fsyncs", "", Unit::count, [](const Result& r) { return counter(r, "Innodb_data_fsyncs"); }},
+    {"shutdown", "", Unit::seconds, [](const Result& r) { return measure(r, "shutdown_s"); }},
+    {"first_query", "time to the first query", Unit::seconds,
+     [](const Result& r) { return measure(r, "first_query_s"); }},
+    {"peak_memory", "", Unit::bytes,
+     [](const Result& r) {
+       return known(lookup(r.measures, "peak_memory_bytes"), "mysqld's memory can be read only on the database host");
+     }},
+    {"files", "", Unit::count, [](const Result& r) { return measure(r, "files"); }},
+    {"bytes_per_table", "disk a table", Unit::bytes, [](const Result& r) { return measure(r, "bytes_per_table"); }},
+    {"gzip_ratio", "", Unit::count, [](const Result& r) { return measure(r, "estimated_gzip_ratio"); }},
+    {"lz4_ratio", "", Unit::count, [](const Result& r) { return measure(r, "estimated_lz4_ratio"); }},
+    {"zstd_ratio", "", Unit::count, [](const Result& r) { return measure(r, "estimated_zstd_ratio"); }},
+    {"cache_entries", "", Unit::count,
+     [](const Result& r) {
+       return inventoried(r, r.inspection.inventory ? Value(r.inspection.inventory->cache_entries) : std::nullopt);
+     }},
+    {"cache_fill", "", Unit::share, [](const Result& r) { return inventoried(r, cache_fill(r)); }},
+    {"cold_opens_per_second", "cold opens a second", Unit::count,
+     [](const Result& r) { return divided(counter(r, "Opened_table_definitions"), r.totals.seconds); }},
+    {"replica_lag", "", Unit::seconds, replica_lag},
+    {"connect_p99", "p99 of connecting", Unit::seconds,
+     [](const Result& r) {
+       return known(r.totals.connect_ms ? Value(r.totals.connect_ms->p99 / 1000) : std::nullopt,
+                    "it needs --connect per-request");
+     }},
+    {"job_time", "time the job took", Unit::seconds,
+     [](const Result& r) { return of_jobs(r, [](const Job& job) { return Value(job.duration_s); }, true); }},
+    {"job_errors", "", Unit::count,
+     [](const Result& r) { return of_jobs(r, [](const Job& job) { return Value(job.errors); }, true); }},
+    {"job_p99", "p99 during the job", Unit::seconds, [](const Result& r) { return of_jobs(r, job_p99, false); }},
+    {"job_rate_lost", "rate lost during the job", Unit::share,
+     [](const Result& r) { return of_jobs(r, rate_lost_to, false); }},
 };
 
 }  // namespace
 
-std::string format_figure(Unit unit, const Figure& figure) {
-  return (figure.is_bound() ? "at least " : "") + format_metric(unit, figure.value);
+Figure figure_of(const Result& result, const Metric& metric) {
+  Figure figure = metric.read(result);
+  if (!nothing_was_answered(result) || is_one_of(metric.name, {"rate", "operations", "seconds"})) return figure;
+  // A run without any answer shows only what happened all the same, and never that something did not.
+  const std::string why = "no operation was answered";
+  return figure.value > 0.0 ? Figure::at_least(figure.value.value_or(0), why) : Figure::unknown(why);
 }
 
-std::span<const Metric> all_metrics() { return kMetrics; }
+Figure figure_of(const Result& result, std::string_view name) { return figure_of(result, find_metric(name)); }
+
+std::string format_figure(const Result& result, std::string_view name) {
+  const Figure figure = figure_of(result, name);
+  return (figure.is_bound() ? "at least " : "") + format_metric(find_metric(name).unit, figure.value);
+}
 
 const Metric& find_metric(std::string_view name) {
   std::string wanted = replace_all(to_lower(name), "-", "_");
@@ -292,7 +299,7 @@ const Metric& find_metric(std::string_view name) {
 std::vector<double> metric_values(std::span<const Result> results, const Metric& metric) {
   std::vector<double> values;
   for (const Result& result : results) {
-    const auto value = metric.value(result);
+    const auto value = figure_of(result, metric).value;
     if (!value) return {};
     values.push_back(*value);
   }
@@ -325,12 +332,12 @@ bool ended_in_stall(const Result& result, Cause cause) {
 }
 
 bool missed_its_rate(const Result& result) {
-  const auto wanted = number_in(result.settings, "rate");
+  const auto wanted = result.settings.rate;
   return wanted && as_real(result.totals.backlog.value_or(0)) > std::max(1.0, 0.01 * *wanted * result.totals.seconds);
 }
 
 bool can_see_waits(const Result& result) {
-  return std::ranges::any_of(result.samples, [](const Sample& sample) { return sample.waits.has_value(); });
+  return std::ranges::any_of(result.observed.samples, [](const Sample& sample) { return sample.waits.has_value(); });
 }
 
 }  // namespace dictstorm

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dictstorm/base/units.h"
 #include "dictstorm/result/span.h"
 #include "dictstorm/result/work.h"
 
@@ -34,9 +35,9 @@ Work work_of(const Result& result) {
 bool measured_nothing(const Result& result) {
   const Work work = work_of(result);
   if (!result.stalls.empty()) return false;
-  if (result.capacity) return !result.complete && result.capacity->points.empty() && !result.costs;
-  if (work.takes_inventory) return !result.inventory;
-  if (work.watched) return result.samples.empty();
+  if (result.capacity) return !result.complete && result.capacity->points.empty() && !result.estimates.costs;
+  if (work.takes_inventory) return !result.inspection.inventory;
+  if (work.watched) return result.observed.samples.empty();
   return work.has_load() && result.totals.operations + result.totals.errors == 0;
 }
 
@@ -49,6 +50,19 @@ double covered_time(std::vector<Span> spans, const Span& window) {
     counted_until_s = std::max(counted_until_s, span.to_s);
   }
   return seconds;
+}
+
+Texts as_texts(const Settings& settings) {
+  Texts texts = settings.shown;
+  if (settings.rate) texts["rate"] = fmt::to_string(*settings.rate);
+  if (settings.warmup_s) texts["warmup"] = format_seconds(settings.warmup_s);
+  if (settings.batch_scheduling) texts["scheduling"] = *settings.batch_scheduling ? "batch" : "normal";
+  if (!settings.existing.empty()) texts["existing"] = settings.existing;
+  if (settings.allow_writes) texts["allow-writes"] = "on";
+  if (settings.instrument) texts["instrument"] = "on";
+  if (settings.profile_server) texts["profile-server"] = "on";
+  if (settings.replica) texts["replica"] = "on";
+  return texts;
 }
 
 }  // namespace dictstorm

@@ -16,23 +16,23 @@ class Warnings {
 
   void check_errors() {
     if (result_.totals.errors == 0) return;
-    const auto most = std::ranges::max_element(result_.errors, {}, &ErrorCount::count);
+    const auto most = std::ranges::max_element(result_.load.errors, {}, &ErrorCount::count);
     warn("errors", "{} failed, and count as neither throughput nor latency.{}",
          count_of(result_.totals.errors, "operation"),
-         most == result_.errors.end() ? "" : fmt::format(" The commonest: {}.", describe(*most)));
-    if (std::ranges::count(result_.errors, ER_NET_PACKET_TOO_LARGE, &ErrorCount::code) > 0)
+         most == result_.load.errors.end() ? "" : fmt::format(" The commonest: {}.", describe(*most)));
+    if (std::ranges::count(result_.load.errors, ER_NET_PACKET_TOO_LARGE, &ErrorCount::code) > 0)
       warn("packet-too-large", "A statement was longer than the server takes. Raise its max_allowed_packet.");
-    if (std::ranges::none_of(result_.errors,
+    if (std::ranges::none_of(result_.load.errors,
                              [](const ErrorCount& error) { return classify(error.code) == ErrorClass::read_only; }))
       return;
-    const bool by_our_choice = result_.settings.contains("existing") && !result_.settings.contains("allow-writes");
+    const bool by_our_choice = !result_.settings.existing.empty() && !result_.settings.allow_writes;
     warn("read-only", "{}",
          by_our_choice ? "With --existing the connections are read-only. --allow-writes lets your own SQL write."
                        : kUseTheWritableServer);
   }
 
   void check_reconnects() {
-    for (const ErrorCount& error : result_.reconnect_errors) {
+    for (const ErrorCount& error : result_.load.reconnect_errors) {
       warn("reconnect-failed",
            "Replacing a lost connection failed {}, so part of the run had fewer connections than asked for: {}",
            count_of(error.count, "time"), error.message);
@@ -42,7 +42,7 @@ class Warnings {
   void check_probes() {
     std::vector<std::string> refused;
     std::string refusal;
-    for (const auto& [name, probe] : result_.probes) {
+    for (const auto& [name, probe] : result_.observed.probes) {
       if (probe.state != ProbeState::refused) continue;
       refused.push_back(name);
       refusal = probe.detail;
@@ -52,9 +52,10 @@ class Warnings {
            "The server refused the connections of these probes: {}. They need four beside the load's: {}",
            fmt::join(refused, ", "), refusal);
     }
-    const auto status = lookup(result_.probes, "status");
+    const auto status = lookup(result_.observed.probes, "status");
     if (!status || (can_see_waits(result_) && status->state == ProbeState::ok)) return;
-    if (std::ranges::any_of(result_.samples, [](const Sample& sample) { return sample.eviction.has_value(); }) &&
+    if (std::ranges::any_of(result_.observed.samples,
+                            [](const Sample& sample) { return sample.eviction.has_value(); }) &&
         status->state == ProbeState::ok) {
       warn("waiters-unknown",
            "This server lists no semaphore waits. Eviction is named from its main thread's state, and no other latch "
@@ -68,7 +69,7 @@ class Warnings {
   }
 
   void check_canary() {
-    const auto canary = lookup(result_.probes, "canary");
+    const auto canary = lookup(result_.observed.probes, "canary");
     if (!canary || canary->state == ProbeState::ok) return;
     warn("no-canary", "The canary cannot time dictionary stalls here: {}. {}", canary->detail,
          result_.stalls_known
@@ -118,7 +119,7 @@ class Warnings {
            format_share(result_.client.busiest_loop_share));
     }
     check_core_wait();
-    const auto wanted = number_in(result_.settings, "rate");
+    const auto wanted = result_.settings.rate;
     if (missed_its_rate(result_)) {
       warn("rate-not-reached",
            "The rate reached was {} of the {} a second asked for, and {} were never sent. Latency includes the queue.",
@@ -131,7 +132,7 @@ class Warnings {
            "lower bounds.",
            count_of(result_.totals.unfinished.value_or(0), "operation"));
     }
-    for (const auto& [name, kind] : result_.kinds) {
+    for (const auto& [name, kind] : result_.load.kinds) {
       if (!is_one_of(name, {"write", "insert", "update", "delete"}) || !kind.statements.empty() ||
           kind.rows_changed * 2 >= kind.operations)
         continue;
@@ -149,8 +150,8 @@ class Warnings {
   }
 
   void check_replica() {
-    const Figure lag = figure_of(result_, find_metric("replica_lag"));
-    if (result_.settings.contains("replica") && !lag.doubt.empty())
+    const Figure lag = figure_of(result_, "replica_lag");
+    if (result_.settings.replica && !lag.doubt.empty())
       warn("replica-unknown", "The replica's lag is unknown in part or whole: {}.", lag.doubt);
   }
 
@@ -159,7 +160,7 @@ class Warnings {
     const double last_part = result_.totals.seconds * 0.75;
     double earlier = 0;
     double later = 0;
-    for (const Sample& sample : result_.samples) {
+    for (const Sample& sample : result_.observed.samples) {
       double& peak = sample.at_s < last_part ? earlier : later;
       peak = std::max(peak, static_cast<double>(sample.dictionary_bytes.value_or(0)));
     }
@@ -182,9 +183,8 @@ class Warnings {
         "core-wait",
         "Each time that an event loop woke, it waited {} on average for a core, which bends a median latency of {}. {}",
         format_seconds(wait_s), format_seconds(median_s),
-        lookup(result_.settings, "scheduling") == "batch"
-            ? "For latency, use --rate or --scheduling normal."
-            : "Give dictstorm a core of its own, or run it on another host.");
+        result_.settings.batch_scheduling == true ? "For latency, use --rate or --scheduling normal."
+                                                  : "Give dictstorm a core of its own, or run it on another host.");
   }
 
   template <typename... Args>

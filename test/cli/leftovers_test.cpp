@@ -34,7 +34,7 @@ TEST(Exec, OnlyTheEndOfAFloodOnStderrIsKept) {
   ASSERT_THAT(server().run("create --dataset flooded --schemas 1 --tables 1"), Succeeds());
   const Result result = server().measure("run --dataset flooded --rate 5 --time 4 --jobs-at 0",
                                          {"--exec", "yes | head -c 300000000 >&2; echo the end >&2; exit 1"});
-  EXPECT_EQ(result.jobs.at(0).last_error_line, "the end");
+  EXPECT_EQ(result.load.jobs.at(0).last_error_line, "the end");
   EXPECT_LT(result.client.peak_memory_bytes.value(), 100e6);
 }
 

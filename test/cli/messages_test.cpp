@@ -45,16 +45,16 @@ TEST(Inspect, CountsOnlyLookAlikeSchemasAsTenantsAndForecastsOnlyFromALoad) {
   ASSERT_THAT(server.run("create --dense --schemas 3 --tables 200"), Succeeds());
   const Finished idle = server.run("inspect --time 1 --grow 3 --out idle.json");
   EXPECT_THAT(idle, AllOf(Exits(0, "--rate"), Exits(0, "times too many")));
-  EXPECT_FALSE(load_result(scratch("idle.json")).outlook);
+  EXPECT_FALSE(load_result(scratch("idle.json")).estimates.outlook);
   const Result result = server.measure("inspect --time 0.2 --rate 500");
-  EXPECT_EQ(result.outlook.value().schemas, 3U) << "the manifest's schema is no tenant";
-  EXPECT_EQ(result.growth.value().schemas_at_largest_cache, (524'288 - 1000 - 1) / 200);
-  EXPECT_EQ(result.over_cache, true);
+  EXPECT_EQ(result.estimates.outlook.value().schemas, 3U) << "the manifest's schema is no tenant";
+  EXPECT_EQ(result.estimates.growth.value().schemas_at_largest_cache, (524'288 - 1000 - 1) / 200);
+  EXPECT_EQ(result.inspection.over_cache, true);
 
   ASSERT_THAT(server.run("plan --dense --schemas 3 --tables 200 --rate 500 --out planned.json"), Succeeds());
-  const Outlook planned = load_result(scratch("planned.json")).growth.value().cured.back();
-  EXPECT_EQ(planned.cache, result.cure.value().table_definition_cache);
-  EXPECT_NEAR(planned.memory_bytes / result.cure.value().estimated_memory_bytes, 1, 0.02);
+  const Outlook planned = load_result(scratch("planned.json")).estimates.growth.value().cured.back();
+  EXPECT_EQ(planned.cache, result.estimates.cure.value().table_definition_cache);
+  EXPECT_NEAR(planned.memory_bytes / result.estimates.cure.value().estimated_memory_bytes, 1, 0.02);
   EXPECT_THAT(dictstorm(words("plan --schemas 3 --tables 200 --rate 500 --costs planned.json")),
               Exits(2, "no measured costs"));
   server.execute(fmt::format("SET GLOBAL table_definition_cache = {}", planned.cache));

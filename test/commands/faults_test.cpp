@@ -61,7 +61,7 @@ TEST_F(MeasuringFaults, RefusedProbesSayWhyAndLeaveEvictionUnknown) {
   server().execute("CREATE USER capped@localhost WITH MAX_USER_CONNECTIONS 8; GRANT ALL ON *.* TO capped@localhost");
   EXPECT_THAT(dictstorm(run("-u capped --time 1 --fail-if eviction_stalls>0 --out capped.json")),
               AllOf(Exits(1, "eviction_stalls is unknown"), Exits(1, "max_user_connections")));
-  const ProbeReport status = load_result(scratch("capped.json")).probes.at("status");
+  const ProbeReport status = load_result(scratch("capped.json")).observed.probes.at("status");
   EXPECT_EQ(status.state, ProbeState::refused);
   EXPECT_THAT(status.detail, HasSubstr("max_user_connections"));
 }
@@ -105,10 +105,10 @@ TEST_F(MeasuringFaults, AKilledOrSilentProbeReconnectsAndBlamesNobody) {
   EXPECT_EQ(relay.waiting(), 0U);
   const Result result = load_result(scratch("probes.json"));
   EXPECT_THAT(result.stalls, IsEmpty());
-  EXPECT_GT(result.samples.back().at_s, 5);
+  EXPECT_GT(result.observed.samples.back().at_s, 5);
   EXPECT_THAT(result.server.counters, Not(IsEmpty()));
   for (const char* probe : {"status", "canary", "counters", "threads"})
-    EXPECT_EQ(result.probes.at(probe).failures, 0U) << probe;
+    EXPECT_EQ(result.observed.probes.at(probe).failures, 0U) << probe;
 }
 
 TEST_F(MeasuringFaults, CreateOutlivesAConnectionThatGoesSilent) {
@@ -130,7 +130,7 @@ TEST_F(MeasuringFaults, FailedReconnectsAreCountedAndShown) {
   ASSERT_EQ(load.wait(), 0);
   EXPECT_THAT(load.output(), HasSubstr("Replacing a lost connection failed"));
   const Result result = load_result(scratch("locked.json"));
-  EXPECT_THAT(result.reconnect_errors,
+  EXPECT_THAT(result.load.reconnect_errors,
               ElementsAre(testing::FieldsAre(3118, testing::Gt(1U), HasSubstr("Account is locked"))));
   EXPECT_THAT(result.stalls, IsEmpty());
 }

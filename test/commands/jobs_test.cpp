@@ -11,8 +11,8 @@ TEST(Jobs, ASweepReachesEveryTenantOrTableNamesItsFailuresAndDropStillWorks) {
   const Words sweeps{"--sweep", "ALTER TABLE t1 ADD COLUMN extra INT", "--sweep", "UPDATE {table} SET k = 77"};
   const Result result =
       server().measure("run --dataset swept --rate 100 --time 4 --jobs-at 1 --sweep-connections 2", sweeps);
-  ASSERT_EQ(result.jobs.size(), 2U);
-  const Job& migration = result.jobs[0];
+  ASSERT_EQ(result.load.jobs.size(), 2U);
+  const Job& migration = result.load.jobs[0];
   EXPECT_EQ(migration.done, 3U);
   EXPECT_EQ(migration.failures.at(0).place, "swept_3");
   EXPECT_EQ(migration.failures.at(0).code, 1060U);
@@ -23,13 +23,13 @@ TEST(Jobs, ASweepReachesEveryTenantOrTableNamesItsFailuresAndDropStillWorks) {
       server().number(
           "SELECT COUNT(*) FROM information_schema.columns WHERE table_schema LIKE 'swept%' AND column_name = 'extra'"),
       4U);
-  EXPECT_EQ(result.jobs[1].done, 12U);
+  EXPECT_EQ(result.load.jobs[1].done, 12U);
   EXPECT_EQ(server().value("SELECT SUM(k) FROM swept_4.t3"), "154");
 
   EXPECT_THAT(server().run("run --existing swept\\__ --time 1", sweeps), Exits(2, "--allow-writes"));
   EXPECT_EQ(server()
                 .measure("run --existing swept\\__ --time 1 --jobs-at 0", {"--sweep", "SELECT COUNT(*) FROM {table}"})
-                .jobs.at(0)
+                .load.jobs.at(0)
                 .done,
             12U);
   EXPECT_THAT(server().run("drop --dataset swept --yes"), Succeeds());
@@ -41,7 +41,8 @@ TEST(Jobs, TheLoadsFiguresShowWhatALockCostIt) {
   const std::string lock =
       fmt::format("mysql --no-defaults -uroot -S {} -e 'LOCK TABLES locked_1.t1 WRITE; DO SLEEP(1.5)'",
                   server().sandbox().target().socket);
-  const Job job = server().measure("run --dataset locked --rate 100 --time 5 --jobs-at 1", {"--exec", lock}).jobs.at(0);
+  const Job job =
+      server().measure("run --dataset locked --rate 100 --time 5 --jobs-at 1", {"--exec", lock}).load.jobs.at(0);
   EXPECT_EQ(job.exit_status, 0);
   EXPECT_NEAR(job.during.stalled_s, 1.5, 0.3);
   EXPECT_GT(job.during.latency_ms.value().max, 1300);
@@ -58,7 +59,7 @@ TEST(Jobs, NoneOutlivesTheRunAndNoPasswordIsKept) {
   EXPECT_THAT(run, AllOf(Exits(1, "the run ended before a job did"), Exits(1, "exit status 7."),
                          Exits(1, "It said: it broke")));
   EXPECT_THAT(run.output + run.errors + try_read(scratch("jobs.json")).value(), Not(HasSubstr("hunter2")));
-  EXPECT_FALSE(load_result(scratch("jobs.json")).jobs.at(1).exit_status);
+  EXPECT_FALSE(load_result(scratch("jobs.json")).load.jobs.at(1).exit_status);
   const std::string child(trim(try_read(scratch("child.pid")).value()));
   EXPECT_TRUE(eventually([&] { return try_read("/proc/" + child + "/cmdline").value_or("").empty(); }));
   EXPECT_EQ(server().number("SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE 'DO SLEEP%'"), 0U);

@@ -66,7 +66,7 @@ TEST_F(OwnServer, InspectIsExactOpensNoTableAndWritesNothing) {
                   [&] { result = server->measure(fmt::format("inspect --time 1 --stall-threshold 2s {}", kShops)); }),
               IsEmpty());
   EXPECT_THAT(server->column("SHOW OPEN TABLES WHERE `Database` LIKE 'shop%'"), IsEmpty());
-  const Inventory inventory = result.inventory.value();
+  const Inventory inventory = result.inspection.inventory.value();
   EXPECT_EQ(inventory.schemas, 4U);
   EXPECT_EQ(inventory.tables, 32U);
   EXPECT_EQ(inventory.cache_entries,
@@ -75,7 +75,7 @@ TEST_F(OwnServer, InspectIsExactOpensNoTableAndWritesNothing) {
   ASSERT_EQ(inventory.groups.size(), 1U);
   EXPECT_EQ(std::tuple(inventory.groups[0].schemas, inventory.groups[0].cache_entries), std::tuple(3, 27));
   EXPECT_THAT(inventory.groups[0].odd, ElementsAre(testing::FieldsAre("shop_3", "lacks keyless; also has extra")));
-  EXPECT_EQ(result.server_status, ServerStatus::safe);
+  EXPECT_EQ(result.inspection.server_status, ServerStatus::safe);
   EXPECT_THAT(dictstorm(words("report measured.json --html inspected.html")).output,
               testing::ContainsRegex("^inspect: [^\n]*\n  This server is safe"));
 }
@@ -97,7 +97,7 @@ TEST_F(OwnServer, InspectSaysWhatItCannotSeeAndNamesTheGrant) {
   server->execute("CREATE USER nobody; CREATE USER one; GRANT SELECT ON shop_1.* TO one");
   EXPECT_THAT(server->run("inspect --time 0.2 --stall-threshold 2s -u nobody --out blind.json --fail-if cache_fill>1"),
               AllOf(Exits(1, "is safe is unknown"), Exits(1, "GRANT REFERENCES ON *.*"), Exits(1, "GRANT PROCESS")));
-  EXPECT_FALSE(load_result(scratch("blind.json")).inventory.value().tables);
+  EXPECT_FALSE(load_result(scratch("blind.json")).inspection.inventory.value().tables);
   EXPECT_THAT(server->run("inspect --time 0.2 -u one").output, testing::ContainsRegex("tables +at least 8\n"));
 }
 
@@ -181,10 +181,10 @@ TEST(MariaDb, InspectIsExactRolesCountAndTheCanaryWorks) {
   const Result result = server.measure("inspect --time 0.5 --instrument");
   EXPECT_THAT(server.column("SHOW OPEN TABLES WHERE `Database` LIKE 'shop%'"), IsEmpty());
   EXPECT_EQ(
-      result.inventory.value().cache_entries,
+      result.inspection.inventory.value().cache_entries,
       server.number("SELECT COUNT(*) FROM information_schema.innodb_sys_tables WHERE name REGEXP '^(shop|other)'"));
-  EXPECT_EQ(result.inventory.value().never_evicted, 4 * 3 + 2U);
-  EXPECT_EQ(result.probes.at("canary").state, ProbeState::ok);
+  EXPECT_EQ(result.inspection.inventory.value().never_evicted, 4 * 3 + 2U);
+  EXPECT_EQ(result.observed.probes.at("canary").state, ProbeState::ok);
   const Result ran = server.measure(fmt::format("run --time 2 {}", kShops));
   EXPECT_EQ(ran.totals.errors, 0U);
   EXPECT_THAT(ran.warnings, Not(testing::Contains(testing::Field(&Warning::id, "short-run"))));

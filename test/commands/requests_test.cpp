@@ -67,13 +67,13 @@ TEST_F(Requests, EachWayOfConnectingAgreesWithTheServerAndKeepsTenantAndConnecti
       }));
       ASSERT_GT(requests, 0U);
       EXPECT_EQ(result.totals.errors, 0U);
-      EXPECT_EQ(result.kinds.at("page").operations, requests);
+      EXPECT_EQ(result.load.kinds.at("page").operations, requests);
       EXPECT_EQ(server().status("Com_commit") - commits, requests);
       EXPECT_EQ(server().status("Com_stmt_execute") - executes, contains(way, "prepared") ? 2 * requests : 0);
       EXPECT_EQ(connections, contains(way, "per-request") ? requests : 0);
       EXPECT_EQ(result.totals.connects.value_or(0), connections);
       EXPECT_EQ(server().status("Ssl_finished_accepts") - handshakes > connections, contains(transport, "required"));
-      const auto& statements = result.kinds.at("page").statements;
+      const auto& statements = result.load.kinds.at("page").statements;
       ASSERT_EQ(statements.size(), 4U);
       EXPECT_EQ(statements[2].line, 4U);
       EXPECT_EQ(statements[2].operations, requests);
@@ -88,12 +88,12 @@ TEST_F(Requests, AFailedOneIsRolledBackAndCountedAtItsLine) {
     const std::uint64_t rollbacks = server().status("Com_rollback");
     const Result result = server().measure(fmt::format("run --dataset pages --rate 200 --time 0.5 {}", way),
                                            {"--script", failing, "--script", page().string() + "@3"});
-    const KindTotals& failed = result.kinds.at("failing");
+    const KindTotals& failed = result.load.kinds.at("failing");
     EXPECT_EQ(failed.operations, 0U);
-    EXPECT_NEAR(as_real(result.kinds.at("page").operations) / as_real(failed.errors), 3, 0.5);
+    EXPECT_NEAR(as_real(result.load.kinds.at("page").operations) / as_real(failed.errors), 3, 0.5);
     EXPECT_EQ(server().status("Com_rollback") - rollbacks, failed.errors);
     EXPECT_EQ(failed.statements.at(2).errors, failed.errors);
-    EXPECT_THAT(result.errors.at(0).message, testing::StartsWith("failing.sql, line 3: "));
+    EXPECT_THAT(result.load.errors.at(0).message, testing::StartsWith("failing.sql, line 3: "));
     EXPECT_EQ(rows(), 5U);
   }
 }
@@ -138,7 +138,7 @@ TEST_F(Requests, MergeOverMpi) {
   const std::uint64_t commits = server().status("Com_commit");
   ASSERT_THAT(run_program(launch), Succeeds());
   const Result result = load_result(scratch("merged.json"));
-  EXPECT_EQ(result.kinds.at("page").statements.at(3).operations, server().status("Com_commit") - commits);
+  EXPECT_EQ(result.load.kinds.at("page").statements.at(3).operations, server().status("Com_commit") - commits);
   EXPECT_EQ(result.totals.connects, result.totals.operations);
   EXPECT_LE(result.totals.connect_ms.value().max, result.totals.service_ms.value().max);
   EXPECT_LE(result.totals.service_ms.value().max, result.totals.latency_ms.value().max);
@@ -151,11 +151,12 @@ TEST_F(Requests, WorkInAStudyWhereACommandIsRefusedAndInCapacity) {
       "[server]\nprofile = 'bulk'\n[dataset]\nschemas = 2\ntables = 2\n[[step]]\ndo = 'run'\ntime = '0.3s'\nscript = "
       "'../page.sql@2'\n";
   ASSERT_THAT(dictstorm({"study", scratch_file("folder/s.toml", study), "--dir", "scripted"}), Succeeds());
-  EXPECT_GT(load_result(scratch("scripted/1-server/repeat-1/1-run.json")).kinds.at("page").operations, 0U);
+  EXPECT_GT(load_result(scratch("scripted/1-server/repeat-1/1-run.json")).load.kinds.at("page").operations, 0U);
   EXPECT_THAT(dictstorm({"study", scratch_file("folder/s.toml", study + "exec = 'true'")}),
               Exits(2, "only on the command line"));
 
-  write_file(scratch("cheap.json"), result_to_json({.costs = Costs{.evict_s = 1e-5, .bytes_per_entry = 25'000}}));
+  write_file(scratch("cheap.json"),
+             result_to_json({.estimates = {.costs = Costs{.evict_s = 1e-5, .bytes_per_entry = 25'000}}}));
   const std::uint64_t commits = server().status("Com_commit");
   EXPECT_THAT(
       server().run(

@@ -93,8 +93,8 @@ TEST_F(RunTest, WithoutProcessItGoesOnAndSaysWhatIsUnknown) {
   EXPECT_THAT(server().run("run --dataset load --time 1 -u reader --out reader.json"),
               AllOf(Exits(0, "waiters unknown"), Exits(0, "PROCESS")));
   const Result result = load_result(scratch("reader.json"));
-  EXPECT_EQ(result.probes.at("status").state, ProbeState::forbidden);
-  EXPECT_FALSE(result.samples.at(0).dict_sys_waiters);
+  EXPECT_EQ(result.observed.probes.at("status").state, ProbeState::forbidden);
+  EXPECT_FALSE(result.observed.samples.at(0).dict_sys_waiters);
 }
 
 TEST_F(RunTest, TooManyConnectionsGetTheRemedy) {
@@ -206,7 +206,7 @@ TEST(MariaDb, RefusesGeneralTablespacesAndRunsWithWaitersUnknown) {
   EXPECT_THAT(server.run("create --schemas 2 --tables 9 --batch 4 --layout file-per-table"), Succeeds());
   const Result result = server.measure("run --time 1 --mix read,write,metadata,churn");
   EXPECT_EQ(result.totals.errors, 0U);
-  EXPECT_FALSE(result.samples.at(0).dict_sys_waiters);
+  EXPECT_FALSE(result.observed.samples.at(0).dict_sys_waiters);
   EXPECT_THAT(server.run("drop --yes"), Succeeds());
   EXPECT_THAT(server.column("SHOW DATABASES LIKE 'storm%'"), IsEmpty());
 

@@ -30,7 +30,8 @@ TEST(TemplateOnAServer, AnInstallScriptBuildsEachTenantAndTouchesNothingElse) {
             "app_2");
 
   EXPECT_EQ(server().measure("run --dataset app --mix read,update,delete --time 1").totals.errors, 0U);
-  EXPECT_GT(server().measure("run --dataset app --mix insert --rate 50 --time 1").kinds.at("insert").rows_changed, 40U);
+  EXPECT_GT(server().measure("run --dataset app --mix insert --rate 50 --time 1").load.kinds.at("insert").rows_changed,
+            40U);
   EXPECT_THAT(server().run("status --dataset app --verify"), Succeeds());
   EXPECT_THAT(server().run("drop --dataset app --yes"), Succeeds());
   EXPECT_EQ(server().census("app"), "0 schemas, 0 tables, 0 tablespaces");

@@ -161,7 +161,7 @@ TEST(StudyCommand, SharesItsDatasetContinuesAndReports) {
                                    HasSubstr("skewed: the server runs with table_definition_cache=400, not 1."),
                                    HasSubstr("gzip_ratio (an estimate for ZFS)")));
   const fs::path folder = scratch("dictstorm-study-s");
-  EXPECT_EQ(load_result(folder / "2-skewed/repeat-2/1-run.json").settings.at("distribution"), "pareto");
+  EXPECT_EQ(load_result(folder / "2-skewed/repeat-2/1-run.json").settings.shown.at("distribution"), "pareto");
   EXPECT_GT(load_result(folder / "2-skewed/repeat-2/2-restart.json").measures.at("peak_memory_bytes"), 1e7);
   EXPECT_EQ(load_result(folder / "1-small-cache/repeat-2/4-drop.json").totals.operations, 10U);
   EXPECT_THAT(try_read(folder / "report.html").value(), HasSubstr("<th>small cache</th>"));

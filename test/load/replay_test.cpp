@@ -144,7 +144,7 @@ TEST_F(ReplayTest, OnlyABusyClosedLoopIsBatchWorkUnlessAsked) {
     RunSpec run{.replay = spec};
     run.replay.time = 200ms;
     const Result result = replay(run);
-    EXPECT_EQ(result.settings.at("scheduling"), scheduling);
+    EXPECT_EQ(as_texts(result.settings).at("scheduling"), scheduling);
     EXPECT_GT(result.client.core_turns, 0U);
     EXPECT_LT(result.client.core_wait_s.value(), 8 * result.totals.seconds);
   }
@@ -173,9 +173,9 @@ TEST_F(ReplayTest, OnlyAStatementThatOpensATableTouchesOne) {
 TEST_F(ReplayTest, ChurnDoesNotLetTheUsersSqlHoldSeveralStatements) {
   const Result result =
       replay({.workload = {.mix = parse_mix("churn,sql"), .sql = {"DO 1; DO 2"}}, .replay = {.time = 500ms}});
-  EXPECT_GT(result.kinds.at("churn").operations, 0U);
-  EXPECT_EQ(result.kinds.at("sql").operations, 0U);
-  EXPECT_THAT(result.errors, ElementsAre(testing::Field(&ErrorCount::code, 1064)));
+  EXPECT_GT(result.load.kinds.at("churn").operations, 0U);
+  EXPECT_EQ(result.load.kinds.at("sql").operations, 0U);
+  EXPECT_THAT(result.load.errors, ElementsAre(testing::Field(&ErrorCount::code, 1064)));
 }
 
 TEST_F(ReplayTest, AProceduresResultsAreOneOperation) {
@@ -198,11 +198,12 @@ TEST_F(ReplayTest, EachKindOfAMixAgreesWithTheServersCounter) {
             .sql = {"DO (SELECT k FROM {table} WHERE id={id}), (SELECT '{table}' FROM {schema}.{table} LIMIT 1)"}},
        .replay = {.loops = 2, .time = 2s}});
   EXPECT_EQ(result.totals.errors, 0U);
-  before["insert"] += result.kinds.at("churn").operations;
+  before["insert"] += result.load.kinds.at("churn").operations;
   for (const auto& [kind, counter] : counters)
-    EXPECT_EQ(result.kinds.at(kind).operations, server().status(counter) - before[kind]) << kind;
-  EXPECT_NEAR(static_cast<double>(result.kinds.at("read").operations) / static_cast<double>(result.totals.operations),
-              1.0 / 3, 0.1);
+    EXPECT_EQ(result.load.kinds.at(kind).operations, server().status(counter) - before[kind]) << kind;
+  EXPECT_NEAR(
+      static_cast<double>(result.load.kinds.at("read").operations) / static_cast<double>(result.totals.operations),
+      1.0 / 3, 0.1);
 }
 
 TEST_F(ReplayTest, TheLoopsReceiveTellsRowsChangesAndErrorsApart) {
@@ -227,7 +228,7 @@ TEST_F(ReplayTest, ErrorsAreNeverThroughput) {
   const Result result = replay({.workload = {.sql = {"SELECT nothing FROM {table}"}}, .replay = {.time = 500ms}});
   EXPECT_EQ(result.totals.operations, 0U);
   EXPECT_FALSE(result.totals.latency_ms);
-  EXPECT_THAT(result.errors, ElementsAre(testing::FieldsAre(1054, result.totals.errors, HasSubstr("nothing"))));
+  EXPECT_THAT(result.load.errors, ElementsAre(testing::FieldsAre(1054, result.totals.errors, HasSubstr("nothing"))));
 }
 
 }  // namespace dictstorm

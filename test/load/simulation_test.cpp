@@ -218,7 +218,7 @@ TEST(Simulated, SixteenFreezesAreSixteenStallsAlthoughChurnHoldsEveryConnection)
 TEST(Simulated, AServerFrozenPastTheEndFailsTheLatencyGates) {
   const Result closed = simulate({.time = 5s, .freezes = {{2, 100}}});
   EXPECT_NEAR(closed.totals.latency_ms.value().max, 5000, 50) << "from the freeze to the end of the grace period";
-  EXPECT_EQ(closed.kinds.at("read").unanswered, 8U);
+  EXPECT_EQ(closed.load.kinds.at("read").unanswered, 8U);
   EXPECT_THAT(describe(gate("max>1h", closed)), HasSubstr("at least 5"));
   EXPECT_TRUE(gate("max>1h", closed).failed);
   EXPECT_FALSE(gate("p50>100ms", closed).failed) << "eight operations cannot move the median that far";
@@ -228,7 +228,7 @@ TEST(Simulated, AServerFrozenPastTheEndFailsTheLatencyGates) {
   EXPECT_TRUE(gate("stall_max>1h", closed).failed);
 
   const Result paced = simulate({.rate = 100, .time = 5s, .freezes = {{2, 100}}});
-  EXPECT_EQ(paced.totals.operations + paced.kinds.at("read").unanswered, 500U);
+  EXPECT_EQ(paced.totals.operations + paced.load.kinds.at("read").unanswered, 500U);
   EXPECT_NEAR(paced.totals.latency_ms.value().p50, 500, 20) << "200 were quick, and the rest waited from 0 to 3 s";
   EXPECT_TRUE(gate("p99>100ms", paced).failed);
 }
@@ -265,10 +265,10 @@ TEST(Simulated, AClientPauseDoesNotHideTheFreezeBeforeIt) {
 
 TEST(Simulated, ASlowKindQueuesBehindItselfAlone) {
   const Result result = simulate({.mix = "read=9,sql=1", .rate = 200, .long_operations_take = 500ms});
-  EXPECT_EQ(result.kinds.at("read").operations, 1800U);
-  EXPECT_LT(result.kinds.at("read").latency_ms.value().max, 10);
-  EXPECT_EQ(result.kinds.at("sql").operations + result.kinds.at("sql").unanswered, 200U);
-  EXPECT_GT(result.kinds.at("sql").latency_ms.value().max, 5000);
+  EXPECT_EQ(result.load.kinds.at("read").operations, 1800U);
+  EXPECT_LT(result.load.kinds.at("read").latency_ms.value().max, 10);
+  EXPECT_EQ(result.load.kinds.at("sql").operations + result.load.kinds.at("sql").unanswered, 200U);
+  EXPECT_GT(result.load.kinds.at("sql").latency_ms.value().max, 5000);
 }
 
 TEST(TouchedTables, PastItsMemoryItEstimates) {

@@ -66,7 +66,7 @@ TEST(MergeHosts, AddsHistogramsInsteadOfAveragingPercentiles) {
   const auto host = [](double ms, std::uint64_t count, const std::vector<Gap>& gaps) {
     return HostResult{{.command = "run",
                        .totals = {.operations = count, .seconds = 10},
-                       .kinds = {{"read", {.operations = count, .histogram = {{ms, count}}}}}},
+                       .load = {.kinds = {{"read", {.operations = count, .histogram = {{ms, count}}}}}}},
                       gaps};
   };
   const Result merged = merge_hosts({host(1, 995, {{1, 1, 3}, {6, 6, 7}}), host(100, 5, {{2, 2, 4}})}, 0.1);
@@ -86,7 +86,8 @@ TEST(Timeline, WhatALongWatchKeepsIsBounded) {
     const TimePoint now = start + tick * Timeline::kTick;
     timeline.advance(now, {.polls = std::vector(10, Poll{{{.waits = 0}, monotonic_seconds(now)}})});
   }
-  EXPECT_THAT(timeline.result_so_far().samples, testing::SizeIs(AllOf(testing::Gt(4000U), testing::Le(8192U))));
+  EXPECT_THAT(timeline.result_so_far().observed.samples,
+              testing::SizeIs(AllOf(testing::Gt(4000U), testing::Le(8192U))));
 }
 
 }  // namespace dictstorm

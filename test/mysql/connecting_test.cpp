@@ -121,9 +121,9 @@ TEST(Connecting, TheDocumentedLeastPrivilegesAreEnough) {
   }
   EXPECT_THAT(server().run("create --schemas 2 --tables 3 --rows 2 -u storm_create"), Succeeds());
   EXPECT_THAT(server().run("status --verify -u storm_run"), Exits(0, "matches"));
-  EXPECT_EQ(server().measure("run --time 1 -u storm_run").probes.at("status").state, ProbeState::ok);
-  EXPECT_EQ(server().measure("watch --time 1 -u storm_watch").probes.at("status").state, ProbeState::ok);
-  EXPECT_TRUE(server().measure("inspect --time 0.2 -u storm_inspect").inventory.value().complete);
+  EXPECT_EQ(server().measure("run --time 1 -u storm_run").observed.probes.at("status").state, ProbeState::ok);
+  EXPECT_EQ(server().measure("watch --time 1 -u storm_watch").observed.probes.at("status").state, ProbeState::ok);
+  EXPECT_TRUE(server().measure("inspect --time 0.2 -u storm_inspect").inspection.inventory.value().complete);
   server().execute("CREATE DATABASE shop_least; CREATE TABLE shop_least.t (id INT PRIMARY KEY)");
   EXPECT_THAT(server().run("run --existing shop_least --time 0.2 -u storm_replay --fail-if errors>0"), Succeeds());
   EXPECT_THAT(server().run("drop --yes -u storm_drop"), Succeeds());

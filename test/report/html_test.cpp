@@ -19,13 +19,13 @@ Result day_long_result() {
                 .totals = {.operations = 1'000'000, .seconds = 86400, .per_second = 1000},
                 .stalls_known = true};
   result.server = {.version = std::string(kHostile), .variables = {{"x", std::string(kHostile)}}};
-  result.kinds[std::string(kHostile)].histogram = {{1, 999'000}, {500, 1000}};
+  result.load.kinds[std::string(kHostile)].histogram = {{1, 999'000}, {500, 1000}};
   for (int second = 0; second < 86400; ++second) {
     const double at = second;
     result.intervals.push_back(
         {at, 1, second == 4001 ? 0U : 1000U + second % 97, 0, Latency{1.234567, 2.345678, 3, 4 + at / 7}});
-    result.samples.push_back({{.dict_sys_waiters = second % 9, .dictionary_bytes = 1'000'000 + second}, at});
-    result.readings.push_back({at, 0, "counters", {{"Table_open_cache_misses", at * 811}}});
+    result.observed.samples.push_back({{.dict_sys_waiters = second % 9, .dictionary_bytes = 1'000'000 + second}, at});
+    result.observed.readings.push_back({at, 0, "counters", {{"Table_open_cache_misses", at * 811}}});
     if (second % 47 != 0) continue;
     result.stalls.push_back({.start_s = at,
                              .duration_s = 0.123,
@@ -42,15 +42,15 @@ Result short_result(std::uint64_t rate) {
   Result result{
       .command = "run",
       .complete = true,
+      .unix_origin_s = 1'700'000'000,
       .command_line = "dictstorm run --out run.json",
       .server = {.variables = {{"table_definition_cache", "2000"}}},
       .totals = {.operations = 100 * rate, .seconds = 100, .per_second = rate, .latency_ms = Latency{1, 2, 3, 4}},
       .stalls_known = true,
-      .cure = Cure{30'000, 33'000},
-      .gates = {{"stall_max>5s", 2}},
-      .unix_origin_s = 1'700'000'000};
+      .estimates = {.cure = Cure{30'000, 33'000}},
+      .gates = {{"stall_max>5s", 2}}};
   for (int kind = 0; kind < 11; ++kind)
-    result.kinds[fmt::format("kind-{}", kind)].histogram = {{1.0 + kind, 900}, {50.0 + kind, 9}};
+    result.load.kinds[fmt::format("kind-{}", kind)].histogram = {{1.0 + kind, 900}, {50.0 + kind, 9}};
   for (int second = 0; second < 100; ++second)
     result.intervals.push_back({1.0 * second, 1, rate + second % 7, 0, Latency{1, 2, 3, 4}});
   std::string status;
@@ -79,7 +79,7 @@ Result capacity_result() {
   }
   return {.command = "capacity",
           .complete = true,
-          .growth = growth,
+          .estimates = {.growth = growth},
           .capacity = Capacity{.schemas = 170,
                                .estimated_limit = 200,
                                .limited_by = "stall_max>500ms",
@@ -126,7 +126,7 @@ TEST(Headline, PutsAFailureFirstAndAnswersTheCommandsOwnQuestion) {
   };
   Result result{.command = "run",
                 .complete = true,
-                .settings = {{"rate", "500"}},
+                .settings = {.rate = 500},
                 .totals = {.operations = 900, .seconds = 9, .per_second = 100},
                 .stalls_known = true};
   EXPECT_EQ(headline(result), "good: No stall in 9 s.");

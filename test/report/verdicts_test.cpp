@@ -18,7 +18,7 @@ Result steady_run() {
   Result result{
       .command = "run",
       .complete = true,
-      .settings = {{"rate", "1000"}},
+      .settings = {.rate = 1000},
       .server = {.variables = {{"table_definition_cache", "2000"}}},
       .dataset = DatasetSummary{.tables = 10'200},
       .totals = {.operations = 100'000, .seconds = 100, .per_second = 1000, .latency_ms = Latency{1, 2, 3, 4}},
@@ -89,9 +89,9 @@ TEST(Verdicts, AServerOverItsCacheIsToldSoAndKeepsItsReleasedStanding) {
                   .server = {.variables = {{"table_definition_cache", "2000"}}},
                   .totals = {.seconds = 60},
                   .stalls_known = true,
-                  .inventory = Inventory{.evictable_on_server = entries, .complete = true}};
+                  .inspection = {.inventory = Inventory{.evictable_on_server = entries, .complete = true}}};
     add_findings(result);
-    EXPECT_EQ(result.server_status, ServerStatus::near);
+    EXPECT_EQ(result.inspection.server_status, ServerStatus::near);
     return verdict(result);
   };
   EXPECT_THAT(inspected(1700).front(), HasSubstr("near"));

@@ -80,8 +80,9 @@ TEST(Comparison, AVerdictNamesTheMetricsBehindIt) {
 }
 
 TEST(Comparison, ListsWhatDiffers) {
-  const Result base{.settings = {{"seed", "1"}, {"mix", "read"}}, .server = {.variables = {{"a", "1"}, {"b", "2"}}}};
-  const Result next{.settings = {{"seed", "2"}, {"mix", "write"}},
+  const Result base{.settings = {.shown = {{"seed", "1"}, {"mix", "read"}}},
+                    .server = {.variables = {{"a", "1"}, {"b", "2"}}}};
+  const Result next{.settings = {.shown = {{"seed", "2"}, {"mix", "write"}}},
                     .server = {.variables = {{"a", "1"}, {"b", "3"}, {"c", "4"}}}};
   const Comparison comparison = compare_results({&base, 1}, {&next, 1});
   EXPECT_THAT(comparison.workload, ElementsAre(testing::FieldsAre("mix", "read", "write", false)));
@@ -134,7 +135,7 @@ TEST(Comparison, DoubtNamesItsMetricItsFloorAndWhatWouldSettleIt) {
   const Result base = simulated(random, 1);
   Result next = base;
   next.totals.per_second = base.totals.per_second.value() * 0.87;
-  next.settings["instrument"] = "on";
+  next.settings.instrument = true;
   next.server.variables["innodb_monitor_enable"] = "innodb_dict_lru_usec";
   const Comparison comparison = compare_results({&base, 1}, {&next, 1});
   EXPECT_THAT(comparison.variables, IsEmpty());

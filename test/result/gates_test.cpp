@@ -67,18 +67,20 @@ TEST(Warnings, EachIsGivenForItsOwnReasonAlone) {
       {"client-saturated", [](Result& r) { r.client.busiest_loop_share = 0.95; }},
       {"core-wait",
        [](Result& r) { r.totals.latency_ms = {.p50 = 1}, r.client.core_wait_s = 0.3, r.client.core_turns = 1000; }},
-      {"empty-writes", [](Result& r) { r.kinds["update"] = {.operations = 10, .rows_changed = 4}; }},
+      {"empty-writes", [](Result& r) { r.load.kinds["update"] = {.operations = 10, .rows_changed = 4}; }},
       {"errors", [](Result& r) { r.totals.errors = 1; }},
       {"fits-cache", [](Result& r) { r.totals.distinct_tables = 2000; }},
       {"foreign-keys", [](Result& r) { r.dataset.value().foreign_keys = true; }},
       {"memory-growing",
-       [](Result& r) { r.samples = {{{.dictionary_bytes = 50'000'000}, 10}, {{.dictionary_bytes = 60'000'000}, 90}}; }},
-      {"probes-refused", [](Result& r) { r.probes["threads"].state = ProbeState::refused; }},
-      {"rate-not-reached", [](Result& r) { r.settings["rate"] = "20", r.totals.backlog = 1000; }},
-      {"reconnect-failed", [](Result& r) { r.reconnect_errors = {{1040, 3, "Too many connections"}}; }},
+       [](Result& r) {
+         r.observed.samples = {{{.dictionary_bytes = 50'000'000}, 10}, {{.dictionary_bytes = 60'000'000}, 90}};
+       }},
+      {"probes-refused", [](Result& r) { r.observed.probes["threads"].state = ProbeState::refused; }},
+      {"rate-not-reached", [](Result& r) { r.settings.rate = 20, r.totals.backlog = 1000; }},
+      {"reconnect-failed", [](Result& r) { r.load.reconnect_errors = {{1040, 3, "Too many connections"}}; }},
       {"short-run", [](Result& r) { r.totals.seconds = 90; }},
       {"unfinished", [](Result& r) { r.totals.unfinished = 1; }},
-      {"waiters-unknown", [](Result& r) { r.probes["status"].state = ProbeState::forbidden; }}};
+      {"waiters-unknown", [](Result& r) { r.observed.probes["status"].state = ProbeState::forbidden; }}};
   for (const auto& [id, provoke] : reasons) {
     Result result = healthy_run(100);
     provoke(result);
@@ -90,7 +92,7 @@ TEST(Verdict, AdviceFitsWhatWasDoneAndNamesTheEndOfTheChain) {
   Result result = healthy_run(100);
   result.stalls = {{.duration_s = 1}};
   EXPECT_THAT(verdict(result).at(1), HasSubstr("--instrument and --profile-server"));
-  result.settings["instrument"] = "on";
+  result.settings.instrument = true;
   EXPECT_THAT(verdict(result).at(1), AllOf(Not(HasSubstr("--instrument")), HasSubstr("--profile-server")));
   result.stalls = {{.duration_s = 1, .cause = Cause::dictionary_latch, .root_latch = "LOG_FILES"}};
   EXPECT_THAT(verdict(result).at(1), AllOf(HasSubstr("LOG_FILES"), Not(HasSubstr("Look for DDL"))));

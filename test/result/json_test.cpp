@@ -26,7 +26,7 @@ TEST(ResultJson, AResultOfFormatOneOpensWhole) {
 }
 
 TEST(ResultJson, UnknownIsNull) {
-  EXPECT_THAT(result_to_json({.samples = {Sample{}}, .intervals = {Interval{}}}),
+  EXPECT_THAT(result_to_json({.intervals = {Interval{}}, .observed = {.samples = {Sample{}}}}),
               AllOf(HasSubstr("\"dict_sys_waiters\":null"), HasSubstr("\"latency_ms\":null")));
 }
 

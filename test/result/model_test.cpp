@@ -156,7 +156,7 @@ TEST(Cure, CountsEntriesNeverLowersAndSurvivesARestart) {
               AllOf(HasSubstr("SET PERSIST table_definition_cache=13000"), HasSubstr("lower it in steps")));
   result.server.variables["table_definition_cache"] = "50000";
   add_findings(result);
-  EXPECT_EQ(result.cure.value().table_definition_cache, 50'000U);
+  EXPECT_EQ(result.estimates.cure.value().table_definition_cache, 50'000U);
   EXPECT_THAT(cure_sentence(result), Not(HasSubstr("SET GLOBAL")));
   result.dataset = DatasetSummary{.tables = 300, .evictable_on_server = 1'200'000};
   add_findings(result);

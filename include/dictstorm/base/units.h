@@ -40,6 +40,8 @@ std::string format_bytes(std::optional<double> bytes);
 /// `250 us`, `1.52 s`, `3m 20s`, `2h 05m`
 std::string format_seconds(std::optional<double> seconds);
 
+/// The inverse, for stored results.
+double parse_formatted_seconds(std::string_view text);
 /// `12.5%` for 0.125.
 std::string format_share(std::optional<double> share);
 

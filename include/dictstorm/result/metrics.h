@@ -31,25 +31,23 @@ struct Figure {
 /// A number that gates, comparisons and studies draw from a result.
 struct Metric {
   std::string_view name;
+  std::string_view words;  ///< What a page calls it. Empty if that is its name with spaces.
   Unit unit;
-  Figure (*figure)(const Result&);
-
-  /// A lower bound reads here as a plain value.
-  std::optional<double> value(const Result& result) const { return figure(result).value; }
+  Figure (*read)(const Result&);
 };
 
-inline Figure figure_of(const Result& result, const Metric& metric) { return metric.figure(result); }
+Figure figure_of(const Result& result, const Metric& metric);
+Figure figure_of(const Result& result, std::string_view name);
 
 /// `1.52 s`, `at least 1.52 s` or `unknown`.
-std::string format_figure(Unit unit, const Figure& figure);
-
-std::span<const Metric> all_metrics();
+std::string format_figure(const Result& result, std::string_view name);
 
 /// Throws a usage error that lists the names.
 const Metric& find_metric(std::string_view name);
 
+/// A lower bound reads here as a plain value.
 inline std::optional<double> metric_value(const Result& result, std::string_view name) {
-  return find_metric(name).value(result);
+  return figure_of(result, name).value;
 }
 
 /// Empty if any result's value is unknown.

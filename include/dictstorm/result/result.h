@@ -390,45 +390,84 @@ struct Job {
   Phase after;  ///< From the last job's end.
 };
 
+/// The options that a command ran with. Those that other code acts on are typed.
+struct Settings {
+  std::optional<double> rate;
+  std::optional<double> warmup_s;
+  std::optional<bool> batch_scheduling;
+  std::string existing;  ///< The pattern of --existing.
+  bool allow_writes = false;
+  bool instrument = false;
+  bool profile_server = false;
+  bool replica = false;
+  Texts shown;  ///< The rest, which are only shown and compared.
+};
+
+/// All of them by name, as they are stored and shown.
+Texts as_texts(const Settings& settings);
+
+/// What a load measured, beside its totals and intervals.
+struct LoadDetails {
+  std::map<std::string, KindTotals> kinds;
+  std::vector<ErrorCount> errors;
+  std::vector<ErrorCount> reconnect_errors;  ///< Failed attempts to replace a lost connection.
+  std::vector<Slowdown> slowdowns;
+  std::vector<Job> jobs;
+};
+
+/// What the probes read from the server.
+struct Observed {
+  std::map<std::string, ProbeReport> probes;
+  std::vector<Sample> samples;
+  std::vector<Reading> readings;
+};
+
+/// What `inspect` found.
+struct Inspection {
+  std::optional<Inventory> inventory;
+  std::optional<ServerStatus> server_status;
+  std::optional<bool> over_cache;  ///< The tables need more entries than the cache holds.
+};
+
+/// What was computed, and not measured.
+struct Estimates {
+  std::optional<Costs> costs;
+  std::optional<Outlook> outlook;
+  std::optional<Growth> growth;
+  std::optional<Cure> cure;
+};
+
 struct Result {
   int format = kResultFormat;
   std::string command;
   bool complete = false;
+  std::string ended_early;  ///< Why it is not complete, if that is known.
   std::string started_at;
   std::optional<double> monotonic_origin_s;
+  std::optional<double> unix_origin_s;  ///< The clock's time when measurement began.
   std::string command_line;
-  Texts settings;
+  Settings settings;
   Server server;
   std::optional<DatasetSummary> dataset;
   Client client;
+
   Totals totals;
-  std::map<std::string, KindTotals> kinds;
-  std::vector<ErrorCount> errors;
+  std::vector<Interval> intervals;
   Numbers measures;  ///< What a step measures that is not a rate: bytes, start-up time.
   bool stalls_known = false;
   std::vector<Stall> stalls;
   std::uint64_t stalls_omitted = 0;
   std::optional<double> stall_period_s;
-  std::vector<Slowdown> slowdowns;
-  std::optional<Cure> cure;
+
+  LoadDetails load;
+  Observed observed;
+  Inspection inspection;
+  Estimates estimates;
+  std::optional<Capacity> capacity;
+
   std::vector<Warning> warnings;
   std::vector<GateOutcome> gates;
-  std::map<std::string, ProbeReport> probes;
-  std::vector<Sample> samples;
-  std::vector<Reading> readings;
-  std::vector<Interval> intervals;
-  std::vector<ErrorCount> reconnect_errors;  ///< Failed attempts to replace a lost connection of the load.
   std::set<std::string> absent_keys;  ///< Those that a file should have had, such as `/totals/errors`. Not stored.
-  std::optional<Inventory> inventory;
-  std::optional<ServerStatus> server_status;
-  std::optional<bool> over_cache;  ///< The tables need more entries than the cache holds.
-  std::optional<Costs> costs;
-  std::optional<Outlook> outlook;
-  std::optional<Growth> growth;
-  std::optional<Capacity> capacity;
-  std::vector<Job> jobs;
-  std::optional<double> unix_origin_s;  ///< The clock's time when measurement began.
-  std::string ended_early;              ///< Why it is not complete, if that is known.
 };
 
 template <typename Value>
