@@ -148,12 +148,12 @@ void forecast_case(Rig& rig) {
       errors.rows.push_back({tables.name, name_of(load), format_seconds(predicted.stall_s), format_seconds(stall_s),
                              fmt::format("{:+.0f}%", stall_error), format_bytes(predicted.memory_bytes),
                              format_bytes(memory_bytes), fmt::format("{:+.0f}%", memory_error)});
-      log_info("{}", fmt::join(errors.rows.back(), " | "));
+      log_line(trim(to_text(Sections{{.table = {.rows = {errors.rows.back()}}}})));
       stall_errors.push_back(std::abs(stall_error));
       memory_errors.push_back(std::abs(memory_error));
     }
   }
-  print_output(to_markdown({{.table = errors}}));
+  print_output(to_markdown({.totals = errors}));
   using Goal = Scoreboard::Goal;
   rig.scores.add("The model's error in the settled stall, median", Goal::at_most, 15, {median(stall_errors)}, "%", "");
   rig.scores.add("The model's error in the settled stall, worst", Goal::at_most, 30, {std::ranges::max(stall_errors)},

@@ -39,7 +39,7 @@ void run_cases(Words arguments, const std::stop_token& stop) {
   for (const Case& each : kCases) {
     if (arguments.empty() ? full || !each.is_long : std::ranges::count(arguments, each.name) > 0) each.run(rig);
   }
-  print_output(to_markdown({{.table = rig.scores.table()}}));
+  print_output(to_markdown({.totals = rig.scores.table()}));
 }
 
 void dispatch(const Words& arguments) {

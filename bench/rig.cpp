@@ -51,7 +51,7 @@ void Scoreboard::add(std::string measure, Goal goal, double target, const Series
        format_number(median(values)) + std::string(unit) +
            (interval ? fmt::format(" ({} to {})", format_number(interval->low), format_number(interval->high)) : ""),
        met ? "met" : "missed", std::move(detail)});
-  log_info("{}", fmt::join(table_.rows.back(), " | "));
+  log_line(trim(to_text(Sections{{.table = {.rows = {table_.rows.back()}}}})));
 }
 
 std::string peer(const char* name) {

@@ -4,8 +4,7 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/cli/command.h"
 #include "dictstorm/commands/outputs.h"
-#include "dictstorm/report/comparison_report.h"
-#include "dictstorm/report/html.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/result/json.h"
 
 namespace dictstorm {
@@ -58,10 +57,9 @@ ExitCode compare(CompareFlags& flags) {
   const Sides sides = files.size() == 2 ? Sides{names[0], names[1]}
                                         : Sides{"the base (" + count_of(base.size(), "run") + ")",
                                                 "The new side (" + count_of(next.size(), "run") + ")"};
-  return write_reports({.summary = describe(comparison),
-                        .html = [&] { return html_comparison(comparison, sides, results); },
-                        .failed = comparison.verdict == Verdict::worse},
-                       flags.outputs);
+  return write_reports(
+      {.document = describe(comparison, sides, results), .failed = comparison.verdict == Verdict::worse},
+      flags.outputs);
 }
 
 }  // namespace

@@ -85,7 +85,7 @@ std::string overview(std::string_view program, const std::vector<Command>& comma
   return fmt::format(
       "{0}: a {1}\n\nusage: {0} COMMAND [OPTIONS]\n\n{2}\n`{0} COMMAND --help` gives a command's options and an "
       "example.",
-      program, kPurpose, to_text({list}));
+      program, kPurpose, to_text(Sections{list}));
 }
 
 std::string command_help(std::string_view program, const Command& command) {

@@ -3,8 +3,7 @@
 #include "dictstorm/commands/create.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/commands/plan.h"
-#include "dictstorm/report/outlook.h"
-#include "dictstorm/report/summary.h"
+#include "dictstorm/report/describe.h"
 
 namespace dictstorm {
 
@@ -45,10 +44,10 @@ Command plan_command() {
             }
             Result result = plan_result(shape, server, outlook);
             result.command_line = invocation.command_line;
-            Document document = plan_document(shape, server);
+            Sections document = plan_document(shape, server);
             document.insert(document.begin() + 1,
                             {outlook_section(result), growth_section(result), warnings_section(result)});
-            return write_reports({.summary = without_empty(document), .results = {{"plan", &result}}}, flags->outputs);
+            return write_reports({.document = {.sections = document}, .results = {{"plan", &result}}}, flags->outputs);
           },
           /*needs_no_clean_up=*/true};
 }

@@ -1,8 +1,7 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/command.h"
 #include "dictstorm/commands/outputs.h"
-#include "dictstorm/report/html.h"
-#include "dictstorm/report/summary.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/json.h"
 
@@ -31,18 +30,14 @@ Command report_command() {
                 report.failed = true;
               }
               report.results.push_back({names[results.size() - 1], &result});
-              for (Section& section : summary(result)) report.summary.push_back(std::move(section));
             }
-            std::optional<Comparison> comparison;
             if (results.size() == 2 && results[0].totals.per_second && results[1].totals.per_second) {
-              comparison = compare_results(std::span(results).first(1), std::span(results).last(1));
-              report.summary.push_back(
-                  {.title = "Compared", .paragraphs = comparison_sentences(*comparison, {names[0], names[1]})});
+              report.document = describe(compare_results(std::span(results).first(1), std::span(results).last(1)),
+                                         {names[0], names[1]}, report.results);
+            } else {
+              report.document = results.size() == 1 ? describe(results.front()) : describe(report.results);
             }
-            report.html = [&] {
-              return comparison ? html_comparison(*comparison, {names[0], names[1]}, report.results)
-                                : html_report(report.results);
-            };
+            report.document.prints_parts = true;
             return write_reports(report, *outputs);
           },
           /*needs_no_clean_up=*/true};

@@ -22,9 +22,10 @@ Command status_command() {
             // A result is about one dataset.
             if (!flags->outputs.out.empty() && flags->spec.dataset.empty()) flags->spec.dataset = "storm";
             const Status status = dataset_status(context, flags->spec);
-            return write_reports(
-                {.summary = status.document, .results = {{"status", &status.result}}, .failed = !status.intact},
-                flags->outputs);
+            return write_reports({.document = {.sections = status.document},
+                                  .results = {{"status", &status.result}},
+                                  .failed = !status.intact},
+                                 flags->outputs);
           },
           /*needs_no_clean_up=*/true};
 }

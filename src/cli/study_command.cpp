@@ -3,7 +3,7 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/command.h"
 #include "dictstorm/experiment/study.h"
-#include "dictstorm/report/html.h"
+#include "dictstorm/report/describe.h"
 
 namespace dictstorm {
 namespace {
@@ -50,7 +50,7 @@ void list_studies() {
     const Study study = parse_study(find_study(fs::path(file.name).stem()), {});
     list.table.rows.push_back({study.name, study.title});
   }
-  print_output(to_text({list}));
+  print_output(to_text(Sections{list}));
 }
 
 std::vector<Gate> gates_for(const Study& study, Action action) {
@@ -63,12 +63,10 @@ std::vector<Gate> gates_for(const Study& study, Action action) {
 /// A CI system would otherwise show no result, or the last build's.
 ExitCode report_failure(const Study& study, const Outputs& outputs, const Error& error) {
   const Result unfinished{.command = "study"};
-  const std::vector<std::string_view> lines = split(error.what(), '\n');
-  return write_reports(
-      {.summary = {{.title = study.title + ": did not finish", .paragraphs = {lines.begin(), lines.end()}}},
-       .results = {{study.name, &unfinished}},
-       .failure = error},
-      outputs);
+  Section section{.title = study.title + ": did not finish"};
+  for (const std::string_view line : split(error.what(), '\n')) section.paragraphs.emplace_back(std::string(line));
+  return write_reports({.document = {.sections = {section}}, .results = {{study.name, &unfinished}}, .failure = error},
+                       outputs);
 }
 
 ExitCode run_and_report(const Study& study, const StudyFlags& flags, const Invocation& invocation) {
@@ -91,15 +89,17 @@ ExitCode run_and_report(const Study& study, const StudyFlags& flags, const Invoc
       }
     }
   }
-  const Document document = describe(study, results, flags.forecast_tables);
+  Document document = describe(all);
+  document.title = study.title;
+  document.sections = describe(study, results, flags.forecast_tables);
   Outputs outputs = flags.outputs;
   if (outputs.html.empty()) outputs.html = folder / "report.html";
-  FinalReport report{.summary = document,
-                     .results = all,
-                     .html = [&] { return html_report(all, document, study.title); },
-                     .closing_text = fmt::format("\nThe results are in {}, and the report is {}.\n", folder.string(),
-                                                 outputs.html.string())};
-  report.summary.front().title = study.title;
+  const FinalReport report{.document = document,
+                           .results = all,
+
+                           .closing_text = fmt::format("\nThe results are in {}, and the report is {}.\n",
+                                                       folder.string(), outputs.html.string())};
+
   return write_reports(report, outputs);
 }
 

@@ -4,8 +4,8 @@
 #include "dictstorm/dataset/manifest.h"
 #include "dictstorm/dataset/ownership.h"
 #include "dictstorm/dataset/removal.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/report/progress.h"
-#include "dictstorm/report/summary.h"
 
 namespace dictstorm {
 namespace {
@@ -26,7 +26,7 @@ Options drop_options(DropSpec& spec) {
          sampling_options(spec.sampling);
 }
 
-Document preview_drop(const Context& context, const DropSpec& spec) {
+Sections preview_drop(const Context& context, const DropSpec& spec) {
   ServerSession session = context.connect();
   const Manifest manifest = require_manifest(session.connection, spec.dataset);
   const Shape& shape = manifest.shape;
@@ -39,9 +39,9 @@ Document preview_drop(const Context& context, const DropSpec& spec) {
                       {"tablespaces", name_range(shape.tablespaces_holding(manifest.claimed_schemas()),
                                                  [&](std::uint64_t index) { return shape.tablespace_name(index); })},
                       {"manifest", manifest_schema(shape.name)}};
-  return without_empty(
-      {going,
-       {.title = "These are not dictstorm's, and would stay with whatever holds them", .paragraphs = found.foreign}});
+  return {going,
+          {.title = "These are not dictstorm's, and would stay with whatever holds them",
+           .paragraphs = {found.foreign.begin(), found.foreign.end()}}};
 }
 
 Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::path& journal,

@@ -5,8 +5,6 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/stop.h"
-#include "dictstorm/report/html.h"
-#include "dictstorm/report/summary.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/json.h"
 #include "dictstorm/result/work.h"
@@ -98,11 +96,11 @@ ExitCode write_reports(const FinalReport& report, const Outputs& outputs) {
   };
   if (!report.results.empty())
     write_report(outputs.out, [&] { return result_to_json(*report.results.front().result); });
-  if (report.html) write_report(outputs.html, report.html);
-  write_report(outputs.markdown, [&] { return to_markdown(report.summary); });
+  if (!report.document.title.empty()) write_report(outputs.html, [&] { return to_html(report.document); });
+  write_report(outputs.markdown, [&] { return to_markdown(report.document); });
   // A CI system would take an earlier build's file for this one's.
   write(outputs.junit, [&] { return to_junit(report.results); });
-  const std::string text = to_text(report.summary) + report.closing_text;
+  const std::string text = to_text(report.document) + report.closing_text;
   attempt([&] { stdout_is_taken ? log_line(trim(text)) : print_interruptibly(text); });
 
   bool failed = report.failed;
@@ -118,9 +116,9 @@ ExitCode write_reports(const FinalReport& report, const Outputs& outputs) {
 
 FinalReport final_report_of(const Measured& measured) {
   const Result& result = measured.result;
-  return {.summary = summary(result),
+  return {.document = describe(result),
           .results = {{result.command, &result}},
-          .html = [&result] { return html_report({{"", &result}}); },
+
           .failure = measured.failure,
           .keeps_files = measured_nothing(result)};
 }

@@ -4,7 +4,7 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/dataset/disk.h"
 #include "dictstorm/dataset/manifest.h"
-#include "dictstorm/report/summary.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/schema/ddl.h"
 #include "dictstorm/schema/disk_forecast.h"
 
@@ -74,9 +74,9 @@ std::optional<std::string> dense_advice(const Shape& shape, const ServerInfo& se
                                       : ", which is still too much");
 }
 
-std::vector<std::string> advice(const Shape& shape, const ServerInfo& server) {
+Sentences advice(const Shape& shape, const ServerInfo& server) {
   const Forecast whole = forecast_on(shape, server);
-  std::vector<std::string> lines;
+  Sentences lines;
   if (const auto waste = waste_advice(shape, server)) lines.push_back(*waste);
   if (const auto dense = dense_advice(shape, server)) lines.push_back(*dense);
   if (server.is_on("log_bin")) {
@@ -121,7 +121,7 @@ Section estimates(const Shape& shape, const ServerInfo& server) {
 
 }  // namespace
 
-Document plan_document(const Shape& shape, const std::optional<ServerInfo>& known) {
+Sections plan_document(const Shape& shape, const std::optional<ServerInfo>& known) {
   const ServerInfo server = known.value_or(stock_server());
   Section about{.title =
                     fmt::format("plan: '{}', {} in {}, layout {}", shape.name, count_of(shape.total_tables(), "table"),
@@ -136,14 +136,13 @@ Document plan_document(const Shape& shape, const std::optional<ServerInfo>& know
     slow.table.rows.push_back(
         {fmt::format("{}={}", setting.name, value), std::string(setting.change), std::string(setting.risk)});
   }
-  return without_empty(
-      {about, estimates(shape, server), {.title = "Advice", .paragraphs = advice(shape, server)}, slow});
+  return {about, estimates(shape, server), {.title = "Advice", .paragraphs = advice(shape, server)}, slow};
 }
 
 void log_preflight(const Shape& shape, const ServerInfo& server) {
   log_info("creating '{}': {} in {}, an estimated {}", shape.name, count_of(shape.total_tables(), "table"),
            count_of(shape.schemas, "schema"), format_bytes(forecast_on(shape, server).bytes));
-  for (const std::string& line : advice(shape, server)) log_info("note: {}", line);
+  for (const Text& line : advice(shape, server)) log_info("note: {}", to_text(line));
 }
 
 void print_script(const Shape& shape) {

@@ -6,7 +6,7 @@
 #include "dictstorm/dataset/disk.h"
 #include "dictstorm/dataset/manifest.h"
 #include "dictstorm/dataset/ownership.h"
-#include "dictstorm/report/summary.h"
+#include "dictstorm/report/describe.h"
 
 namespace dictstorm {
 namespace {

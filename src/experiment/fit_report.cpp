@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "dictstorm/experiment/study.h"
+#include "dictstorm/report/words.h"
 #include "dictstorm/result/cure.h"
 #include "dictstorm/result/statistics.h"
 
@@ -104,7 +105,7 @@ Section describe_fit(const Study& study, const Fit& fit, const StudyResults& res
   const Metric& metric = find_metric(fit.metric);
   const std::size_t step = require_measured(study, metric);
   const std::string counted = is_about_eviction(metric) ? "tables cached" : "tables";
-  Section section{.title = fmt::format("{} against the number of {}", metric.name, counted), .has_keys = true};
+  Section section{.title = text_of(metric) + " against the number of " + counted};
   std::vector<Point> points;
   std::vector<double> x;
   std::vector<double> y;
@@ -141,10 +142,11 @@ Section describe_fit(const Study& study, const Fit& fit, const StudyResults& res
   }
   const double size = as_real(forecast_tables);
   section.paragraphs.push_back(curve->description + " " + check_sentence(held_out_miss));
-  section.paragraphs.push_back(fmt::format(
-      "Forecast, not a measurement: {} of {} with {} {}. That is {} times the largest size fitted; --forecast sets it.",
-      metric.name, format_metric(metric.unit, curve->at(size)), format_count(forecast_tables), counted,
-      format_number(size / std::ranges::max(x))));
+  section.paragraphs.push_back(
+      "Forecast, not a measurement: " + text_of(metric) +
+      fmt::format(" of {} with {} {}. That is {} times the largest size fitted; --forecast sets it.",
+                  format_metric(metric.unit, curve->at(size)), format_count(forecast_tables), counted,
+                  format_number(size / std::ranges::max(x))));
   return section;
 }
 

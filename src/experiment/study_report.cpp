@@ -2,8 +2,8 @@
 #include <set>
 
 #include "dictstorm/experiment/study.h"
-#include "dictstorm/report/comparison_report.h"
-#include "dictstorm/report/summary.h"
+#include "dictstorm/report/describe.h"
+#include "dictstorm/report/words.h"
 
 namespace dictstorm {
 namespace {
@@ -31,11 +31,10 @@ bool is_an_extreme(const Metric& metric) {
   return is_one_of(metric.name, {"stall_max", "eviction_max", "max", "peak_memory"});
 }
 
-std::string label_of(const Metric& metric, std::uint64_t repeats) {
-  return fmt::format("{}{}", metric.name,
-                     metric.name.ends_with("_ratio")        ? " (an estimate for ZFS)"
-                     : is_an_extreme(metric) && repeats > 1 ? " (of any repeat)"
-                                                            : "");
+Text label_of(const Metric& metric, std::uint64_t repeats) {
+  return text_of(metric) + (metric.name.ends_with("_ratio")        ? " (an estimate for ZFS)"
+                            : is_an_extreme(metric) && repeats > 1 ? " (of any repeat)"
+                                                                   : "");
 }
 
 std::string cell(const std::vector<Result>& repeats, const Metric& metric) {
@@ -52,11 +51,11 @@ std::string cell(const std::vector<Result>& repeats, const Metric& metric) {
 }
 
 Section comparison_section(const Study& study, const StudyResults& results) {
-  Section section{.title = "Results", .table = {.header = {"step", "metric"}}, .has_keys = true};
+  Section section{.title = "Results", .table = {.header = {"step", "metric"}}};
   for (const Variant& variant : study.variants) section.table.header.push_back(variant.name);
-  const auto add_row = [&](const std::string& step, std::string_view label,
+  const auto add_row = [&](const std::string& step, const Text& label,
                            const std::function<std::string(std::size_t)>& of_variant) {
-    auto& row = section.table.rows.emplace_back(std::vector{step, std::string(label)});
+    auto& row = section.table.rows.emplace_back(std::vector<Text>{step, label});
     for (std::size_t variant = 0; variant < results.size(); ++variant) row.push_back(of_variant(variant));
   };
   add_row("dataset", "tables", [&](std::size_t variant) {
@@ -86,7 +85,7 @@ Section comparison_section(const Study& study, const StudyResults& results) {
     section.paragraphs.push_back(fmt::format(
         "Unless it says otherwise, each figure is the mean of {} repeats, ± half their range.", study.repeats));
   if (results.size() > 1 &&
-      std::ranges::any_of(section.table.rows, [](const auto& row) { return row[1] == "verdict"; }))
+      std::ranges::any_of(section.table.rows, [](const auto& row) { return to_text(row[1]) == "verdict"; }))
     section.paragraphs.push_back(
         fmt::format("Intervals are 95%. {} It weighs rate, p99, stalled time, eviction, memory, table opens and "
                     "errors, as `dictstorm compare` does.",
@@ -99,7 +98,7 @@ Section comparison_section(const Study& study, const StudyResults& results) {
 }
 
 Section notes_section(const Study& study, const StudyResults& results) {
-  Section section{.title = "Gates and warnings", .has_keys = true};
+  Section section{.title = "Gates and warnings"};
   std::set<std::string> seen;
   for (std::size_t variant = 0; variant < results.size(); ++variant) {
     for (const std::string& sentence :
@@ -110,8 +109,8 @@ Section notes_section(const Study& study, const StudyResults& results) {
       for (std::size_t repeat = 0; repeat < results[variant][step].size(); ++repeat) {
         const Result& result = results[variant][step][repeat];
         for (const GateOutcome& gate : result.gates)
-          section.table.rows.push_back(
-              {gate.failed ? "FAILED" : "passed", trial_label(study, variant, step, repeat), describe(gate)});
+          section.table.rows.push_back({gate.failed ? "FAILED" : "passed", trial_label(study, variant, step, repeat),
+                                        term(describe(gate), in_words(gate))});
         for (const Warning& warning : result.warnings) {
           // A study chooses its length and its cache sizes on purpose.
           if (!is_one_of(warning.id, {"short-run", "fits-cache", "memory-growing"}) &&
@@ -126,17 +125,18 @@ Section notes_section(const Study& study, const StudyResults& results) {
 
 }  // namespace
 
-Document describe(const Study& study, const StudyResults& results, std::uint64_t forecast_tables) {
+Sections describe(const Study& study, const StudyResults& results, std::uint64_t forecast_tables) {
   std::set<std::string> versions;
   for (const auto& variant : results) {
     for (const auto& step : variant) versions.insert(step.front().server.version.value_or(std::string(kUnknown)));
   }
-  Document document{
-      {.paragraphs = {std::string(trim(fmt::format("{} Server: {}.", study.question, fmt::join(versions, ", "))))}},
+  Sections document{
+      {.title = term(study.title, ""),
+       .paragraphs = {std::string(trim(fmt::format("{} Server: {}.", study.question, fmt::join(versions, ", "))))}},
       comparison_section(study, results)};
   if (study.fit) document.push_back(describe_fit(study, *study.fit, results, forecast_tables));
   document.push_back(notes_section(study, results));
-  return without_empty(document);
+  return document;
 }
 
 }  // namespace dictstorm

@@ -1,212 +1,214 @@
-#include "dictstorm/report/charts.h"
-
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
-#include "dictstorm/base/json_fields.h"
-#include "dictstorm/report/words.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/result/histogram.h"
 #include "dictstorm/result/work.h"
+#include "report/parts.h"
 
 namespace dictstorm {
 namespace {
 
-constexpr std::size_t kMostPoints = 3000;
-
 using Value = std::optional<double>;
 
-struct Line {
-  std::string label;
-  std::vector<Value> values;
-  bool low_is_worse = false;
-};
-
-Json rounded(Value value) {
-  if (!value || !std::isfinite(*value)) return nullptr;
-  return whole_number<double>(fmt::format("{:.7g}", *value)).value_or(*value);
+/// Seven digits keep a page small.
+Value rounded(Value value) {
+  return value && std::isfinite(*value) ? whole_number<double>(fmt::format("{:.7g}", *value)) : std::nullopt;
 }
 
-Json chart(std::string_view title, std::string_view unit, const std::vector<double>& times,
-           const std::vector<Line>& lines) {
-  const std::size_t stride = times.size() / kMostPoints + 1;
-  Json json{{"title", title}, {"unit", unit}, {"x", Json::array()}, {"lines", Json::array()}};
-  for (std::size_t from = 0; from < times.size(); from += stride) json["x"].push_back(rounded(times[from]));
-  for (const Line& line : lines) {
-    if (std::ranges::none_of(line.values, &Value::has_value)) continue;
-    Json values = Json::array();
-    for (std::size_t from = 0; from < times.size(); from += stride) {
-      Value worst;
-      for (std::size_t index = from; index < std::min(from + stride, times.size()); ++index) {
-        const Value& value = line.values[index];
-        if (value && (!worst || (*value < *worst) == line.low_is_worse)) worst = value;
-      }
-      values.push_back(rounded(worst));
+/// A line with a point for each item, or for a long series the worst of every few.
+template <typename Item>
+ChartLine line_of(std::string label, const std::vector<Item>& items, const auto& x_of, const auto& value_of,
+                  bool low_is_worse = false) {
+  constexpr std::size_t kMostPoints = 3000;
+  const std::size_t stride = items.size() / kMostPoints + 1;
+  ChartLine line{std::move(label)};
+  for (std::size_t from = 0; from < items.size(); from += stride) {
+    Value worst;
+    for (std::size_t index = from; index < std::min(from + stride, items.size()); ++index) {
+      const Value value = std::invoke(value_of, items[index]);
+      if (value && (!worst || (*value < *worst) == low_is_worse)) worst = value;
     }
-    json["lines"].push_back({{"label", line.label}, {"values", values}});
+    line.x.push_back(rounded(std::invoke(x_of, items[from])).value_or(0));
+    line.values.push_back(rounded(worst));
   }
-  return json;
+  return line;
 }
 
-template <typename Item, typename Function>
-auto each(const std::vector<Item>& items, Function function) {
-  std::vector<std::decay_t<std::invoke_result_t<Function, const Item&>>> values;
-  values.reserve(items.size());
-  for (const Item& item : items) values.push_back(std::invoke(function, item));
-  return values;
+/// Leaves out the lines without data. A chart without any is left out too, unless the reader should know of that.
+void add_chart(std::vector<Chart>& charts, Chart chart, bool is_expected = false) {
+  std::erase_if(chart.lines,
+                [](const ChartLine& line) { return std::ranges::none_of(line.values, &Value::has_value); });
+  if (is_expected || !chart.lines.empty()) charts.push_back(std::move(chart));
 }
 
-std::vector<double> midpoints(const Result& result) {
-  return each(result.intervals, [](const Interval& i) { return i.start_s + i.seconds / 2; });
+ChartLine interval_line(const Result& result, std::string label, const auto& value_of, bool low_is_worse = false) {
+  const auto middle = [](const Interval& interval) { return interval.start_s + interval.seconds / 2; };
+  return line_of(std::move(label), result.intervals, middle, value_of, low_is_worse);
 }
 
-Line rate_line(const Result& result, std::string label) {
-  return {std::move(label), each(result.intervals, [](const Interval& i) { return Value(i.per_second()); }), true};
+ChartLine latency_line(const Result& result, std::string label, double Latency::* member) {
+  return interval_line(result, std::move(label), [&](const Interval& i) {
+    return i.latency_ms ? Value((*i.latency_ms).*member / 1000) : Value();
+  });
 }
 
-Line latency_line(const Result& result, std::string label, double Latency::* member) {
-  return {std::move(label), each(result.intervals, [&](const Interval& i) {
-            return i.latency_ms ? Value((*i.latency_ms).*member / 1000) : Value();
-          })};
-}
-
-void add_interval_charts(const Result& result, Json& charts) {
-  const Work work = work_of(result);
-  const std::vector<double> times = midpoints(result);
-  if (result.totals.per_second || work.has_load()) {
-    const Line errors{"errors", each(result.intervals, [&](const Interval& i) {
-                        return result.totals.errors > 0 ? Value(static_cast<double>(i.errors) / i.seconds) : Value();
-                      })};
-    charts.push_back(
-        chart("Throughput", "rate", times, {rate_line(result, work.replayed ? "operations" : "tables"), errors}));
-    charts.push_back(chart("Tables in the dataset", "count", times,
-                           {{"tables", each(result.intervals, [](const Interval& i) { return Value(i.tables); })}}));
-    charts.push_back(chart(work.replayed ? "Latency" : "Time for a statement", "seconds", times,
-                           {latency_line(result, "p50", &Latency::p50), latency_line(result, "p99", &Latency::p99),
-                            latency_line(result, "max", &Latency::max)}));
-  }
-  if (!result.settings.replica) return;
-  charts.push_back(chart("Replica lag (a gap is unknown)", "lag", times,
-                         {{"behind", each(result.intervals, &Interval::replica_lag_s)}}));
-  charts.back()["expected"] = true;
-}
-
-void add_sample_charts(const Result& result, Json& charts) {
-  const std::vector<double> times = each(result.observed.samples, &Sample::at_s);
-  const auto line = [&](const char* label, std::optional<std::uint64_t> Snapshot::* member) {
-    return Line{label, each(result.observed.samples, [&](const Sample& sample) { return Value(sample.*member); })};
+void add_load_charts(const Result& result, std::vector<Chart>& charts) {
+  const bool replayed = work_of(result).replayed;
+  const auto errors = [&](const Interval& i) {
+    return result.totals.errors > 0 ? Value(as_real(i.errors) / i.seconds) : Value();
   };
-  charts.push_back(chart(
-      "Threads waiting for the dictionary", "count", times,
-      {line("DICT_SYS", &Sample::dict_sys_waiters), line("operation lock", &Sample::dict_operation_lock_waiters)}));
-  charts.back()["expected"] = work_of(result).is_about_stalls();
-  charts.push_back(chart("Dictionary memory", "bytes", times, {line("allocated", &Sample::dictionary_bytes)}));
+  add_chart(charts, {"Throughput",
+                     "rate",
+                     {interval_line(result, replayed ? "operations" : "tables", &Interval::per_second, true),
+                      interval_line(result, "errors", errors)}});
+  add_chart(charts, {"Tables in the dataset", "count", {interval_line(result, "tables", &Interval::tables)}});
+  add_chart(charts, {replayed ? "Latency" : "Time for a statement",
+                     "seconds",
+                     {latency_line(result, "p50", &Latency::p50), latency_line(result, "p99", &Latency::p99),
+                      latency_line(result, "max", &Latency::max)}});
 }
 
-Json reading_chart(const Result& result, std::string_view title, std::string_view unit, std::string_view probe,
-                   const std::vector<std::pair<const char*, const char*>>& counters) {
-  std::vector<const Reading*> readings;
+/// One value of the probes' readings, or with `as_rate` its rise a second.
+ChartLine reading_line(const Result& result, std::string label, const std::string& name, bool as_rate) {
+  using Point = std::pair<double, Value>;
+  std::vector<Point> points;
+  Point earlier;
   for (const Reading& reading : result.observed.readings) {
-    if (reading.probe == probe && (readings.empty() || reading.at_s - readings.back()->at_s > 0.4))
-      readings.push_back(&reading);
+    const Value now = lookup(reading.values, name);
+    if (!now || (!points.empty() && reading.at_s - earlier.first <= 0.4)) continue;
+    const bool rose = earlier.second && now >= earlier.second;
+    points.emplace_back(reading.at_s, !as_rate ? now
+                                      : rose
+                                          ? Value((*now - earlier.second.value_or(0)) / (reading.at_s - earlier.first))
+                                          : Value());
+    earlier = {reading.at_s, now};
   }
-  std::vector<Line> lines;
-  for (const auto& [label, name] : counters) {
-    Line& line = lines.emplace_back(label);
-    for (std::size_t index = 0; index < readings.size(); ++index) {
-      const Value now = lookup(readings[index]->values, name);
-      const Reading& earlier = *readings[index - std::min<std::size_t>(index, 1)];
-      const double before = lookup(earlier.values, name).value_or(HUGE_VAL);
-      if (unit == "bytes") {
-        line.values.push_back(now);
-      } else {
-        line.values.push_back(index > 0 && now >= before
-                                  ? Value((now.value_or(0) - before) / (readings[index]->at_s - earlier.at_s))
-                                  : Value());
-      }
-    }
-  }
-  return chart(title, unit, each(readings, &Reading::at_s), lines);
+  return line_of(std::move(label), points, &Point::first, &Point::second);
 }
 
-/// Latency against the number of nines: 2 is the 99th percentile.
-Json distribution(const Result& result) {
-  constexpr double kStep = 0.05;
-  const double last = std::log10(std::max(static_cast<double>(result.totals.operations), 10.0));
-  std::vector<double> nines;
-  for (int step = 0; step * kStep < last + kStep; ++step) nines.push_back(step * kStep);
-  std::vector<Line> lines;
-  for (const auto& [name, kind] : result.load.kinds) {
-    double total = 0;
-    for (const Bucket& bucket : kind.histogram) total += static_cast<double>(bucket.count);
-    auto bucket = kind.histogram.begin();
-    double below = 0;
-    lines.push_back({name, each(nines, [&](double x) {
-                       if (kind.histogram.empty()) return Value();
-                       for (; bucket + 1 != kind.histogram.end() &&
-                              below + static_cast<double>(bucket->count) < total * (1 - std::pow(10, -x));
-                            ++bucket)
-                         below += static_cast<double>(bucket->count);
-                       return Value(bucket->ms / 1000);
-                     })});
-  }
-  return chart("Latency by percentile", "seconds", nines, work_of(result).replayed ? lines : std::vector<Line>{});
-}
-
-std::string safe_in_a_script(const Json& data) {
-  return replace_all(replace_all(dump(data), "<", "\\u003c"), ">", "\\u003e");
-}
-
-}  // namespace
-
-std::string chart_data(const Result& result) {
-  Json charts = Json::array();
-  add_interval_charts(result, charts);
-  add_sample_charts(result, charts);
-  charts.push_back(
-      reading_chart(result, "Cache misses", "rate", "counters",
-                    {{"table cache", "Table_open_cache_misses"}, {"definition cache", "Opened_table_definitions"}}));
-  charts.push_back(reading_chart(result, "mysqld's memory", "bytes", "host", {{"resident", "mysqld_memory_bytes"}}));
-  Json stalls = Json::array();
-  for (const Stall& stall : result.stalls) stalls.push_back({rounded(stall.start_s), rounded(stall.duration_s)});
-  Json jobs = Json::array();
-  for (const Job& job : result.load.jobs) jobs.push_back({rounded(job.start_s), rounded(job.duration_s)});
-  // A chart without data is left out, unless the reader should know that the data is missing.
-  Json shown = Json::array();
-  for (Json& each : charts) {
-    if (!each["lines"].empty() || each.value("expected", false)) shown.push_back(std::move(each));
-  }
-  return safe_in_a_script({{"seconds", rounded(result.totals.seconds)},
-                           {"origin", encode(origin_of(result))},
-                           {"stalls", stalls},
-                           {"jobs", jobs},
-                           {"charts", shown},
-                           {"distribution", distribution(result)}});
-}
-
-std::string overlay_data(const std::vector<NamedResult>& results) {
-  Json charts = {chart("Throughput", "rate", {}, {}), chart("Median latency", "seconds", {}, {}),
-                 chart("Latency, 99th percentile", "seconds", {}, {})};
+TimeCharts overlay_of(std::string title, const std::vector<NamedResult>& results) {
+  TimeCharts overlay{
+      .title = std::move(title),
+      .charts = {{"Throughput", "rate"}, {"Median latency", "seconds"}, {"Latency, 99th percentile", "seconds"}}};
   std::map<std::size_t, int> repeats;
-  double seconds = 0;
   for (const NamedResult& named : results) {
     const Result& result = *named.result;
     const std::size_t series = named.series.value_or(&named - results.data());
     const std::string label = named.group.empty() ? named.name : replace_all(named.name, ", " + named.group, "");
-    const Line lines[] = {rate_line(result, label), latency_line(result, label, &Latency::p50),
-                          latency_line(result, label, &Latency::p99)};
-    for (std::size_t index = 0; index < charts.size(); ++index) {
-      Json own = chart("", "", midpoints(result), {lines[index]});
-      for (Json& line : own["lines"]) {
-        line.update({{"x", own["x"]}, {"colour", series}, {"dash", repeats[series]}});
-        charts[index]["lines"].push_back(std::move(line));
-      }
+    std::array lines{interval_line(result, label, &Interval::per_second, true),
+                     latency_line(result, label, &Latency::p50), latency_line(result, label, &Latency::p99)};
+    for (std::size_t index = 0; index < lines.size(); ++index) {
+      lines.at(index).colour = series;
+      lines.at(index).dash = repeats[series];
+      overlay.charts[index].lines.push_back(std::move(lines.at(index)));
     }
     ++repeats[series];
-    seconds = std::max(seconds, result.totals.seconds);
+    overlay.seconds = std::max(overlay.seconds, result.totals.seconds);
   }
-  return safe_in_a_script(
-      {{"seconds", rounded(seconds)}, {"stalls", Json::array()}, {"jobs", Json::array()}, {"charts", charts}});
+  return overlay;
+}
+
+// The colours of report.css.
+constexpr std::size_t kBlue = 0;
+constexpr std::size_t kGreen = 2;
+constexpr std::size_t kPink = 3;
+constexpr std::size_t kGrey = 5;
+
+ChartLine styled(ChartLine line, std::size_t colour, int dash = 0, bool dots = false) {
+  return {std::move(line.label), std::move(line.x), std::move(line.values), colour, dash, dots};
+}
+
+}  // namespace
+
+TimeCharts time_charts_of(const Result& result) {
+  TimeCharts all{.title = "Over time", .seconds = result.totals.seconds, .origin = origin_of(result)};
+  for (const Stall& stall : result.stalls) all.stalls.push_back({rounded(stall.start_s), rounded(stall.duration_s)});
+  for (const Job& job : result.load.jobs) all.jobs.push_back({rounded(job.start_s), rounded(job.duration_s)});
+  if (!all.stalls.empty()) all.hint += "Stalls are shaded; choose one to see its evidence. ";
+  if (!all.jobs.empty()) all.hint += "The numbered bars are the jobs. ";
+
+  std::vector<Chart>& charts = all.charts;
+  const auto sampled = [&](const char* label, std::optional<std::uint64_t> Snapshot::* member) {
+    return line_of(label, result.observed.samples, &Sample::at_s, member);
+  };
+  if (result.totals.per_second || work_of(result).has_load()) add_load_charts(result, charts);
+  add_chart(charts,
+            {"Replica lag (a gap is unknown)", "lag", {interval_line(result, "behind", &Interval::replica_lag_s)}},
+            result.settings.replica);
+  add_chart(charts,
+            {"Threads waiting for the dictionary",
+             "count",
+             {sampled("DICT_SYS", &Sample::dict_sys_waiters),
+              sampled("operation lock", &Sample::dict_operation_lock_waiters)}},
+            work_of(result).is_about_stalls());
+  add_chart(charts, {"Dictionary memory", "bytes", {sampled("allocated", &Sample::dictionary_bytes)}});
+  add_chart(charts, {"Cache misses",
+                     "rate",
+                     {reading_line(result, "table cache", "Table_open_cache_misses", true),
+                      reading_line(result, "definition cache", "Opened_table_definitions", true)}});
+  add_chart(charts, {"mysqld's memory", "bytes", {reading_line(result, "resident", "mysqld_memory_bytes", false)}});
+  return all;
+}
+
+std::vector<TimeCharts> overlays_of(const std::vector<NamedResult>& results) {
+  std::vector<std::vector<NamedResult>> groups;
+  for (const NamedResult& named : results) {
+    if (!named.result->totals.per_second || named.result->intervals.empty()) continue;
+    const auto group = std::ranges::find(groups, named.group, [](const auto& each) { return each.front().group; });
+    (group != groups.end() ? *group : groups.emplace_back()).push_back(named);
+  }
+  std::vector<TimeCharts> overlays;
+  for (const auto& group : groups) {
+    if (group.size() > 1)
+      overlays.push_back(
+          overlay_of(groups.size() > 1 ? "Side by side: " + group.front().group : "Side by side", group));
+  }
+  return overlays;
+}
+
+std::vector<Chart> distribution_charts(const Result& result) {
+  // The x axis is the number of nines: 2 is the 99th percentile.
+  constexpr double kStep = 0.05;
+  const double last = std::log10(std::max(as_real(result.totals.operations), 10.0));
+  std::vector<double> nines;
+  for (int step = 0; step * kStep < last + kStep; ++step) nines.push_back(step * kStep);
+  Chart chart{.title = "Latency by percentile", .unit = "seconds", .x_unit = "nines"};
+  for (const auto& [name, kind] : result.load.kinds) {
+    Histogram histogram;
+    histogram.add(kind.histogram);
+    if (histogram.count() > 0)
+      chart.lines.push_back(line_of(name, nines, std::identity(), [&](double x) {
+        return histogram.percentile_ms(100 - 100 * std::pow(10, -x)) / 1000;
+      }));
+  }
+  return work_of(result).replayed && !chart.lines.empty() ? std::vector{chart} : std::vector<Chart>{};
+}
+
+std::vector<Chart> growth_charts(const Result& result) {
+  if (!result.estimates.growth) return {};
+  const std::vector<Outlook>& today = result.estimates.growth->today;
+  const std::vector<Outlook>& cured = result.estimates.growth->cured;
+  Capacity capacity = result.capacity.value_or(Capacity{});
+  std::ranges::sort(capacity.points, {}, &CapacityPoint::schemas);
+  const auto lines = [&](const auto& value_of, Value CapacityPoint::* measured, Value limit) {
+    return std::vector{
+        styled(line_of("estimate today", today, &Outlook::schemas, value_of), kBlue),
+        styled(line_of("estimate with the cure", cured, &Outlook::schemas, value_of), kGreen),
+        styled(line_of("the limit", today, &Outlook::schemas, [&](const Outlook&) { return limit; }), kPink, 1),
+        styled(line_of("measured", capacity.points, &CapacityPoint::schemas, measured), kGrey, 0, true)};
+  };
+  Chart stall{"Stall against tenants", "seconds",
+              lines(&Outlook::stall_s, &CapacityPoint::stall_s, capacity.stall_limit_s), "tenants"};
+  stall.lines.push_back(styled(line_of("at least", today, &Outlook::schemas, &Outlook::stall_low_s), kBlue, 2));
+  stall.lines.push_back(styled(line_of("at most", today, &Outlook::schemas, &Outlook::stall_high_s), kBlue, 2));
+  const auto memory = [&](const Outlook& outlook) { return capacity.base_memory_bytes + outlook.memory_bytes; };
+  std::vector<Chart> charts;
+  add_chart(charts, stall);
+  add_chart(charts,
+            {capacity.base_memory_bytes > 0 ? "The whole server's memory against tenants" : "Memory against tenants",
+             "bytes", lines(memory, &CapacityPoint::memory_bytes, capacity.memory_limit_bytes), "tenants"});
+  return charts;
 }
 
 }  // namespace dictstorm

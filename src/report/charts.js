@@ -101,13 +101,13 @@ function drawLegendSamples(plot, lines) {
     const { colour, dash } = styleOf(lines[index - 1], index - 1);
     row.querySelector("th").insertAdjacentHTML(
       "afterbegin",
-      `<svg width="26" height="8"><path d="M0 4H26" stroke="var(--${colour})" stroke-width="3" stroke-dasharray="${dash}"/></svg>`,
+      `<svg width="26" height="8"><path d="${lines[index - 1].dots ? "M11 4H15" : "M0 4H26"}" stroke="var(--${colour})" stroke-width="4" stroke-dasharray="${dash}"/></svg>`,
     );
   });
 }
 
 /**
- * @param {Element} parent @param {{title: string, unit: string, x: number[], lines: object[]}} chart
+ * @param {Element} parent @param {{title: string, unit: string, x_unit: string, lines: object[]}} chart
  * @returns {uPlot | null}
  */
 function draw(parent, chart, { formatX, labelX = formatX, height, xAxis = {}, ...options }) {
@@ -118,10 +118,11 @@ function draw(parent, chart, { formatX, labelX = formatX, height, xAxis = {}, ..
     return null;
   }
   const format = FORMATS[chart.unit];
-  const logarithmic = chart.unit === "seconds";
+  // A size can have no stall, and a logarithmic axis has no 0.
+  const logarithmic = chart.unit === "seconds" && chart.x_unit !== "tenants";
   const axis = { stroke: themed("soft"), grid: { stroke: themed("grid"), width: 1 }, ticks: { show: false }, font: "12px system-ui, sans-serif" };
   const onlyDecades = (_, splits) => splits.map((value) => (Math.abs(Math.log10(value) - Math.round(Math.log10(value))) < 1e-6 ? value : null));
-  const data = uPlot.join(chart.lines.map((line) => [line.x ?? chart.x, line.values]));
+  const data = uPlot.join(chart.lines.map((line) => [line.x, line.values]));
   const plot = new uPlot({
     ...options,
     width: box.clientWidth,
@@ -133,7 +134,7 @@ function draw(parent, chart, { formatX, labelX = formatX, height, xAxis = {}, ..
       x: { time: false },
       y: logarithmic
         ? { distr: 3, range: (_, low, high) => (low > 0 ? uPlot.rangeLog(low, high, 10, true) : [1e-4, 1]) }
-        : { range: (_, low, high) => [0, Math.max(high * 1.08, 1)] },
+        : { range: (_, low, high) => [0, Math.max(high * 1.08, chart.unit === "seconds" ? 1e-3 : 1)] },
     },
     axes: [
       { ...axis, size: 30, gap: 9, space: 80, values: (_, splits) => splits.map(formatX), ...xAxis },
@@ -152,13 +153,14 @@ function draw(parent, chart, { formatX, labelX = formatX, height, xAxis = {}, ..
         stroke: themed(styleOf(line, index).colour),
         dash: styleOf(line, index).dash,
         fill: chart.lines.length === 1 && !logarithmic ? themed("area") : undefined,
-        width: 1.6,
-        points: { show: data[0].length < 20 },
+        width: line.dots ? 0 : 1.6,
+        points: line.dots ? { show: true, size: 9, fill: themed(styleOf(line, index).colour) } : { show: chart.x_unit === "time" && data[0].length < 20 },
         value: (_, value) => (value == null ? "" : format(value)),
       })),
     ],
   }, data, box);
   drawLegendSamples(plot, chart.lines);
+  box.plot = plot;
   new ResizeObserver(() => box.clientWidth > 0 && plot.setSize({ width: box.clientWidth, height })).observe(box);
   for (const query of ["(prefers-color-scheme: dark)", "print"])
     matchMedia(query).addEventListener("change", () => plot.redraw(false, true));

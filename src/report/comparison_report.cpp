@@ -1,13 +1,12 @@
-#include "dictstorm/report/comparison_report.h"
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
 
 #include "dictstorm/base/file.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/summary.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/report/words.h"
+#include "report/parts.h"
 
 namespace dictstorm {
 namespace {
@@ -58,18 +57,21 @@ std::vector<const MetricChange*> deciding_metrics(const Comparison& comparison) 
   return deciding;
 }
 
+std::string words_for(const MetricChange& change) { return text_of(find_metric(change.name)).pieces.front().words; }
+
 std::string what_would_settle(const MetricChange& change) {
   if (change.verdict != Verdict::inconclusive)
-    return fmt::format("The {} is {}, and more running would not change that.", change.name,
+    return fmt::format("The {} is {}, and more running would not change that.", words_for(change),
                        names_of(change.verdict)[change.verdict]);
-  if (!change.runs_needed) return fmt::format("The {} has no interval: it needs runs of 3 s or more.", change.name);
-  return fmt::format("The {} is in doubt. An estimated {} a side (--base and --new) would settle it{}.", change.name,
-                     count_of(*change.runs_needed, "run"),
+  if (!change.runs_needed)
+    return fmt::format("The {} has no interval: it needs runs of 3 s or more.", words_for(change));
+  return fmt::format("The {} is in doubt. An estimated {} a side (--base and --new) would settle it{}.",
+                     words_for(change), count_of(*change.runs_needed, "run"),
                      change.seconds_needed ? ", or one of " + format_seconds(std::ceil(*change.seconds_needed)) : "");
 }
 
-std::vector<std::string> caveats(const Comparison& comparison) {
-  std::vector<std::string> sentences;
+Sentences caveats(const Comparison& comparison) {
+  Sentences sentences;
   if (!comparison.workload.empty())
     sentences.emplace_back(
         "Warning: these results are of different workloads, so a difference need not be the server's.");
@@ -90,12 +92,51 @@ std::vector<std::string> caveats(const Comparison& comparison) {
 
 /// `its rate is 31% lower`
 std::string how_much(const MetricChange& change) {
-  const std::string name = change.name == "p99" ? "99th percentile of latency" : in_words(change.name);
+  const std::string name = change.name == "p99" ? "99th percentile of latency" : words_for(change);
   if (!change.relative || !change.change)
     return fmt::format("its {} is {}, against {}", name, format_metric(change.unit, change.next),
                        format_metric(change.unit, change.base));
   return fmt::format("its {} is {:.0f}% {}", name, std::abs(*change.change) * 100,
                      *change.change > 0 ? "higher" : "lower");
+}
+
+/// Which side is better, by how much and how surely. The first sentence is the headline.
+Sentences comparison_sentences(const Comparison& comparison, const Sides& sides) {
+  const std::vector<const MetricChange*> deciding = deciding_metrics(comparison);
+  Sentences sentences;
+  if (comparison.verdict == Verdict::no_change) {
+    sentences = {fmt::format("{} is neither better nor worse than {}.", sides.next, sides.base),
+                 "Every difference that was measured is within the tolerance."};
+  } else if (comparison.verdict == Verdict::inconclusive || deciding.empty()) {
+    sentences = {
+        fmt::format("These results cannot tell whether {} is better or worse than {}.", sides.next, sides.base)};
+  } else {
+    const MetricChange& first = *deciding.front();
+    sentences = {fmt::format("{} is {} than {}: {}.", sides.next, names_of(comparison.verdict)[comparison.verdict],
+                             sides.base, how_much(first))};
+    if (first.interval && first.relative)
+      sentences.push_back(fmt::format("With 95% confidence, that change is between {:+.0f}% and {:+.0f}%.",
+                                      100 * first.interval->low, 100 * first.interval->high));
+    for (const MetricChange* change : std::span(deciding).subspan(1))
+      sentences.push_back(fmt::format("Also, {}.", how_much(*change)));
+  }
+  std::ranges::move(caveats(comparison), std::back_inserter(sentences));
+  return sentences;
+}
+
+Sections comparison_tables(const Comparison& comparison, const Sides& sides) {
+  Section metrics{.title = "Comparison",
+                  .table = {.header = {"metric", sides.base, sides.next, "change (95% interval)", "verdict"}}};
+  for (const MetricChange& change : comparison.metrics) {
+    if (!change.base && !change.next) continue;
+    metrics.table.rows.push_back({text_of(find_metric(change.name)), format_metric(change.unit, change.base),
+                                  format_metric(change.unit, change.next), describe_change(change),
+                                  std::string(names_of(change.verdict)[change.verdict])});
+  }
+  if (std::ranges::any_of(comparison.metrics, &MetricChange::floored))
+    metrics.paragraphs.emplace_back(std::string(kFloorExplained));
+  return {metrics, variables_section(comparison.variables, sides),
+          differences_section("Workload settings that differ", comparison.workload, sides)};
 }
 
 }  // namespace
@@ -124,47 +165,16 @@ std::string describe_verdict(const Comparison& comparison) {
   return names.empty() ? std::string(word) : fmt::format("{} ({})", word, fmt::join(names, ", "));
 }
 
-std::vector<std::string> comparison_sentences(const Comparison& comparison, const Sides& sides) {
-  const std::vector<const MetricChange*> deciding = deciding_metrics(comparison);
-  std::vector<std::string> sentences;
-  if (comparison.verdict == Verdict::no_change) {
-    sentences = {fmt::format("{} is neither better nor worse than {}.", sides.next, sides.base),
-                 "Every difference that was measured is within the tolerance."};
-  } else if (comparison.verdict == Verdict::inconclusive || deciding.empty()) {
-    sentences = {
-        fmt::format("These results cannot tell whether {} is better or worse than {}.", sides.next, sides.base)};
-  } else {
-    const MetricChange& first = *deciding.front();
-    sentences = {fmt::format("{} is {} than {}: {}.", sides.next, names_of(comparison.verdict)[comparison.verdict],
-                             sides.base, how_much(first))};
-    if (first.interval && first.relative)
-      sentences.push_back(fmt::format("With 95% confidence, that change is between {:+.0f}% and {:+.0f}%.",
-                                      100 * first.interval->low, 100 * first.interval->high));
-    for (const MetricChange* change : std::span(deciding).subspan(1))
-      sentences.push_back(fmt::format("Also, {}.", how_much(*change)));
-  }
-  std::ranges::move(caveats(comparison), std::back_inserter(sentences));
-  return sentences;
-}
-
-Document comparison_tables(const Comparison& comparison, const Sides& sides) {
-  Section metrics{.title = "Comparison",
-                  .table = {.header = {"metric", sides.base, sides.next, "change (95% interval)", "verdict"}},
-                  .has_keys = true};
-  for (const MetricChange& change : comparison.metrics) {
-    if (!change.base && !change.next) continue;
-    metrics.table.rows.push_back({change.name, format_metric(change.unit, change.base),
-                                  format_metric(change.unit, change.next), describe_change(change),
-                                  std::string(names_of(change.verdict)[change.verdict])});
-  }
-  if (std::ranges::any_of(comparison.metrics, &MetricChange::floored)) metrics.paragraphs.emplace_back(kFloorExplained);
-  return without_empty({metrics, variables_section(comparison.variables, sides),
-                        differences_section("Workload settings that differ", comparison.workload, sides)});
-}
-
-Document describe(const Comparison& comparison) {
-  Document document = comparison_tables(comparison, {});
-  document.push_back({.title = "Verdict: " + describe_verdict(comparison), .paragraphs = caveats(comparison)});
+Document describe(const Comparison& comparison, const Sides& sides, const std::vector<NamedResult>& results) {
+  Document document = describe(results);
+  const Sentences failed = std::exchange(document.answer.sentences, comparison_sentences(comparison, sides));
+  document.answer.sentences.insert(document.answer.sentences.begin() + 1, failed.begin(), failed.end());
+  const bool is_in_doubt =
+      comparison.verdict == Verdict::inconclusive || !comparison.workload.empty() || !failed.empty();
+  document.answer.tone = comparison.verdict == Verdict::worse ? Tone::bad : is_in_doubt ? Tone::unsure : Tone::good;
+  document.answer.heading = "Verdict: " + describe_verdict(comparison);
+  document.title = fmt::format("compare: {} against {}", sides.next, sides.base);
+  document.sections = comparison_tables(comparison, sides);
   return document;
 }
 

@@ -1,11 +1,11 @@
-#include "dictstorm/report/cure.h"
+#include "dictstorm/result/cure.h"
 
 #include "dictstorm/base/units.h"
 #include "dictstorm/mysql/target.h"
 #include "dictstorm/result/costs.h"
-#include "dictstorm/result/cure.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/work.h"
+#include "report/parts.h"
 
 namespace dictstorm {
 namespace {
@@ -30,35 +30,41 @@ std::string how_to_undo(const Result& result, const Cure& cure) {
       format_seconds(idle_pass_s(costs, cached, cached)));
 }
 
-std::string setting_sentences(const Result& result, const Cure& cure, std::uint64_t cache) {
+Text setting_sentences(const Result& result, const Cure& cure, std::uint64_t cache) {
   const Dialect dialect = dialect_of(result);
-  return fmt::format(
-      "Cure: SET GLOBAL table_definition_cache={}; It is {} now. The new size holds the server's {} cache entries, {}, "
-      "for {}. A smaller value only delays the stalls. To keep it through a restart, {}. {}",
-      cache, format_number(number_in(result.server.variables, "table_definition_cache")),
-      format_count(cure.working_set),
-      as_real(cure.working_set) > kNearlyFull * as_real(cache)
-          ? "but it is the largest there is and leaves little room to grow"
-          : "with room to grow",
-      memory_of(cure),
-      dialect.has_set_persist() ? fmt::format("use SET PERSIST table_definition_cache={}", cache)
-                                : fmt::format("put table_definition_cache={} under [mysqld] too", cache),
-      how_to_undo(result, cure));
+  return term("Cure: ", "The cure is one setting:") +
+         Text(Text::Kind::statement, fmt::format("SET GLOBAL table_definition_cache={};", cache)) +
+         fmt::format(
+             " It is {} now. The new size holds the server's {} cache entries, {}, "
+             "for {}. A smaller value only delays the stalls. To keep it through a restart, {}. {}",
+             format_number(number_in(result.server.variables, "table_definition_cache")),
+             format_count(cure.working_set),
+             as_real(cure.working_set) > kNearlyFull * as_real(cache)
+                 ? "but it is the largest there is and leaves little room to grow"
+                 : "with room to grow",
+             memory_of(cure),
+             dialect.has_set_persist() ? fmt::format("use SET PERSIST table_definition_cache={}", cache)
+                                       : fmt::format("put table_definition_cache={} under [mysqld] too", cache),
+             how_to_undo(result, cure));
 }
 
-std::string past_the_maximum(const Cure& cure, std::uint64_t largest) {
+Text past_the_maximum(const Cure& cure, std::uint64_t largest) {
   return fmt::format(
-      "No cache cures it: the {} entries are past the maximum of table_definition_cache, {}. Splitting them over {} "
-      "servers would. Short of that, in a test of MySQL 8.4 with 200,000 tables, half as many table opens a second cut "
-      "the stall from 4.5 s to 1.5 s, and tables without AUTO_INCREMENT cut it to 1.7 s. A larger cache that was still "
-      "too small made it 5.2 s, and with 2,000,000 tables the largest turned 9 s into 49 s. `dictstorm plan --rate N "
-      "--cache N` estimates each choice for your tables.",
-      format_count(cure.working_set), format_count(largest), cure.working_set / (largest - kServersOwnEntries) + 1);
+             "No cache cures it: the {} entries are past the maximum of table_definition_cache, {}. Splitting them "
+             "over {} "
+             "servers would. Short of that, in a test of MySQL 8.4 with 200,000 tables, half as many table opens a "
+             "second cut "
+             "the stall from 4.5 s to 1.5 s, and tables without AUTO_INCREMENT cut it to 1.7 s. A larger cache that "
+             "was still "
+             "too small made it 5.2 s, and with 2,000,000 tables the largest turned 9 s into 49 s. ",
+             format_count(cure.working_set), format_count(largest),
+             cure.working_set / (largest - kServersOwnEntries) + 1) +
+         Text(Text::Kind::command, "dictstorm plan --rate N --cache N") + " estimates each choice for your tables.";
 }
 
 }  // namespace
 
-std::string cure_sentence(const Result& result) {
+Text cure_sentence(const Result& result) {
   const std::uint64_t largest = dialect_of(result).largest_definition_cache();
   const std::string who = result.server.may_set_globals == false
                               ? " This account may not SET GLOBAL: ask an administrator, or on a managed server such "
@@ -74,11 +80,11 @@ std::string cure_sentence(const Result& result) {
   if (result.estimates.cure && as_real(cache) > now.value_or(0))
     return setting_sentences(result, *result.estimates.cure, cache) + who;
   return fmt::format(
-      "Cure: raise table_definition_cache (now {}) above the cache entries of all the server's tables, which "
-      "{} counts. "
-      "Its maximum is {}, and each cached table costs an estimated {}.{}",
-      format_number(now), suggested_command("inspect", result.server.flags), format_count(largest),
-      format_bytes(costs_of(result).bytes_per_entry), who);
+             "Cure: raise table_definition_cache (now {}) above the cache entries of all the server's tables, which ",
+             format_number(now)) +
+         Text(Text::Kind::command, "dictstorm inspect" + result.server.flags) +
+         fmt::format(" counts. Its maximum is {}, and each cached table costs an estimated {}.{}",
+                     format_count(largest), format_bytes(costs_of(result).bytes_per_entry), who);
 }
 
 }  // namespace dictstorm

@@ -1,9 +1,8 @@
-#include "dictstorm/report/flame_graph.h"
-
 #include <algorithm>
 
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/document.h"
+#include "report/parts.h"
 
 namespace dictstorm {
 namespace {

@@ -1,24 +1,202 @@
-#include "dictstorm/report/html.h"
-
-#include <algorithm>
-
 #include "dictstorm/base/embedded.h"
-#include "dictstorm/report/charts.h"
-#include "dictstorm/report/summary.h"
+#include "dictstorm/base/encoding.h"
+#include "dictstorm/base/json_fields.h"
+#include "dictstorm/base/units.h"
+#include "dictstorm/report/document.h"
 #include "dictstorm/report/words.h"
-#include "page_parts.h"
+#include "report/parts.h"
 
 namespace dictstorm {
 
 EmbeddedFiles report_assets();
 
+FIELDS(ChartLine, KEY(label), KEY(x), KEY(values), KEY(colour), KEY(dash), KEY(dots));
+FIELDS(Chart, KEY(title), KEY(unit), KEY(lines), KEY(x_unit));
+FIELDS(TimeCharts, KEY(seconds), KEY(origin), KEY(stalls), KEY(jobs), KEY(charts));
+
 namespace {
+
+// Each function returns HTML, and escapes the text that it is given.
+
+std::string element(std::string_view tag, std::string_view text, std::string_view css_class = {}) {
+  return fmt::format("<{0}{2}>{1}</{0}>\n", tag, escape_markup(text),
+                     css_class.empty() ? "" : fmt::format(" class=\"{}\"", css_class));
+}
+
+std::string folded(std::string_view title, std::string_view html, std::string_view css_class = {}) {
+  return fmt::format("<details class=\"{}\">{}{}</details>\n", css_class, element("summary", title), html);
+}
+
+std::string copyable(std::string_view text) {
+  return "<div class=\"copyable\">" + element("pre", text) +
+         "<button type=\"button\" class=\"copy\">Copy</button></div>\n";
+}
+
+std::string words_of(const Text& text) {
+  std::string words;
+  for (const Text::Piece& piece : text.pieces) words += piece.kind == Text::Kind::term ? piece.words : piece.text;
+  return words;
+}
+
+/// A statement to copy ends the paragraph that it is in, and starts a new one.
+std::string text_html(const Text& text) {
+  std::string html;
+  for (const Text::Piece& piece : text.pieces) {
+    html += piece.kind == Text::Kind::statement ? "</p>" + copyable(piece.text) + "<p>"
+            : piece.kind == Text::Kind::command
+                ? "<code>" + escape_markup(piece.text) + "</code>"
+                : escape_markup(piece.kind == Text::Kind::term ? piece.words : piece.text);
+  }
+  return html;
+}
+
+std::string paragraphs_html(std::span<const Text> paragraphs) {
+  std::string html;
+  for (const Text& paragraph : paragraphs) html += "<p>" + text_html(paragraph) + "</p>\n";
+  return html;
+}
+
+std::string table_html(const Table& table) {
+  constexpr std::size_t kMostColumnsOnAPhone = 3;
+  constexpr std::size_t kLongestUnbroken = 14;
+  if (table.rows.empty()) return "";
+  // A narrow screen shows each row of a wide table as a card, with the header's cells as labels.
+  std::string html = fmt::format("<div class=\"scroll\"><table{}>\n",
+                                 table.header.size() > kMostColumnsOnAPhone ? " class=\"wide\"" : "");
+  std::string header;
+  for (const std::string& cell : table.header) header += element("th", cell);
+  if (!header.empty()) html += "<thead><tr>" + header + "</tr></thead>\n";
+  for (const std::vector<Text>& row : table.rows) {
+    html += "<tr>";
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      html +=
+          fmt::format("<td{}{}>{}</td>", words_of(row[column]).size() <= kLongestUnbroken ? " class=\"short\"" : "",
+                      column < table.header.size() ? " data-label=\"" + escape_markup(table.header[column]) + "\"" : "",
+                      text_html(row[column]));
+    }
+    html += "</tr>\n";
+  }
+  return html + "</table></div>\n";
+}
+
+std::string sections_html(const Sections& sections) {
+  std::string html;
+  for (const Section& section : sections) {
+    if (section.empty()) continue;
+    if (const std::string title = words_of(section.title); !title.empty()) html += element("h2", title);
+    html += table_html(section.table) + paragraphs_html(section.paragraphs);
+  }
+  return html;
+}
+
+std::string data_script(const Json& data) {
+  return R"(<script type="application/json">)" + replace_all(replace_all(dump(data), "<", "\\u003c"), ">", "\\u003e") +
+         "</script>";
+}
+
+std::string charts_html(const std::vector<Chart>& charts) {
+  return charts.empty() ? "" : "<section class=\"plain-charts\">" + data_script(encode(charts)) + "</section>\n";
+}
+
+std::string time_charts_html(const TimeCharts& charts) {
+  return fmt::format(R"(<section class="timeline">
+{}<noscript><p class="note">The charts need JavaScript, which is turned off here. Everything else on this page works without it.</p></noscript>
+<div class="controls" role="toolbar" aria-label="Zoom">
+<button type="button" data-action="in">Zoom in</button><button type="button" data-action="out">Zoom out</button>
+<button type="button" data-action="earlier" aria-label="Earlier">←</button><button type="button" data-action="later" aria-label="Later">→</button>
+<button type="button" data-action="reset">Reset</button><output></output>
+</div>
+<p class="hint needs-script">{}Drag across a chart to zoom them all. The keys are + − ← → and 0.</p>
+<div class="charts"></div>
+{}
+</section>
+)",
+                     element("h2", charts.title), escape_markup(charts.hint), data_script(encode(charts)));
+}
+
+std::string evidence_html(const Stall& stall, bool in_detail) {
+  std::string html;
+  for (const std::string& sentence : stall.evidence) html += element("p", sentence);
+  if (!in_detail) return html;
+  if (const auto path = hottest_path(stall)) html += element("p", *path + ".");
+  html += flame_graph(stall.stacks);
+  if (stall.status_text) html += folded("SHOW ENGINE INNODB STATUS from inside it", element("pre", *stall.status_text));
+  return html;
+}
+
+std::string stalls_html(std::span<const Stall> stalls, std::optional<double> origin) {
+  constexpr std::size_t kMostListed = 200;
+  constexpr std::size_t kMostInDetail = 20;
+  if (stalls.empty()) return "";
+  const std::vector<const Stall*> detailed = longest_stalls(stalls, kMostInDetail);
+  const Stall* longest = longest_stalls(stalls, 1).front();
+  std::string html = element("h2", "Stalls");
+  if (stalls.size() > kMostListed)
+    html +=
+        element("p", fmt::format("These are the longest {} of {}.", kMostListed, format_count(stalls.size())), "hint");
+  for (const Stall* stall : longest_stalls(stalls, kMostListed)) {
+    const std::string waiters =
+        stall->dict_sys_waiters > 0U ? fmt::format(", {} waiting", format_number(stall->dict_sys_waiters)) : "";
+    const std::string summary = element("span", format_offset(stall->start_s)) +
+                                element("span", origin ? format_clock(*origin + stall->start_s) : "", "clock") +
+                                element("b", length_of(*stall)) +
+                                element("span", words_of(text_of(stall->cause)) + waiters);
+    html += fmt::format(R"(<details class="stall" data-start="{}" data-length="{}"{}><summary>{}</summary>
+<button type="button" class="locate">Show on the charts</button>{}</details>)",
+                        stall->start_s, stall->duration_s, stall == longest ? " open" : "", summary,
+                        evidence_html(*stall, std::ranges::count(detailed, stall) > 0));
+  }
+  return html;
+}
+
+/// The title, the answer and the figures, which are the first screen.
+std::string header_html(const Document& document) {
+  const Sentences& sentences = document.answer.sentences;
+  const std::string subject = "dictstorm " + document.title + (document.time.empty() ? "" : " · " + document.time);
+  if (sentences.empty())
+    return document.parts.empty() ? element("p", subject, "subject") : element("h1", document.title);
+  std::string tiles;
+  for (const Tile& tile : document.tiles)
+    tiles += "<div>" + element("b", tile.figure) + element("span", tile.label) + "</div>\n";
+  return element("p", subject, "subject") +
+         fmt::format("<header class=\"{}\">\n<h1>{}</h1>\n{}</header>\n", names_of(Tone{})[document.answer.tone],
+                     text_html(sentences.front()), paragraphs_html(std::span(sentences).subspan(1))) +
+         (tiles.empty() ? "" : "<div class=\"tiles\">\n" + tiles + "</div>\n") +
+         (document.explanation.empty() ? "" : element("p", document.explanation, "hint"));
+}
+
+std::string body_html(const Document& document, std::size_t number) {
+  std::string html = header_html(document) + charts_html(document.charts);
+  const bool has_parts = !document.parts.empty();
+  // The tables that compare several results are the answer, so they come before the charts.
+  if (has_parts) html += sections_html(document.sections);
+  html += sections_html(document.notes);
+  for (const TimeCharts& charts : document.time_charts) html += time_charts_html(charts);
+  if (has_parts) {
+    html += element("h2", "Each result");
+    for (const Document& part : document.parts) {
+      const Answer& answer = part.answer;
+      html += folded(part.name + (answer.sentences.empty() ? "" : ": " + words_of(answer.sentences.front())),
+                     body_html(part, number++), fmt::format("result {}", names_of(Tone{})[answer.tone]));
+    }
+    return html;
+  }
+  html += stalls_html(document.stalls, document.time_charts.empty() ? std::nullopt : document.time_charts[0].origin);
+  html += charts_html(document.detail_charts) + sections_html({{"Totals", document.totals}}) +
+          sections_html(document.sections) + sections_html({document.settings});
+  for (const Section& section : document.folded)
+    html += section.empty() ? "" : folded(words_of(section.title), table_html(section.table), "on-screen");
+  if (!document.command_line.empty()) html += element("h2", "To repeat it") + copyable(document.command_line);
+  return fmt::format("<article id=\"result-{}\">\n{}</article>\n", number, html);
+}
 
 std::string_view asset(std::string_view name) {
   return std::ranges::find(report_assets(), name, &EmbeddedFile::name)->text;
 }
 
-std::string page(std::string_view title, std::string_view body) {
+}  // namespace
+
+std::string to_html(const Document& document) {
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -39,72 +217,21 @@ std::string page(std::string_view title, std::string_view body) {
 </body>
 </html>
 )",
-                     element("title", title), asset("uPlot.min.css"), asset("report.css"), body, asset("LICENSE"),
-                     asset("uPlot.iife.min.js"), asset("charts.js"), asset("report.js"));
+                     element("title", "dictstorm " + document.title), asset("uPlot.min.css"), asset("report.css"),
+                     body_html(document, 1), asset("LICENSE"), asset("uPlot.iife.min.js"), asset("charts.js"),
+                     asset("report.js"));
 }
 
-/// For each group that has several results with a load, their charts laid over each other.
-std::string overlays(const std::vector<NamedResult>& results) {
-  std::vector<std::vector<NamedResult>> groups;
-  for (const NamedResult& named : results) {
-    if (!named.result->totals.per_second || named.result->intervals.empty()) continue;
-    const auto group = std::ranges::find(groups, named.group, [](const auto& each) { return each.front().group; });
-    (group != groups.end() ? *group : groups.emplace_back()).push_back(named);
+std::string escape_markup(std::string_view text) {
+  std::string valid(text);
+  make_utf8(valid);
+  std::string out;
+  for (const char c : printable(valid)) {
+    const std::size_t special = std::string_view("&<>\"'").find(c);
+    constexpr std::string_view kEntities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+    out += special == std::string_view::npos ? std::string_view(&c, 1) : kEntities[special];
   }
-  std::string html;
-  for (const auto& group : groups) {
-    if (group.size() > 1)
-      html += timeline(groups.size() > 1 ? "Side by side: " + group.front().group : "Side by side", "",
-                       overlay_data(group));
-  }
-  return html;
-}
-
-std::string each_folded(const std::vector<NamedResult>& results) {
-  std::string html = element("h2", "Each result");
-  for (std::size_t index = 0; index < results.size(); ++index) {
-    const Result& result = *results[index].result;
-    const std::vector<std::string> sentences = verdict(result);
-    html += folded(results[index].name + (sentences.empty() ? "" : ": " + in_words(sentences.front())),
-                   article(result, index + 1), fmt::format("result {}", names_of(Tone{})[tone_of(result)]));
-  }
-  return html;
-}
-
-/// The failures that a reader of several results must not have to unfold.
-std::vector<std::string> failed_checks(const std::vector<NamedResult>& results) {
-  std::vector<std::string> sentences;
-  for (const NamedResult& named : results) {
-    if (std::ranges::any_of(named.result->gates, &GateOutcome::failed) || !named.result->complete)
-      sentences.push_back(
-          fmt::format("{}: {}", named.name,
-                      named.result->complete ? verdict(*named.result).front() : "This result is incomplete."));
-  }
-  return sentences;
-}
-
-}  // namespace
-
-std::string html_report(const std::vector<NamedResult>& results, const Document& preface, std::string_view title) {
-  if (results.size() == 1 && preface.empty())
-    return page("dictstorm " + title_of(*results.front().result), article(*results.front().result, 1));
-  const std::string heading = title.empty() ? fmt::format("{} results", results.size()) : std::string(title);
-  return page(heading, element("h1", heading) + banner(failed_checks(results), Tone::bad) + sections(preface) +
-                           overlays(results) + each_folded(results));
-}
-
-std::string html_comparison(const Comparison& comparison, const Sides& sides, const std::vector<NamedResult>& results) {
-  const std::string title = fmt::format("{} against {}", sides.next, sides.base);
-  std::vector<std::string> sentences = comparison_sentences(comparison, sides);
-  const std::vector<std::string> failed = failed_checks(results);
-  sentences.insert(sentences.begin() + 1, failed.begin(), failed.end());
-  const Tone tone = comparison.verdict == Verdict::worse ? Tone::bad
-                    : comparison.verdict == Verdict::inconclusive || !comparison.workload.empty() || !failed.empty()
-                        ? Tone::unsure
-                        : Tone::good;
-  return page("dictstorm: " + title, element("p", "dictstorm compare: " + title, "subject") + banner(sentences, tone) +
-                                         sections(comparison_tables(comparison, sides)) + overlays(results) +
-                                         each_folded(results));
+  return out;
 }
 
 }  // namespace dictstorm

@@ -1,13 +1,11 @@
-#include "dictstorm/report/inspection.h"
-
 #include <algorithm>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/cure.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/metrics.h"
 #include "dictstorm/result/work.h"
+#include "report/parts.h"
 
 namespace dictstorm {
 namespace {
@@ -55,7 +53,7 @@ Section counts_section(const Result& result, const Inventory& inventory) {
   return section;
 }
 
-Document group_sections(const Inventory& inventory) {
+Sections group_sections(const Inventory& inventory) {
   Section groups{
       .title = "Look-alike schemas",
       .table = {.header = {"schemas", "tables each", "cache entries", "never evicted", "odd ones", "such as"}}};
@@ -101,7 +99,7 @@ Section settings_section(const Result& result) {
 
 }  // namespace
 
-std::vector<std::string> status_sentences(const Result& result, const std::string& stalls_headline) {
+Sentences status_sentences(const Result& result, const std::string& stalls_headline) {
   if (!result.inspection.inventory && work_of(result).takes_inventory)
     return {"Whether this server is safe is unknown, because its tables were not all counted.", stalls_headline};
   if (!result.inspection.inventory) return {stalls_headline};
@@ -111,8 +109,8 @@ std::vector<std::string> status_sentences(const Result& result, const std::strin
                                   "This server is safe from the dictionary stall.",
                                   "Whether this server is safe is unknown."};
   const bool is_over = server_status == ServerStatus::near && cache_fill(result) > 1.0;
-  std::vector<std::string> sentences{kHeadlines.at(static_cast<std::size_t>(server_status)),
-                                     stalls_headline + " " + cache_sentence(result, inventory)};
+  Sentences sentences{kHeadlines.at(static_cast<std::size_t>(server_status)),
+                      stalls_headline + " " + cache_sentence(result, inventory)};
   if (is_over) {
     constexpr double kShortestStall = 0.1;
     const BurstPass pass = pass_after_a_burst(result, inventory);
@@ -144,9 +142,9 @@ std::vector<std::string> status_sentences(const Result& result, const std::strin
   return sentences;
 }
 
-Document inventory_sections(const Result& result) {
+Sections inventory_sections(const Result& result) {
   if (!result.inspection.inventory) return {};
-  Document document = group_sections(*result.inspection.inventory);
+  Sections document = group_sections(*result.inspection.inventory);
   document.insert(document.begin(), counts_section(result, *result.inspection.inventory));
   document.insert(document.end(), {activity_section(result), settings_section(result)});
   return document;

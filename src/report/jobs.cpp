@@ -1,10 +1,9 @@
-#include "dictstorm/report/jobs.h"
-
 #include <algorithm>
 
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/words.h"
 #include "dictstorm/result/metrics.h"
+#include "report/parts.h"
 
 namespace dictstorm {
 namespace {
@@ -75,14 +74,14 @@ Section failures_section(const Result& result, const Job& job) {
 
 }  // namespace
 
-std::vector<std::string> job_sentences(const Result& result) {
+Sentences job_sentences(const Result& result) {
   std::vector<const Job*> jobs;
   jobs.reserve(result.load.jobs.size());
   for (const Job& job : result.load.jobs) jobs.push_back(&job);
   std::ranges::stable_sort(jobs, std::greater(), [](const Job* job) {
     return std::pair(job->errors > 0, rate_lost_to(*job).value_or(0) * job->during.seconds);
   });
-  std::vector<std::string> sentences;
+  Sentences sentences;
   for (const Job* job : jobs) {
     const std::string label = label_of_job(result, *job);
     const std::string took = format_seconds(job->duration_s);
@@ -106,10 +105,10 @@ std::vector<std::string> job_sentences(const Result& result) {
   return sentences;
 }
 
-Document job_sections(const Result& result) {
+Sections job_sections(const Result& result) {
   constexpr std::size_t kLongestName = 60;
   if (result.load.jobs.empty()) return {};
-  Document document{{.title = "Jobs", .table = {.header = {"job", "at", "took", "outcome", "each statement"}}},
+  Sections document{{.title = "Jobs", .table = {.header = {"job", "at", "took", "outcome", "each statement"}}},
                     {.title = "The load around the jobs",
                      .table = {.header = {"when", "for", "a second", "p50", "p99", "max", "stalled", "errors"}},
                      .paragraphs = {"A second counts as during a job if the job ran in any part of it."}}};

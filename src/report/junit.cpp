@@ -1,11 +1,10 @@
-#include "dictstorm/report/junit.h"
-
 #include <algorithm>
 
-#include "dictstorm/report/summary.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/gates.h"
 #include "dictstorm/result/work.h"
+#include "report/parts.h"
 
 namespace dictstorm {
 
@@ -27,7 +26,7 @@ std::string to_junit(const std::vector<NamedResult>& results) {
                        suite, result.gates.size() + 1, failures, result.totals.seconds);
     add_case("completes", failure.has_value(), failure && result.complete ? failure->what() : why_incomplete(result));
     for (const GateOutcome& gate : result.gates) add_case("fail if " + gate.condition, gate.failed, describe(gate));
-    xml += fmt::format("    <system-out>{}</system-out>\n  </testsuite>\n", escape_markup(to_text(summary(result))));
+    xml += fmt::format("    <system-out>{}</system-out>\n  </testsuite>\n", escape_markup(to_text(describe(result))));
   }
   return xml + "</testsuites>\n";
 }

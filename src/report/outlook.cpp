@@ -1,6 +1,5 @@
-#include "dictstorm/report/outlook.h"
-
 #include "dictstorm/base/units.h"
+#include "report/parts.h"
 
 namespace dictstorm {
 namespace {
@@ -11,9 +10,10 @@ std::string stall_text(const Outlook& outlook) {
                      format_seconds(outlook.stall_high_s));
 }
 
-std::string costs_text(const Costs& costs) {
+Text costs_text(const Costs& costs) {
   if (costs.basis == Basis::typical)
-    return fmt::format("typical, for {}; `dictstorm capacity` measures your own, for --costs", costs.tables);
+    return "typical, for " + costs.tables + "; " + Text(Text::Kind::command, "dictstorm capacity") +
+           " measures your own, for --costs";
   return fmt::format("measured{}{}{}", costs.server.empty() ? "" : " on " + costs.server,
                      costs.tables.empty() ? "" : ", for " + costs.tables,
                      costs.memory_basis == Basis::typical ? "; the memory is typical" : "");
@@ -35,7 +35,6 @@ Section outlook_section(const Result& result) {
           {"cache", format_count(outlook.cache)},
           {"load", result.estimates.growth->assumptions},
           {"costs", costs_text(*result.estimates.costs)}};
-  section.has_keys = true;
   const auto& largest = result.estimates.growth->schemas_at_largest_cache;
   section.paragraphs.push_back(
       largest ? fmt::format("The largest cache holds {}. Past that, no setting removes the stall.",
@@ -68,17 +67,15 @@ bool passed_a_run(const Capacity& capacity) {
   });
 }
 
-std::vector<std::string> capacity_sentences(const Capacity& capacity) {
-  std::vector<std::string> sentences;
-  if (!capacity.schemas) {
-    sentences = {fmt::format("No size is expected to break '{}'.", capacity.limited_by)};
-  } else if (passed_a_run(capacity) || capacity.schemas == 0U) {
-    sentences = {fmt::format("{}{} fit, limited by '{}'.", capacity.confirmed ? "" : "At least ",
-                             count_of(*capacity.schemas, "tenant"), capacity.limited_by)};
-  } else {
-    sentences = {fmt::format("An estimated {} fit, limited by '{}'.", count_of(*capacity.schemas, "tenant"),
-                             capacity.limited_by)};
-  }
+Sentences capacity_sentences(const Capacity& capacity) {
+  const Text condition = "'" + condition_text(capacity.limited_by) + "'.";
+  const std::string_view certainty = !passed_a_run(capacity) && capacity.schemas != 0U ? "An estimated "
+                                     : capacity.confirmed                              ? ""
+                                                                                       : "At least ";
+  Sentences sentences{capacity.schemas
+                          ? fmt::format("{}{} fit, limited by ", certainty, count_of(*capacity.schemas, "tenant")) +
+                                condition
+                          : "No size is expected to break " + condition};
   if (capacity.confirmed) {
     sentences.push_back(
         fmt::format("Confirmed: a real run {}failed with {}.",
@@ -98,12 +95,11 @@ std::vector<std::string> capacity_sentences(const Capacity& capacity) {
 Section capacity_points_section(const Result& result) {
   if (!result.capacity) return {};
   Section section{.title = "Measured",
-                  .table = {.header = {"tenants", "longest eviction stall", "mysqld's memory", "outcome"}},
-                  .has_keys = true};
+                  .table = {.header = {"tenants", "longest eviction stall", "mysqld's memory", "outcome"}}};
   for (const CapacityPoint& point : result.capacity->points)
     section.table.rows.push_back({format_count(point.schemas), format_seconds(point.stall_s),
                                   format_bytes(point.memory_bytes),
-                                  point.failed.empty() ? "passed" : "failed: " + point.failed});
+                                  point.failed.empty() ? "passed" : "failed: " + condition_text(point.failed)});
   return section;
 }
 

@@ -2,7 +2,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/summary.h"
+#include "dictstorm/report/words.h"
 
 namespace dictstorm {
 namespace {

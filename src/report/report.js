@@ -8,7 +8,7 @@ class Timeline {
     this.article = section.closest("article");
     this.data = JSON.parse(section.querySelector("script").textContent);
     this.plots = [];
-    const { origin, charts, distribution } = this.data;
+    const { origin, charts } = this.data;
     const syncKey = String(Math.random());
     for (const chart of charts) {
       const plot = draw(section.querySelector(".charts"), chart, {
@@ -30,10 +30,6 @@ class Timeline {
     section.addEventListener("keydown", (event) => this.press(event));
     this.act("reset");
     this.linkStalls();
-    if (!distribution?.lines.length) return;
-    const box = this.article.querySelector(".distribution");
-    append(box, "h2", "Latency distribution");
-    draw(box, distribution, { formatX: percentile, height: 220, xAxis: { incrs: [1], space: 50 }, cursor: { y: false, drag: { x: false }, focus: { prox: 24 } } });
   }
 
   /** @param {number} min @param {number} max */
@@ -151,11 +147,20 @@ async function copy(button) {
 
 document.documentElement.classList.add("scripted");
 
+/** Charts whose x axis is not time. @param {HTMLElement} section */
+function drawPlainCharts(section) {
+  for (const chart of JSON.parse(section.querySelector("script").textContent)) {
+    const axis = chart.x_unit === "nines" ? { formatX: percentile, xAxis: { incrs: [1], space: 50 } } : { formatX: FORMATS.count };
+    draw(section, chart, { ...axis, height: 220, cursor: { y: false, drag: { x: false }, focus: { prox: 24 } } });
+  }
+}
+
 // A result that is folded away is drawn when it is first opened.
-for (const section of document.querySelectorAll("section.timeline")) {
+for (const section of document.querySelectorAll("section.timeline, section.plain-charts")) {
+  const show = () => (section.matches(".timeline") ? new Timeline(section) : drawPlainCharts(section));
   const fold = section.closest("details");
-  if (fold) fold.addEventListener("toggle", () => new Timeline(section), { once: true });
-  else new Timeline(section);
+  if (fold) fold.addEventListener("toggle", show, { once: true });
+  else show();
 }
 
 document.addEventListener("click", ({ target }) => {

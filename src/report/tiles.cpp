@@ -1,18 +1,13 @@
 #include <algorithm>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/outlook.h"
 #include "dictstorm/result/metrics.h"
 #include "dictstorm/result/work.h"
-#include "page_parts.h"
+#include "report/parts.h"
 
 namespace dictstorm {
 namespace {
 
-struct Tile {
-  std::string figure;
-  std::string label;
-};
 using Tiles = std::vector<Tile>;
 
 Tile tile(const Result& result, const char* name, const char* label) {
@@ -57,6 +52,8 @@ Tiles job_tiles(const Result& result) {
           tile(result, "errors", "errors in the load")};
 }
 
+}  // namespace
+
 Tiles tiles_of(const Result& result) {
   const Work work = work_of(result);
   if (result.capacity) return capacity_tiles(*result.capacity);
@@ -77,15 +74,6 @@ Tiles tiles_of(const Result& result) {
           tile(result, "stall_max", "longest stall"),
           tile(result, "stalled_share", "of the time stalled"),
           tile(result, "errors", "errors")};
-}
-
-}  // namespace
-
-std::string tiles(const Result& result) {
-  std::string html;
-  for (const Tile& each : tiles_of(result))
-    html += "<div>" + element("b", each.figure) + element("span", each.label) + "</div>\n";
-  return html.empty() ? "" : "<div class=\"tiles\">\n" + html + "</div>\n";
 }
 
 }  // namespace dictstorm

@@ -1,18 +1,13 @@
-#include "dictstorm/report/verdict.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/cure.h"
-#include "dictstorm/report/inspection.h"
-#include "dictstorm/report/jobs.h"
-#include "dictstorm/report/outlook.h"
 #include "dictstorm/report/words.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/metrics.h"
 #include "dictstorm/result/work.h"
+#include "report/parts.h"
 
 namespace dictstorm {
 namespace {
@@ -114,8 +109,8 @@ bool has_warning(const Result& result, std::string_view id) {
 }
 
 /// What went wrong with the measurement as a whole, the worst first. These sentences come first.
-std::vector<std::string> failures(const Result& result) {
-  std::vector<std::string> sentences;
+Sentences failures(const Result& result) {
+  Sentences sentences;
   if (ended_in_stall(result, Cause::server_down))
     sentences.push_back(fmt::format("The server went down at {}, and was still down at the end.",
                                     format_offset(result.stalls.back().start_s)));
@@ -142,9 +137,9 @@ std::string tables_sentence(const Result& result) {
                      format_number(totals.per_second), result.complete ? "" : ", and then stopped unfinished");
 }
 
-std::vector<std::string> leading_sentences(const Result& result) {
+Sentences leading_sentences(const Result& result) {
   const Work work = work_of(result);
-  std::vector<std::string> sentences = failures(result);
+  Sentences sentences = failures(result);
   std::ranges::move(job_sentences(result), std::back_inserter(sentences));
   if (work.has_load() && !work.replayed) sentences.push_back(tables_sentence(result));
   const bool is_only_down =
@@ -174,16 +169,16 @@ Tone tone_of(const Result& result) {
   return is_clean ? Tone::good : Tone::unsure;
 }
 
-std::vector<std::string> verdict(const Result& result) {
+Sentences verdict(const Result& result) {
   if (result.capacity && result.complete) return capacity_sentences(*result.capacity);
   if (result.capacity) return {"The search did not finish. The same command continues it."};
-  std::vector<std::string> sentences = leading_sentences(result);
+  Sentences sentences = leading_sentences(result);
   if (!result.complete) sentences.push_back(fmt::format("This result is incomplete: {}.", why_incomplete(result)));
   std::map<Cause, std::uint64_t> causes;
   for (const Stall& stall : result.stalls) ++causes[stall.cause];
   for (const auto& [cause, count] : causes) {
-    sentences.push_back(
-        fmt::format("{} ({}): {}", names_of(cause)[cause], count_of(count, "stall"), explanation(result, cause)));
+    sentences.push_back(term("", "Cause: ") + text_of(cause) +
+                        fmt::format(" ({}): {}", count_of(count, "stall"), explanation(result, cause)));
     if (cause != Cause::dictionary_eviction) continue;
     if (const auto spent = metric_value(result, "server_eviction_time")) {
       // The counter advances when a pass ends.
@@ -207,18 +202,6 @@ std::vector<std::string> verdict(const Result& result) {
                     format_number(worst.usual_per_second), format_offset(worst.start_s)));
   }
   return sentences;
-}
-
-std::optional<std::string> hottest_path(const Stall& stall) {
-  constexpr std::size_t kFramesShown = 8;
-  if (stall.stacks.empty()) return std::nullopt;
-  double total = 0;
-  for (const Stack& stack : stall.stacks) total += static_cast<double>(stack.samples);
-  std::vector<std::string_view> frames = split(stall.stacks.front().frames, ';');
-  std::ranges::reverse(frames);
-  frames.resize(std::min(frames.size(), kFramesShown));
-  return fmt::format("{} of mysqld's CPU samples in {}",
-                     format_share(static_cast<double>(stall.stacks.front().samples) / total), fmt::join(frames, " < "));
 }
 
 }  // namespace dictstorm

@@ -6,47 +6,10 @@
 #include <ctime>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/result/gates.h"
 #include "dictstorm/result/metrics.h"
 
 namespace dictstorm {
 namespace {
-
-std::optional<std::string> words_for(const std::string& key) {
-  static const Texts kWords{{"stall_max", "longest stall"},
-                            {"stall_total", "time stalled"},
-                            {"stall_count", "number of stalls"},
-                            {"stalled_share", "share of time stalled"},
-                            {"eviction_stalls", "number of eviction stalls"},
-                            {"eviction_total", "time in eviction stalls"},
-                            {"eviction_max", "longest eviction stall"},
-                            {"eviction_share", "share of time in eviction"},
-                            {"distinct_tables", "tables touched"},
-                            {"error_rate", "share of errors"},
-                            {"table_opens_per_query", "table opens a query"},
-                            {"fsyncs_per_query", "fsyncs a query"},
-                            {"first_query", "time to the first query"},
-                            {"first_query_s", "time to the first query"},
-                            {"shutdown_s", "time to shut down"},
-                            {"bytes_per_table", "disk a table"},
-                            {"cold_opens_per_second", "cold opens a second"},
-                            {"connect_p99", "p99 of connecting"},
-                            {"job_time", "time the job took"},
-                            {"job_p99", "p99 during the job"},
-                            {"job_rate_lost", "rate lost during the job"},
-                            {"p999", "p99.9"},
-                            {"dictionary-eviction", "table cache eviction"},
-                            {"dictionary-latch", "dictionary latch"},
-                            {"metadata-lock", "metadata lock"},
-                            {"other-latch", "another latch"},
-                            {"server-down", "server down"},
-                            {"server-frozen", "server frozen"},
-                            {"client-pause", "client paused"}};
-  if (auto words = lookup(kWords, key)) return words;
-  return std::nullopt;
-}
-
-bool is_of_a_key(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '-'; }
 
 /// Splits at the spaces outside single quotes, and keeps the quotes.
 std::vector<std::string> shell_words(std::string_view line) {
@@ -76,34 +39,55 @@ void rename_output(std::string& word) {
 
 }  // namespace
 
-std::string in_words(std::string_view text) {
-  std::string said;
-  while (!text.empty()) {
-    const auto length = static_cast<std::size_t>(std::ranges::find_if_not(text, is_of_a_key) - text.begin());
-    const std::string word(text.substr(0, std::max<std::size_t>(length, 1)));
-    text.remove_prefix(word.size());
-    const auto words = words_for(word);
-    said += words.value_or(word);
-    if (!words || !(text.starts_with('>') || text.starts_with('<'))) continue;
-    const bool or_equal = text.substr(1).starts_with('=');
-    said += text.front() == '>' ? (or_equal ? " of at least " : " over ") : (or_equal ? " of at most " : " under ");
-    text.remove_prefix(or_equal ? 2 : 1);
-  }
-  return said;
+Text text_of(const Metric& metric) {
+  return term(std::string(metric.name), replace_all(metric.words.empty() ? metric.name : metric.words, "_", " "));
+}
+
+Text text_of(Cause cause) {
+  constexpr EnumNames<Cause, 8> kWords{{"table cache eviction", "dictionary latch", "metadata lock", "another latch",
+                                        "server down", "server frozen", "client paused", "unexplained"}};
+  return term(std::string(names_of(cause)[cause]), std::string(kWords[cause]));
+}
+
+Text condition_text(const std::string& condition) {
+  const Gate gate = parse_gates(condition).front();
+  const Texts comparisons{{">", " over "}, {">=", " of at least "}, {"<", " under "}, {"<=", " of at most "}};
+  return term(condition, text_of(*gate.metric).pieces.front().words +
+                             lookup(comparisons, gate.comparison).value_or(gate.comparison) + gate.limit_text);
 }
 
 std::string in_words(const GateOutcome& gate) {
-  const std::size_t sign = std::min(gate.condition.find_first_of("<>=!"), gate.condition.size());
-  const std::string_view limit =
-      trim(std::string_view(gate.condition)
-               .substr(std::min(gate.condition.find_first_not_of("<>=!", sign), gate.condition.size())));
-  const std::string key(trim(gate.condition.substr(0, sign)));
+  const Gate asked = parse_gates(gate.condition).front();
+  const std::string name = text_of(*asked.metric).pieces.front().words;
   if (!gate.value)
-    return fmt::format("the {} is unknown{}{}", in_words(key), gate.doubt.empty() ? "" : ", because ", gate.doubt);
-  const Metric& metric = find_metric(key);
-  return fmt::format("the {} came to {}{}, and the limit is {}{}", in_words(metric.name),
-                     gate.at_least ? "at least " : "", format_metric(metric.unit, gate.value), limit,
-                     doubt_about(gate));
+    return fmt::format("the {} is unknown{}{}", name, gate.doubt.empty() ? "" : ", because ", gate.doubt);
+  return fmt::format("the {} came to {}{}, and the limit is {}{}", name, gate.at_least ? "at least " : "",
+                     format_metric(asked.metric->unit, gate.value), asked.limit_text, doubt_about(gate));
+}
+
+std::string length_of(const Stall& stall) {
+  return (!stall.ended ? "at least " : stall.estimated ? "about " : "") + format_seconds(stall.duration_s);
+}
+
+std::vector<const Stall*> longest_stalls(std::span<const Stall> stalls, std::size_t most) {
+  std::vector<const Stall*> longest;
+  for (const Stall& stall : stalls) longest.push_back(&stall);
+  std::ranges::stable_sort(longest, std::greater(), &Stall::duration_s);
+  longest.resize(std::min(longest.size(), most));
+  std::ranges::sort(longest, {}, &Stall::start_s);
+  return longest;
+}
+
+std::optional<std::string> hottest_path(const Stall& stall) {
+  constexpr std::size_t kFramesShown = 8;
+  if (stall.stacks.empty()) return std::nullopt;
+  double total = 0;
+  for (const Stack& stack : stall.stacks) total += static_cast<double>(stack.samples);
+  std::vector<std::string_view> frames = split(stall.stacks.front().frames, ';');
+  std::ranges::reverse(frames);
+  frames.resize(std::min(frames.size(), kFramesShown));
+  return fmt::format("{} of mysqld's CPU samples in {}",
+                     format_share(static_cast<double>(stall.stacks.front().samples) / total), fmt::join(frames, " < "));
 }
 
 std::string format_offset(double seconds) {
@@ -123,10 +107,8 @@ std::optional<double> origin_of(const Result& result) {
   return static_cast<double>(timegm(&time));
 }
 
-std::string format_clock(const Result& result, double offset_s, bool with_date) {
-  const auto origin = origin_of(result);
-  if (!origin) return with_date ? result.started_at : std::string(kUnknown);
-  const auto tenths = static_cast<std::int64_t>(std::clamp(std::round((*origin + offset_s) * 10), 0.0, 1e12));
+std::string format_clock(double unix_s, bool with_date) {
+  const auto tenths = static_cast<std::int64_t>(std::clamp(std::round(unix_s * 10), 0.0, 1e12));
   const std::chrono::sys_seconds second{std::chrono::seconds(tenths / 10)};
   return fmt::format("{}{:%H:%M:%S}.{} UTC", with_date ? fmt::format("{:%Y-%m-%d} ", second) : "", second, tenths % 10);
 }

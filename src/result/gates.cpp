@@ -25,7 +25,7 @@ Gate parse_gate(std::string_view text) {
   }
   const Metric& metric = find_metric(trim(text.substr(0, from)));
   return {std::string(text), &metric, std::string(text.substr(from, to - from)),
-          parse_limit(trim(text.substr(to)), metric.unit)};
+          parse_limit(trim(text.substr(to)), metric.unit), std::string(trim(text.substr(to)))};
 }
 
 }  // namespace

@@ -33,29 +33,29 @@ class FitReport : public testing::Test {
 
 TEST_F(FitReport, FitsTheTablesOpenedBeforeThePassAndLabelsItsForecast) {
   const Section section = fit();
-  EXPECT_THAT(section.table.rows.at(3),
+  EXPECT_THAT(plain(section.table.rows.at(3)),
               ElementsAre(HasSubstr("left out"), "40,000", "1.6 s", "1.6 s", testing::EndsWith("0%")));
-  EXPECT_THAT(section.paragraphs,
+  EXPECT_THAT(plain(section.paragraphs),
               ElementsAre(HasSubstr("left out by 0%."), HasSubstr("not a measurement: eviction_max of 10 s")));
 }
 
 TEST_F(FitReport, WarnsWhenTheCurveFailsItsCheck) {
   runs[3].stalls[0].duration_s *= 2;
-  EXPECT_THAT(fit().paragraphs.at(0), HasSubstr("by 50%, so do not rely"));
+  EXPECT_THAT(plain(fit().paragraphs).at(0), HasSubstr("by 50%, so do not rely"));
 }
 
 TEST_F(FitReport, AnUnknownValueIsNotZero) {
   runs[3].stalls_known = false;
-  EXPECT_EQ(fit().table.rows.at(3).at(2), "unknown");
-  EXPECT_THAT(fit().paragraphs.at(0), HasSubstr("unchecked"));
+  EXPECT_EQ(plain(fit().table.rows.at(3)).at(2), "unknown");
+  EXPECT_THAT(plain(fit().paragraphs).at(0), HasSubstr("unchecked"));
 }
 
 TEST_F(FitReport, AStallThatTheRunCutShortIsNotFitted) {
   runs[2].stalls[0].duration_s = 0.1;
   runs[2].stalls[0].ended = false;
-  EXPECT_THAT(fit().table.rows.at(2), ElementsAre(testing::_, "30,000", "at least 100 ms", "900 ms", "-"));
+  EXPECT_THAT(plain(fit().table.rows.at(2)), ElementsAre(testing::_, "30,000", "at least 100 ms", "900 ms", "-"));
   runs[1].stalls.clear();
-  EXPECT_THAT(fit().paragraphs.back(), HasSubstr("no curve and no forecast"));
+  EXPECT_THAT(plain(fit().paragraphs).back(), HasSubstr("no curve and no forecast"));
 }
 
 }  // namespace dictstorm

@@ -90,7 +90,7 @@ TEST(ErrorLog, BecomesTimedRoundsInWhichAThreadCountsOnce) {
                                     "2025-03-04 10:01:02 1 139900000000009"));
   }
   EXPECT_THAT(
-      describe(parse_saved_status(log + control())).back().paragraphs,
+      plain(describe(parse_saved_status(log + control())).back().paragraphs),
       testing::IsSupersetOf({HasSubstr("it grew from 1 long wait"), HasSubstr("That is InnoDB's main thread")}));
 }
 

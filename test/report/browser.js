@@ -117,7 +117,7 @@ onPage("the flame graph's widths are its shares", "run", {}, async (page) => {
 });
 
 onPage("each of eleven kinds has a look of its own", "run", {}, async (page) => {
-  const looks = await page.locator(".distribution .u-legend path").evaluateAll((paths) =>
+  const looks = await page.locator(".plain-charts .u-legend path").evaluateAll((paths) =>
     paths.map((path) => `${getComputedStyle(path).stroke} ${getComputedStyle(path).strokeDasharray}`));
   assert.equal(new Set(looks).size, 11);
 });
@@ -144,10 +144,14 @@ onPage("without JavaScript a note stands in for the charts", "run", { javaScript
 
 onPage("the capacity chart has the run that passed below the limit, and the other above", "capacity", {}, async (page) => {
   assert.equal(await page.locator("h1").textContent(), "170 tenants fit, limited by 'longest stall over 500ms'.");
-  const chart = page.getByRole("img", { name: "Stall against tenants" });
-  const [passed, failed] = await Promise.all([0, 1].map((index) => chart.locator("circle").nth(index).boundingBox()));
-  const limit = await chart.locator(".limit").boundingBox();
-  assert.ok(passed.y > limit.y && limit.y > failed.y && passed.x < failed.x);
+  const chart = page.locator(".chart", { hasText: "Stall against tenants" });
+  const heights = (label) =>
+    chart.evaluate(({ plot }, wanted) => {
+      const values = plot.data[plot.series.findIndex((series) => series.label === wanted)];
+      return values.filter((value) => value != null).map((value) => plot.valToPos(value, "y"));
+    }, label);
+  const [[passed, failed], [limit]] = await Promise.all(["measured", "the limit"].map(heights));
+  assert.ok(passed > limit && limit > failed && failed > 0);
 });
 
 onPage("two results are one answer, with their charts laid over each other", "compared", {}, async (page) => {

@@ -1,9 +1,7 @@
-#include "dictstorm/report/html.h"
 #include "dictstorm/base/json_fields.h"
-#include "dictstorm/report/charts.h"
-#include "dictstorm/report/summary.h"
-#include "dictstorm/report/verdict.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/report/words.h"
+#include "report/parts.h"
 #include "support/support.h"
 
 namespace dictstorm {
@@ -94,10 +92,10 @@ Result capacity_result() {
 
 TEST(Html, ADayStaysSmallAndLosesNoStall) {
   const Result result = day_long_result();
-  EXPECT_LT(html_report({{"day", &result}}).size(), 5'000'000U);
-  const Json data = Json::parse(chart_data(result));
-  EXPECT_EQ(data["stalls"].size(), result.stalls.size());
-  EXPECT_EQ(std::ranges::min(data["charts"][0]["lines"][0]["values"].get<std::vector<double>>()), 0);
+  EXPECT_LT(to_html(describe(result)).size(), 5'000'000U);
+  const TimeCharts charts = time_charts_of(result);
+  EXPECT_EQ(charts.stalls.size(), result.stalls.size());
+  EXPECT_EQ(std::ranges::min(charts.charts.at(0).lines.at(0).values), 0);
 }
 
 TEST(Html, WorksInChromium) {
@@ -108,11 +106,11 @@ TEST(Html, WorksInChromium) {
   const Result run = short_result(1000);
   const Result slower = short_result(600);
   const Result capacity = capacity_result();
-  scratch_file("day.html", html_report({{"day", &day}}));
-  scratch_file("run.html", html_report({{"", &run}}));
-  scratch_file("capacity.html", html_report({{"", &capacity}}));
-  scratch_file("compared.html", html_comparison(compare_results({&run, 1}, {&slower, 1}), {"a.json", "b.json"},
-                                                {{"a.json", &run}, {"b.json", &slower}}));
+  scratch_file("day.html", to_html(describe(day)));
+  scratch_file("run.html", to_html(describe(run)));
+  scratch_file("capacity.html", to_html(describe(capacity)));
+  scratch_file("compared.html", to_html(describe(compare_results({&run, 1}, {&slower, 1}), {"a.json", "b.json"},
+                                                 {{"a.json", &run}, {"b.json", &slower}})));
   EXPECT_THAT(run_program({.arguments = {node.value(), SOURCE_FOLDER "/test/report/browser.js"},
                            .environment = {{"CHROMIUM", chromium.value()},
                                            {"PLAYWRIGHT", BUILD_FOLDER "/playwright/package"},
@@ -122,7 +120,7 @@ TEST(Html, WorksInChromium) {
 
 TEST(Headline, PutsAFailureFirstAndAnswersTheCommandsOwnQuestion) {
   const auto headline = [](const Result& result) {
-    return fmt::format("{}: {}", names_of(Tone{})[tone_of(result)], verdict(result).at(0));
+    return fmt::format("{}: {}", names_of(Tone{})[tone_of(result)], plain(verdict(result)).at(0));
   };
   Result result{.command = "run",
                 .complete = true,
@@ -141,9 +139,11 @@ TEST(Headline, PutsAFailureFirstAndAnswersTheCommandsOwnQuestion) {
 }
 
 TEST(Html, PutsOurKeysInWordsAndLeavesAUsersTextAlone) {
+  const Text sentence =
+      "See " + text_of(find_metric("stall_max")) + " in " + Text(Text::Kind::command, "dictstorm run") + ".";
+  EXPECT_EQ(to_text(sentence), "See stall_max in `dictstorm run`.");
   EXPECT_THAT(
-      to_html(
-          {.table = {.rows = {{"SELECT error_rate FROM `t`"}}}, .paragraphs = {"See stall_max in `dictstorm run`."}}),
+      to_html({.sections = {{.table = {.rows = {{"SELECT error_rate FROM `t`"}}}, .paragraphs = {sentence}}}}),
       AllOf(HasSubstr("SELECT error_rate FROM `t`"), HasSubstr("See longest stall in <code>dictstorm run</code>.")));
 }
 
@@ -159,8 +159,8 @@ TEST(Reports, EachFormatEscapesItsOwnWay) {
   const Result result{.command = "run", .gates = {{"rate<1", 0.5, true}}};
   EXPECT_THAT(to_junit({{"a&b\x01", &result}}), AllOf(HasSubstr("name=\"a&amp;b\\x01\" tests=\"2\" failures=\"2\""),
                                                       HasSubstr("<failure message=\"rate&lt;1: rate was 0.5\"/>")));
-  EXPECT_EQ(to_markdown({{.table = {{"h"}, {{"a|<b>"}}}}}), "| h |\n|---|\n| a\\|\\<b\\> |\n\n");
-  EXPECT_EQ(to_text({{.title = "\x1b[2J"}}), "\\x1b[2J\n");
+  EXPECT_EQ(to_markdown({.totals = {{"h"}, {{"a|<b>"}}}}), "| h |\n|---|\n| a\\|\\<b\\> |\n\n");
+  EXPECT_EQ(to_text(Sections{{.title = "\x1b[2J", .paragraphs = {"a"}}}), "\\x1b[2J\n  a\n");
 }
 
 }  // namespace dictstorm

@@ -1,12 +1,12 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/measure/gaps.h"
-#include "dictstorm/report/junit.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/report/progress.h"
-#include "dictstorm/report/verdict.h"
 #include "dictstorm/report/words.h"
 #include "dictstorm/result/comparison.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/gates.h"
+#include "report/parts.h"
 #include "support/support.h"
 
 namespace dictstorm {
@@ -52,7 +52,7 @@ TEST(Verdicts, AServerThatWasDownIsDownAndItsEvictionsAreUnknown) {
   Result result = steady_run();
   result.stalls = {{10, 60, Cause::server_down}};
   EXPECT_FALSE(outcome_of("eviction_stalls>0", result).value);
-  EXPECT_THAT(verdict(result).front(), HasSubstr("was down"));
+  EXPECT_THAT(plain(verdict(result)).front(), HasSubstr("was down"));
   EXPECT_THAT(run_line({.seconds = 1, .stalled_s = 1, .server_down = true}, {}),
               AllOf(HasSubstr("DOWN"), Not(HasSubstr("STALL"))));
 }
@@ -70,7 +70,7 @@ TEST(Verdicts, ARunShorterThanTheTimeBetweenPassesSaysSo) {
   Result result = steady_run();
   EXPECT_EQ(tone_of(result), Tone::good);
   result.totals.seconds = 20;
-  EXPECT_THAT(verdict(result).front(), HasSubstr("too short to tell"));
+  EXPECT_THAT(plain(verdict(result)).front(), HasSubstr("too short to tell"));
   EXPECT_EQ(tone_of(result), Tone::unsure);
 }
 
@@ -92,7 +92,7 @@ TEST(Verdicts, AServerOverItsCacheIsToldSoAndKeepsItsReleasedStanding) {
                   .inspection = {.inventory = Inventory{.evictable_on_server = entries, .complete = true}}};
     add_findings(result);
     EXPECT_EQ(result.inspection.server_status, ServerStatus::near);
-    return verdict(result);
+    return plain(verdict(result));
   };
   EXPECT_THAT(inspected(1700).front(), HasSubstr("near"));
   EXPECT_THAT(inspected(10'200),

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <random>
 
-#include "dictstorm/report/comparison_report.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/result/comparison.h"
 #include "support/support.h"
 
@@ -142,7 +142,7 @@ TEST(Comparison, DoubtNamesItsMetricItsFloorAndWhatWouldSettleIt) {
   EXPECT_THAT(comparison.workload, IsEmpty());
   const MetricChange& rate = comparison.metrics.front();
   EXPECT_GT(rate.own_interval.value().low, rate.interval.value().low);
-  EXPECT_THAT(to_text(describe(comparison)),
+  EXPECT_THAT(to_text(describe(comparison, {}, {})),
               AllOf(HasSubstr("inconclusive (rate)"), HasSubstr("floor: -"), HasSubstr("3 runs a side")));
   const auto thrice = [](const Result& result) { return std::vector(3, result); };
   EXPECT_EQ(compare_results(thrice(base), thrice(next)).verdict, Verdict::worse);

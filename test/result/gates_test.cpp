@@ -1,8 +1,8 @@
 #include "dictstorm/result/gates.h"
 
 #include "dictstorm/base/json_fields.h"
-#include "dictstorm/report/verdict.h"
 #include "dictstorm/result/findings.h"
+#include "report/parts.h"
 #include "support/support.h"
 
 namespace dictstorm {
@@ -91,11 +91,11 @@ TEST(Warnings, EachIsGivenForItsOwnReasonAlone) {
 TEST(Verdict, AdviceFitsWhatWasDoneAndNamesTheEndOfTheChain) {
   Result result = healthy_run(100);
   result.stalls = {{.duration_s = 1}};
-  EXPECT_THAT(verdict(result).at(1), HasSubstr("--instrument and --profile-server"));
+  EXPECT_THAT(plain(verdict(result)).at(1), HasSubstr("--instrument and --profile-server"));
   result.settings.instrument = true;
-  EXPECT_THAT(verdict(result).at(1), AllOf(Not(HasSubstr("--instrument")), HasSubstr("--profile-server")));
+  EXPECT_THAT(plain(verdict(result)).at(1), AllOf(Not(HasSubstr("--instrument")), HasSubstr("--profile-server")));
   result.stalls = {{.duration_s = 1, .cause = Cause::dictionary_latch, .root_latch = "LOG_FILES"}};
-  EXPECT_THAT(verdict(result).at(1), AllOf(HasSubstr("LOG_FILES"), Not(HasSubstr("Look for DDL"))));
+  EXPECT_THAT(plain(verdict(result)).at(1), AllOf(HasSubstr("LOG_FILES"), Not(HasSubstr("Look for DDL"))));
 }
 
 }  // namespace dictstorm

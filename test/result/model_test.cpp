@@ -4,11 +4,11 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/experiment/search.h"
 #include "dictstorm/load/workload.h"
-#include "dictstorm/report/cure.h"
 #include "dictstorm/result/costs.h"
 #include "dictstorm/result/cure.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/schema/schema_template.h"
+#include "report/parts.h"
 #include "support/support.h"
 
 namespace dictstorm {
@@ -152,15 +152,15 @@ TEST(Cure, CountsEntriesNeverLowersAndSurvivesARestart) {
                 .stalls_known = true,
                 .stalls = {{.duration_s = 1, .cause = Cause::dictionary_eviction}}};
   add_findings(result);
-  EXPECT_THAT(cure_sentence(result),
+  EXPECT_THAT(to_text(cure_sentence(result)),
               AllOf(HasSubstr("SET PERSIST table_definition_cache=13000"), HasSubstr("lower it in steps")));
   result.server.variables["table_definition_cache"] = "50000";
   add_findings(result);
   EXPECT_EQ(result.estimates.cure.value().table_definition_cache, 50'000U);
-  EXPECT_THAT(cure_sentence(result), Not(HasSubstr("SET GLOBAL")));
+  EXPECT_THAT(to_text(cure_sentence(result)), Not(HasSubstr("SET GLOBAL")));
   result.dataset = DatasetSummary{.tables = 300, .evictable_on_server = 1'200'000};
   add_findings(result);
-  EXPECT_THAT(cure_sentence(result), AllOf(HasSubstr("over 3 servers"), HasSubstr("without AUTO_INCREMENT")));
+  EXPECT_THAT(to_text(cure_sentence(result)), AllOf(HasSubstr("over 3 servers"), HasSubstr("without AUTO_INCREMENT")));
 }
 
 TEST(Search, BracketsTheTrueAnswerInAFewRunsHoweverWrongTheCostsStart) {

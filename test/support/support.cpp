@@ -28,6 +28,12 @@ Words words(std::string_view text) {
   return {parts.begin(), parts.end()};
 }
 
+Words plain(const Sentences& sentences) {
+  Words texts;
+  for (const Text& sentence : sentences) texts.push_back(to_text(sentence));
+  return texts;
+}
+
 fs::path public_samples() { return fs::path(SOURCE_FOLDER).parent_path() / "shared/samples/public"; }
 
 fs::path fault_sample(const std::string& name) { return fs::path(SOURCE_FOLDER) / "test/samples/faults" / name; }

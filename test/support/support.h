@@ -7,6 +7,7 @@
 
 #include "dictstorm/base/error.h"
 #include "dictstorm/base/process.h"
+#include "dictstorm/report/document.h"
 #include "dictstorm/result/json.h"
 
 /// Skips a test that needs something from outside the environment. CI sets DICTSTORM_NO_SKIPS, and then it fails.
@@ -33,6 +34,9 @@ Words operator+(Words left, const Words& right);
 
 /// Splits at spaces.
 Words words(std::string_view text);
+
+/// As a terminal shows them.
+Words plain(const Sentences& sentences);
 
 fs::path public_samples();
 /// One of the small inputs that each stand for a kind of fault.

@@ -17,7 +17,7 @@ struct DropSpec {
 Options drop_options(DropSpec& spec);
 
 /// What a drop would remove, and what it would leave.
-Document preview_drop(const Context& context, const DropSpec& spec);
+Sections preview_drop(const Context& context, const DropSpec& spec);
 
 /// `confirm` is asked, with a description of the dataset, once the drop is known to be possible; it throws to refuse.
 Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::path& journal,

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "dictstorm/base/file.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/report/document.h"
 #include "dictstorm/result/json.h"
 
@@ -10,7 +11,5 @@ namespace dictstorm {
 
 /// Reads saved status output or an error log. Text with no status in it is a usage error.
 std::vector<SavedSnapshot> read_snapshots(const fs::path& file);
-
-Document describe(const std::vector<SavedSnapshot>& snapshots);
 
 }  // namespace dictstorm

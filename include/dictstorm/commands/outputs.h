@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "dictstorm/commands/option.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/report/document.h"
-#include "dictstorm/report/junit.h"
 #include "dictstorm/result/gates.h"
 
 namespace dictstorm {
@@ -55,10 +55,9 @@ bool log_failed_gates(const Result& result, std::string_view label = {});
 
 /// All that a command has to say when it ends.
 struct FinalReport {
-  Document summary;                  ///< For the terminal and for Markdown.
+  Document document;
   std::vector<NamedResult> results;  ///< For JUnit and the exit code, with their gates applied.
-  std::function<std::string()> html;
-  bool failed = false;  ///< A check other than a gate did.
+  bool failed = false;               ///< A check other than a gate did.
   std::optional<Error> failure;
   bool enforces_gates = true;  ///< False to show a saved result's gates without failing on them again.
   std::string closing_text;    ///< For the terminal alone.

@@ -9,7 +9,7 @@
 namespace dictstorm {
 
 /// Estimates and advice for a shape. Without a server, they are for MySQL 8.4's defaults.
-Document plan_document(const Shape& shape, const std::optional<ServerInfo>& known);
+Sections plan_document(const Shape& shape, const std::optional<ServerInfo>& known);
 
 /// The short form, before `create` starts.
 void log_preflight(const Shape& shape, const ServerInfo& server);

@@ -15,7 +15,7 @@ struct StatusSpec {
 Options status_options(StatusSpec& spec);
 
 struct Status {
-  Document document;
+  Sections document;
   bool intact = true;  ///< False if verifying found something missing.
   Result result;       ///< Of the last dataset shown; its measures hold the counts and the footprint.
 };

@@ -111,7 +111,7 @@ fs::path default_study_folder(const Study& study);
 StudyResults run_study(const Study& study, const fs::path& folder, const std::stop_token& stop);
 
 /// The comparison table, and the fit with a forecast for `forecast_tables` if the study has one.
-Document describe(const Study& study, const StudyResults& results, std::uint64_t forecast_tables);
+Sections describe(const Study& study, const StudyResults& results, std::uint64_t forecast_tables);
 
 /// The fitted curve beside the measurements, its miss on the variant left out, and a forecast for `forecast_tables`.
 Section describe_fit(const Study& study, const Fit& fit, const StudyResults& results, std::uint64_t forecast_tables);

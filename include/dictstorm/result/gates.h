@@ -14,6 +14,7 @@ struct Gate {
   const Metric* metric = nullptr;
   std::string comparison;
   double limit = 0;
+  std::string limit_text;  ///< As the user wrote it.
 };
 
 /// Parses conditions separated by commas.

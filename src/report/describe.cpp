@@ -1,20 +1,17 @@
-#include "dictstorm/report/summary.h"
+#include "dictstorm/report/describe.h"
 
 #include <algorithm>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/inspection.h"
-#include "dictstorm/report/jobs.h"
-#include "dictstorm/report/outlook.h"
-#include "dictstorm/report/verdict.h"
-#include "dictstorm/report/words.h"
-#include "dictstorm/result/gates.h"
 #include "dictstorm/result/work.h"
+#include "report/parts.h"
 
 namespace dictstorm {
 namespace {
 
-constexpr std::size_t kStallsInSummary = 20;
+constexpr std::string_view kTheStall =
+    "A stall is a pause of every query. It comes again and again once a server has more tables in use than its cache "
+    "holds, because the server stops to clear the cache. A tenant is one customer's schema.";
 
 std::string latency_text(const std::optional<Latency>& latency) {
   if (!latency) return std::string(kUnknown);
@@ -33,6 +30,13 @@ std::string latency_text(const Result& result) {
 std::string format_measure(std::string_view name, double value) {
   if (name.ends_with("_s")) return format_seconds(value);
   return contains(name, "bytes") ? format_bytes(value) : format_number(value);
+}
+
+Text measure_name(const std::string& name) {
+  const Texts words{{"first_query_s", "time to the first query"},
+                    {"shutdown_s", "time to shut down"},
+                    {"bytes_per_table", "disk a table"}};
+  return name == "peak_memory_bytes" ? "mysqld's peak memory" : term(name, lookup(words, name).value_or(name));
 }
 
 void add_client_rows(const Result& result, Table& table) {
@@ -55,19 +59,6 @@ void add_client_rows(const Result& result, Table& table) {
   }
 }
 
-Section evidence_section(const Result& result) {
-  Section section{.title = "Evidence"};
-  const std::vector<const Stall*> longest = longest_stalls(result, 1);
-  for (const Stall* stall : longest_stalls(result, 3)) {
-    std::vector<std::string> sentences = stall->evidence;
-    if (const auto path = hottest_path(*stall); path && stall == longest.front()) sentences.push_back(*path + ".");
-    section.paragraphs.push_back(fmt::format("At {:.2f} s: {}", stall->start_s, fmt::join(sentences, " ")));
-  }
-  return section;
-}
-
-}  // namespace
-
 std::string title_of(const Result& result) {
   const std::string version = result.server.version.value_or("of unknown version");
   const std::string_view product = dialect_of(result).product();
@@ -80,10 +71,10 @@ std::string title_of(const Result& result) {
                      server);
 }
 
-Section totals_section(const Result& result) {
+Table totals_table(const Result& result) {
   const Totals& totals = result.totals;
-  Section section{.title = title_of(result)};
-  auto& rows = section.table.rows;
+  Table table;
+  auto& rows = table.rows;
   const Work work = work_of(result);
   if (totals.per_second) {
     rows.push_back({std::string(work.has_load() ? work.counted : "operations"),
@@ -109,10 +100,9 @@ Section totals_section(const Result& result) {
                                                   format_count(*totals.distinct_tables),
                                                   format_number(metric_value(result, "table_opens_per_query")))});
   }
-  for (const auto& [name, value] : result.measures)
-    rows.push_back({name == "peak_memory_bytes" ? "mysqld's peak memory" : name, format_measure(name, value)});
-  if (work.replayed) add_client_rows(result, section.table);
-  return section;
+  for (const auto& [name, value] : result.measures) rows.push_back({measure_name(name), format_measure(name, value)});
+  if (work.replayed) add_client_rows(result, table);
+  return table;
 }
 
 Section kinds_section(const Result& result) {
@@ -126,9 +116,9 @@ Section kinds_section(const Result& result) {
   return section;
 }
 
-Document statement_sections(const Result& result) {
+Sections statement_sections(const Result& result) {
   constexpr std::size_t kLongestShown = 60;
-  Document document;
+  Sections document;
   for (const auto& [name, kind] : result.load.kinds) {
     Section& section = document.emplace_back("Statements of " + name);
     section.table.header = {"line", "statement", "sent", "errors", "p50", "p99", "max"};
@@ -145,32 +135,31 @@ Document statement_sections(const Result& result) {
   return document;
 }
 
-std::vector<const Stall*> longest_stalls(const Result& result, std::size_t most) {
-  std::vector<const Stall*> stalls;
-  stalls.reserve(result.stalls.size());
-  for (const Stall& stall : result.stalls) stalls.push_back(&stall);
-  std::ranges::stable_sort(stalls, std::greater(), &Stall::duration_s);
-  stalls.resize(std::min(stalls.size(), most));
-  std::ranges::sort(stalls, {}, &Stall::start_s);
-  return stalls;
-}
-
-std::string length_of(const Stall& stall) {
-  return (!stall.ended ? "at least " : stall.estimated ? "about " : "") + format_seconds(stall.duration_s);
-}
-
-Section stalls_section(const Result& result, std::size_t most) {
-  Section section{.title = "Stalls", .table = {.header = {"at", "length", "cause", "DICT_SYS waiters"}}};
-  for (const Stall* stall : longest_stalls(result, most)) {
-    section.table.rows.push_back(
-        {fmt::format("{:.2f} s", stall->start_s), length_of(*stall), std::string(names_of(stall->cause)[stall->cause]),
-         stall->dict_sys_waiters ? format_count(*stall->dict_sys_waiters) : std::string(kUnknown)});
-  }
-  if (result.stalls.size() > most)
-    section.paragraphs.push_back(
-        fmt::format("These are the longest {} of {}.", most, format_count(result.stalls.size())));
+Section gates_section(const Result& result) {
+  Section section{.title = term("Gates", "Checks")};
+  for (const GateOutcome& gate : result.gates)
+    section.table.rows.push_back({gate.failed ? "FAILED" : "passed", term(describe(gate), in_words(gate))});
   return section;
 }
+
+Section texts_section(Text title, const Texts& texts) {
+  Section section{std::move(title)};
+  for (const auto& [name, value] : texts) section.table.rows.push_back({name, value});
+  return section;
+}
+
+Section probes_section(const Result& result) {
+  Section section{.title = "Probes and their cost",
+                  .table = {.header = {"probe", "state", "calls", "time a call", "detail"}}};
+  for (const auto& [name, probe] : result.observed.probes) {
+    section.table.rows.push_back({name, std::string(names_of(probe.state)[probe.state]), format_count(probe.calls),
+                                  probe.calls > 0 ? format_seconds(probe.seconds / as_real(probe.calls)) : "-",
+                                  probe.detail});
+  }
+  return section;
+}
+
+}  // namespace
 
 Section warnings_section(const Result& result) {
   Section section{.title = "Warnings"};
@@ -178,45 +167,45 @@ Section warnings_section(const Result& result) {
   return section;
 }
 
-Section gates_section(const Result& result) {
-  Section section{.title = "Gates"};
-  for (const GateOutcome& gate : result.gates)
-    section.table.rows.push_back({gate.failed ? "FAILED" : "passed", describe(gate)});
-  return section;
-}
-
-Document without_empty(Document document) {
-  std::erase_if(document,
-                [](const Section& section) { return section.table.rows.empty() && section.paragraphs.empty(); });
+Document describe(const Result& result) {
+  const Work work = work_of(result);
+  const bool is_about_size = result.inspection.inventory || result.capacity;
+  const auto origin = origin_of(result);
+  Document document{.title = title_of(result),
+                    .totals = is_about_size ? Table{} : totals_table(result),
+                    .sections = {capacity_points_section(result), outlook_section(result), growth_section(result),
+                                 kinds_section(result)},
+                    .stalls = result.stalls,
+                    .notes = {warnings_section(result), gates_section(result)},
+                    .time = origin ? format_clock(*origin, true) : result.started_at,
+                    .tiles = tiles_of(result),
+                    .explanation = std::string(is_about_size ? kTheStall : ""),
+                    .charts = growth_charts(result),
+                    .detail_charts = distribution_charts(result),
+                    .settings = texts_section("Settings", as_texts(result.settings)),
+                    .folded = {texts_section("Server variables", result.server.variables), probes_section(result)},
+                    .command_line = with_other_outputs(result.command_line)};
+  if (is_about_size || work.has_load() || work.watched || !result.stalls.empty() || !result.complete)
+    document.answer = {verdict(result), tone_of(result), is_about_size ? "" : "Verdict"};
+  for (const Sections& more : {inventory_sections(result), statement_sections(result), job_sections(result)})
+    document.sections.insert(document.sections.end(), more.begin(), more.end());
+  if (!result.intervals.empty() || !result.observed.samples.empty() || !result.stalls.empty())
+    document.time_charts = {time_charts_of(result)};
   return document;
 }
 
-Document summary(const Result& result) {
-  if (result.inspection.inventory || result.capacity || result.estimates.outlook) {
-    const bool has_verdict = result.inspection.inventory || result.capacity;
-    Document document{
-        {.title = title_of(result), .paragraphs = has_verdict ? verdict(result) : std::vector<std::string>{}},
-        capacity_points_section(result),
-        outlook_section(result),
-        growth_section(result),
-        stalls_section(result, kStallsInSummary),
-        evidence_section(result)};
-    std::ranges::move(inventory_sections(result), std::back_inserter(document));
-    document.insert(document.end(), {warnings_section(result), gates_section(result)});
-    return without_empty(std::move(document));
+Document describe(const std::vector<NamedResult>& results) {
+  Document document{.title = fmt::format("{} results", results.size()),
+                    .answer = {.tone = Tone::bad},
+                    .time_charts = overlays_of(results)};
+  for (const auto& [name, result, group, series] : results) {
+    Document& part = document.parts.emplace_back(describe(*result));
+    part.name = name;
+    if (!result->complete || std::ranges::any_of(result->gates, &GateOutcome::failed))
+      document.answer.sentences.push_back(name + ": " +
+                                          (result->complete ? verdict(*result).front() : "This result is incomplete."));
   }
-  Document document{totals_section(result), kinds_section(result)};
-  std::ranges::move(statement_sections(result), std::back_inserter(document));
-  std::ranges::move(job_sections(result), std::back_inserter(document));
-  const bool has_verdict =
-      work_of(result).is_about_stalls() || !result.stalls.empty() || !result.complete || result.settings.replica;
-  document.insert(document.end(),
-                  {stalls_section(result, kStallsInSummary),
-                   evidence_section(result),
-                   {.title = "Verdict", .paragraphs = has_verdict ? verdict(result) : std::vector<std::string>{}},
-                   warnings_section(result),
-                   gates_section(result)});
-  return without_empty(std::move(document));
+  return document;
 }
 
 }  // namespace dictstorm

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "dictstorm/report/describe.h"
+#include "dictstorm/report/words.h"
+
+namespace dictstorm {
+
+// The parts that a document is built from. Each is empty for a result that lacks its data.
+
+/// What happened, why, and what cures it, in plain sentences. The first is the headline.
+Sentences verdict(const Result& result);
+
+/// Whether the headline is good, bad or uncertain.
+Tone tone_of(const Result& result);
+
+/// What to do about eviction stalls.
+Text cure_sentence(const Result& result);
+
+/// Whether the server stalls, is near to it or is safe, and what to do. The first sentence is the headline.
+/// `stalls_headline` says what was seen while watching.
+Sentences status_sentences(const Result& result, const std::string& stalls_headline);
+
+/// The counts, the groups of schemas, the activity seen and the settings that matter.
+Sections inventory_sections(const Result& result);
+
+/// For each job, how it ended and what it cost the load. The costliest comes first.
+Sentences job_sentences(const Result& result);
+
+/// The jobs, the load before, during and after them, and where a sweep failed.
+Sections job_sections(const Result& result);
+
+/// Whether a real run passed with the size that is the answer.
+bool passed_a_run(const Capacity& capacity);
+
+/// The number, how sure it is, and what limits it. The first sentence is the headline.
+Sentences capacity_sentences(const Capacity& capacity);
+
+Section capacity_points_section(const Result& result);
+
+/// Nested HTML boxes, callers above callees, each as wide as its share of the samples.
+std::string flame_graph(const std::vector<Stack>& stacks);
+
+/// The few figures that answer the result's question.
+std::vector<Tile> tiles_of(const Result& result);
+
+/// Long series are cut to a few thousand points, each the worst of those that it stands for. Every stall is kept.
+TimeCharts time_charts_of(const Result& result);
+/// For each group that has several results with a load, charts with a line for each.
+std::vector<TimeCharts> overlays_of(const std::vector<NamedResult>& results);
+/// Latency by percentile.
+std::vector<Chart> distribution_charts(const Result& result);
+/// Stall and memory against tenants.
+std::vector<Chart> growth_charts(const Result& result);
+
+}  // namespace dictstorm

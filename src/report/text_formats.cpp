@@ -1,0 +1,159 @@
+#include <algorithm>
+
+#include "dictstorm/base/units.h"
+#include "dictstorm/report/document.h"
+#include "dictstorm/report/words.h"
+
+namespace dictstorm {
+namespace {
+
+constexpr std::size_t kLineWidth = 100;
+
+std::size_t width_of(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, [](unsigned char c) { return (c & 0xc0) != 0x80; }));
+}
+
+std::vector<std::vector<std::string>> rows_of(const Table& table) {
+  std::vector<std::vector<std::string>> rows;
+  for (const std::vector<Text>& row : table.rows) {
+    rows.emplace_back();
+    for (const Text& cell : row) rows.back().push_back(to_text(cell));
+  }
+  return rows;
+}
+
+std::string table_text(const Table& table) {
+  std::vector<std::vector<std::string>> rows = rows_of(table);
+  if (!table.header.empty() && !rows.empty()) rows.insert(rows.begin(), table.header);
+  std::vector<std::size_t> widths;
+  for (auto& row : rows) {
+    std::ranges::transform(row, row.begin(), on_one_line);
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], width_of(row[column]));
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < row.size(); ++column)
+      line += "  " + row[column] + std::string(widths[column] - width_of(row[column]), ' ');
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
+}
+
+/// A command stays on one line, so that it can be pasted.
+std::string wrapped(const Text& paragraph) {
+  std::vector<std::string> words(1);
+  for (const Text::Piece& piece : paragraph.pieces) {
+    for (const char c : on_one_line(piece.kind == Text::Kind::command ? "`" + piece.text + "`" : piece.text))
+      c == ' ' && piece.kind != Text::Kind::command ? void(words.emplace_back()) : words.back().push_back(c);
+  }
+  std::string text = " ";
+  std::size_t width = 0;
+  for (const std::string& word : words) {
+    if (width > 0 && width + 1 + width_of(word) > kLineWidth) {
+      text += "\n ";
+      width = 0;
+    }
+    text += " " + word;
+    width += 1 + width_of(word);
+  }
+  return text + '\n';
+}
+
+std::string escape_markdown(std::string_view text) {
+  std::string out;
+  for (const char c : printable(text)) {
+    if (contains("\\`*_[]<>|&~", {&c, 1})) out += '\\';
+    out += c == '\n' ? ' ' : c;
+  }
+  return out;
+}
+
+std::string markdown_row(const std::vector<std::string>& cells) {
+  std::string text;
+  for (const std::string& cell : cells) text += "| " + escape_markdown(cell) + " ";
+  return text + "|\n";
+}
+
+Sections stall_sections(std::span<const Stall> stalls) {
+  constexpr std::size_t kMostListed = 20;
+  Section list{.title = "Stalls", .table = {.header = {"at", "length", "cause", "DICT_SYS waiters"}}};
+  for (const Stall* stall : longest_stalls(stalls, kMostListed))
+    list.table.rows.push_back({fmt::format("{:.2f} s", stall->start_s), length_of(*stall), text_of(stall->cause),
+                               format_number(stall->dict_sys_waiters)});
+  if (stalls.size() > kMostListed)
+    list.paragraphs = {fmt::format("These are the longest {} of {}.", kMostListed, format_count(stalls.size()))};
+  Section evidence{.title = "Evidence"};
+  for (const Stall* stall : longest_stalls(stalls, 3)) {
+    std::vector<std::string> sentences = stall->evidence;
+    if (const auto path = hottest_path(*stall); path && stall == longest_stalls(stalls, 1).front())
+      sentences.push_back(*path + ".");
+    evidence.paragraphs.emplace_back(fmt::format("At {:.2f} s: {}", stall->start_s, fmt::join(sentences, " ")));
+  }
+  return {list, evidence};
+}
+
+/// A document in the order in which the terminal and Markdown show it.
+Sections in_sequence(const Document& document) {
+  Sections all;
+  const auto add = [&](const Sections& more) { all.insert(all.end(), more.begin(), more.end()); };
+  for (const Document& part : document.prints_parts ? document.parts : std::span<const Document>())
+    add(in_sequence(part));
+  const Answer& answer = document.answer;
+  add({{document.title, document.totals, answer.heading.empty() ? answer.sentences : Sentences{}}});
+  add(document.sections);
+  add(stall_sections(document.stalls));
+  if (!answer.heading.empty()) add({{.title = answer.heading, .paragraphs = answer.sentences}});
+  add(document.notes);
+  return all;
+}
+
+}  // namespace
+
+Text operator+(Text left, const Text& right) {
+  left.pieces.insert(left.pieces.end(), right.pieces.begin(), right.pieces.end());
+  return left;
+}
+
+std::string to_text(const Text& text) {
+  std::string plain;
+  for (const Text::Piece& piece : text.pieces)
+    plain += piece.kind == Text::Kind::command ? "`" + piece.text + "`" : piece.text;
+  return plain;
+}
+
+std::string to_text(const Sections& sections) {
+  std::string text;
+  for (const Section& section : sections) {
+    if (section.empty()) continue;
+    if (!text.empty()) text += '\n';
+    if (const std::string title = to_text(section.title); !title.empty()) text += on_one_line(title) + '\n';
+    text += table_text(section.table);
+    for (const Text& paragraph : section.paragraphs) text += wrapped(paragraph);
+  }
+  return text;
+}
+
+std::string to_text(const Document& document) { return to_text(in_sequence(document)); }
+
+std::string to_markdown(const Document& document) {
+  std::string text;
+  for (const Section& section : in_sequence(document)) {
+    if (section.empty()) continue;
+    if (const std::string title = to_text(section.title); !title.empty())
+      text += "### " + escape_markdown(title) + "\n\n";
+    if (const Table& table = section.table; !table.rows.empty()) {
+      const std::size_t columns = table.rows.front().size();
+      text += markdown_row(table.header.empty() ? std::vector<std::string>(columns) : table.header);
+      text += fmt::format("|{}|\n", fmt::join(std::vector<std::string>(columns, "---"), "|"));
+      for (const auto& row : rows_of(table)) text += markdown_row(row);
+      text += '\n';
+    }
+    for (const Text& paragraph : section.paragraphs) text += escape_markdown(to_text(paragraph)) + "\n\n";
+  }
+  return text;
+}
+
+}  // namespace dictstorm
