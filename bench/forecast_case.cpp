@@ -6,8 +6,8 @@
 #include "dictstorm/commands/create.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/manifest.h"
-#include "dictstorm/experiment/cost_measuring.h"
 #include "dictstorm/result/metrics.h"
+#include "experiment/cost_measuring.h"
 #include "rig.h"
 
 namespace dictstorm {
@@ -67,8 +67,7 @@ class Forecaster {
     CreateSpec spec{.shape = {.shape = {.schemas = schemas, .tables = kTablesASchema}, .columns = tables_.columns},
                     .creation = {.connections = 4},
                     .sampling = {.sample_interval = 0s}};
-    if (const auto failure = create_dataset(context(), spec, ShapeRequest(spec.shape), {}).failure)
-      throw Error(*failure);
+    if (const auto failure = create_dataset(context(), spec).failure) throw Error(*failure);
     ServerSession session = context().connect();
     shape_ = require_manifest(session.connection, "storm").shape;
   }
@@ -78,7 +77,7 @@ class Forecaster {
     start(load.cache);
     ServerSession session = context().connect();
     const auto before = memory_beside_the_pool(session);
-    const Measured run = run_workload(context(), spec_of(load), {});
+    const Measured run = run_workload(context(), spec_of(load));
     if (run.failure) throw Error(*run.failure);
     const auto after = memory_beside_the_pool(session);
     // A pass gives memory back, so the peak was above the end by this much. The pool grows little after the last pass.
@@ -103,7 +102,7 @@ class Forecaster {
             .replay = {.rate = load.rate, .time = 295s}};
   }
 
-  Context context() { return {.target = sandbox_.target(), .stop = rig_.stop, .team = alone_, .quiet = true}; }
+  Context context() { return {.target = sandbox_.target(), .stop = rig_.stop, .quiet = true}; }
 
   /// A new process each time, so that its memory is only this measurement's.
   void start(std::uint64_t cache) {
@@ -115,7 +114,6 @@ class Forecaster {
 
   const Rig& rig_;
   const Tables& tables_;
-  Team alone_;
   TemporarySandbox sandbox_;
   Shape shape_;
   Costs costs_;

@@ -1,9 +1,11 @@
-#include "dictstorm/cli/manual.h"
+#include "cli/manual.h"
 
 #include <algorithm>
 
 #include "dictstorm/base/embedded.h"
-#include "dictstorm/cli/connection_flags.h"
+#include "dictstorm/base/log.h"
+#include "dictstorm/cli/program.h"
+#include "dictstorm/commands/connection_flags.h"
 #include "dictstorm/report/document.h"
 
 namespace dictstorm {
@@ -75,26 +77,6 @@ std::string markdown_options(const Options& options) {
 std::string choices_in(std::string_view text) {
   const std::string_view first = split(text, ' ').front();
   return contains(first, "|") && first == to_lower(first) ? replace_all(first, "|", " ") : "";
-}
-
-}  // namespace
-
-std::string overview(std::string_view program, const std::vector<Command>& commands) {
-  Section list;
-  for (const Command& command : commands) list.table.rows.push_back({command.name, command.summary});
-  return fmt::format(
-      "{0}: a {1}\n\nusage: {0} COMMAND [OPTIONS]\n\n{2}\n`{0} COMMAND --help` gives a command's options and an "
-      "example.",
-      program, kPurpose, to_text(Sections{list}));
-}
-
-std::string command_help(std::string_view program, const Command& command) {
-  std::string text = fmt::format("{}.\n\nusage: {}\n\nExample:\n  {} {}\n", command.summary, usage_of(program, command),
-                                 program, command.example);
-  if (!own_options(command).empty()) text += "\nOptions:\n" + option_lines(own_options(command));
-  if (connects(command))
-    text += "\nConnection options, as in the mysql client:\n" + option_lines(ConnectionFlags().options());
-  return text;
 }
 
 std::string man_page(const std::vector<Command>& commands) {
@@ -182,6 +164,49 @@ std::string zsh_completion(const std::vector<Command>& commands) {
       "return\nfi\n"
       "shift words\n((CURRENT--))\ncase $words[1] in\n{}esac\n",
       names, cases);
+}
+
+struct GenerateCommand {
+  Options options() const { return {}; }
+
+  ExitCode run(const Invocation& invocation) const {
+    constexpr std::string_view kUsage = "generate man|bash|zsh|markdown";
+    require_operands(invocation, 1, 1, kUsage);
+    for (const auto& [name, generate] : {std::pair{"man", &man_page},
+                                         {"bash", &bash_completion},
+                                         {"zsh", &zsh_completion},
+                                         {"markdown", &options_reference}}) {
+      if (invocation.operands.front() != name) continue;
+      print_output(generate(all_commands()));
+      return ExitCode::done;
+    }
+    throw usage_error("expected: dictstorm {}", kUsage);
+  }
+};
+
+}  // namespace
+
+std::string overview(std::string_view program, const std::vector<Command>& commands) {
+  Section list;
+  for (const Command& command : commands) list.table.rows.push_back({command.name, command.summary});
+  return fmt::format(
+      "{0}: a {1}\n\nusage: {0} COMMAND [OPTIONS]\n\n{2}\n`{0} COMMAND --help` gives a command's options and an "
+      "example.",
+      program, kPurpose, to_text(Sections{list}));
+}
+
+std::string command_help(std::string_view program, const Command& command) {
+  std::string text = fmt::format("{}.\n\nusage: {}\n\nExample:\n  {} {}\n", command.summary, usage_of(program, command),
+                                 program, command.example);
+  if (!own_options(command).empty()) text += "\nOptions:\n" + option_lines(own_options(command));
+  if (connects(command))
+    text += "\nConnection options, as in the mysql client:\n" + option_lines(ConnectionFlags().options());
+  return text;
+}
+
+Command generate_command() {
+  return make_command<GenerateCommand>({"generate", "Print the man page, shell completion or the option reference",
+                                        "generate bash", "man|bash|zsh|markdown", /*needs_no_clean_up=*/true});
 }
 
 }  // namespace dictstorm

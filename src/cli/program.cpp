@@ -3,15 +3,45 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "cli/manual.h"
 #include "dictstorm/base/embedded.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/passwords.h"
 #include "dictstorm/base/stop.h"
-#include "dictstorm/cli/connection_flags.h"
-#include "dictstorm/cli/manual.h"
+#include "dictstorm/commands/connection_flags.h"
+#include "dictstorm/experiment/commands.h"
 
 namespace dictstorm {
 namespace {
+
+/// Moves `-pSECRET`, `--password=SECRET` and their bare forms from `argv` into `invocation`, and returns the other
+/// arguments. It overwrites the password in `argv`, which is what `ps` shows, and also one in the command of `--exec`.
+std::vector<std::string> take_arguments(std::span<char*> argv, Invocation& invocation) {
+  std::vector<std::string> arguments;
+  bool follows_bare_flag = false;
+  for (char* argument : argv) {
+    const std::string text = argument;
+    if (std::exchange(follows_bare_flag, text == "-p" || text == "--password") && !text.starts_with('-')) {
+      std::fill_n(argument, text.size(), 'x');
+      throw usage_error("-p takes its password without a space, as -pSECRET; alone, it asks for it");
+    }
+    const std::string_view flag = text.starts_with("-p") ? "-p" : text.starts_with("--password=") ? "--password=" : "";
+    if (follows_bare_flag || !flag.empty()) {
+      invocation.password_given = true;
+      invocation.password = follows_bare_flag ? std::nullopt : std::optional(text.substr(flag.size()));
+      if (invocation.password.value_or("").empty()) continue;
+      std::fill(argument + flag.size(), argument + text.size(), '\0');
+      argument[flag.size()] = 'x';
+      continue;
+    }
+    if (text.starts_with("--exec=") || (!arguments.empty() && arguments.back() == "--exec"))
+      std::ranges::copy(without_passwords(text), argument);
+    invocation.command_line += " " + shell_quote(argument);
+    arguments.push_back(text);
+  }
+  if (invocation.password_given) invocation.command_line += " -p";
+  return arguments;
+}
 
 /// CLI11 splits the words; each Option parses its own value, so that study files get the same checks.
 void parse_arguments(const Command& command, std::vector<std::string> arguments, Invocation& invocation) {
@@ -50,7 +80,7 @@ void parse_arguments(const Command& command, std::vector<std::string> arguments,
 
 ExitCode dispatch(std::string_view name, const std::vector<Command>& commands, std::span<char*> argv,
                   Invocation& invocation) {
-  std::vector<std::string> arguments = take_password(argv.subspan(1), invocation);
+  std::vector<std::string> arguments = take_arguments(argv.subspan(1), invocation);
   if (arguments.size() == 2 && arguments[0] == "help") arguments = {arguments[1], "--help"};
   if (arguments.empty()) throw usage_error("no command given\n\n{}", overview(name, commands));
   const std::string first = arguments.front();
@@ -70,13 +100,7 @@ ExitCode dispatch(std::string_view name, const std::vector<Command>& commands, s
     print_output(command_help(name, *command));
     return ExitCode::done;
   }
-  invocation.command_line = name;
-  for (std::size_t index = 0; index < arguments.size(); ++index) {
-    const std::string& argument = arguments[index];
-    const bool is_a_command = argument.starts_with("--exec=") || (index > 0 && arguments[index - 1] == "--exec");
-    invocation.command_line += " " + shell_quote(is_a_command ? without_passwords(argument) : argument);
-  }
-  if (invocation.password_given) invocation.command_line += " -p";
+
   if (invocation.password_given && std::ranges::count(command->options, "password", &Option::name) == 0)
     throw usage_error("{} has no option -p", first);
   parse_arguments(*command, {arguments.begin() + 1, arguments.end()}, invocation);
@@ -87,22 +111,17 @@ ExitCode dispatch(std::string_view name, const std::vector<Command>& commands, s
 
 }  // namespace
 
-void require_operands(const Invocation& invocation, std::size_t least, std::size_t most, std::string_view usage) {
-  if (invocation.operands.size() < least || invocation.operands.size() > most)
-    throw usage_error("expected: dictstorm {}", usage);
-}
-
 std::vector<Command> all_commands() {
   return {inspect_command(), capacity_command(), demo_command(),  plan_command(),    create_command(),
           run_command(),     status_command(),   drop_command(),  watch_command(),   explain_command(),
-          report_command(),  compare_command(),  study_command(), sandbox_command(), generate_command(all_commands)};
+          report_command(),  compare_command(),  study_command(), sandbox_command(), generate_command()};
 }
 
 int run_program_with(std::string_view name, const std::vector<Command>& commands, std::span<char*> argv, Team& team,
                      const std::stop_token& stop) {
   fill_closed_standard_streams();
   const ScopeExit closing_text(flush_log);
-  Invocation invocation{.stop = stop, .team = team};
+  Invocation invocation{.stop = stop, .team = team, .command_line = std::string(name)};
   const std::string who = team.size() > 1 ? fmt::format("rank {}: ", team.rank()) : "";
   try {
     return static_cast<int>(dispatch(name, commands, argv, invocation));

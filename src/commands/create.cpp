@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/plan.h"
+#include "dictstorm/commands/command.h"
 #include "dictstorm/report/progress.h"
 
 namespace dictstorm {
@@ -27,7 +27,7 @@ Options create_options(CreateSpec& spec) {
          sampling_options(spec.sampling);
 }
 
-Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeRequest request, const fs::path& journal) {
+Measured create_dataset(const Context& context, CreateSpec spec) {
   if (spec.creation.connections < context.team.size())
     throw usage_error("--connections is less than the number of ranks");
   std::optional<ServerSession> session;
@@ -35,17 +35,17 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeReq
     session = context.connect();
   } catch (const SqlError&) {
     // If the template has a mistake too, report that first.
-    if (spec.shape.like.empty()) request.resolve({}, false);
+    if (spec.shape.like.empty()) spec.shape.resolve({}, false);
     throw;
   }
   const ServerInfo server = session->server;
-  request.read_like(*session);
-  const Shape shape = request.resolve(server.dialect(), context.team.leads() && !context.quiet);
+  spec.shape.read_like(*session);
+  const Shape shape = spec.shape.resolve(server.dialect(), !context.quiet);
   session.reset();
   Creation creation(ddl_access(context, spec.sampling, spec.reconnect_timeout, spec.max_lag), server, shape,
                     spec.creation, context.team.share());
 
-  refuse_live_server(context, spec.sampling, 1);
+  refuse_live_server(context, spec.sampling.replica_targets(context.target), 1);
 
   Result header = result_header("create", context, server);
   header.dataset = summarise(shape);
@@ -66,7 +66,7 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeReq
     throw creation.explain(error);
   }
   if (creation.manifest().complete()) {
-    if (context.team.leads() && !context.quiet)
+    if (!context.quiet)
       log_info("all {} of '{}' exist{}", count_of(shape.total_tables(), "table"), shape.name,
                creation.repaired() ? " now" : " already");
     header.complete = true;
@@ -77,7 +77,6 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeReq
   Measurement measurement(context, server, spec.sampling,
                           {.kinds = {"create"},
                            .load = Load::table_changes,
-                           .journal = journal,
                            .on_interval =
                                [&](Interval& interval, const std::optional<Sample>&) {
                                  if (!context.team.leads()) return;
@@ -92,6 +91,31 @@ Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeReq
       throw creation.explain(error);
     }
   });
+}
+
+namespace {
+
+struct CreateCommand {
+  CreateSpec spec;
+  MeasuringFlags flags{.loads_the_server = true};
+
+  Options options() { return create_options(spec) + flags.options(); }
+
+  ExitCode run(const Invocation& invocation) {
+    {
+      const NothingToCleanUp reading_the_template(invocation.stop);
+      spec.shape.read();
+    }
+    const Context context = flags.begin(invocation, spec.sampling);
+    return flags.finish(context, create_dataset(context, spec));
+  }
+};
+
+}  // namespace
+
+Command create_command() {
+  return make_command<CreateCommand>(
+      {"create", "Create, continue or grow a dataset", "create -S /tmp/box/mysql.sock --schemas 30 --tables 1000"});
 }
 
 }  // namespace dictstorm

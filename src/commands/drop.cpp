@@ -1,5 +1,7 @@
 #include "dictstorm/commands/drop.h"
 
+#include "dictstorm/base/log.h"
+#include "dictstorm/commands/command.h"
 #include "dictstorm/commands/create.h"
 #include "dictstorm/dataset/manifest.h"
 #include "dictstorm/dataset/ownership.h"
@@ -15,17 +17,7 @@ std::string name_range(std::uint64_t count, const std::function<std::string(std:
   return fmt::format("{}: {} to {}", format_count(count), name(0), name(count - 1));
 }
 
-}  // namespace
-
-Options drop_options(DropSpec& spec) {
-  return Options{
-             dataset_option(spec.dataset),
-             count_option("connections", "How many connections drop at once", spec.connections, 1, kMostConnections),
-             count_option("batch", "How many tables each DROP TABLE names", spec.batch, 1, 10'000),
-             reconnect_option(spec.reconnect_timeout), max_lag_option(spec.max_lag)} +
-         sampling_options(spec.sampling);
-}
-
+/// What a drop would remove, and what it would leave.
 Sections preview_drop(const Context& context, const DropSpec& spec) {
   ServerSession session = context.connect();
   const Manifest manifest = require_manifest(session.connection, spec.dataset);
@@ -44,7 +36,18 @@ Sections preview_drop(const Context& context, const DropSpec& spec) {
            .paragraphs = {found.foreign.begin(), found.foreign.end()}}};
 }
 
-Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::path& journal,
+}  // namespace
+
+Options drop_options(DropSpec& spec) {
+  return Options{
+             dataset_option(spec.dataset),
+             count_option("connections", "How many connections drop at once", spec.connections, 1, kMostConnections),
+             count_option("batch", "How many tables each DROP TABLE names", spec.batch, 1, 10'000),
+             reconnect_option(spec.reconnect_timeout), max_lag_option(spec.max_lag)} +
+         sampling_options(spec.sampling);
+}
+
+Measured drop_dataset(const Context& context, const DropSpec& spec,
                       const std::function<void(const std::string&)>& confirm) {
   const ServerInfo server = context.connect().server;
   const DdlAccess access = ddl_access(context, spec.sampling, spec.reconnect_timeout, spec.max_lag);
@@ -64,7 +67,7 @@ Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::pa
   }
   Removal removal(leader, server, *manifest);
   removal.require_privileges();
-  refuse_live_server(context, spec.sampling, 1);
+  refuse_live_server(context, spec.sampling.replica_targets(context.target), 1);
   if (confirm) {
     confirm(fmt::format("the dataset '{}' on {}: up to {} in {}", spec.dataset, context.target.address(),
                         count_of(removal.tables_left(), "table"), count_of(manifest->claimed_schemas(), "schema")));
@@ -78,7 +81,6 @@ Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::pa
   Measurement measurement(context, server, spec.sampling,
                           {.kinds = {"drop"},
                            .load = Load::table_changes,
-                           .journal = journal,
                            .on_interval =
                                [&](Interval& interval, const std::optional<Sample>&) {
                                  interval.tables = removal.tables_left();
@@ -102,6 +104,38 @@ Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::pa
         "  The rest of '{}' is gone. Move or drop them, then run the same command to finish.",
         fmt::join(removal.obstacles(), "\n    "), spec.dataset);
   });
+}
+
+namespace {
+
+struct DropCommand {
+  DropSpec spec;
+  bool yes = false;
+  bool dry_run = false;
+  MeasuringFlags flags{.loads_the_server = true};
+
+  Options options() {
+    return Options{yes_option(yes), switch_option("dry-run", "Show what would go", dry_run)} + drop_options(spec) +
+           flags.options();
+  }
+
+  ExitCode run(const Invocation& invocation) const {
+    if (dry_run) {
+      print_output(to_text(preview_drop(flags.connection.context(invocation), spec)));
+      return ExitCode::done;
+    }
+    const Context context = flags.begin(invocation, spec.sampling);
+    const auto confirm = [&](const std::string& dataset) {
+      if (!yes) require_confirmation(fmt::format("Drop {}?", dataset), context.stop);
+    };
+    return flags.finish(context, drop_dataset(context, spec, confirm));
+  }
+};
+
+}  // namespace
+
+Command drop_command() {
+  return make_command<DropCommand>({"drop", "Remove a dataset, and nothing else", "drop -S /tmp/box/mysql.sock --yes"});
 }
 
 }  // namespace dictstorm

@@ -1,10 +1,9 @@
-#include "dictstorm/commands/inspect.h"
-
 #include <cmath>
 
 #include "dictstorm/base/log.h"
+#include "dictstorm/commands/command.h"
+#include "dictstorm/commands/measurement.h"
 #include "dictstorm/commands/outlook.h"
-#include "dictstorm/commands/watch.h"
 #include "dictstorm/probe/inventory.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/metrics.h"
@@ -13,13 +12,14 @@
 namespace dictstorm {
 namespace {
 
-Option positive_option(std::string name, std::string help, std::optional<double>& target, double most) {
-  return {std::move(name), "N", std::move(help), [&target, most](std::string_view text) {
-            target = parse_number(text);
-            if (*target <= 0 || *target > most)
-              throw usage_error("'{}' is not above 0 and at most {}", text, format_number(most));
-          }};
-}
+struct InspectSpec {
+  std::string existing;  ///< A pattern for LIKE; empty for every schema.
+  Duration time = 60s;
+  SamplingSpec sampling;
+  std::optional<double> grow;
+  std::optional<double> rate;  ///< Of today's tenants, in place of the one that is seen.
+  std::optional<Costs> costs;
+};
 
 /// The tenants are the groups of look-alike schemas that hold a real part of the tables. Where no schemas are alike,
 /// each is one.
@@ -83,19 +83,8 @@ void add_grown_outlook(Result& result, const InspectSpec& spec, const Inventory&
   warn_about_other_costs(result, std::nullopt);
 }
 
-}  // namespace
-
-Options inspect_options(InspectSpec& spec) {
-  return Options{pattern_option("List only the schemas that match this, such as 'shop\\_%'", spec.existing),
-                 duration_option("time", "How long to watch; eviction comes every 47 s", spec.time, 10ms),
-                 positive_option("grow", "Also estimate the stall with this many times the tenants", spec.grow, 1e6),
-                 positive_option("rate", "For that estimate, today's table opens a second (default: as seen)",
-                                 spec.rate, 1e9),
-                 costs_option(spec.costs)} +
-         sampling_options(spec.sampling);
-}
-
-Measured inspect_server(const Context& context, const InspectSpec& spec, const fs::path& journal) {
+/// Takes the inventory while it watches, and ends when both are done.
+Measured inspect_server(const Context& context, const InspectSpec& spec) {
   require_sampling(spec.sampling);
   std::optional session(context.connect());
   const ServerInfo server = session->server;
@@ -104,7 +93,7 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const f
   header.settings.existing = spec.existing;
   log_info("counting the tables, and watching for {}; nothing is changed{}", format_seconds(to_seconds(spec.time)),
            spec.sampling.instrument ? " but the counters of --instrument" : "");
-  Measurement measurement(context, server, spec.sampling, {.load = Load::none, .journal = journal}, std::move(header));
+  Measurement measurement(context, server, spec.sampling, {.load = Load::none}, std::move(header));
   const TimePoint start = Clock::now();
   measurement.collector().start(start);
 
@@ -129,6 +118,35 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const f
   add_findings(measured.result);
   if ((spec.grow || spec.rate || spec.costs) && inventory) add_grown_outlook(measured.result, spec, *inventory);
   return measured;
+}
+
+struct InspectCommand {
+  InspectSpec spec;
+  MeasuringFlags flags;
+
+  Options options() {
+    return Options{pattern_option("List only the schemas that match this, such as 'shop\\_%'", spec.existing),
+                   duration_option("time", "How long to watch; eviction comes every 47 s", spec.time, 10ms),
+                   number_option("grow", "Also estimate the stall with this many times the tenants", 0, 1e6,
+                                 [this](double grow) { spec.grow = grow; }),
+                   number_option("rate", "For that estimate, today's table opens a second (default: as seen)", 0, 1e9,
+                                 [this](double rate) { spec.rate = rate; }),
+                   costs_option(spec.costs)} +
+           sampling_options(spec.sampling) + flags.options();
+  }
+
+  ExitCode run(const Invocation& invocation) const {
+    const Context context = flags.begin(invocation, spec.sampling);
+    return flags.finish(context, inspect_server(context, spec));
+  }
+};
+
+}  // namespace
+
+Command inspect_command() {
+  return make_command<InspectCommand>(
+      {"inspect", "Say whether a server stalls, is near to it, or is safe; read-only, in about a minute",
+       "inspect --login-path=production"});
 }
 
 }  // namespace dictstorm

@@ -9,16 +9,6 @@
 #include "dictstorm/result/findings.h"
 
 namespace dictstorm {
-namespace {
-
-std::vector<Target> replicas_of(const Context& context, const SamplingSpec& spec) {
-  std::vector<Target> replicas;
-  replicas.reserve(spec.replicas.size());
-  for (const std::string& address : spec.replicas) replicas.push_back(target_at(address, context.target));
-  return replicas;
-}
-
-}  // namespace
 
 Options sampling_options(SamplingSpec& spec) {
   return {duration_option("stall-threshold", "The shortest gap that is a stall", spec.stall_threshold, 10ms),
@@ -35,27 +25,46 @@ Options sampling_options(SamplingSpec& spec) {
                      }})};
 }
 
-void check_replica(const Context& context, const SamplingSpec& spec) {
-  for (const Target& replica : replicas_of(context, spec)) require_replica(replica, context.stop);
+void require_sampling(const SamplingSpec& sampling) {
+  if (sampling.sample_interval == 0s)
+    throw usage_error("--sample-interval: this command does nothing but sample, so it cannot be 0");
 }
 
-void refuse_live_server(const Context& context, const SamplingSpec& spec, int open_connections) {
-  if (context.allow_live) return;
-  // The other members of a team must not use the server meanwhile.
-  context.team.exchange({});
-  if (context.team.leads()) {
-    Connection connection(context.target, context.stop);
-    const std::vector<std::string> evidence =
-        evidence_of_live_use(connection, open_connections + 1, replicas_of(context, spec), context.stop);
-    if (!evidence.empty()) {
-      throw environment_error(
-          "the server at {} is live: {}\n  Nothing was changed. This command can stall every client of the server, so "
-          "use a sandbox or a restored "
-          "backup.\n  To go ahead all the same, pass --allow-live.",
-          context.target.address(), on_one_line(fmt::to_string(fmt::join(evidence, ", and "))));
-    }
+std::vector<Target> SamplingSpec::replica_targets(const Target& source) const {
+  std::vector<Target> targets(replicas.size());
+  std::ranges::transform(replicas, targets.begin(), [&](const auto& address) { return target_at(address, source); });
+  return targets;
+}
+
+Options MeasuringFlags::options() {
+  Options own;
+  if (loads_the_server)
+    own = {switch_option("allow-live", "Go ahead although other programs use the server, or it has other replicas",
+                         allow_live)};
+  return own + Options{out_option(outputs)} + report_options(outputs) + connection.options();
+}
+
+Context MeasuringFlags::begin(const Invocation& invocation, const SamplingSpec& sampling) const {
+  Context context = connection.context(invocation);
+  context.allow_live = allow_live;
+  context.quiet = !invocation.team.leads();
+  if (!invocation.team.leads()) return context;
+  context.journal = outputs.journal();
+  outputs.check_paths();
+  for (const Target& replica : sampling.replica_targets(context.target)) require_replica(replica, context.stop);
+  if (loads_the_server || sampling.instrument) clear_leftovers(context);
+  return context;
+}
+
+ExitCode MeasuringFlags::finish(const Context& context, Measured measured) const {
+  if (!context.team.leads()) {
+    if (measured.failure && measured.failure->exit_code() != ExitCode::interrupted) throw Error(*measured.failure);
+    return ExitCode::done;
   }
-  context.team.exchange({});
+  apply_gates(outputs.gates, measured.result);
+  // With no answer at all, a gate that has failed decides the exit code.
+  if (nothing_was_answered(measured.result) && !failure_of(measured.result)) measured.failure.reset();
+  return write_reports(final_report_of(measured), outputs);
 }
 
 Option max_lag_option(std::optional<Duration>& max_lag) {
@@ -69,7 +78,7 @@ DdlAccess ddl_access(const Context& context, const SamplingSpec& spec, Duration 
   DdlAccess access{context.target, context.stop, reconnect_timeout,
                    std::make_shared<Watchdog>(context.target, 4s, context.stop)};
   if (spec.replicas.empty()) return access;
-  access.before_work = [watch = std::make_shared<ReplicaWatch>(replicas_of(context, spec), context.stop),
+  access.before_work = [watch = std::make_shared<ReplicaWatch>(spec.replica_targets(context.target), context.stop),
                         most_s = to_seconds(max_lag.value_or(10s))](const std::stop_token& give_up) {
     watch->wait_until_within(most_s, give_up);
   };
@@ -121,7 +130,7 @@ Measurement::Measurement(const Context& context, const ServerInfo& server, const
     };
   }
   if (team_.leads() && !sampling.replicas.empty()) {
-    const ReplicaWatch& replica = replica_.emplace(replicas_of(context, sampling), context.stop);
+    const ReplicaWatch& replica = replica_.emplace(sampling.replica_targets(context.target), context.stop);
     header.settings.replica = true;
     spec.on_interval = [&replica, also = std::move(spec.on_interval)](Interval& interval,
                                                                       const std::optional<Sample>& sample) {
@@ -130,7 +139,7 @@ Measurement::Measurement(const Context& context, const ServerInfo& server, const
       if (also) also(interval, sample);
     };
   }
-  if (!team_.leads()) spec.journal.clear();
+  spec.journal = context.journal;
   header.settings.shown["stall-threshold"] = format_seconds(to_seconds(sampling.stall_threshold));
   header.settings.shown["sample-interval"] = format_seconds(to_seconds(sampling.sample_interval));
   header.settings.instrument = sampling.instrument;
@@ -153,6 +162,16 @@ Measured Measurement::time_ddl(const std::function<void(Recorder&)>& work) {
   if (team_.size() > 1 && !measured.failure) merge_across(team_, measured.result, *collector_, line);
   add_findings(measured.result);
   return measured;
+}
+
+Result Measurement::time_replay(Replay& replay) {
+  const CommonStart start = start_together(team_);
+  Result result = replay.run(*collector_, start.time);
+  if (team_.size() == 1) return result;
+  for (const std::string& theirs : team_.exchange(replay.touched().bytes())) replay.touched().add(theirs);
+  merge_across(team_, result, *collector_, start);
+  if (result.totals.distinct_tables) result.totals.distinct_tables = replay.touched().count();
+  return result;
 }
 
 }  // namespace dictstorm

@@ -1,5 +1,7 @@
 #include "dictstorm/commands/option.h"
 
+#include "dictstorm/schema/shape.h"
+
 namespace dictstorm {
 
 void Option::apply(std::string_view text) const {
@@ -53,6 +55,36 @@ Option duration_option(std::string name, std::string help, Duration& target, Dur
   return {std::move(name), "TIME", std::move(help), [&target, least](std::string_view text) {
             target = parse_duration(text);
             if (target < least) throw usage_error("'{}' is less than {}", text, format_seconds(to_seconds(least)));
+          }};
+}
+
+Option dataset_option(std::string& name) {
+  return {"dataset", "NAME", "The dataset's name (default storm)", [&name](std::string_view text) {
+            check_dataset_name(text);
+            name = text;
+          }};
+}
+
+Option pattern_option(std::string help, std::string& pattern) {
+  return {"existing", "PATTERN", std::move(help), [&pattern](std::string_view text) {
+            if (text.empty()) throw usage_error("the pattern is empty; '%' matches every schema");
+            pattern = text;
+          }};
+}
+
+Option yes_option(bool& yes) {
+  Option option = switch_option("yes", "Do not ask for confirmation", yes);
+  option.letter = 'y';
+  return option;
+}
+
+Option number_option(std::string name, std::string help, double above, double below,
+                     const std::function<void(double)>& set) {
+  return {std::move(name), "N", std::move(help), [=](std::string_view text) {
+            const double value = parse_number(text);
+            if (value <= above || value >= below)
+              throw usage_error("'{}' is not above {} and below {}", text, above, below);
+            set(value);
           }};
 }
 

@@ -20,19 +20,6 @@ Option costs_option(std::optional<Costs>& costs, std::string help) {
           }};
 }
 
-Options outlook_options(OutlookSpec& spec) {
-  Options options =
-      run_options_named(spec.load, {"rate", "connections", "distribution", "pareto-h", "zipf-exponent", "skew"});
-  std::ranges::find(options, "rate", &Option::name)->help =
-      "Also estimate the stall under this many table opens a second";
-  return options +
-         Options{switch_option("closed-loop", "The rate holds only between stalls, as in a run without --rate",
-                               spec.closed_loop),
-                 count_option("cache", "table_definition_cache (default: the server's, or 2000)", spec.cache, 400,
-                              Dialect{.mariadb = true}.largest_definition_cache()),
-                 costs_option(spec.load.costs)};
-}
-
 Traffic traffic_of(const RunSpec& load) {
   return {.pattern = load.workload.pattern,
           .skew = load.workload.skew,
@@ -62,34 +49,6 @@ void warn_about_other_costs(Result& result, const std::optional<Width>& width) {
   for (const std::string& mismatch : cost_mismatches(*result.estimates.costs, width, result.server.version))
     result.warnings.push_back(
         {"other-costs", mismatch + " The estimate can be far off: measure them again with `dictstorm capacity`."});
-}
-
-Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, const OutlookSpec& spec) {
-  Result result{.command = "plan",
-                .complete = true,
-                .started_at = utc_now(),
-                .dataset = summarise(shape),
-                .client = {.version = program_version()}};
-  if (server) result.server = {.version = server->version, .variables = server->variables};
-  if (!spec.load.replay.rate) return result;
-  const std::optional<Costs>& costs = spec.load.costs;
-  const Dialect dialect = server                            ? server->dialect()
-                          : costs && !costs->server.empty() ? dialect_of(costs->server)
-                                                            : Dialect{};
-  if (spec.cache > dialect.largest_definition_cache())
-    throw usage_error("--cache: {}'s maximum is {}", dialect.product(),
-                      format_count(dialect.largest_definition_cache()));
-  Scenario scenario{shape.schemas,
-                    traits_of(shape).tenant,
-                    traffic_of(spec.load),
-                    cache_settings_in(result.server.variables),
-                    costs.value_or(typical_costs(traits_of(shape).width, dialect)),
-                    dialect};
-  scenario.traffic.closed_loop = spec.closed_loop;
-  if (spec.cache > 0) scenario.cache.definitions = spec.cache;
-  add_outlook(result, scenario, describe(scenario.traffic));
-  warn_about_other_costs(result, traits_of(shape).width);
-  return result;
 }
 
 }  // namespace dictstorm

@@ -123,10 +123,4 @@ FinalReport final_report_of(const Measured& measured) {
           .keeps_files = measured_nothing(result)};
 }
 
-ExitCode report_result(Measured measured, const Outputs& outputs) {
-  apply_gates(outputs.gates, measured.result);
-  if (nothing_was_answered(measured.result) && !failure_of(measured.result)) measured.failure.reset();
-  return write_reports(final_report_of(measured), outputs);
-}
-
 }  // namespace dictstorm

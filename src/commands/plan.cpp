@@ -1,12 +1,18 @@
-#include "dictstorm/commands/plan.h"
+#include <optional>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/commands/command.h"
+#include "dictstorm/commands/create.h"
+#include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/disk.h"
 #include "dictstorm/dataset/manifest.h"
+#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/report/describe.h"
+#include "dictstorm/report/document.h"
 #include "dictstorm/schema/ddl.h"
 #include "dictstorm/schema/disk_forecast.h"
+#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 namespace {
@@ -119,8 +125,7 @@ Section estimates(const Shape& shape, const ServerInfo& server) {
   return section;
 }
 
-}  // namespace
-
+/// Estimates and advice for a shape. Without a server, they are for MySQL 8.4's defaults.
 Sections plan_document(const Shape& shape, const std::optional<ServerInfo>& known) {
   const ServerInfo server = known.value_or(stock_server());
   Section about{.title =
@@ -139,12 +144,7 @@ Sections plan_document(const Shape& shape, const std::optional<ServerInfo>& know
   return {about, estimates(shape, server), {.title = "Advice", .paragraphs = advice(shape, server)}, slow};
 }
 
-void log_preflight(const Shape& shape, const ServerInfo& server) {
-  log_info("creating '{}': {} in {}, an estimated {}", shape.name, count_of(shape.total_tables(), "table"),
-           count_of(shape.schemas, "schema"), format_bytes(forecast_on(shape, server).bytes));
-  for (const Text& line : advice(shape, server)) log_info("note: {}", to_text(line));
-}
-
+/// Streams the statements to stdout.
 void print_script(const Shape& shape) {
   constexpr std::size_t kChunk = std::size_t{64} * 1024;
   std::string pending;
@@ -155,6 +155,109 @@ void print_script(const Shape& shape) {
   };
   emit_script(shape, print, reader_is_gone.get_token());
   print_output(pending);
+}
+
+struct OutlookSpec {
+  RunSpec load;             ///< Its rate, distribution, skew, connections and costs.
+  std::uint64_t cache = 0;  ///< 0 for the server's own, or the default.
+  bool closed_loop = false;
+};
+
+Options outlook_options(OutlookSpec& spec) {
+  Options options =
+      run_options_named(spec.load, {"rate", "connections", "distribution", "pareto-h", "zipf-exponent", "skew"});
+  std::ranges::find(options, "rate", &Option::name)->help =
+      "Also estimate the stall under this many table opens a second";
+  return options +
+         Options{switch_option("closed-loop", "The rate holds only between stalls, as in a run without --rate",
+                               spec.closed_loop),
+                 count_option("cache", "table_definition_cache (default: the server's, or 2000)", spec.cache, 400,
+                              Dialect{.mariadb = true}.largest_definition_cache()),
+                 costs_option(spec.load.costs)};
+}
+
+/// It has an outlook if there is a rate.
+Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, const OutlookSpec& spec) {
+  Result result{.command = "plan",
+                .complete = true,
+                .started_at = utc_now(),
+                .dataset = summarise(shape),
+                .client = {.version = program_version()}};
+  if (server) result.server = {.version = server->version, .variables = server->variables};
+  if (!spec.load.replay.rate) return result;
+  const std::optional<Costs>& costs = spec.load.costs;
+  const Dialect dialect = server                            ? server->dialect()
+                          : costs && !costs->server.empty() ? dialect_of(costs->server)
+                                                            : Dialect{};
+  if (spec.cache > dialect.largest_definition_cache())
+    throw usage_error("--cache: {}'s maximum is {}", dialect.product(),
+                      format_count(dialect.largest_definition_cache()));
+  Scenario scenario{shape.schemas,
+                    traits_of(shape).tenant,
+                    traffic_of(spec.load),
+                    cache_settings_in(result.server.variables),
+                    costs.value_or(typical_costs(traits_of(shape).width, dialect)),
+                    dialect};
+  scenario.traffic.closed_loop = spec.closed_loop;
+  if (spec.cache > 0) scenario.cache.definitions = spec.cache;
+  add_outlook(result, scenario, describe(scenario.traffic));
+  warn_about_other_costs(result, traits_of(shape).width);
+  return result;
+}
+
+struct PlanCommand {
+  ShapeSpec spec;
+  bool sql = false;
+  OutlookSpec outlook;
+  Outputs outputs;
+  ConnectionFlags connection;
+
+  Options options() {
+    return shape_options(spec) + Options{switch_option("sql", "Print the statements instead", sql)} +
+           outlook_options(outlook) + Options{out_option(outputs)} + connection.options();
+  }
+
+  ExitCode run(const Invocation& invocation) {
+    const RunSpec& load = outlook.load;
+    if (!load.replay.rate && (outlook.cache > 0 || load.costs || outlook.closed_loop ||
+                              load.workload.pattern.distribution != Distribution::uniform))
+      throw usage_error("the outlook needs --rate, the table opens a second, as in --rate 1500");
+    if (sql && (load.replay.rate || !outputs.out.empty()))
+      throw usage_error("--sql prints only the statements; leave out --rate and --out");
+    spec.read();
+    outputs.check_paths();
+    std::optional<ServerInfo> server;
+    if (connection.names_a_server() || !spec.like.empty()) {
+      ServerSession session = connection.context(invocation).connect();
+      outputs.check_paths();  // again, because connecting has read the option files
+      spec.read_like(session);
+      server = session.server;
+    }
+    const Shape shape = spec.resolve(server ? server->dialect() : Dialect{}, true);
+    if (sql) {
+      print_script(shape);
+      return ExitCode::done;
+    }
+    Result result = plan_result(shape, server, outlook);
+    result.command_line = invocation.command_line;
+    Sections sections = plan_document(shape, server);
+    sections.insert(sections.begin() + 1, {outlook_section(result), growth_section(result), warnings_section(result)});
+    return write_reports({.document = {.sections = sections}, .results = {{"plan", &result}}}, outputs);
+  }
+};
+
+}  // namespace
+
+Command plan_command() {
+  return make_command<PlanCommand>({"plan",
+                                    "Estimate a dataset's disk, files and time, and with --rate its stalls and memory",
+                                    "plan --schemas 40k --tables 1000 --rate 1500", "", /*needs_no_clean_up=*/true});
+}
+
+void log_preflight(const Shape& shape, const ServerInfo& server) {
+  log_info("creating '{}': {} in {}, an estimated {}", shape.name, count_of(shape.total_tables(), "table"),
+           count_of(shape.schemas, "schema"), format_bytes(forecast_on(shape, server).bytes));
+  for (const Text& line : advice(shape, server)) log_info("note: {}", to_text(line));
 }
 
 }  // namespace dictstorm

@@ -4,8 +4,9 @@
 #include <random>
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/confirmation.h"
+#include "dictstorm/commands/command.h"
 #include "dictstorm/commands/outlook.h"
+#include "dictstorm/commands/safety.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/manifest.h"
@@ -19,6 +20,119 @@
 #include "dictstorm/result/metrics.h"
 
 namespace dictstorm {
+namespace {
+
+Options job_options(JobsSpec& jobs) {
+  return {
+      repeating({"sweep", "SQL", "Send this once to every tenant beside the load, or to every table if it has {table}",
+                 [&jobs](std::string_view text) {
+                   one_statement(text, {});
+                   if (const UserStatement sql(text); !sql.unknown_placeholders().empty())
+                     throw usage_error("{} is not one of {}", sql.unknown_placeholders().front(), kPlaceholders);
+                   jobs.sweeps.emplace_back(text);
+                 }}),
+      count_option("sweep-connections", "How many statements of a sweep run at once", jobs.sweep_connections, 1,
+                   kMostConnections),
+      repeating({"exec", "COMMAND", "Run this shell command once beside the load, such as a backup",
+                 [&jobs](std::string_view text) {
+                   if (trim(text).empty()) throw usage_error("the command is empty");
+                   jobs.commands.emplace_back(text);
+                 }}),
+      {"jobs-at", "TIME", "When the sweeps and commands start (default: a third of the way through --time)",
+       [&jobs](std::string_view text) { jobs.at = parse_duration(text); }}};
+}
+
+/// `--sql` and `--script` each need their share of a mix, and a share needs them.
+void check_share(const Mix& mix, Kind kind, bool is_given) {
+  const std::string_view name = type_of(kind).name;
+  const bool named = std::ranges::count(mix, kind, &Share::kind) > 0;
+  if (named && !is_given)
+    throw usage_error("--mix has {0}, but there is no --{0}{1}", name, kind == Kind::sql ? " statement" : "");
+  if (!named && is_given) throw usage_error("--{0} needs a share of --mix, as in --mix read=90,{0}=10", name);
+}
+
+void check_jobs(const RunSpec& spec) {
+  if (spec.jobs.at && !spec.jobs.any()) throw usage_error("--jobs-at needs a job: --sweep or --exec");
+  if (spec.jobs.at >= spec.replay.time)
+    throw usage_error("--jobs-at is not before the end of --time, so the jobs would never start");
+}
+
+}  // namespace
+
+void RunSpec::check() const {
+  if (!existing.empty() && (schemas > 0 || dataset != RunSpec{}.dataset))
+    throw usage_error("--existing chooses the tables; leave out {}", schemas > 0 ? "--schemas" : "--dataset");
+  if (workload.allow_writes && workload.sql.empty() && workload.scripts.empty() && jobs.sweeps.empty())
+    throw usage_error("--allow-writes is for your own SQL alone, and there is no --sql, --script or --sweep");
+  if (!existing.empty()) require_no_made_up_changes(workload.mix);
+  check_jobs(*this);
+  if (workload.mix.empty() && (workload.sql.empty() || workload.scripts.empty())) return;
+  check_share(workload.mix, Kind::sql, !workload.sql.empty());
+  check_share(workload.mix, Kind::script, !workload.scripts.empty());
+}
+
+Options run_options(RunSpec& spec) {
+  WorkloadSpec& workload = spec.workload;
+  ReplaySpec& replay = spec.replay;
+  return Options{
+             dataset_option(spec.dataset),
+             count_option("schemas", "Use only the dataset's first N schemas", spec.schemas, 1, 1'000'000'000),
+             pattern_option(
+                 "Replay on the tables of the schemas that match this, such as 'shop\\_%', and not on a dataset",
+                 spec.existing),
+             switch_option("allow-writes",
+                           "Let your own --sql, --script and --sweep change what dictstorm did not make",
+                           workload.allow_writes),
+             yes_option(spec.yes),
+             duration_option("time", "How long to measure", replay.time, 10ms),
+             duration_option("warmup", "How long to run first without measuring", replay.warmup, 0s),
+             count_option("connections", "How many connections", replay.connections, 1, kMostConnections),
+             number_option("rate", "Operations a second, on a fixed schedule (default: as fast as answers come)", 0,
+                           1e9, [&replay](double rate) { replay.rate = rate; }),
+             choice_option("distribution", "How tables are picked", workload.pattern.distribution),
+             number_option(
+                 "pareto-h",
+                 "With pareto, this fraction of the tables gets all but that fraction of the accesses (default 0.2)", 0,
+                 1, [&workload](double h) { workload.pattern.pareto_h = h; }),
+             number_option("zipf-exponent", "With zipfian, the exponent (default 0.8)", 0, 10,
+                           [&workload](double s) { workload.pattern.zipf_exponent = s; }),
+             choice_option("skew", "What the distribution picks: tables, or a schema and then any of its tables",
+                           workload.skew),
+             {"seed", "N", "Repeat an earlier run's operations (default: random, and recorded)",
+              [&spec](std::string_view text) { spec.seed = parse_count(text); }},
+             {"mix", "KIND=WEIGHT,...",
+              fmt::format("Kinds of operation: {} (default read)", fmt::join(kind_names(), ", ")),
+              [&workload](std::string_view text) { workload.mix = parse_mix(text); }},
+             repeating({"sql", "SQL", fmt::format("A statement of your own, with {}", kPlaceholders),
+                        [&workload](std::string_view text) {
+                          if (trim(text).empty()) throw usage_error("the statement is empty");
+                          const UserStatement checked(text);
+                          workload.sql.emplace_back(text);
+                        }}),
+             repeating({"script", "FILE[@WEIGHT]",
+                        "A request: a file of SQL that runs on one connection, in one tenant",
+                        [&spec](std::string_view text) {
+                          spec.workload.scripts.push_back(read_script(text, spec.script_folder));
+                        }}),
+             choice_option("connect", "Keep the connections open, or open one for each operation", replay.connecting),
+             switch_option("prepared", "Use server-side prepared statements", replay.prepared),
+             switch_option("write-triggers", "Let writes go to tables that have triggers, which then run",
+                           workload.write_triggers),
+             count_option("loops", "How many event loops (default: one for every four cores)", replay.loops, 1, 256),
+             choice_option("scheduling",
+                           "How the kernel schedules the loops; batch costs less CPU, and can add to latency",
+                           replay.scheduling)} +
+         job_options(spec.jobs) +
+         Options{costs_option(spec.costs, "Price the cure's memory by the costs in this result of capacity")} +
+         profile_options(spec.profile_server, spec.profile_folder) + sampling_options(spec.sampling);
+}
+
+Options run_options_named(RunSpec& spec, std::initializer_list<std::string_view> names) {
+  Options options = run_options(spec);
+  std::erase_if(options, [&](const Option& option) { return !is_one_of(option.name, names); });
+  return options;
+}
+
 namespace {
 
 Settings settings_of(const RunSpec& spec, const WorkloadSpec& workload) {
@@ -152,56 +266,30 @@ void warn_about_unused_options(const WorkloadSpec& workload) {
   }
 }
 
-}  // namespace
-
-Measured run_workload(const Context& context, const RunSpec& spec, const fs::path& journal) {
-  Team& team = context.team;
-  if (spec.replay.connections < team.size()) throw usage_error("--connections is less than the number of ranks");
-  if (team.size() > 1 && spec.jobs.any())
-    throw usage_error("--sweep and --exec need a run on one host, and not over MPI");
-  if (team.leads() && !context.quiet) warn_about_unused_options(spec.workload);
-  if (team.leads() && !spec.existing.empty()) {
-    log_warning(
-        "this run tries to provoke a stall, and that stops every client of the server. Use a copy, such as a restored "
-        "backup; beside production, use inspect or watch.");
-  }
-  std::optional session(context.connect());
-  const ServerInfo server = session->server;
-  WorkloadSpec workload_spec = spec.workload;
-  workload_spec.dialect = server.dialect();
-  workload_spec.pattern.seed =
-      std::stoull(team.from_leader(std::to_string(spec.seed.value_or(std::random_device()()))));
-  const Subject subject = spec.existing.empty() ? own_dataset(session->connection, spec, workload_spec)
-                                                : existing_tables(session->connection, spec, workload_spec, team);
-  const Workload& workload = subject.workload;
-  if (team.leads()) check_users_sql(session->connection, spec, workload, context.stop);
-  session.reset();
-  refuse_live_server(context, spec.sampling, 0);
-  ReplaySpec replay_spec = spec.replay;
-  replay_spec.loops = std::stoul(team.from_leader(std::to_string(count_loops(spec.replay, workload, team.size()))));
-  Replay replay(context.target, workload, replay_spec, context.stop, team.share());
-
-  const fs::path profile_folder = profile_folder_for(spec.profile_folder, journal);
-  std::optional<Profiler> profiler;
-  if (spec.profile_server && team.leads()) profiler.emplace(server.process, profile_folder, context.stop);
-
+Result header_of(const Context& context, const RunSpec& spec, const ServerInfo& server, const WorkloadSpec& chosen,
+                 const Subject& subject) {
   Result header = result_header("run", context, server);
-  if (!spec.seed && !header.command_line.empty())
-    header.command_line += fmt::format(" --seed {}", workload_spec.pattern.seed);
+  if (!spec.seed && !header.command_line.empty()) header.command_line += fmt::format(" --seed {}", chosen.pattern.seed);
   header.dataset = subject.tables;
-  header.dataset->unwritten = workload.unwritten();
+  header.dataset->unwritten = subject.workload.unwritten();
   header.estimates.costs = spec.costs;
-  header.settings = settings_of(spec, workload_spec);
-  header.settings.shown["mix"] = workload.describe_mix();
-  CollectorSpec collecting{
-      .load = load_of(workload, spec.replay.connecting), .planned = spec.replay.time, .journal = journal};
-  for (std::size_t part = 0; part < workload.mix().size(); ++part) collecting.kinds.push_back(workload.name_of(part));
-  if (team.leads() && !context.quiet) {
-    log_info("running over {} for {}{}{}", count_of(subject.tables.tables, "table"), header.settings.shown["time"],
+  header.settings = settings_of(spec, chosen);
+  header.settings.shown["mix"] = subject.workload.describe_mix();
+  return header;
+}
+
+/// Sends the load, with the jobs beside it and the probes running.
+Result measure_load(const Context& context, const RunSpec& spec, const ServerInfo& server, const Workload& workload,
+                    Replay& replay, Result header) {
+  if (!context.quiet) {
+    log_info("running over {} for {}{}{}", count_of(workload.tables().size(), "table"),
+             format_seconds(to_seconds(spec.replay.time)),
              spec.replay.warmup > 0s ? ", after a warm-up of " + format_seconds(header.settings.warmup_s) : "",
-             team.size() > 1 ? "; the lines show rank 0's share" : "");
+             context.team.size() > 1 ? "; the lines show rank 0's share" : "");
   }
   Jobs jobs(spec.jobs, context.target, workload, context.stop);
+  CollectorSpec collecting{.load = load_of(workload, spec.replay.connecting), .planned = spec.replay.time};
+  for (std::size_t part = 0; part < workload.mix().size(); ++part) collecting.kinds.push_back(workload.name_of(part));
   if (spec.jobs.any()) {
     collecting.on_start = [&](TimePoint origin) { jobs.start(origin, spec.jobs.start_in(spec.replay.time)); };
     collecting.on_end = [&] { jobs.end(); };
@@ -209,38 +297,87 @@ Measured run_workload(const Context& context, const RunSpec& spec, const fs::pat
   }
   collecting.on_interval = [&](Interval& interval, const std::optional<Sample>& sample) {
     const std::string running = spec.jobs.any() ? jobs.note(interval) : "";
-    if (team.leads() && !context.quiet && interval.seconds > 0) log_line(run_line(interval, sample) + running);
+    if (!context.quiet && interval.seconds > 0) log_line(run_line(interval, sample) + running);
   };
-
-  Result result;
-  {
-    Measurement measurement(context, server, spec.sampling, std::move(collecting), std::move(header));
-    const CommonStart start = start_together(team);
-    result = replay.run(measurement.collector(), start.time);
-    if (team.size() > 1) {
-      for (const std::string& theirs : team.exchange(replay.touched().bytes())) replay.touched().add(theirs);
-      merge_across(team, result, measurement.collector(), start);
-      if (result.totals.distinct_tables) result.totals.distinct_tables = replay.touched().count();
-    }
-    if (ended_in_stall(result, Cause::dictionary_eviction) && team.leads() && !context.stop.stop_requested())
-      log_info("the run is over; the cure needs a count of the server's tables, which waits for the stall to end");
-  }
+  Measurement measurement(context, server, spec.sampling, std::move(collecting), std::move(header));
+  Result result = measurement.time_replay(replay);
+  if (ended_in_stall(result, Cause::dictionary_eviction) && context.team.leads() && !context.stop.stop_requested())
+    log_info("the run is over; the cure needs a count of the server's tables, which waits for the stall to end");
   jobs.write_to(result);
+  return result;
+}
+
+}  // namespace
+
+Measured run_workload(const Context& context, const RunSpec& spec) {
+  Team& team = context.team;
+  std::optional session(context.connect());
+  const ServerInfo server = session->server;
+  WorkloadSpec chosen = spec.workload;
+  chosen.dialect = server.dialect();
+  chosen.pattern.seed = team.from_leader(spec.seed.value_or(std::random_device()()));
+  const Subject subject = spec.existing.empty() ? own_dataset(session->connection, spec, chosen)
+                                                : existing_tables(session->connection, spec, chosen, team);
+  if (team.leads()) check_users_sql(session->connection, spec, subject.workload, context.stop);
+  session.reset();
+  refuse_live_server(context, spec.sampling.replica_targets(context.target), 0);
+
+  ReplaySpec replay_spec = spec.replay;
+  replay_spec.loops = team.from_leader(count_loops(spec.replay, subject.workload, team.size()));
+  Replay replay(context.target, subject.workload, replay_spec, context.stop, team.share());
+  const fs::path profile_folder = profile_folder_for(spec.profile_folder, context.journal);
+  std::optional<Profiler> profiler;
+  if (spec.profile_server && team.leads()) profiler.emplace(server.process, profile_folder, context.stop);
+  Result result =
+      measure_load(context, spec, server, subject.workload, replay, header_of(context, spec, server, chosen, subject));
+
   if (result.dataset && team.leads() &&
       std::ranges::count(result.stalls, Cause::dictionary_eviction, &Stall::cause) > 0) {
-    count_entries_for_the_cure(context, workload.shape(), *result.dataset);
-    if (!result.estimates.costs) result.estimates.costs = typical_costs(subject.width, server.dialect());
+    count_entries_for_the_cure(context, subject.workload.shape(), *result.dataset);
+    result.estimates.costs = spec.costs.value_or(typical_costs(subject.width, server.dialect()));
   }
   add_findings(result);
-  Measured measured{.failure = failure_of(result)};
+  std::optional<Error> failure = failure_of(result);
   try {
     if (profiler) profiler->finish(result.stalls, context.stop);
     if (profiler) log_info("the profile is in {}", profile_folder.string());
   } catch (const Error& error) {
-    measured.failure = error;
+    failure = error;
   }
-  measured.result = std::move(result);
-  return measured;
+  return {std::move(result), failure};
+}
+
+namespace {
+
+struct RunCommand {
+  RunSpec spec;
+  MeasuringFlags flags{.loads_the_server = true};
+
+  Options options() { return run_options(spec) + flags.options(); }
+
+  ExitCode run(const Invocation& invocation) const {
+    spec.check();
+    if (spec.replay.connections < invocation.team.size())
+      throw usage_error("--connections is less than the number of ranks");
+    if (invocation.team.size() > 1 && spec.jobs.any())
+      throw usage_error("--sweep and --exec need a run on one host, and not over MPI");
+    const Context context = flags.begin(invocation, spec.sampling);
+    if (!context.quiet) warn_about_unused_options(spec.workload);
+    if (!context.quiet && !spec.existing.empty()) {
+      log_warning(
+          "this run tries to provoke a stall, and that stops every client of the server. Use a copy, such as a "
+          "restored backup; beside production, use inspect or watch.");
+    }
+    return flags.finish(context, run_workload(context, spec));
+  }
+};
+
+}  // namespace
+
+Command run_command() {
+  return make_command<RunCommand>(
+      {"run", "Replay an access pattern over a dataset, and explain each stall",
+       "run -S /tmp/box/mysql.sock --distribution pareto --time 2m --fail-if 'stall_max>1s'"});
 }
 
 }  // namespace dictstorm

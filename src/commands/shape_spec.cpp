@@ -60,75 +60,63 @@ Options shape_options(ShapeSpec& spec) {
                         shape.fill_tables_with_triggers)};
 }
 
-ShapeRequest::ShapeRequest(ShapeSpec spec) : spec_(std::move(spec)) {
-  const Shape& shape = spec_.shape;
-  const bool templated = !spec_.template_file.empty() || !spec_.like.empty();
-  if (!spec_.template_file.empty() && !spec_.like.empty())
-    throw usage_error("--like is a template already; leave out --template");
-  if (shape.dense) check_dense(spec_);
+void ShapeSpec::read() {
+  const bool templated = !template_file.empty() || !like.empty();
+  if (!template_file.empty() && !like.empty()) throw usage_error("--like is a template already; leave out --template");
+  if (shape.dense) check_dense(*this);
   if (shape.schemas == 0) throw usage_error("--schemas is required, as in --schemas 30 --tables 1000");
   if (!templated && shape.tables == 0)
     throw usage_error("--tables, --template or --like is required, as in --schemas 30 --tables 1000");
-  if (templated && (shape.tables > 0 || !spec_.columns.empty())) {
-    throw usage_error("{} brings its own tables; leave out {}", spec_.like.empty() ? "--template" : "--like",
+  if (templated && (shape.tables > 0 || !columns.empty())) {
+    throw usage_error("{} brings its own tables; leave out {}", like.empty() ? "--template" : "--like",
                       shape.tables > 0 ? "--tables" : "--columns");
   }
   if (shape.layout != Layout::general && shape.schemas_per_tablespace != 1)
     throw usage_error("--schemas-per-tablespace needs --layout general");
-  if (!spec_.like.empty()) return;
-  if (templated) template_bytes_ = read_input(spec_.template_file, kLargestTemplate);
+  if (!like.empty()) return;
+  if (templated) template_text = std::make_shared<std::string>(read_input(template_file, kLargestTemplate));
   if (!templated) resolve({}, false);
 }
 
-void ShapeRequest::read_like(ServerSession& session) {
-  if (!spec_.like.empty() && template_bytes_.empty()) template_bytes_ = dump_schema(session, spec_.like);
+void ShapeSpec::read_like(ServerSession& session) {
+  if (!like.empty() && !template_text) template_text = std::make_shared<std::string>(dump_schema(session, like));
 }
 
-ShapeRequest ShapeRequest::resized(const Shape& like) const {
-  ShapeRequest request = *this;
-  request.spec_.shape.schemas = like.schemas;
-  request.spec_.shape.layout = like.layout;
-  request.spec_.shape.schemas_per_tablespace = like.schemas_per_tablespace;
-  request.spec_.chose_schemas_per_tablespace = true;
-  return request;
-}
-
-Shape ShapeRequest::resolve(Dialect dialect, bool log_notes) const {
-  if (!spec_.like.empty() && template_bytes_.empty())
-    throw usage_error("like needs the server that has {}; here, give its dump as a template", spec_.like);
-  Shape shape = spec_.shape;
-  const bool is_live = !spec_.like.empty();
-  if (shape.dense) {
-    shape.blueprint = dense_table(spec_.table_options, dialect);
-    if (!spec_.chose_schemas_per_tablespace) shape.schemas_per_tablespace = dense_schemas_per_tablespace(shape.tables);
-  } else if (spec_.template_file.empty() && !is_live) {
-    shape.blueprint = repeated_table(spec_.columns, spec_.table_options, dialect);
+Shape ShapeSpec::resolve(Dialect dialect, bool log_notes) const {
+  if (!like.empty() && !template_text)
+    throw usage_error("like needs the server that has {}; here, give its dump as a template", like);
+  Shape full = shape;
+  const bool is_live = !like.empty();
+  if (full.dense) {
+    full.blueprint = dense_table(table_options, dialect);
+    if (!chose_schemas_per_tablespace) full.schemas_per_tablespace = dense_schemas_per_tablespace(full.tables);
+  } else if (template_file.empty() && !is_live) {
+    full.blueprint = repeated_table(columns, table_options, dialect);
   } else {
     try {
-      ParsedTemplate parsed = parse_template(template_bytes_, spec_.table_options, dialect);
-      if (log_notes && !is_live) log_skipped(spec_.template_file, parsed.skipped);
+      ParsedTemplate parsed = parse_template(*template_text, table_options, dialect);
+      if (log_notes && !is_live) log_skipped(template_file, parsed.skipped);
       if (log_notes && !parsed.inferred_schema.empty()) {
         log_info("{}: it has no USE, so '{}' is taken for the name of its own schema",
-                 spec_.template_file.filename().string(), parsed.inferred_schema);
+                 template_file.filename().string(), parsed.inferred_schema);
       }
-      shape.blueprint = std::move(parsed.blueprint);
+      full.blueprint = std::move(parsed.blueprint);
     } catch (const Error& error) {
-      throw usage_error("{}: {}", is_live ? "--like: the definition of " + spec_.like : spec_.template_file.string(),
-                        error.what());
+      throw usage_error("{}: {}", is_live ? "--like: the definition of " + like : template_file.string(), error.what());
     }
-    shape.blueprint.source = is_live ? "schema " + spec_.like : spec_.template_file.filename().string();
-    shape.tables = shape.blueprint.tables.size();
+    full.blueprint.source = is_live ? "schema " + like : template_file.filename().string();
+    full.tables = full.blueprint.tables.size();
   }
-  if (shape.schemas > kMostTables / shape.tables)
+  if (full.schemas > kMostTables / full.tables)
     throw usage_error("--schemas times --tables is past the limit of {} tables", format_count(kMostTables));
-  if (log_notes && std::ranges::none_of(shape.blueprint.tables, &TableModel::innodb))
+  if (log_notes && std::ranges::none_of(full.blueprint.tables, &TableModel::innodb))
     log_warning("none of these tables is InnoDB's, so they can never cause its dictionary stall");
-  for (const TableModel& table : shape.blueprint.tables) {
-    if (!log_notes || table.fallback.empty() || shape.layout == Layout::file_per_table) continue;
+  for (const TableModel& table : full.blueprint.tables) {
+    if (!log_notes || table.fallback.empty() || full.layout == Layout::file_per_table) continue;
     log_info("{} cannot share a tablespace ({}), so it gets files of its own",
              table.name.empty() ? "the table" : table.name, table.fallback);
   }
-  return shape;
+  return full;
 }
 
 }  // namespace dictstorm

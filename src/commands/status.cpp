@@ -1,6 +1,7 @@
 #include "dictstorm/commands/status.h"
 
 #include "dictstorm/base/log.h"
+#include "dictstorm/commands/command.h"
 #include "dictstorm/commands/measurement.h"
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/disk.h"
@@ -69,15 +70,6 @@ Section footprint_section(const Shape& shape, const Numbers& measures, bool unwr
 
 }  // namespace
 
-Options status_options(StatusSpec& spec) {
-  Option dataset = dataset_option(spec.dataset);
-  dataset.help = "Only this dataset (default: all)";
-  return {
-      dataset,
-      switch_option("verify", "Check the server against the manifest, and exit 1 if anything is missing", spec.verify),
-      switch_option("footprint", "Measure the files, and estimate what ZFS compression would give", spec.footprint)};
-}
-
 Status dataset_status(const Context& context, const StatusSpec& spec) {
   ServerSession session = context.connect();
   Connection& connection = session.connection;
@@ -122,6 +114,44 @@ Status dataset_status(const Context& context, const StatusSpec& spec) {
     list.paragraphs.push_back("There is no dataset on this server. " + how_to_make_a_dataset(connection, "storm"));
   status.document.insert(status.document.begin(), list);
   return status;
+}
+
+namespace {
+
+struct StatusCommand {
+  StatusSpec spec;
+  Outputs outputs;
+  ConnectionFlags connection;
+
+  Options options() {
+    Option dataset = dataset_option(spec.dataset);
+    dataset.help = "Only this dataset (default: all)";
+    return Options{dataset,
+                   switch_option("verify", "Check the server against the manifest, and exit 1 if anything is missing",
+                                 spec.verify),
+                   switch_option("footprint", "Measure the files, and estimate what ZFS compression would give",
+                                 spec.footprint),
+                   out_option(outputs)} +
+           connection.options();
+  }
+
+  ExitCode run(const Invocation& invocation) {
+    const Context context = connection.context(invocation);
+    outputs.check_paths();
+    // A result is about one dataset.
+    if (!outputs.out.empty() && spec.dataset.empty()) spec.dataset = "storm";
+    const Status status = dataset_status(context, spec);
+    return write_reports(
+        {.document = {.sections = status.document}, .results = {{"status", &status.result}}, .failed = !status.intact},
+        outputs);
+  }
+};
+
+}  // namespace
+
+Command status_command() {
+  return make_command<StatusCommand>({"status", "Show the datasets on a server, and check or measure them",
+                                      "status -S /tmp/box/mysql.sock --verify", "", /*needs_no_clean_up=*/true});
 }
 
 }  // namespace dictstorm

@@ -1,12 +1,23 @@
-#include "dictstorm/commands/watch.h"
-
 #include "dictstorm/base/log.h"
+#include "dictstorm/commands/command.h"
+#include "dictstorm/commands/measurement.h"
+#include "dictstorm/probe/monitoring.h"
 #include "dictstorm/probe/profiler.h"
 #include "dictstorm/report/progress.h"
 #include "dictstorm/result/findings.h"
 
 namespace dictstorm {
 namespace {
+
+struct WatchSpec {
+  Duration time{};  ///< 0 for until interrupted.
+  SamplingSpec sampling;
+  std::optional<HostAndPort> listen;
+
+  bool profile_server = false;
+  fs::path profile_folder;
+  bool quiet = false;
+};
 
 /// Those that hear of stalls as they happen.
 struct Listeners {
@@ -34,36 +45,14 @@ struct Listeners {
   }
 };
 
-}  // namespace
-
-Options watch_options(WatchSpec& spec) {
-  return Options{duration_option("time", "How long to watch (default: until Ctrl-C)", spec.time, 10ms),
-                 {"listen", "[HOST:]PORT", "Serve Prometheus metrics at /metrics, on 127.0.0.1 unless a host is given",
-                  [&spec](std::string_view text) {
-                    spec.listen = parse_host_and_port(text);
-                    if (!spec.listen)
-                      throw usage_error("'{}' is not a port or HOST:PORT, such as 9488 or 0.0.0.0:9488", text);
-                    if (spec.listen->host.empty()) spec.listen->host = "127.0.0.1";
-                  }},
-                 path_option("events", "FILE",
-                             "Append a line of JSON for each stall, outage and recovery; - for stdout", spec.events),
-                 switch_option("quiet", "Print the stalls, and no line for each second", spec.quiet)} +
-         profile_options(spec.profile_server, spec.profile_folder) + sampling_options(spec.sampling);
-}
-
-void require_sampling(const SamplingSpec& sampling) {
-  if (sampling.sample_interval == 0s)
-    throw usage_error("--sample-interval: this command does nothing but sample, so it cannot be 0");
-}
-
-Measured watch_server(const Context& context, const WatchSpec& spec, const fs::path& journal) {
+Measured watch_server(const Context& context, const WatchSpec& spec, const fs::path& events) {
   require_sampling(spec.sampling);
   const ServerInfo server = context.connect().server;
   Result header = result_header("watch", context, server);
   Listeners listeners;
   if (spec.listen) listeners.exporter.emplace(*spec.listen);
-  if (!spec.events.empty()) listeners.events.emplace(spec.events);
-  const fs::path profile_folder = profile_folder_for(spec.profile_folder, journal);
+  if (!events.empty()) listeners.events.emplace(events);
+  const fs::path profile_folder = profile_folder_for(spec.profile_folder, context.journal);
   if (spec.profile_server) {
     header.settings.profile_server = true;
     listeners.profiler.emplace(
@@ -79,7 +68,6 @@ Measured watch_server(const Context& context, const WatchSpec& spec, const fs::p
       context, server, spec.sampling,
       {.load = Load::none,
        .planned = timed ? std::optional(spec.time) : std::nullopt,
-       .journal = journal,
        .on_interval =
            [&](Interval& interval, const std::optional<Sample>& sample) {
              if (!spec.quiet && (sample || (spec.sampling.sample_interval <= 1s && interval.seconds >= 1)))
@@ -100,6 +88,41 @@ Measured watch_server(const Context& context, const WatchSpec& spec, const fs::p
   }
   add_findings(measured.result);
   return measured;
+}
+
+struct WatchCommand {
+  WatchSpec spec;
+  MeasuringFlags flags;
+
+  Options options() {
+    return Options{
+               duration_option("time", "How long to watch (default: until Ctrl-C)", spec.time, 10ms),
+               {"listen", "[HOST:]PORT", "Serve Prometheus metrics at /metrics, on 127.0.0.1 unless a host is given",
+                [this](std::string_view text) {
+                  spec.listen = parse_host_and_port(text);
+                  if (!spec.listen)
+                    throw usage_error("'{}' is not a port or HOST:PORT, such as 9488 or 0.0.0.0:9488", text);
+                  if (spec.listen->host.empty()) spec.listen->host = "127.0.0.1";
+                }},
+               path_option("events", "FILE", "Append a line of JSON for each stall, outage and recovery; - for stdout",
+                           flags.outputs.events),
+               switch_option("quiet", "Print the stalls, and no line for each second", spec.quiet)} +
+           profile_options(spec.profile_server, spec.profile_folder) + sampling_options(spec.sampling) +
+           flags.options();
+  }
+
+  ExitCode run(const Invocation& invocation) const {
+    const Context context = flags.begin(invocation, spec.sampling);
+    return flags.finish(context, watch_server(context, spec, flags.outputs.events));
+  }
+};
+
+}  // namespace
+
+Command watch_command() {
+  return make_command<WatchCommand>(
+      {"watch", "Time and explain a server's stalls, without any load, and export them to monitoring",
+       "watch --login-path=production --listen 9488 --events stalls.jsonl"});
 }
 
 }  // namespace dictstorm

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <random>
 
+#include "dataset/ordered_pass.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/dataset/catalog.h"
-#include "dictstorm/dataset/ordered_pass.h"
 #include "dictstorm/dataset/ownership.h"
 #include "dictstorm/dataset/removal.h"
 #include "dictstorm/mysql/grants.h"

@@ -1,4 +1,4 @@
-#include "dictstorm/dataset/ordered_pass.h"
+#include "dataset/ordered_pass.h"
 
 #include <algorithm>
 #include <condition_variable>

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "dataset/ordered_pass.h"
 #include "dictstorm/base/host_share.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/manifest.h"
-#include "dictstorm/dataset/ordered_pass.h"
 #include "dictstorm/mysql/grants.h"
 #include "dictstorm/schema/ddl.h"
 

@@ -1,16 +1,15 @@
-#include "dictstorm/experiment/capacity.h"
-
 #include <cmath>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
+#include "dictstorm/commands/command.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/disk.h"
 #include "dictstorm/dataset/manifest.h"
-#include "dictstorm/experiment/cost_measuring.h"
-#include "dictstorm/experiment/script_reach.h"
-#include "dictstorm/experiment/search.h"
-#include "dictstorm/experiment/test_bed.h"
+#include "dictstorm/experiment/commands.h"
+#include "experiment/cost_measuring.h"
+#include "experiment/growing_dataset.h"
+#include "experiment/search.h"
 
 namespace dictstorm {
 namespace {
@@ -24,8 +23,8 @@ class CapacityRun {
         gates_(gates),
         progress_file_(spec.folder / fmt::format("dictstorm-capacity-{:016x}.json", fingerprint(command_line))),
         earlier_(fs::exists(progress_file_) ? std::optional(load_result(progress_file_)) : std::nullopt),
-        bed_(spec, theirs, earlier_.has_value(), stop),
-        result_(result_header("capacity", bed_.context(), bed_.server())) {
+        dataset_(spec, theirs, earlier_.has_value(), stop),
+        result_(result_header("capacity", dataset_.context(), dataset_.server())) {
     result_.command_line = command_line;
     result_.settings.rate = spec.load.replay.rate;
     result_.settings.shown = {{"time", format_seconds(to_seconds(spec.load.replay.time))},
@@ -39,8 +38,8 @@ class CapacityRun {
     if (earlier_ && earlier_->capacity && as_texts(earlier_->settings) == as_texts(result_.settings) &&
         earlier_->server.version == result_.server.version) {
       result_.estimates.costs = earlier_->estimates.costs;
-      points_ = earlier_->capacity->points;
-      log_info("continuing from {}: {} measured", progress_file_.string(), count_of(points_.size(), "size"));
+      points() = earlier_->capacity->points;
+      log_info("continuing from {}: {} measured", progress_file_.string(), count_of(points().size(), "size"));
     }
     note_memory_at_rest();
   }
@@ -70,33 +69,31 @@ class CapacityRun {
   }
 
   std::string fingerprint_of_shape() const {
-    const Shape& one = bed_.shape();
+    const Shape& one = dataset_.shape();
     return fmt::format("{} {}", one.tables, one.blueprint.repeated ? one.blueprint.source : one.blueprint.fingerprint);
   }
 
   std::string how_to_continue() const {
     if (gave_up_) return "Nothing was left behind.";
     return fmt::format("The same command continues from {}.{}", progress_file_.string(),
-                       bed_.is_sandbox()
+                       dataset_.is_sandbox()
                            ? ""
-                           : " To give up, run " +
-                                 suggested_command("drop --dataset " + bed_.shape().name, bed_.context().target.flags));
+                           : " To give up, run " + suggested_command("drop --dataset " + dataset_.shape().name,
+                                                                     dataset_.context().target.flags));
   }
 
-  void save_progress() {
-    result_.capacity.emplace().points = points_;
-    write_file(progress_file_, result_to_json(result_));
-  }
+  void save_progress() { write_file(progress_file_, result_to_json(result_)); }
 
   void clean_up() {
-    bed_.remove_dataset();
+    dataset_.remove();
     fs::remove(progress_file_);
   }
 
+  std::vector<CapacityPoint>& points() { return result_.capacity.value().points; }
   double seconds_left() const { return to_seconds(spec_.budget) - seconds_since(start_); }
 
   void note_memory_at_rest() {
-    const auto usage = bed_.server().process ? process_usage(*bed_.server().process) : std::nullopt;
+    const auto usage = dataset_.server().process ? process_usage(*dataset_.server().process) : std::nullopt;
     base_memory_bytes_ = usage ? usage->resident_bytes : 0;
     for (const Gate& gate : gates_) {
       if (!usage && gate.metric->name == "peak_memory")
@@ -104,19 +101,19 @@ class CapacityRun {
     }
   }
 
-  std::uint64_t most_schemas_modelled() const { return kMostTables / bed_.shape().tables; }
+  std::uint64_t most_schemas_modelled() const { return kMostTables / dataset_.shape().tables; }
 
   std::uint64_t most_schemas() const { return spec_.most_schemas > 0 ? spec_.most_schemas : most_schemas_modelled(); }
 
   /// Why a size cannot be built and run, or empty.
   std::string obstacle_to(std::uint64_t schemas, double run_s) const {
-    const double seconds = bed_.seconds_to_build(schemas) + run_s;
-    const auto room = DiskGuard(bed_.server(), std::nullopt).room();
+    const double seconds = dataset_.seconds_to_build(schemas) + run_s;
+    const auto room = DiskGuard(dataset_.server(), std::nullopt).room();
     const std::string size = "A run with " + count_of(schemas, "tenant");
     if (schemas > most_schemas()) return size + " is past --max-schemas.";
-    if (room && bed_.bytes_to_build(schemas) > *room)
+    if (room && dataset_.forecast_of(schemas).bytes > *room)
       return fmt::format("{} needs an estimated {} more of disk, and {} is free.", size,
-                         format_bytes(bed_.bytes_to_build(schemas)), format_bytes(std::max(*room, 0.0)));
+                         format_bytes(dataset_.forecast_of(schemas).bytes), format_bytes(std::max(*room, 0.0)));
     if (seconds > seconds_left())
       return fmt::format("{} needs an estimated {} more, and {} of --budget was left.", size,
                          format_seconds(std::round(seconds)),
@@ -140,51 +137,52 @@ class CapacityRun {
     // Past this many entries the quadratic cost stands well clear of the noise. A small budget gets fewer.
     constexpr double kEntriesWanted = 20'000;
     constexpr double kLeastEntries = 3000;
-    const Tenant tenant = traits_of(bed_.shape()).tenant;
+    const Tenant tenant = dataset_.traits().tenant;
     const double entries = std::max(tenant.evictable_entries + tenant.never_evicted, 1.0);
     auto schemas = std::min(static_cast<std::uint64_t>(std::ceil(kEntriesWanted / entries)), most_schemas());
     while (schemas > 1 && as_real(schemas) * entries > kLeastEntries &&
-           bed_.seconds_to_build(schemas) > seconds_left() / 5)
+           dataset_.seconds_to_build(schemas) > seconds_left() / 5)
       schemas = schemas * 3 / 4;
-    const bool may_change_settings = bed_.is_sandbox() || spec_.load.sampling.instrument;
+    const bool may_change_settings = dataset_.is_sandbox() || spec_.load.sampling.instrument;
     if (!may_change_settings)
       log_info(
           "the costs start as typical ones: measuring them changes two settings for a while, which needs --instrument");
     if (!may_change_settings || !obstacle_to(schemas, 0).empty())
-      return typical_costs(traits_of(bed_.shape()).width, bed_.server().dialect());
+      return typical_costs(dataset_.traits().width, dataset_.server().dialect());
     log_info("measuring the costs on {}", count_of(schemas, "tenant"));
-    bed_.build(schemas);
-    const bool just_started = bed_.restart();
+    dataset_.build(schemas);
+    const bool just_started = dataset_.runner().restart();
     Costs costs;
-    bed_.with_server([&](const Context& context) { costs = measure_costs(context, bed_.shape(), just_started); });
-    require_rate(bed_.run(schemas, std::min<Duration>(spec_.load.replay.time, 5s)));
+    dataset_.runner().with_server(
+        [&](const Context& context) { costs = measure_costs(context, dataset_.shape(), just_started); });
+    require_rate(dataset_.run(schemas, std::min<Duration>(spec_.load.replay.time, 5s)));
     return costs;
   }
 
-  Search current_search() const {
-    const ServerInfo& server = bed_.server();
+  Search current_search() {
+    const ServerInfo& server = dataset_.server();
     Scenario scenario{1,
-                      traits_of(bed_.shape()).tenant,
+                      dataset_.traits().tenant,
                       traffic_of(spec_.load),
                       cache_settings_in(server.variables),
                       result_.estimates.costs.value_or(Costs{}),
                       server.dialect()};
-    fit_to_scripts(scenario, spec_.load.workload, bed_.shape());
+    fit_to_scripts(scenario, spec_.load.workload, dataset_.shape());
     return {{.scenario = scenario,
              .gates = gates_,
              .run_s = to_seconds(spec_.load.replay.time),
              .stall_threshold_s = to_seconds(spec_.load.sampling.stall_threshold),
              .base_memory_bytes = base_memory_bytes_,
-             .pool_bytes = bed_.is_sandbox() ? as_real(server.number("innodb_buffer_pool_size").value_or(0)) : 0,
+             .pool_bytes = dataset_.is_sandbox() ? as_real(server.number("innodb_buffer_pool_size").value_or(0)) : 0,
              .most_schemas = most_schemas_modelled()},
-            points_};
+            points()};
   }
 
   CapacityPoint measure(std::uint64_t schemas) {
-    bed_.build(schemas);
+    dataset_.build(schemas);
     // Memory that building took would count as the run's.
-    bed_.restart();
-    const Result run = bed_.run(schemas, spec_.load.replay.time);
+    dataset_.runner().restart();
+    const Result run = dataset_.run(schemas, spec_.load.replay.time);
     require_rate(run);
     CapacityPoint point{schemas, metric_value(run, "eviction_max"), metric_value(run, "peak_memory")};
     for (const Gate& gate : gates_) {
@@ -207,14 +205,14 @@ class CapacityRun {
       const auto next = search.next_size();
       if (!next) return "";
       const std::uint64_t size =
-          points_.empty() || points_.back().schemas < most_schemas() ? std::min(*next, most_schemas()) : *next;
+          points().empty() || points().back().schemas < most_schemas() ? std::min(*next, most_schemas()) : *next;
       if (std::string obstacle =
               obstacle_to(size, to_seconds(spec_.load.replay.time + spec_.load.replay.warmup) + kAroundARun);
           !obstacle.empty())
         return obstacle;
       log_info("the model expects {} to fit; trying {}",
                count_of(search.answer().estimated_limit.value_or(0), "tenant"), format_count(size));
-      points_.push_back(measure(size));
+      points().push_back(measure(size));
     }
   }
 
@@ -228,9 +226,9 @@ class CapacityRun {
                                              format_seconds(far.stall_s))
                                        : "No eviction is expected at any size.";
     constexpr std::uint64_t kSample = 1000;
-    const double disk_bytes = bed_.bytes_to_build(bed_.shape().schemas + kSample) / kSample;
-    const auto room = DiskGuard(bed_.server(), std::nullopt).room();
-    const auto memory = bed_.server().process ? available_memory_bytes() : std::nullopt;
+    const double disk_bytes = dataset_.forecast_of(dataset_.shape().schemas + kSample).bytes / kSample;
+    const auto room = DiskGuard(dataset_.server(), std::nullopt).room();
+    const auto memory = dataset_.server().process ? available_memory_bytes() : std::nullopt;
     if (!room || !memory)
       return note + fmt::format(
                         " What grows instead, for each tenant: an estimated {} of disk, and {} of memory for tables "
@@ -240,7 +238,7 @@ class CapacityRun {
     return note + fmt::format(" What runs out next on this host is {}, at an estimated {} tenants.",
                               memory_first ? "memory" : "disk",
                               format_number(memory_first ? *memory / never_evicted_bytes
-                                                         : *room / disk_bytes + as_real(bed_.shape().schemas)));
+                                                         : *room / disk_bytes + as_real(dataset_.shape().schemas)));
   }
 
   void conclude(const std::string& shortfall) {
@@ -250,17 +248,17 @@ class CapacityRun {
     // Without an answer, the charts go as far as it takes the stall to level off.
     constexpr std::uint64_t kTablesToLevelOff = 5'000'000;
     const std::uint64_t size =
-        std::max<std::uint64_t>(capacity.schemas.value_or(kTablesToLevelOff / bed_.shape().tables), 1);
+        std::max<std::uint64_t>(capacity.schemas.value_or(kTablesToLevelOff / dataset_.shape().tables), 1);
     const Costs as_measured = result_.estimates.costs.value_or(Costs{});
     add_outlook(result_, search.scenario_at(size), describe(traffic_of(spec_.load)),
                 capacity.schemas ? std::max(2 * std::max(size, capacity.estimated_limit.value_or(0)),
                                             capacity.points.empty() ? 0 : capacity.points.back().schemas)
                                  : size);
-    if (spec_.load.costs) warn_about_other_costs(result_, traits_of(bed_.shape()).width);
+    if (spec_.load.costs) warn_about_other_costs(result_, dataset_.traits().width);
     if (result_.estimates.costs && result_.estimates.costs->basis == Basis::measured &&
         as_measured.basis == Basis::typical)
-      result_.estimates.costs->server = bed_.server().version;
-    Shape at_answer = bed_.shape();
+      result_.estimates.costs->server = dataset_.server().version;
+    Shape at_answer = dataset_.shape();
     at_answer.schemas = size;
     result_.dataset = capacity.schemas ? std::optional(summarise(at_answer)) : std::nullopt;
     result_.capacity = std::move(capacity);
@@ -272,32 +270,29 @@ class CapacityRun {
   TimePoint start_ = Clock::now();
   fs::path progress_file_;
   std::optional<Result> earlier_;
-  TestBed bed_;
+  GrowingDataset dataset_;
   Result result_;
-  std::vector<CapacityPoint> points_;
+
   double base_memory_bytes_ = 0;
   bool gave_up_ = false;
 };
 
-}  // namespace
-
-void CapacitySpec::check(const std::vector<Gate>& gates, bool has_connection) const {
-  if (!load.replay.rate) throw usage_error("--rate is required: the operations a second that the tenants send in all");
+/// Throws a usage error unless there is a question that a search can answer.
+void check_capacity(const CapacitySpec& spec, const std::vector<Gate>& gates, bool has_connection) {
+  if (!spec.load.replay.rate)
+    throw usage_error("--rate is required: the operations a second that the tenants send in all");
   if (gates.empty())
     throw usage_error("--fail-if is required: what a server with too many tenants does, such as 'stall_max>1s'");
   std::ranges::for_each(gates, require_searchable);
-  if (on_server && !has_connection) throw usage_error("--on-server needs the connection options of that server");
-  if (on_server && (!settings.empty() || !mysqld.empty()))
-    throw usage_error("{} is for a sandbox, and --on-server was given", settings.empty() ? "--mysqld" : "--set");
-  if (!has_connection && !shape.like.empty())
-    throw usage_error("--like needs the connection options of the server that has {}", shape.like);
-  if (load.replay.time < 48s &&
+  if (spec.on_server && !has_connection) throw usage_error("--on-server needs the connection options of that server");
+  if (spec.on_server && (!spec.settings.empty() || !spec.mysqld.empty()))
+    throw usage_error("{} is for a sandbox, and --on-server was given", spec.settings.empty() ? "--mysqld" : "--set");
+  if (!has_connection && !spec.shape.like.empty())
+    throw usage_error("--like needs the connection options of the server that has {}", spec.shape.like);
+  if (spec.load.replay.time < 48s &&
       std::ranges::any_of(gates, [](const Gate& gate) { return gate.metric->name != "peak_memory"; }))
     log_warning("--time is less than MySQL's 47 s between eviction passes, so a run can pass only because it saw none");
-  load.check();
-  std::error_code reported_below;
-  fs::create_directories(folder, reported_below);
-  require_writable(folder / "progress");
+  spec.load.check();
 }
 
 Options capacity_options(CapacitySpec& spec) {
@@ -332,9 +327,38 @@ Options capacity_options(CapacitySpec& spec) {
              path_option("dir", "DIR", "Where the sandbox and the progress go meanwhile (default: here)", spec.folder)};
 }
 
-Measured find_capacity(const CapacitySpec& spec, const std::vector<Gate>& gates, const std::optional<Context>& theirs,
-                       const std::string& command_line, const std::stop_token& stop) {
-  return CapacityRun(spec, gates, theirs, command_line, stop).run();
+struct CapacityCommand {
+  CapacitySpec spec;
+  MeasuringFlags flags{.loads_the_server = true};
+
+  Options options() {
+    Options all = capacity_options(spec) + flags.options();
+    std::ranges::find(all, "fail-if", &Option::name)->help = "What too many tenants do, such as 'stall_max>1s'";
+    return all;
+  }
+
+  ExitCode run(const Invocation& invocation) const {
+    const Outputs& outputs = flags.outputs;
+    check_capacity(spec, outputs.gates, flags.connection.names_a_server());
+    auto theirs =
+        flags.connection.names_a_server() ? std::optional(flags.connection.context(invocation)) : std::nullopt;
+    if (theirs) theirs->allow_live = flags.allow_live;
+    std::error_code reported_below;
+    fs::create_directories(spec.folder, reported_below);
+    require_writable(spec.folder / "progress");
+    outputs.check_paths({spec.shape.template_file, spec.mysqld});
+    const Measured measured = CapacityRun(spec, outputs.gates, theirs, invocation.command_line, invocation.stop).run();
+    // The gates are the question here, so they do not decide the exit code.
+    return write_reports(final_report_of(measured), outputs);
+  }
+};
+
+}  // namespace
+
+Command capacity_command() {
+  return make_command<CapacityCommand>(
+      {"capacity", "Find how many tenants fit before a condition breaks; on a sandbox, unless given --on-server",
+       "capacity --template app.sql --rate 1000 --fail-if 'stall_max>1s' --html capacity.html"});
 }
 
 }  // namespace dictstorm

@@ -1,4 +1,4 @@
-#include "dictstorm/experiment/cost_measuring.h"
+#include "experiment/cost_measuring.h"
 
 #include <algorithm>
 

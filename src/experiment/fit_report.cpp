@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dictstorm/experiment/study.h"
 #include "dictstorm/report/words.h"
 #include "dictstorm/result/cure.h"
 #include "dictstorm/result/statistics.h"
+#include "experiment/study.h"
 
 namespace dictstorm {
 namespace {

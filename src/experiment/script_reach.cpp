@@ -1,7 +1,6 @@
-#include "dictstorm/experiment/script_reach.h"
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/schema/template_names.h"
+#include "experiment/search.h"
 
 namespace dictstorm {
 namespace {

@@ -1,4 +1,4 @@
-#include "dictstorm/experiment/search.h"
+#include "experiment/search.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
-#include "dictstorm/experiment/study.h"
 #include "dictstorm/mysql/sandbox_settings.h"
 #include "dictstorm/mysql/server_info.h"
 #include "dictstorm/schema/schema_template.h"
+#include "experiment/study.h"
 
 namespace dictstorm {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 /// The variant's own server, then those that it restarts with.
 std::vector<Installation> servers_of(const Variant& variant) {
   std::vector servers{find_installation(variant.server.mysqld)};
-  for (const StudyStep& step : variant.steps) {
+  for (const TrialStep& step : variant.steps) {
     if (!step.restart_with.empty()) servers.push_back(find_installation(step.restart_with));
   }
   return servers;
@@ -75,7 +75,7 @@ std::string inputs_fingerprint(const Study& study) {
       facts += fmt::format("{} {} {} ", server.version, fs::file_size(server.mysqld),
                            fs::last_write_time(server.mysqld).time_since_epoch().count());
     }
-    for (const StudyStep& step : variant.steps) {
+    for (const TrialStep& step : variant.steps) {
       for (const ScriptSource& script : step.run.workload.scripts) facts += script.identity();
     }
     if (const fs::path& file = variant.dataset.shape.template_file; !file.empty())

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "dictstorm/base/encoding.h"
-#include "dictstorm/experiment/study.h"
-#include "dictstorm/experiment/toml_reader.h"
+#include "experiment/study.h"
+#include "experiment/toml_reader.h"
 
 namespace dictstorm {
 namespace {
@@ -41,7 +41,7 @@ Option name_option(std::string& name) {
 }
 
 bool has_step(const Variant& variant, Action action) {
-  return std::ranges::count(variant.steps, action, &StudyStep::action) > 0;
+  return std::ranges::count(variant.steps, action, &TrialStep::action) > 0;
 }
 
 class StudyReader : TomlReader {
@@ -171,7 +171,7 @@ class StudyReader : TomlReader {
     not_for_runs.insert(not_for_runs.end(), tables.begin(), tables.end());
     std::erase(not_for_runs, "write-triggers");
     for (const toml::table* step : steps) {
-      StudyStep& added = variant.steps.emplace_back(read_step(*step, variant));
+      TrialStep& added = variant.steps.emplace_back(read_step(*step, variant));
       const toml::table* changes = table_in(table, names_of(added.action)[added.action]);
       if (added.action == Action::run) {
         if (find(table, "sql") != nullptr) added.run.workload.sql.clear();
@@ -226,11 +226,12 @@ class StudyReader : TomlReader {
       count =
           static_cast<std::uint64_t>(std::clamp(std::round(static_cast<double>(count) * overrides_.scale), 1.0, 1e9));
     if (!spec.template_file.empty()) spec.template_file = source_.folder / spec.template_file;
-    ShapeRequest(spec).resolve({}, false);
+    spec.read();
+    spec.resolve({}, false);
     if (count == 0 && overrides_.scale != 1) throw usage_error("--scale multiplies {0}, and no {0} are given", scaled_);
   }
 
-  Options step_options(StudyStep& step) {
+  Options step_options(TrialStep& step) {
     Options options;
     if (step.action == Action::create) options = create_options(step.create);
     if (step.action == Action::run) options = run_step_options(step.run);
@@ -246,8 +247,8 @@ class StudyReader : TomlReader {
     return options;
   }
 
-  StudyStep read_step(const toml::table& table, const Variant& variant) {
-    StudyStep step{.create = variant.dataset};
+  TrialStep read_step(const toml::table& table, const Variant& variant) {
+    TrialStep step{.create = variant.dataset};
     step.run.script_folder = source_.folder;
     step.run.dataset = step.drop.dataset = variant.dataset.shape.shape.name;
     const toml::node* action = find(table, "do");
@@ -261,7 +262,7 @@ class StudyReader : TomlReader {
     });
     step.name = names_of(step.action)[step.action];
     apply(table, Options{name_option(step.name)} + step_options(step), {"do"});
-    if (std::ranges::count(variant.steps, step.name, &StudyStep::name) > 0)
+    if (std::ranges::count(variant.steps, step.name, &TrialStep::name) > 0)
       step.name += fmt::format(" {}", variant.steps.size() + 1);
     return step;
   }

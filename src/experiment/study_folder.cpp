@@ -4,9 +4,8 @@
 
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/experiment/study.h"
-#include "dictstorm/experiment/trial.h"
 #include "dictstorm/result/json.h"
+#include "experiment/study.h"
 
 namespace dictstorm {
 namespace {
@@ -65,79 +64,77 @@ std::string file_name(std::size_t index, std::string name) {
   return fmt::format("{}-{}", index + 1, name);
 }
 
-void remove_if_there(const Sandbox& sandbox) {
-  if (sandbox.exists()) sandbox.remove();
+bool creates(const Variant& variant) { return variant.steps.front().action == Action::create; }
+
+/// The fastest server that still makes the tables that the variant's own would.
+SandboxSpec builder_of(const Variant& variant) {
+  SandboxSpec builder{.profile = Profile::bulk,
+                      .mysqld = variant.server.mysqld,
+                      .settings = permanent_settings(variant.server.settings)};
+  if (creates(variant)) return builder;
+  // Statistics that are missing would be computed at each table's first open, inside the measurement.
+  if (variant.server.profile == Profile::stock) builder.settings["innodb_stats_persistent"] = "ON";
+  for (const char* name : {"innodb_stats_persistent", "innodb_file_per_table"}) {
+    if (const auto value = lookup(variant.server.settings, name)) builder.settings[name] = *value;
+  }
+  return builder;
 }
 
-class Runner {
- public:
-  Runner(const Study& study, const fs::path& folder, const std::stop_token& stop)
-      : study_(study), folder_(fs::absolute(folder)), stop_(stop) {}
+/// The stopped sandbox that a variant's trials copy. Variants that start from the same data share one.
+Sandbox starting_point(const Variant& variant, const fs::path& folder) {
+  const SandboxSpec builder = builder_of(variant);
+  const std::string shape = creates(variant) ? "" : to_json(variant.dataset.shape.resolve({}, false));
+  return Sandbox(folder / fmt::format("sandbox-{:016x}", fingerprint(fmt::format("{} {} {}", builder.mysqld.string(),
+                                                                                 builder.settings, shape))));
+}
 
-  /// The saved results of a trial, which is run first if any is missing.
-  std::vector<Result> results_of(std::size_t variant_index, std::uint64_t repeat) {
-    const Variant& variant = study_.variants[variant_index];
-    const fs::path folder = folder_ / file_name(variant_index, variant.name) / fmt::format("repeat-{}", repeat + 1);
-    std::vector<fs::path> files;
-    files.reserve(variant.steps.size());
-    for (const StudyStep& step : variant.steps)
-      files.push_back(folder / (file_name(files.size(), step.name) + ".json"));
-    if (!std::ranges::all_of(files, [](const fs::path& file) { return fs::exists(file); })) {
-      log_info("'{}', repeat {} of {}", variant.name, repeat + 1, study_.repeats);
-      fs::create_directories(folder);
-      const std::vector<Result> results = run(variant, folder);
-      for (std::size_t step = 0; step < files.size(); ++step) write_file(files[step], result_to_json(results[step]));
-    }
-    std::vector<Result> results;
-    results.reserve(files.size());
-    for (const fs::path& file : files) results.push_back(load_result(file));
-    return results;
+std::vector<Result> run_trial(const Variant& variant, const fs::path& study_folder, const fs::path& folder,
+                              const std::stop_token& stop) {
+  const Sandbox prepared = starting_point(variant, study_folder);
+  if (const fs::path ready = prepared.folder() / "ready"; !fs::exists(ready)) {
+    if (prepared.exists()) prepared.remove();
+    const Runner builder(builder_of(variant), {study_folder, study_folder / "mysqld.log"}, stop);
+    if (!creates(variant)) builder.build(variant.dataset);
+    builder.save_as(prepared);
+    write_file(ready, "");
   }
-
-  void remove_starting_points() const {
-    for (const Variant& variant : study_.variants) remove_if_there(starting_point(variant));
+  Runner runner(variant.server,
+                {variant.data_folder.empty() ? study_folder : variant.data_folder, folder / "mysqld.log", prepared},
+                stop);
+  std::vector<Result> results;
+  for (TrialStep step : variant.steps) {
+    log_info("  {}", step.name);
+    if (step.run.profile_folder.empty())
+      step.run.profile_folder = folder / fmt::format("profile-{}", results.size() + 1);
+    results.push_back(checked(runner.take(step)));
   }
+  return results;
+}
 
- private:
-  Sandbox starting_point(const Variant& variant) const {
-    return Sandbox(folder_ / ("sandbox-" + starting_point_key(variant)));
-  }
-
-  std::vector<Result> run(const Variant& variant, const fs::path& folder) const {
-    const Sandbox prepared = starting_point(variant);
-    const Sandbox trial(variant.data_folder.empty() ? folder_ / "sandbox-trial"
-                                                    : variant.data_folder / fmt::format("dictstorm-trial-{:016x}",
-                                                                                        fingerprint(folder_.native())));
-    const fs::path ready = prepared.folder() / "ready";
+/// The saved results of one repeat of a variant, which is run first if any is missing.
+std::vector<Result> results_of(const Study& study, std::size_t index, std::uint64_t repeat,
+                               const fs::path& study_folder, const std::stop_token& stop) {
+  const Variant& variant = study.variants[index];
+  const fs::path folder = study_folder / file_name(index, variant.name) / fmt::format("repeat-{}", repeat + 1);
+  std::vector<fs::path> files;
+  files.reserve(variant.steps.size());
+  for (const TrialStep& step : variant.steps) files.push_back(folder / (file_name(files.size(), step.name) + ".json"));
+  return saved_or_new(files, [&] {
+    log_info("'{}', repeat {} of {}", variant.name, repeat + 1, study.repeats);
+    fs::create_directories(folder);
     try {
-      if (!fs::exists(ready)) {
-        remove_if_there(prepared);
-        prepare_starting_point(prepared, variant, stop_);
-        write_file(ready, "");
-      }
-      remove_if_there(trial);
-      prepared.copy_to(trial);
-      std::vector<Result> results = run_trial(trial, variant, folder, stop_);
-      trial.remove();
-      return results;
+      return run_trial(variant, study_folder, folder, stop);
     } catch (const std::exception& error) {
-      // Not only our own errors: a copy that fills the disk must not stay there.
-      remove_if_there(trial);
-      if (!fs::exists(ready)) remove_if_there(prepared);
       const auto* ours = dynamic_cast<const Error*>(&error);
       const ExitCode code = ours != nullptr ? ours->exit_code() : ExitCode::environment;
       throw Error(
-          code,
-          fmt::format("variant '{}': {}\n  The finished trials and the datasets are kept in {}.\n  The same command "
-                      "continues from there. A changed study starts anew, and then that folder can be deleted.",
-                      variant.name, code == ExitCode::interrupted ? "interrupted" : error.what(), folder_.string()));
+          code, fmt::format(
+                    "variant '{}': {}\n  The finished trials and the datasets are kept in {}.\n  The same command "
+                    "continues from there. A changed study starts anew, and then that folder can be deleted.",
+                    variant.name, code == ExitCode::interrupted ? "interrupted" : error.what(), study_folder.string()));
     }
-  }
-
-  const Study& study_;
-  fs::path folder_;
-  std::stop_token stop_;
-};
+  });
+}
 
 }  // namespace
 
@@ -158,7 +155,6 @@ StudyResults run_study(const Study& study, const fs::path& folder, const std::st
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0)
     throw environment_error("another study is running in {}", folder.string());
 
-  Runner runner(study, folder, stop);
   const std::size_t variants = study.variants.size();
   StudyResults results(variants, std::vector<std::vector<Result>>(study.variants.front().steps.size()));
   for (std::uint64_t repeat = 0; repeat < study.repeats; ++repeat) {
@@ -166,10 +162,13 @@ StudyResults run_study(const Study& study, const fs::path& folder, const std::st
       // Back and forth, so that a drift in the machine favours no variant.
       const std::size_t variant = repeat % 2 == 0 ? turn : variants - 1 - turn;
       std::size_t step = 0;
-      for (Result& result : runner.results_of(variant, repeat)) results[variant][step++].push_back(std::move(result));
+      for (Result& result : results_of(study, variant, repeat, fs::absolute(folder), stop))
+        results[variant][step++].push_back(std::move(result));
     }
   }
-  runner.remove_starting_points();
+  for (const Variant& variant : study.variants) {
+    if (const Sandbox prepared = starting_point(variant, folder); prepared.exists()) prepared.remove();
+  }
   state.finished = true;
   write_file(folder / kStateName, dump(encode(state)));
   return results;

@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <set>
 
-#include "dictstorm/experiment/study.h"
 #include "dictstorm/report/describe.h"
 #include "dictstorm/report/words.h"
+#include "experiment/study.h"
 
 namespace dictstorm {
 namespace {
 
-std::vector<const Metric*> metrics_for(const Study& study, const StudyStep& step) {
+std::vector<const Metric*> metrics_for(const Study& study, const TrialStep& step) {
   std::vector<const Metric*> metrics = study.metrics;
   std::erase_if(metrics, [&](const Metric* metric) {
     return !step_gives(step.action, *metric, study.variants.front().steps) ||
@@ -64,7 +64,7 @@ Section comparison_section(const Study& study, const StudyResults& results) {
   });
   std::set<std::string> other_work;
   for (std::size_t index = 0; index < results.front().size(); ++index) {
-    const StudyStep& step = study.variants.front().steps[index];
+    const TrialStep& step = study.variants.front().steps[index];
     for (const Metric* metric : metrics_for(study, step))
       add_row(step.name, label_of(*metric, study.repeats),
               [&](std::size_t variant) { return cell(results[variant][index], *metric); });

@@ -1,4 +1,4 @@
-#include "dictstorm/experiment/toml_reader.h"
+#include "experiment/toml_reader.h"
 
 #include <algorithm>
 #include <set>

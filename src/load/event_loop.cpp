@@ -9,8 +9,8 @@
 
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"
-#include "dictstorm/load/operation_tracker.h"
-#include "dictstorm/load/session.h"
+#include "load/operation_tracker.h"
+#include "load/session.h"
 
 namespace dictstorm {
 namespace {

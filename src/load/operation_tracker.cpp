@@ -1,4 +1,4 @@
-#include "dictstorm/load/operation_tracker.h"
+#include "load/operation_tracker.h"
 
 namespace dictstorm {
 namespace {

@@ -1,4 +1,4 @@
-#include "dictstorm/load/session.h"
+#include "load/session.h"
 
 namespace dictstorm {
 namespace {

@@ -13,7 +13,7 @@
 #include "dictstorm/base/stop.h"
 #include "dictstorm/base/threads.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/mysql/protocol.h"
+#include "mysql/protocol.h"
 
 // libmysqlclient.a has these, and its headers do not. They are the only way to its TLS session, and the reason why
 // cmake/Dependencies.cmake accepts only versions that they were checked with.

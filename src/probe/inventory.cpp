@@ -8,7 +8,7 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/mysql/grants.h"
 #include "dictstorm/mysql/schema_walk.h"
-#include "dictstorm/probe/look_alikes.h"
+#include "probe/look_alikes.h"
 
 namespace dictstorm {
 namespace {

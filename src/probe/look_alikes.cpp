@@ -1,4 +1,4 @@
-#include "dictstorm/probe/look_alikes.h"
+#include "probe/look_alikes.h"
 
 #include <algorithm>
 

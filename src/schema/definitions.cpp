@@ -1,8 +1,8 @@
-#include "dictstorm/schema/definitions.h"
+#include "schema/definitions.h"
 
 #include <algorithm>
 
-#include "dictstorm/schema/table_clauses.h"
+#include "schema/table_clauses.h"
 
 namespace dictstorm {
 namespace {

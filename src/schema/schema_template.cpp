@@ -4,10 +4,10 @@
 #include <map>
 
 #include "dictstorm/base/encoding.h"
-#include "dictstorm/schema/definitions.h"
-#include "dictstorm/schema/table_clauses.h"
 #include "dictstorm/schema/template_names.h"
-#include "dictstorm/schema/template_session.h"
+#include "schema/definitions.h"
+#include "schema/table_clauses.h"
+#include "schema/template_session.h"
 
 namespace dictstorm {
 namespace {

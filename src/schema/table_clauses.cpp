@@ -1,4 +1,4 @@
-#include "dictstorm/schema/table_clauses.h"
+#include "schema/table_clauses.h"
 
 #include <algorithm>
 

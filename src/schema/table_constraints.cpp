@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dictstorm/schema/table_clauses.h"
+#include "schema/table_clauses.h"
 
 namespace dictstorm {
 namespace {

@@ -1,9 +1,9 @@
-#include "dictstorm/schema/template_session.h"
+#include "schema/template_session.h"
 
 #include <algorithm>
 #include <functional>
 
-#include "dictstorm/schema/table_clauses.h"
+#include "schema/table_clauses.h"
 
 namespace dictstorm {
 namespace {

@@ -1,4 +1,4 @@
-#include "dictstorm/experiment/study.h"
+#include "experiment/study.h"
 #include "support/support.h"
 
 namespace dictstorm {

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "dictstorm/experiment/study.h"
+#include "experiment/study.h"
 #include "support/support.h"
 
 namespace dictstorm {
@@ -90,7 +90,7 @@ drop.batch = 6
                                    "/studies"},
                                   {});
   const auto options = [&](std::size_t variant) {
-    const std::vector<StudyStep>& steps = study.variants.at(variant).steps;
+    const std::vector<TrialStep>& steps = study.variants.at(variant).steps;
     return fmt::format("{} {} {}", steps[0].create.creation.batch, steps[1].run.workload.sql, steps[2].drop.batch);
   };
   EXPECT_EQ(options(0), "3 [\"DO 1\"] 4");

@@ -18,25 +18,20 @@ class ReplayTest : public testing::Test {
  protected:
   static void SetUpTestSuite() {
     std::signal(SIGPIPE, SIG_IGN);
-    Team alone;
     CreateSpec spec{.shape = {.shape = {.schemas = 4, .tables = 25, .rows = 20}}};
-    ASSERT_TRUE(
-        create_dataset({server().sandbox().target(), {}, alone}, spec, ShapeRequest(spec.shape), {}).result.complete);
+    ASSERT_TRUE(create_dataset({server().sandbox().target()}, spec).result.complete);
   }
 
   static void TearDownTestSuite() {
-    Team alone;
-    EXPECT_EQ(drop_dataset({server().sandbox().target(), {}, alone}, {}, {}).result.totals.operations, 100U);
+    EXPECT_EQ(drop_dataset({server().sandbox().target()}, {}).result.totals.operations, 100U);
   }
 
   /// Calls `meanwhile` once the load has started.
   Result replay(const RunSpec& spec, const std::function<void()>& meanwhile = {}) {
     const std::uint64_t before = server().status("Com_select");
     Result result;
-    std::jthread running([&] {
-      result =
-          run_workload({.target = target_, .stop = stop_.get_token(), .team = alone_, .quiet = true}, spec, {}).result;
-    });
+    std::jthread running(
+        [&] { result = run_workload({.target = target_, .stop = stop_.get_token(), .quiet = true}, spec).result; });
     if (meanwhile) {
       EXPECT_TRUE(eventually([&] { return server().status("Com_select") > before + 300; }));
       meanwhile();
@@ -50,7 +45,6 @@ class ReplayTest : public testing::Test {
   }
 
   Target target_ = server().sandbox().target();
-  Team alone_;
   std::stop_source stop_;
 };
 
@@ -77,7 +71,7 @@ TEST_F(ReplayTest, CountsAgreeWithTheServerOverSocketTcpAndTls) {
 TEST_F(ReplayTest, RepliesTooBigForOneReadArriveWhole) {
   const std::string file = scratch_file("big.sql", "CREATE TABLE big (b LONGBLOB)");
   const CreateSpec spec{.shape = {.shape = {.name = "big", .schemas = 1}, .template_file = file}};
-  create_dataset({target_, {}, alone_}, spec, ShapeRequest(spec.shape), {});
+  create_dataset({target_}, spec);
   server().execute("INSERT INTO big_1.big VALUES (REPEAT('x', 1000000))");
   target_.ssl_mode = SslMode::required;
   const std::uint64_t before = server().status("Bytes_sent");

@@ -1,11 +1,11 @@
 #include <rapidcheck.h>
 #include <map>
 
-#include "dictstorm/load/operation_tracker.h"
 #include "dictstorm/load/replay.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/gates.h"
 #include "dictstorm/schema/schema_template.h"
+#include "load/operation_tracker.h"
 #include "support/support.h"
 
 // The real scheduler, ledger and timeline against a made-up server, in simulated time.

@@ -1,7 +1,7 @@
 #include <atomic>
 #include <numeric>
 
-#include "dictstorm/dataset/ordered_pass.h"
+#include "dataset/ordered_pass.h"
 #include "dictstorm/measure/evidence_log.h"
 #include "dictstorm/measure/merge.h"
 #include "support/support.h"

@@ -1,4 +1,4 @@
-#include "dictstorm/mysql/protocol.h"
+#include "mysql/protocol.h"
 
 #include "support/support.h"
 

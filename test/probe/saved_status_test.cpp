@@ -1,5 +1,5 @@
-#include "dictstorm/commands/explain.h"
 #include "dictstorm/probe/status_parser.h"
+#include "dictstorm/report/describe.h"
 #include "support/support.h"
 
 namespace dictstorm {

@@ -2,12 +2,12 @@
 #include <list>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/experiment/search.h"
 #include "dictstorm/load/workload.h"
 #include "dictstorm/result/costs.h"
 #include "dictstorm/result/cure.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/schema/schema_template.h"
+#include "experiment/search.h"
 #include "report/parts.h"
 #include "support/support.h"
 

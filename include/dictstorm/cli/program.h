@@ -2,9 +2,11 @@
 
 #include <span>
 
-#include "dictstorm/cli/command.h"
+#include "dictstorm/commands/command.h"
 
 namespace dictstorm {
+
+std::vector<Command> all_commands();
 
 /// Parses a command line, runs its command, and reports any failure. Returns the exit code.
 int run_program_with(std::string_view name, const std::vector<Command>& commands, std::span<char*> argv, Team& team,

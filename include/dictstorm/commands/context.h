@@ -14,10 +14,11 @@ namespace dictstorm {
 struct Context {
   Target target;
   std::stop_token stop;
-  Team& team;
+  Team& team = one_host();
   std::string command_line;  ///< Without any password.
   bool quiet = false;        ///< No line for each second.
   bool allow_live = false;   ///< The user has allowed it, or the server is dictstorm's own.
+  fs::path journal;          ///< Gets the result as it grows. May be empty.
 
   ServerSession connect() const { return {target, stop}; }
   Context with_stop(std::stop_token other) const {
@@ -26,14 +27,5 @@ struct Context {
     return copy;
   }
 };
-
-Option dataset_option(std::string& name);
-
-/// --existing
-Option pattern_option(std::string help, std::string& pattern);
-
-/// Takes back what a killed dictstorm left on the server: changed settings, and a sweep's statement. If the server
-/// cannot be reached, the command itself will say so.
-void clear_leftovers(const Context& context);
 
 }  // namespace dictstorm

@@ -17,7 +17,9 @@ struct CreateSpec {
 Options create_options(CreateSpec& spec);
 Option reconnect_option(Duration& timeout);
 
-/// `journal` gets the result as it grows.
-Measured create_dataset(const Context& context, const CreateSpec& spec, ShapeRequest request, const fs::path& journal);
+Measured create_dataset(const Context& context, CreateSpec spec);
+
+/// The short form of `plan`, before `create` starts.
+void log_preflight(const Shape& shape, const ServerInfo& server);
 
 }  // namespace dictstorm

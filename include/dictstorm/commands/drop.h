@@ -16,11 +16,8 @@ struct DropSpec {
 
 Options drop_options(DropSpec& spec);
 
-/// What a drop would remove, and what it would leave.
-Sections preview_drop(const Context& context, const DropSpec& spec);
-
 /// `confirm` is asked, with a description of the dataset, once the drop is known to be possible; it throws to refuse.
-Measured drop_dataset(const Context& context, const DropSpec& spec, const fs::path& journal,
+Measured drop_dataset(const Context& context, const DropSpec& spec,
                       const std::function<void(const std::string&)>& confirm = {});
 
 }  // namespace dictstorm

@@ -2,9 +2,12 @@
 
 #include <optional>
 
+#include "dictstorm/commands/connection_flags.h"
 #include "dictstorm/commands/context.h"
 #include "dictstorm/commands/outputs.h"
+#include "dictstorm/commands/safety.h"
 #include "dictstorm/dataset/ddl_session.h"
+#include "dictstorm/load/replay.h"
 #include "dictstorm/measure/collector.h"
 #include "dictstorm/probe/instrumentation.h"
 #include "dictstorm/probe/replica_watch.h"
@@ -16,16 +19,29 @@ struct SamplingSpec {
   Duration sample_interval = 1s;  ///< 0 turns the sampler off.
   bool instrument = false;
   std::vector<std::string> replicas;  ///< Each a socket's path or HOST:PORT.
+
+  /// They are reached with the account of `source`.
+  std::vector<Target> replica_targets(const Target& source) const;
 };
 
 Options sampling_options(SamplingSpec& spec);
 
-/// Fails now, before anything is changed, if there is a replica to follow and it cannot be.
-void check_replica(const Context& context, const SamplingSpec& spec);
+/// Throws a usage error if sampling is off, since a command without a load has nothing else to go by.
+void require_sampling(const SamplingSpec& sampling);
 
-/// Throws if other programs are using the server, unless the context allows that. The command has so many connections
-/// open. Call it on every member of a team.
-void refuse_live_server(const Context& context, const SamplingSpec& spec, int open_connections);
+/// The flags that every command which measures a server has, and its first and last step.
+struct MeasuringFlags {
+  bool loads_the_server = false;  ///< Otherwise it only reads.
+  bool allow_live = false;
+  Outputs outputs;
+  ConnectionFlags connection;
+
+  Options options();
+  /// Checks the outputs and the replicas, before anything is changed.
+  Context begin(const Invocation& invocation, const SamplingSpec& sampling) const;
+  /// Applies the gates and writes the reports. In a team, only the leader does.
+  ExitCode finish(const Context& context, Measured measured) const;
+};
 
 /// --max-lag
 Option max_lag_option(std::optional<Duration>& max_lag);
@@ -53,6 +69,8 @@ class Measurement {
 
   /// Times blocking DDL that records into one recorder. A failure of `work` still gives the result so far.
   Measured time_ddl(const std::function<void(Recorder&)>& work);
+  /// In a team, these two give the result of all its members together.
+  Result time_replay(Replay& replay);
 
  private:
   Team& team_;

@@ -49,4 +49,16 @@ inline Option repeating(Option option) {
   return option;
 }
 
+Option dataset_option(std::string& name);
+
+/// --existing
+Option pattern_option(std::string help, std::string& pattern);
+
+/// --yes
+Option yes_option(bool& yes);
+
+/// For a value above `above` and below `below`.
+Option number_option(std::string name, std::string help, double above, double below,
+                     const std::function<void(double)>& set);
+
 }  // namespace dictstorm

@@ -11,14 +11,6 @@ namespace dictstorm {
 Option costs_option(std::optional<Costs>& costs,
                     std::string help = "Use the costs in this result of capacity, and not typical ones");
 
-struct OutlookSpec {
-  RunSpec load;             ///< Its rate, distribution, skew, connections and costs.
-  std::uint64_t cache = 0;  ///< 0 for the server's own, or the default.
-  bool closed_loop = false;
-};
-
-Options outlook_options(OutlookSpec& spec);
-
 Traffic traffic_of(const RunSpec& load);
 
 /// Gives a result the costs, the outlook, and its growth up to `last_size`, or if that is 0 the scenario's own.
@@ -29,8 +21,5 @@ void warn_about_other_costs(Result& result, const std::optional<Width>& width);
 
 /// `1,500 table opens a second, uniform over tables, on 8 connections`
 std::string describe(const Traffic& traffic);
-
-/// The result of `plan`. It has an outlook if there is a rate.
-Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, const OutlookSpec& spec);
 
 }  // namespace dictstorm

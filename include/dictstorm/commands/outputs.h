@@ -71,7 +71,4 @@ ExitCode write_reports(const FinalReport& report, const Outputs& outputs);
 /// It refers to `measured`.
 FinalReport final_report_of(const Measured& measured);
 
-/// Applies the gates to one result, and publishes it.
-ExitCode report_result(Measured measured, const Outputs& outputs);
-
 }  // namespace dictstorm

@@ -30,7 +30,6 @@ Options run_options(RunSpec& spec);
 /// Those of `run_options` that have these names.
 Options run_options_named(RunSpec& spec, std::initializer_list<std::string_view> names);
 
-/// `journal` gets the result as it grows.
-Measured run_workload(const Context& context, const RunSpec& spec, const fs::path& journal);
+Measured run_workload(const Context& context, const RunSpec& spec);
 
 }  // namespace dictstorm

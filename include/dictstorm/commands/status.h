@@ -12,8 +12,6 @@ struct StatusSpec {
   bool footprint = false;
 };
 
-Options status_options(StatusSpec& spec);
-
 struct Status {
   Sections document;
   bool intact = true;  ///< False if verifying found something missing.

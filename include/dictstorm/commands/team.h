@@ -28,6 +28,7 @@ class Team {
   bool leads() const { return rank() == 0; }
   std::string from_leader(const std::string& mine) { return exchange(leads() ? mine : "").front(); }
 
+  std::uint64_t from_leader(std::uint64_t mine) { return std::stoull(from_leader(std::to_string(mine))); }
   HostShare share();
 };
 
@@ -41,5 +42,10 @@ CommonStart start_together(Team& team);
 
 /// Replaces `result` with the whole team's.
 void merge_across(Team& team, Result& result, const Collector& collector, const CommonStart& start);
+
+inline Team& one_host() {
+  static Team team;
+  return team;
+}
 
 }  // namespace dictstorm

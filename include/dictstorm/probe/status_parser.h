@@ -17,4 +17,7 @@ std::string without_clients_text(std::string_view status);
 /// Finds every snapshot in saved client output or an error log. Empty if there is none.
 std::vector<SavedSnapshot> parse_saved_status(std::string_view text);
 
+/// Likewise from a file. Text with no status in it is a usage error.
+std::vector<SavedSnapshot> read_snapshots(const fs::path& file);
+
 }  // namespace dictstorm

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "dictstorm/cli/command.h"
+#include "dictstorm/commands/command.h"
 
 // Help, the man page and completion, all made from the commands' real options.
 
@@ -11,11 +11,8 @@ namespace dictstorm {
 
 std::string overview(std::string_view program, const std::vector<Command>& commands);
 std::string command_help(std::string_view program, const Command& command);
-std::string man_page(const std::vector<Command>& commands);
-std::string bash_completion(const std::vector<Command>& commands);
-std::string zsh_completion(const std::vector<Command>& commands);
 
-/// docs/options.md
-std::string options_reference(const std::vector<Command>& commands);
+/// Prints the man page, completion and docs/options.md.
+Command generate_command();
 
 }  // namespace dictstorm

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "dictstorm/cli/command.h"
+#include "dictstorm/commands/command.h"
 #include "dictstorm/commands/context.h"
 #include "dictstorm/mysql/client_options.h"
 
@@ -19,14 +19,11 @@ class ConnectionFlags {
   Context context(const Invocation& invocation) const;
 
  private:
+  void note_given(const Option& option, std::string_view text);
+
   ClientOptions client_;
   bool names_a_server_ = false;
   std::string as_given_;
 };
-
-/// Moves `-pSECRET`, `--password=SECRET` and their bare forms from `argv` into `invocation`, and overwrites the secret
-/// in `argv`, which is what `ps` shows, as it does for a password in the command of `--exec`. Returns the other
-/// arguments.
-std::vector<std::string> take_password(std::span<char*> argv, Invocation& invocation);
 
 }  // namespace dictstorm

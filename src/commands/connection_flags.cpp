@@ -1,4 +1,4 @@
-#include "dictstorm/cli/connection_flags.h"
+#include "dictstorm/commands/connection_flags.h"
 
 #include <algorithm>
 
@@ -35,17 +35,19 @@ Options ConnectionFlags::options() {
   for (Option& option : options) {
     option.about_connection = true;
     option.set = [this, plain = option](std::string_view text) {
-      names_a_server_ = names_a_server_ || is_one_of(plain.name, {"host", "port", "socket", "login-path"}) ||
-                        plain.name.starts_with("defaults-");
-      as_given_ += plain.letter != 0 ? fmt::format(" -{}", plain.letter) : " --" + plain.name;
-      if (!plain.value.empty())
-        as_given_ += " " + shell_quote(text);
-      else if (text != "true")
-        as_given_ += "=" + shell_quote(text);
+      note_given(plain, text);
       plain.set(text);
     };
   }
   return options;
+}
+
+/// Keeps the options as they were written, for the commands that a report suggests.
+void ConnectionFlags::note_given(const Option& option, std::string_view text) {
+  if (is_one_of(option.name, {"host", "port", "socket", "login-path"}) || option.name.starts_with("defaults-"))
+    names_a_server_ = true;
+  as_given_ += option.letter != 0 ? fmt::format(" -{}", option.letter) : " --" + option.name;
+  if (!option.value.empty() || text != "true") as_given_ += (option.value.empty() ? "=" : " ") + shell_quote(text);
 }
 
 Context ConnectionFlags::context(const Invocation& invocation) const {
@@ -57,34 +59,6 @@ Context ConnectionFlags::context(const Invocation& invocation) const {
           .stop = invocation.stop,
           .team = invocation.team,
           .command_line = invocation.command_line};
-}
-
-std::vector<std::string> take_password(std::span<char*> argv, Invocation& invocation) {
-  std::vector<std::string> rest;
-  bool after_bare_flag = false;
-  for (char* argument : argv) {
-    const std::string_view text = argument;
-    if (std::exchange(after_bare_flag, false) && !text.starts_with('-')) {
-      std::fill_n(argument, text.size(), 'x');
-      throw usage_error("-p takes its password without a space, as -pSECRET; alone, it asks for it");
-    }
-    const std::size_t flag = text.starts_with("--password=") ? text.find('=') + 1
-                             : text.starts_with("-p") || text == "--password"
-                                 ? text.find_first_of("pd", text[1] == '-' ? 3 : 1) + 1
-                                 : 0;
-    if (flag == 0) {
-      const bool is_a_command = text.starts_with("--exec=") || (!rest.empty() && rest.back() == "--exec");
-      rest.emplace_back(text);
-      if (is_a_command) std::ranges::copy(without_passwords(text), argument);
-      continue;
-    }
-    after_bare_flag = text == "-p" || text == "--password";
-    invocation.password_given = true;
-    invocation.password = after_bare_flag ? std::nullopt : std::optional<std::string>(text.substr(flag));
-    std::fill(argument + flag, argument + text.size(), '\0');
-    if (flag < text.size()) argument[flag] = 'x';
-  }
-  return rest;
 }
 
 }  // namespace dictstorm

@@ -22,20 +22,26 @@ struct Invocation {
   std::optional<std::string> password;  ///< Empty when it is to be asked for.
 };
 
-/// A subcommand. Its options and its action share the spec that they fill and read.
 struct Command {
   std::string name;
   std::string summary;
   std::string example;
-  std::string operands;  ///< As the usage line shows them; empty for none.
+  std::string operands;            ///< As the usage line shows them; empty for none.
+  bool needs_no_clean_up = false;  ///< It starts nothing and changes no server, so Ctrl-C can end it at once.
   Options options;
   std::function<ExitCode(const Invocation&)> action;
-  bool needs_no_clean_up = false;  ///< It starts nothing and changes no server, so Ctrl-C can end it on the spot.
 };
 
+/// `Flags` has a member for each flag, `options()` that set those, and `run(invocation)`.
+template <typename Flags>
+Command make_command(Command command) {
+  const auto flags = std::make_shared<Flags>();
+  command.options = flags->options();
+  command.action = [flags](const Invocation& invocation) { return flags->run(invocation); };
+  return command;
+}
+
 Command inspect_command();
-Command capacity_command();
-Command demo_command();
 Command plan_command();
 Command create_command();
 Command run_command();
@@ -45,15 +51,13 @@ Command watch_command();
 Command explain_command();
 Command report_command();
 Command compare_command();
-Command study_command();
 Command sandbox_command();
 
-/// Prints the man page and shell completion of the given commands.
-Command generate_command(std::vector<Command> (*commands)());
-
-std::vector<Command> all_commands();
-
 /// Throws a usage error unless there are from `least` to `most` operands.
-void require_operands(const Invocation& invocation, std::size_t least, std::size_t most, std::string_view usage);
+inline void require_operands(const Invocation& invocation, std::size_t least, std::size_t most,
+                             std::string_view usage) {
+  if (invocation.operands.size() < least || invocation.operands.size() > most)
+    throw usage_error("expected: dictstorm {}", usage);
+}
 
 }  // namespace dictstorm

@@ -13,30 +13,18 @@
 #include "dictstorm/mysql/sandbox_settings.h"
 #include "dictstorm/report/document.h"
 #include "dictstorm/result/statistics.h"
+#include "experiment/runner.h"
 
 namespace dictstorm {
 
 inline constexpr int kStudyFormat = 1;
-
-enum class Action : std::uint8_t { create, run, restart, footprint, drop };
-constexpr auto names_of(Action) { return EnumNames<Action, 5>{{"create", "run", "restart", "footprint", "drop"}}; }
-
-/// One step as one variant takes it. Only the spec of its action is used.
-struct StudyStep {
-  Action action = Action::run;
-  std::string name;
-  CreateSpec create;
-  RunSpec run;
-  DropSpec drop;
-  fs::path restart_with;  ///< Another mysqld, to time an upgrade.
-};
 
 struct Variant {
   std::string name;
   SandboxSpec server;
   fs::path data_folder;  ///< Where its sandbox goes; empty for the study's own folder.
   CreateSpec dataset;
-  std::vector<StudyStep> steps;  ///< Without a `create`, the dataset is built beforehand and copied.
+  std::vector<TrialStep> steps;  ///< Without a `create`, the dataset is built beforehand and copied.
   Texts places;  ///< Where the layout and each setting, library and later mysqld was named, for messages.
 };
 
@@ -70,7 +58,7 @@ struct StudyOverrides {
 };
 
 /// Whether the steps with this action are the ones that a metric describes, in a study with these steps.
-bool step_gives(Action action, const Metric& metric, const std::vector<StudyStep>& steps);
+bool step_gives(Action action, const Metric& metric, const std::vector<TrialStep>& steps);
 
 /// `skewed, run`, and with a repeat where the study has several, `skewed, run, repeat 2`.
 std::string trial_label(const Study& study, std::size_t variant, std::size_t step,

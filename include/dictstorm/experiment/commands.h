@@ -1,0 +1,11 @@
+#pragma once
+
+#include "dictstorm/commands/command.h"
+
+namespace dictstorm {
+
+Command capacity_command();
+Command demo_command();
+Command study_command();
+
+}  // namespace dictstorm

@@ -1,0 +1,67 @@
+#include "dictstorm/mysql/sandbox.h"
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/commands/command.h"
+#include "dictstorm/mysql/server_info.h"
+
+namespace dictstorm {
+namespace {
+
+constexpr std::string_view kUsage = "sandbox start|stop|remove DIR";
+
+void start(const Sandbox& sandbox, const SandboxSpec& spec, const std::string& source, const std::stop_token& stop) {
+  source.empty() ? sandbox.start(spec, stop) : start_replica(sandbox, spec, source, stop);
+  Connection connection(sandbox.target(), stop);
+  for (const std::string& sentence : adjusted_settings(spec.settings, read_server_info(connection).variables))
+    log_warning("{}", sentence);
+  if (spec.profile == Profile::bulk)
+    log_warning("the bulk profile is unsafe for real data: it survives a killed server, but not a power cut");
+  if (spec.settings.contains("port"))
+    log_warning("any user of this machine can reach port {}, and root has no password", spec.settings.at("port"));
+  print_output(sandbox.target().socket + "\n");
+}
+
+struct SandboxCommand {
+  SandboxSpec spec{.outlives_us = true};
+  std::string source;
+
+  Options options() {
+    return {
+        choice_option("profile", "The server's defaults, or the fastest settings for throw-away tables", spec.profile),
+        path_option("mysqld", "FILE",
+                    "The server program (default: as last time, or the first on PATH or in the usual places)",
+                    spec.mysqld),
+        repeating({"set", "NAME=VALUE", "A server option; port=N also listens on 127.0.0.1",
+                   [this](std::string_view text) { add_setting(spec.settings, text); }}),
+        repeating({"preload", "LIBRARY", "A library for the server's LD_PRELOAD, by name or path",
+                   [this](std::string_view text) { spec.preload.emplace_back(text); }}),
+        text_option("replica-of", "SOURCE",
+                    "Make it a replica of this sandbox, socket or HOST:PORT, which needs a port", source)};
+  }
+
+  ExitCode run(const Invocation& invocation) const {
+    require_operands(invocation, 2, 2, kUsage);
+    const std::string& action = invocation.operands[0];
+    const Sandbox sandbox(invocation.operands[1]);
+    if (action == "start") {
+      start(sandbox, spec, source, invocation.stop);
+    } else if (action == "stop") {
+      log_line(sandbox.stop(invocation.stop) ? "stopped" : "it was not running");
+    } else if (action == "remove") {
+      sandbox.remove();
+      log_info("removed {}", sandbox.folder().string());
+    } else {
+      throw usage_error("'{}' is not an action; expected: dictstorm {}", action, kUsage);
+    }
+    return ExitCode::done;
+  }
+};
+
+}  // namespace
+
+Command sandbox_command() {
+  return make_command<SandboxCommand>({"sandbox", "Start, stop or remove a throw-away mysqld; start prints its socket",
+                                       "sandbox start /tmp/box --profile bulk", "start|stop|remove DIR"});
+}
+
+}  // namespace dictstorm

@@ -1,0 +1,102 @@
+#include "experiment/growing_dataset.h"
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/commands/drop.h"
+#include "dictstorm/dataset/manifest.h"
+#include "experiment/cost_measuring.h"
+
+namespace dictstorm {
+
+GrowingDataset::GrowingDataset(const CapacitySpec& spec, const std::optional<Context>& theirs, bool resuming,
+                               const std::stop_token& stop)
+    : spec_(spec), request_(spec.shape) {
+  request_.shape.schemas = 1;
+  request_.read();
+  SandboxSpec sandbox{.profile = Profile::bulk, .mysqld = spec.mysqld, .settings = spec.settings};
+  if (theirs && spec.on_server) {
+    clear_leftovers(*theirs);
+    refuse_live_server(*theirs, {}, 0);
+    runner_ = std::make_unique<Runner>(*theirs);
+  }
+  if (theirs) {
+    ServerSession session = theirs->connect();
+    request_.read_like(session);
+    for (const char* name : {"table_definition_cache", "table_open_cache", "table_open_cache_instances"})
+      sandbox.settings.emplace(name, session.server.variable(name));
+  }
+  if (!spec.on_server) {
+    log_info("starting a throw-away server in {}{}", spec.folder.string(),
+             theirs ? ", with the cache sizes of " + theirs->target.address() + ", which is only read" : "");
+    runner_ = std::make_unique<Runner>(sandbox,
+                                       SandboxPlace{spec.folder, spec.folder / "dictstorm-capacity-mysqld.log"}, stop);
+  }
+  ServerSession session = context().connect();
+  server_ = session.server;
+  for (const std::string& sentence :
+       is_sandbox() ? adjusted_settings(sandbox.settings, server_.variables) : std::vector<std::string>{})
+    log_warning("{}", sentence);
+  shape_ = request_.resolve(server_.dialect(), true);
+  traits_ = traits_of(shape_);
+  const auto earlier = load_manifest(session.connection, shape_.name);
+  if (earlier && !resuming) {
+    throw environment_error(
+        "the dataset '{}' exists already, and capacity would remove it\n  Nothing was changed. Choose another name "
+        "with --dataset.",
+        shape_.name);
+  }
+  shape_.schemas = earlier ? earlier->shape.schemas : 0;
+  if (!spec.layout_given && !server_.dialect().has_general_tablespaces()) shape_.layout = Layout::file_per_table;
+  // Small tablespaces waste most of their space.
+  constexpr std::uint64_t kGoodFill = 1000;
+  if (shape_.layout == Layout::general && !spec.shape.chose_schemas_per_tablespace && !shape_.dense)
+    shape_.schemas_per_tablespace = (kGoodFill + shape_.tables - 1) / shape_.tables;
+  if (earlier) build(shape_.schemas);
+}
+
+Forecast GrowingDataset::forecast_of(std::uint64_t schemas) const {
+  Shape more = shape_;
+  more.schemas = schemas - std::min(schemas, shape_.schemas);
+  return forecast(more, server_.page_size());
+}
+
+double GrowingDataset::seconds_to_build(std::uint64_t schemas) const {
+  const double seconds_a_table = effort_built_ > 0 ? seconds_building_ / effort_built_
+                                                   : 1 / (is_sandbox() ? kBulkCreationRate : kStockCreationRate);
+  // On the user's server, the tables have to be dropped again too.
+  return forecast_of(schemas).effort * seconds_a_table * (is_sandbox() ? 1 : 2);
+}
+
+void GrowingDataset::build(std::uint64_t schemas) {
+  schemas = std::max(schemas, shape_.schemas);
+  CreateSpec create{.shape = request_, .creation = {.connections = 4}};
+  create.shape.shape.schemas = schemas;
+  create.shape.shape.layout = shape_.layout;
+  create.shape.shape.schemas_per_tablespace = shape_.schemas_per_tablespace;
+  create.shape.chose_schemas_per_tablespace = true;
+  const TimePoint start = Clock::now();
+  const double effort = forecast_of(schemas).effort;
+  runner_->build(create);
+  if (effort > 0) seconds_building_ += seconds_since(start);
+  effort_built_ += effort;
+  ServerSession session = context().connect();
+  shape_ = require_manifest(session.connection, shape_.name).shape;
+}
+
+Result GrowingDataset::run(std::uint64_t schemas, Duration time) {
+  RunSpec load = spec_.load;
+  load.dataset = shape_.name;
+  load.schemas = schemas;
+  load.replay.time = time;
+  runner_->with_server(wait_for_idle_pass);
+  return checked(runner_->take({.run = load}));
+}
+
+void GrowingDataset::remove() {
+  if (is_sandbox()) return;
+  if (ServerSession session = context().connect(); !load_manifest(session.connection, shape_.name)) return;
+  log_info("removing the dataset '{}'", shape_.name);
+  checked(
+      runner_->take({.action = Action::drop, .drop = {.dataset = shape_.name, .sampling = {.sample_interval = 0s}}}));
+}
+
+}  // namespace dictstorm

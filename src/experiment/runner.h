@@ -1,0 +1,68 @@
+#pragma once
+
+#include "dictstorm/commands/create.h"
+#include "dictstorm/commands/drop.h"
+#include "dictstorm/commands/run.h"
+#include "dictstorm/mysql/sandbox.h"
+
+namespace dictstorm {
+
+enum class Action : std::uint8_t { create, run, restart, footprint, drop };
+
+constexpr auto names_of(Action) { return EnumNames<Action, 5>{{"create", "run", "restart", "footprint", "drop"}}; }
+
+/// One step of a trial. Only the spec of its action is used.
+struct TrialStep {
+  Action action = Action::run;
+  std::string name;
+  CreateSpec create;
+  RunSpec run;
+  DropSpec drop;
+  fs::path restart_with;  ///< Another mysqld, to time an upgrade.
+};
+
+/// Where a runner's sandbox goes.
+struct SandboxPlace {
+  fs::path parent = fs::temp_directory_path();
+  fs::path kept_log;               ///< If the server dies, its log is copied here.
+  std::optional<Sandbox> copy_of;  ///< A stopped sandbox whose data it starts with.
+};
+
+/// Takes the steps of a trial on one server. A study, `capacity` and the demo only choose the steps.
+class Runner {
+ public:
+  /// Starts a sandbox, which is removed with the runner.
+  Runner(SandboxSpec server, SandboxPlace place, const std::stop_token& stop);
+  /// Works on the user's server.
+  explicit Runner(const Context& theirs)
+      : context_{.target = theirs.target, .stop = theirs.stop, .quiet = true, .allow_live = true} {}
+
+  Context& context() { return context_; }
+  const Context& context() const { return context_; }
+  const std::optional<TemporarySandbox>& sandbox() const { return sandbox_; }
+
+  /// Creates or grows a dataset, without measuring that.
+  void build(CreateSpec spec) const;
+  Measured take(const TrialStep& step);
+  /// Gives `work` a context that stops if the sandbox's server dies.
+  void with_server(const std::function<void(const Context&)>& work) const;
+  /// Empties a sandbox's memory and caches. Returns false on the user's server, where it does nothing.
+  bool restart();
+  /// Stops the sandbox, and keeps a copy of it for later runners to start with.
+  void save_as(const Sandbox& copy) const;
+
+ private:
+  void start();
+  Result timed_restart(const std::string& dataset);
+
+  SandboxSpec server_;
+  fs::path kept_log_;
+  std::optional<TemporarySandbox> sandbox_;
+  Context context_;
+  bool has_taken_a_step_ = false;
+};
+
+/// The results of a trial's steps from these files. If any is missing, it runs the trial and saves them first.
+std::vector<Result> saved_or_new(const std::vector<fs::path>& files, const std::function<std::vector<Result>()>& trial);
+
+}  // namespace dictstorm

@@ -1,0 +1,140 @@
+#include <algorithm>
+
+#include "dictstorm/base/log.h"
+#include "dictstorm/commands/command.h"
+#include "dictstorm/experiment/commands.h"
+#include "dictstorm/report/describe.h"
+#include "experiment/study.h"
+
+namespace dictstorm {
+namespace {
+
+void list_studies() {
+  Section list{.title = "Built-in studies"};
+  for (const EmbeddedFile& file : built_in_studies()) {
+    const Study study = parse_study(find_study(fs::path(file.name).stem()), {});
+    list.table.rows.push_back({study.name, study.title});
+  }
+  print_output(to_text(Sections{list}));
+}
+
+std::vector<Gate> gates_for(const Study& study, Action action) {
+  std::vector<Gate> gates = study.gates;
+  std::erase_if(gates,
+                [&](const Gate& gate) { return !step_gives(action, *gate.metric, study.variants.front().steps); });
+  return gates;
+}
+
+/// A CI system would otherwise show no result, or the last build's.
+ExitCode report_failure(const Study& study, const Outputs& outputs, const Error& error) {
+  const Result unfinished{.command = "study"};
+  Section section{.title = study.title + ": did not finish"};
+  for (const std::string_view line : split(error.what(), '\n')) section.paragraphs.emplace_back(std::string(line));
+  return write_reports({.document = {.sections = {section}}, .results = {{study.name, &unfinished}}, .failure = error},
+                       outputs);
+}
+
+struct StudyCommand {
+  StudyOverrides overrides;
+  fs::path named_folder;
+  std::uint64_t forecast_tables = 200'000;
+  bool show = false;
+  bool allow_programs = false;
+  Outputs outputs;
+
+  Options options() {
+    return Options{
+               {"scale", "N", "Multiply the dataset's size (default 1)",
+                [this](std::string_view text) {
+                  overrides.scale = parse_number(text);
+                  if (overrides.scale == 0) throw usage_error("it must be above 0");
+                }},
+               count_option("repeats", "How many times to run each variant (default: as the study says)",
+                            overrides.repeats, 1, 1000),
+               path_option("mysqld", "FILE", "The server program, for the variants that name none", overrides.mysqld),
+               repeating({"set", "NAME=VALUE", "A server option, for the variants that do not set it",
+                          [this](std::string_view text) { add_setting(overrides.settings, text); }}),
+               path_option("dir", "DIR", "Where the sandboxes, results and report go (default dictstorm-study-NAME)",
+                           named_folder),
+               count_option("forecast", "For a study with a fit, the number of tables to forecast for", forecast_tables,
+                            1, kMostTables),
+               switch_option("show", "Check the study and print its file, without running anything", show),
+               switch_option("allow-programs",
+                             "Let the study file choose the server program, libraries, plugins and the server's files",
+                             allow_programs),
+               switch_option("allow-writes",
+                             "Let the study's SQL change more than its dataset, such as the server's settings",
+                             overrides.allow_writes)} +
+           report_options(outputs);
+  }
+
+  ExitCode run_and_report(const Study& study, const Invocation& invocation) const {
+    const fs::path folder = named_folder.empty() ? default_study_folder(study) : named_folder;
+    StudyResults results;
+    try {
+      results = run_study(study, folder, invocation.stop);
+    } catch (const Error& error) {
+      return report_failure(study, outputs, error);
+    }
+    std::vector<NamedResult> all;
+    for (std::size_t variant = 0; variant < results.size(); ++variant) {
+      for (std::size_t step = 0; step < results[variant].size(); ++step) {
+        std::size_t repeat = 0;
+        for (Result& result : results[variant][step]) {
+          result.command_line = invocation.command_line;
+          apply_gates(gates_for(study, study.variants[variant].steps[step].action), result);
+          all.push_back({trial_label(study, variant, step, repeat++), &result, study.variants[variant].steps[step].name,
+                         variant});
+        }
+      }
+    }
+    Document document = describe(all);
+    document.title = study.title;
+    document.sections = describe(study, results, forecast_tables);
+    Outputs files = outputs;
+    if (files.html.empty()) files.html = folder / "report.html";
+    const FinalReport report{.document = document,
+                             .results = all,
+
+                             .closing_text = fmt::format("\nThe results are in {}, and the report is {}.\n",
+                                                         folder.string(), files.html.string())};
+
+    return write_reports(report, files);
+  }
+
+  ExitCode run(const Invocation& invocation) const {
+    require_operands(invocation, 0, 1, "study NAME|FILE.toml");
+    if (invocation.operands.empty()) {
+      list_studies();
+      return ExitCode::done;
+    }
+    const StudySource source = find_study(invocation.operands.front());
+    Study study = parse_study(source, overrides);
+    for (const Gate& gate : outputs.gates) {
+      require_measured(study, *gate.metric);
+      study.gates.push_back(gate);
+    }
+    if (show) {
+      print_output(source.text);
+      return ExitCode::done;
+    }
+    if (!study.programs.empty() && !allow_programs) {
+      throw environment_error(
+          "{} would run or load what it chooses itself: {}\n  Nothing was run. If you trust the file, pass "
+          "--allow-programs.",
+          source.label, on_one_line(fmt::to_string(fmt::join(study.programs, ", "))));
+    }
+    outputs.check_paths({overrides.mysqld});
+    return run_and_report(study, invocation);
+  }
+};
+
+}  // namespace
+
+Command study_command() {
+  return make_command<StudyCommand>(
+      {"study", "Run variants of an experiment on sandboxes and compare them; alone, list the built-in ones",
+       "study smoke --fail-if 'eviction_stalls>0' --junit smoke.xml", "[NAME|FILE.toml]"});
+}
+
+}  // namespace dictstorm
