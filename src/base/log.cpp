@@ -10,8 +10,8 @@
 #include "dictstorm/base/error.h"
 #include "dictstorm/base/file.h"
 #include "dictstorm/base/text.h"
+#include "dictstorm/base/threads.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/base/writer.h"
 
 namespace dictstorm {
 namespace {
@@ -51,7 +51,7 @@ class Console {
   std::uint64_t dropped_ = 0;
   std::shared_ptr<spdlog::logger> logger_ =
       std::make_shared<spdlog::logger>("dictstorm", std::make_shared<spdlog::sinks::stderr_sink_st>());
-  Writer writer_{"log", kMostWaitingLines};
+  WorkQueue writer_{"log", kMostWaitingLines};
 };
 
 Console& console() {

@@ -50,28 +50,66 @@ bool schedule_as_batch_work() {
   return sched_getscheduler(0) == SCHED_OTHER && sched_setscheduler(0, SCHED_BATCH, &no_priority) == 0;
 }
 
-void HelperPool::submit(std::function<void()> job) {
-  const std::scoped_lock lock(mutex_);
-  jobs_.push_back(std::move(job));
-  if (jobs_.size() > waiting_threads_ && threads_.size() < most_threads_) {
-    threads_.push_back(named_thread(name_, [this](const std::stop_token& stop) { serve(stop); }));
+struct WorkQueue::State {
+  void serve() {
+    std::unique_lock lock(mutex);
+    while (true) {
+      posted.wait(lock, [&] { return closed || !tasks.empty(); });
+      if (closed) return;
+      const std::function<void()> task = std::move(tasks.front());
+      tasks.pop_front();
+      ++running;
+      last_begun = Clock::now();
+      lock.unlock();
+      task();
+      lock.lock();
+      --running;
+      finished.notify_all();
+    }
   }
-  submitted_.notify_one();
+
+  std::string name;
+  std::size_t capacity = 0;
+  std::size_t most_threads = 0;
+  std::mutex mutex;
+  std::condition_variable posted;
+  std::condition_variable finished;
+  std::deque<std::function<void()>> tasks;
+  std::size_t threads = 0;
+  std::size_t running = 0;
+  TimePoint last_begun;
+  bool closed = false;
+};
+
+WorkQueue::WorkQueue(std::string name, std::size_t capacity, std::size_t most_threads)
+    : state_(std::make_shared<State>(std::move(name), capacity, most_threads)) {}
+
+WorkQueue::~WorkQueue() {
+  const std::scoped_lock lock(state_->mutex);
+  state_->closed = true;
+  state_->posted.notify_all();
 }
 
-void HelperPool::serve(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  while (true) {
-    ++waiting_threads_;
-    submitted_.wait(lock, stop, [&] { return !jobs_.empty(); });
-    if (stop.stop_requested()) return;
-    --waiting_threads_;
-    const std::function<void()> job = std::move(jobs_.front());
-    jobs_.pop_front();
-    lock.unlock();
-    job();
-    lock.lock();
+bool WorkQueue::post(std::function<void()> task) {
+  const std::scoped_lock lock(state_->mutex);
+  if (state_->tasks.size() >= state_->capacity) return false;
+  state_->tasks.push_back(std::move(task));
+  if (state_->threads < std::min(state_->tasks.size() + state_->running, state_->most_threads)) {
+    named_thread(state_->name, [state = state_](const std::stop_token&) { state->serve(); }).detach();
+    ++state_->threads;
   }
+  state_->posted.notify_one();
+  return true;
+}
+
+bool WorkQueue::flush(Duration timeout) {
+  std::unique_lock lock(state_->mutex);
+  while (state_->running > 0 || !state_->tasks.empty()) {
+    const TimePoint deadline = (state_->running > 0 ? state_->last_begun : Clock::now()) + timeout;
+    if (Clock::now() > deadline) return false;
+    state_->finished.wait_until(lock, deadline);
+  }
+  return true;
 }
 
 }  // namespace dictstorm

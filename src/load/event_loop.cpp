@@ -45,7 +45,7 @@ class EventLoop {
         touched_(touched),
         stop_(stop),
         slots_(plan.schedule.connections),
-        connectors_("connect", plan.connects_per_request ? slots_.size() : 4) {
+        connectors_("connect", slots_.size(), plan.connects_per_request ? slots_.size() : 4) {
     if (!epoll_ || !wake_ || !timer_) throw environment_error("cannot start an event loop: {}", last_system_error());
     for (const Script& script : plan.workload.scripts()) totals_.statements.emplace_back(script.statements.size());
     // These two are edge-triggered, so neither needs a read.
@@ -60,7 +60,10 @@ class EventLoop {
 
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
-  ~EventLoop() { stop_connecting_.request(); }
+  ~EventLoop() {
+    stop_connecting_.request();
+    connectors_.wait_until_done();
+  }
 
   LoopTotals run() {
     const std::stop_callback wake_on_stop(stop_, [this] { eventfd_write(wake_.get(), 1); });
@@ -128,7 +131,7 @@ class EventLoop {
     slot.is_only_a_lookup = operation_.is_only_a_lookup;
     if (slot.session) return slot.session->begin(operation_);
     std::swap(slot.opening->operation, operation_);
-    connectors_.submit([this, &slot] { open(slot); });
+    connectors_.post([this, &slot] { open(slot); });
     return std::nullopt;
   }
 
@@ -242,7 +245,7 @@ class EventLoop {
     if (stop_.stop_requested()) return;
     forget_socket(slot);
     tracker_.connection_lost(now_);
-    connectors_.submit([this, &slot] {
+    connectors_.post([this, &slot] {
       slot.session.reset();
       auto connection = ReconnectingConnection(plan_.target, stop_connecting_.token(), plan_.prepare)
                             .take_when_reachable(plan_.on_failed_reconnect);
@@ -293,7 +296,7 @@ class EventLoop {
   LoopTotals totals_;
   std::mutex connected_mutex_;
   std::vector<Slot*> connected_;
-  HelperPool connectors_;  ///< Last, so that its threads end before anything that they use.
+  WorkQueue connectors_;
 };
 
 }  // namespace

@@ -94,7 +94,7 @@ Result Collector::finish(TimePoint end) {
   result.client.cpu_s = cpu_s - cpu_at_origin_;
   if (const auto usage = process_usage(getpid())) result.client.peak_memory_bytes = usage->peak_resident_bytes;
   // A late write could replace the finished result.
-  while (!journal_writer_.flush(1h)) continue;
+  journal_writer_.wait_until_done();
   return result;
 }
 

@@ -1,4 +1,4 @@
-#include "dictstorm/base/writer.h"
+#include "dictstorm/base/threads.h"
 
 #include <future>
 
@@ -6,8 +6,8 @@
 
 namespace dictstorm {
 
-TEST(Writer, AStuckWriteHoldsUpNobodyAndTheRestFollowInOrder) {
-  Writer writer("test", 2);
+TEST(WorkQueue, AStuckWriteHoldsUpNobodyAndTheRestFollowInOrder) {
+  WorkQueue writer("test", 2);
   std::promise<void> started;
   std::promise<void> unstuck;
   std::vector<int> written;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -13,6 +14,7 @@
 #include <thread>
 #include <vector>
 
+#include "dictstorm/base/clock.h"
 #include "dictstorm/base/file.h"
 
 namespace dictstorm {
@@ -35,24 +37,29 @@ std::optional<CoreTurns> core_turns(const fs::path& thread = "/proc/thread-self"
 /// where the thread was given a policy from outside, as by `chrt`, or the kernel refuses.
 bool schedule_as_batch_work();
 
-/// Threads for the work that would block an event loop, started as they are needed. Jobs must not throw.
-/// Destruction waits for the jobs in progress and drops the rest.
-class HelperPool {
+/// A queue of work, and the threads that do it in order. Code that measures posts its output and its blocking calls
+/// here, so that a full pipe, a slow disk or a slow server never holds it up.
+class WorkQueue {
  public:
-  HelperPool(std::string name, std::size_t most_threads) : name_(std::move(name)), most_threads_(most_threads) {}
+  /// Past `capacity` waiting tasks, new ones are dropped. Threads are started as they are needed.
+  WorkQueue(std::string name, std::size_t capacity, std::size_t most_threads = 1);
+  /// Drops the waiting tasks, and does not wait for one that is running. So a task must own what it uses, unless
+  /// `flush` has returned true.
+  ~WorkQueue();
+  WorkQueue(const WorkQueue&) = delete;
+  WorkQueue& operator=(const WorkQueue&) = delete;
 
-  void submit(std::function<void()> job);
+  /// Returns false if the task was dropped. A task must not throw.
+  bool post(std::function<void()> task);
+  /// Waits until all are done. Gives up, and returns false, once no task has begun for `timeout`.
+  bool flush(Duration timeout);
+  void wait_until_done() {
+    while (!flush(1h)) continue;
+  }
 
  private:
-  void serve(const std::stop_token& stop);
-
-  std::string name_;
-  std::size_t most_threads_;
-  std::mutex mutex_;
-  std::condition_variable_any submitted_;
-  std::deque<std::function<void()>> jobs_;
-  std::size_t waiting_threads_ = 0;
-  std::vector<std::jthread> threads_;
+  struct State;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace dictstorm

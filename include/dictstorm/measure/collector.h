@@ -4,7 +4,7 @@
 #include <thread>
 #include <vector>
 
-#include "dictstorm/base/writer.h"
+#include "dictstorm/base/threads.h"
 #include "dictstorm/measure/timeline.h"
 #include "dictstorm/result/journal.h"
 
@@ -39,7 +39,7 @@ class Collector {
   double cpu_at_origin_ = 0;
   std::shared_ptr<Journal> journal_;
   std::size_t items_appended_ = 0;
-  Writer journal_writer_;
+  WorkQueue journal_writer_;
   std::unique_ptr<Canary> canary_;
   std::jthread thread_;
 };

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "dictstorm/base/file.h"
-#include "dictstorm/base/writer.h"
+#include "dictstorm/base/threads.h"
 #include "dictstorm/probe/canary.h"
 
 namespace dictstorm {
@@ -46,7 +46,7 @@ class EventLog {
 
   fs::path path_;
   std::optional<TimePoint> down_since_;
-  Writer writer_{"events", 10'000};
+  WorkQueue writer_{"events", 10'000};
 };
 
 }  // namespace dictstorm
