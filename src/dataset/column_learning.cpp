@@ -37,7 +37,7 @@ std::optional<Column> fillable_column(const Row& row) {
     column.type = others.at(type);
     // An ENUM or a SET takes its labels in turn.
     constexpr std::size_t kMostLabels = 32;
-    for (const Token& label : ScriptReader(row[5], {}).next({}).value_or(Tokens{})) {
+    for (const Token& label : first_statement(row[5])) {
       if (label.kind == Token::Kind::string && column.values.size() < kMostLabels) column.values.push_back(label.text);
     }
   } else {

@@ -10,7 +10,7 @@ std::set<std::string> tables_named(const Script& script, const Dialect& dialect)
   std::set<std::string> names;
   for (const Script::Statement& statement : script.statements) {
     if (statement.sql.names_a_table()) names.emplace("{table}");
-    const Tokens tokens = ScriptReader(statement.text, dialect).next({}).value_or(Tokens{});
+    const Tokens tokens = first_statement(statement.text, dialect);
     const std::vector<bool> is_table = table_positions(tokens);
     for (std::size_t index = 0; index < tokens.size(); ++index) {
       if (is_table[index] && tokens[index].is_name()) names.insert(to_lower(tokens[index].value()));

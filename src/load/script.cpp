@@ -10,10 +10,6 @@ namespace {
 
 constexpr std::size_t kMostStatements = 1000;
 
-bool has_word(const Tokens& tokens, std::string_view word) {
-  return std::ranges::any_of(tokens, [&](const Token& token) { return token.is(word); });
-}
-
 void check_request_statement(const Tokens& tokens) {
   const Token& first = tokens.front();
   if (first.is("\\"))

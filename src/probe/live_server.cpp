@@ -52,7 +52,7 @@ double rows_and_writes(const Numbers& status) {
 std::string schema_in_use(Thread& thread, const Dialect& dialect) {
   Tokens tokens;
   try {
-    tokens = ScriptReader(thread["Info"], dialect).next({}).value_or(Tokens{});
+    tokens = first_statement(thread["Info"], dialect);
   } catch (const Error&) {
     return "";  // the server has cut it short
   }

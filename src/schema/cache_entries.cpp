@@ -20,14 +20,12 @@ Features features_of(const Shape& shape) {
   Features features;
   for (const Step& step : shape.blueprint.steps) {
     const std::string sql = step_sql(shape, step, 0, "t");
-    ScriptReader reader(sql, {});
+
     const bool is_about_a_table = equals_ignoring_case(sql.substr(0, 13), "CREATE TABLE ") ||
                                   equals_ignoring_case(sql.substr(0, 12), "ALTER TABLE ");
     if (!is_about_a_table) continue;
-    const Tokens tokens = reader
-                              .next({.ansi_quotes = contains(step.session, "ANSI"),
-                                     .backslash_escapes = !contains(step.session, "NO_BACKSLASH")})
-                              .value_or(Tokens{});
+    const Tokens tokens =
+        first_statement(sql, {}, {contains(step.session, "ANSI"), !contains(step.session, "NO_BACKSLASH")});
     const auto name_at = [&](std::size_t index) { return to_lower(bare_name_at(tokens, index)); };
     const std::string own_name = shape.blueprint.repeated ? "" : name_at(2);
     for (std::size_t index = 0; index < tokens.size(); ++index) {

@@ -155,8 +155,7 @@ void Definitions::write_to(ParsedTemplate& parsed, TemplateNames& names, Dialect
   for (KeptStatement* kept : ordered) {
     Tokens& tokens = kept->tokens;
     const bool is_a_table = is_a(*kept, ObjectKind::table);
-    blueprint.has_foreign_keys = blueprint.has_foreign_keys ||
-                                 std::ranges::any_of(tokens, [](const Token& token) { return token.is("REFERENCES"); });
+    blueprint.has_foreign_keys = blueprint.has_foreign_keys || has_word(tokens, "REFERENCES");
     retarget_names(tokens, names, !is_a_table && !is_a(*kept, ObjectKind::view));
     if (kept->placement_at != 0) {
       const std::string clause = placement_clause(kept->definition->model, dialect);

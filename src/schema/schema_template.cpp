@@ -16,11 +16,6 @@ auto position(Tokens& tokens, std::size_t index) {
   return tokens.begin() + static_cast<std::ptrdiff_t>(std::min(index, tokens.size()));
 }
 
-std::size_t find_word(const Tokens& tokens, std::size_t from, std::string_view word) {
-  while (from < tokens.size() && !tokens[from].is(word)) ++from;
-  return from;
-}
-
 bool is_ddl(const Token& word) { return word.is_any({"CREATE", "ALTER", "DROP", "RENAME"}); }
 
 /// Whether a string in the statement starts as DDL does.
@@ -218,7 +213,7 @@ class TemplateBuilder {
       Tokens tokens{word, {Token::Kind::word, "TABLE", line, true}, own_name(definition.object.name, line)};
       // In whatever order one statement drops a parent and its child, the server allows it.
       TemplateSession unchecked = session_;
-      unchecked.apply(ScriptReader("SET foreign_key_checks=0", dialect_).next({}).value_or(Tokens{}));
+      unchecked.apply(first_statement("SET foreign_key_checks=0", dialect_));
       definitions_.keep({&definition, std::move(tokens), unchecked.sql(transcoded_)});
       if (definition.needed) remade_.insert(definition.object.name);
     }

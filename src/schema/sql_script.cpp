@@ -58,6 +58,37 @@ const Token& token_at(const Tokens& tokens, std::size_t index) {
   return index < tokens.size() ? tokens[index] : kNothing;
 }
 
+std::size_t find_word(const Tokens& tokens, std::size_t from, std::string_view word) {
+  while (from < tokens.size() && !tokens[from].is(word)) ++from;
+  return from;
+}
+
+std::size_t closing_at(const Tokens& tokens, std::size_t open) {
+  for (int depth = 0; open < tokens.size(); ++open) {
+    depth += static_cast<int>(tokens[open].is("(")) - static_cast<int>(tokens[open].is(")"));
+    if (depth == 0) break;
+  }
+  return open;
+}
+
+std::size_t find_outer(const Tokens& tokens, std::size_t index, std::initializer_list<std::string_view> words) {
+  for (int cases = 0; index < tokens.size(); ++index) {
+    const Token& token = tokens[index];
+    if (token_at(tokens, index - 1).is(".") || (token.is_name() && token_at(tokens, index + 1).is("."))) continue;
+    if (cases == 0 && token.is_any(words)) return index;
+    cases += static_cast<int>(token.is("CASE")) - static_cast<int>(cases > 0 && token.is("END"));
+    if (token.is("(")) index = closing_at(tokens, index);
+  }
+  return tokens.size();
+}
+
+Tokens slice(const Tokens& tokens, std::size_t from, std::size_t to) {
+  const auto at = [&](std::size_t index) {
+    return tokens.begin() + std::min<std::ptrdiff_t>(index, std::ssize(tokens));
+  };
+  return {at(from), at(to)};
+}
+
 std::string bare_name_at(const Tokens& tokens, std::size_t index) {
   return token_at(tokens, index + (token_at(tokens, index + 1).is(".") ? 2 : 0)).value();
 }
@@ -263,8 +294,7 @@ std::optional<Tokens> ScriptReader::next(Quoting quoting) {
       while (statement.size() > 1 && statement.back().is(";")) statement.pop_back();
       const bool ends_in_end =
           token_at(statement, statement.size() - 2).is("END") || token_at(statement, statement.size() - 3).is("END");
-      if (body_.is_bare && body_.blocks == 0 && !ends_in_end &&
-          std::ranges::any_of(statement, [](const Token& token) { return token.is(";"); })) {
+      if (body_.is_bare && body_.blocks == 0 && !ends_in_end && has_word(statement, ";")) {
         throw script_error(statement.front().line,
                            "cannot tell where this body ends; put the delimiter right after it");
       }

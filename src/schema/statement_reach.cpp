@@ -65,27 +65,6 @@ bool is_harmless_before_parenthesis(std::string_view word) {
 /// With ANSI_QUOTES, text in double quotes is a name.
 bool can_be_a_name(const Token& token) { return token.is_name() || token.text.starts_with('"'); }
 
-/// The index of the parenthesis that closes the one at `open`.
-std::size_t closing_at(const Tokens& tokens, std::size_t open) {
-  for (int depth = 0; open < tokens.size(); ++open) {
-    depth += static_cast<int>(tokens[open].is("(")) - static_cast<int>(tokens[open].is(")"));
-    if (depth == 0) break;
-  }
-  return open;
-}
-
-/// The first of these words from `index` on that is outside parentheses and CASE expressions, or the end.
-std::size_t find_outer(const Tokens& tokens, std::size_t index, std::initializer_list<std::string_view> words) {
-  for (int cases = 0; index < tokens.size(); ++index) {
-    const Token& token = tokens[index];
-    if (token_at(tokens, index - 1).is(".") || (token.is_name() && token_at(tokens, index + 1).is("."))) continue;
-    if (cases == 0 && token.is_any(words)) return index;
-    cases += static_cast<int>(token.is("CASE")) - static_cast<int>(cases > 0 && token.is("END"));
-    if (token.is("(")) index = closing_at(tokens, index);
-  }
-  return tokens.size();
-}
-
 /// Where the statement starts after the labels, conditions and handlers that a routine's body can put before it.
 std::size_t past_block_syntax(const Tokens& tokens) {
   for (std::size_t index = 0;;) {
@@ -199,9 +178,7 @@ void add_statement(const Tokens& tokens, Effect effect, Reach& reach) {
   const auto note = [](std::string& first, std::string_view what) {
     if (first.empty()) first = to_upper(what);
   };
-  if (effect == Effect::unknown)
-    note(reach.unknown,
-         join_tokens({tokens.begin(), tokens.begin() + std::min<std::ptrdiff_t>(std::ssize(tokens), 2)}));
+  if (effect == Effect::unknown) note(reach.unknown, join_tokens(slice(tokens, 0, 2)));
   if (writes) note(reach.write, tokens.front().text);
   const std::vector<bool> is_written = writes ? written_part(tokens) : std::vector<bool>(tokens.size());
   // A definition cannot call a stored function, and the target of an INSERT is followed by its columns.
@@ -225,14 +202,12 @@ void add_statement(const Tokens& tokens, Effect effect, Reach& reach) {
 
 Reach reach_of(const Tokens& tokens) {
   Reach reach;
-  for (auto from = tokens.begin(); from < tokens.end();) {
-    const auto to = std::find_if(from, tokens.end(), [](const Token& token) { return token.is(";"); });
-    const Tokens whole(from, to);
-    const auto start = whole.begin() + static_cast<std::ptrdiff_t>(past_block_syntax(whole));
-    if (start != whole.begin()) add_statement({whole.begin(), start}, Effect::reads, reach);
-    if (const Tokens statement(start, whole.end()); !statement.empty())
+  for (std::size_t from = 0; from < tokens.size(); from = find_word(tokens, from, ";") + 1) {
+    const Tokens whole = slice(tokens, from, find_word(tokens, from, ";"));
+    const std::size_t start = past_block_syntax(whole);
+    if (start > 0) add_statement(slice(whole, 0, start), Effect::reads, reach);
+    if (const Tokens statement = slice(whole, start, whole.size()); !statement.empty())
       add_statement(statement, effect_of(statement), reach);
-    from = to == tokens.end() ? to : to + 1;
   }
   return reach;
 }

@@ -74,11 +74,7 @@ void require_safe_engine(std::string_view name, std::uint64_t line) {
 }
 
 std::size_t past_parentheses(const Tokens& tokens, std::size_t open) {
-  int depth = 0;
-  for (std::size_t index = open; index < tokens.size(); ++index) {
-    depth += static_cast<int>(tokens[index].is("(")) - static_cast<int>(tokens[index].is(")"));
-    if (depth == 0) return index + 1;
-  }
+  if (const std::size_t close = closing_at(tokens, open); close < tokens.size()) return close + 1;
   throw script_error(token_at(tokens, open).line, "this parenthesis is never closed");
 }
 

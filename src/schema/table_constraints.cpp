@@ -7,17 +7,10 @@
 namespace dictstorm {
 namespace {
 
-std::size_t next_parenthesis(const Tokens& tokens, std::size_t from) {
-  while (from < tokens.size() && !tokens[from].is("(")) ++from;
-  return from;
-}
-
 /// The next list in parentheses, with them.
 Tokens group_from(const Tokens& tokens, std::size_t from) {
-  const std::size_t open = next_parenthesis(tokens, from);
-  if (open == tokens.size()) return {};
-  return {tokens.begin() + static_cast<std::ptrdiff_t>(open),
-          tokens.begin() + static_cast<std::ptrdiff_t>(past_parentheses(tokens, open))};
+  const std::size_t open = find_word(tokens, from, "(");
+  return slice(tokens, open, closing_at(tokens, open) + 1);
 }
 
 std::vector<std::string> names_in(const Tokens& group) {
@@ -30,7 +23,7 @@ std::vector<std::string> names_in(const Tokens& group) {
 
 TableConstraints::Condition condition_of(const std::string& sql, Dialect dialect) {
   TableConstraints::Condition condition{.sql = sql};
-  const Tokens tokens = ScriptReader(sql, dialect).next({}).value_or(Tokens{});
+  const Tokens tokens = first_statement(sql, dialect);
   for (std::size_t index = 0; index < tokens.size(); ++index) {
     const Token& token = tokens[index];
     if (token.kind == Token::Kind::string) {
@@ -68,20 +61,20 @@ std::string partition_rule(const Tokens& tokens, std::size_t kind) {
 }  // namespace
 
 TableConstraints read_constraints(std::string_view create_table, Dialect dialect) {
-  const Tokens tokens = ScriptReader(create_table, dialect).next({}).value_or(Tokens{});
+  const Tokens tokens = first_statement(create_table, dialect);
   TableConstraints found;
   for (std::size_t index = 0; index < tokens.size(); ++index) {
     const Token& token = tokens[index];
     const Token& next = token_at(tokens, index + 1);
     if (token.is("CHECK") && next.is("(")) {
-      if (!token_at(tokens, past_parentheses(tokens, index + 1) + 1).is("ENFORCED"))
+      if (!token_at(tokens, closing_at(tokens, index + 1) + 2).is("ENFORCED"))
         found.conditions.push_back(condition_of(join_tokens(group_from(tokens, index)) + " IS NOT FALSE", dialect));
     } else if (token.is_any({"PRIMARY", "UNIQUE"}) && next.is("KEY")) {
       found.unique_keys.push_back(names_in(group_from(tokens, index)));
     } else if (token.is("FOREIGN") && next.is("KEY")) {
       found.foreign_keys.push_back({names_in(group_from(tokens, index))});
     } else if (token.is("REFERENCES") && !found.foreign_keys.empty()) {
-      found.foreign_keys.back().parent = tokens[next_parenthesis(tokens, index) - 1].value();
+      found.foreign_keys.back().parent = tokens[find_word(tokens, index, "(") - 1].value();
       found.foreign_keys.back().parent_columns = names_in(group_from(tokens, index));
     } else if (token.is("PARTITION") && next.is("BY")) {
       found.partitioned_by = condition_of(join_tokens(group_from(tokens, index)), dialect).words;

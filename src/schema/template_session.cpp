@@ -143,29 +143,14 @@ bool is_rare_setting(std::string_view name) {
                           "check_constraint_checks", "old_mode", "system_versioning_alter_history"});
 }
 
-/// Splits at the commas outside parentheses, and drops the leading SET.
-std::vector<Tokens> assignments_of(const Tokens& statement) {
-  std::vector<Tokens> assignments(1);
-  int depth = 0;
-  for (std::size_t index = 1; index < statement.size(); ++index) {
-    const Token& token = statement[index];
-    depth += static_cast<int>(token.is("(")) - static_cast<int>(token.is(")"));
-    if (depth == 0 && token.is(",")) {
-      assignments.emplace_back();
-    } else {
-      assignments.back().push_back(token);
-    }
-  }
-  return assignments;
-}
-
 }  // namespace
 
 TemplateSession::TemplateSession(Dialect dialect) : dialect_(dialect), settings_(default_settings()) {}
 
 std::vector<std::string> TemplateSession::apply(const Tokens& statement) {
   std::vector<std::string> ignored;
-  for (const Tokens& assignment : assignments_of(statement)) assign(assignment, ignored);
+  for (std::size_t from = 1; from < statement.size(); from = find_outer(statement, from, {","}) + 1)
+    assign(slice(statement, from, find_outer(statement, from, {","})), ignored);
   return ignored;
 }
 
@@ -212,7 +197,7 @@ void TemplateSession::assign(const Tokens& assignment, std::vector<std::string>&
 }
 
 void TemplateSession::require_known_for(const Tokens& statement) const {
-  const bool has_times = std::ranges::any_of(statement, [](const Token& token) { return token.is("TIMESTAMP"); });
+  const bool has_times = has_word(statement, "TIMESTAMP");
   for (const auto& [name, line] : unknown_since_) {
     if (!has_times && is_one_of(name, {"time_zone", "explicit_defaults_for_timestamp"})) continue;
     throw script_error(

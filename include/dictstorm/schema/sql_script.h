@@ -41,6 +41,15 @@ Error script_error(std::uint64_t line, std::string_view message);
 /// The token at `index`, or an empty symbol past either end.
 const Token& token_at(const Tokens& tokens, std::size_t index);
 
+/// The index of the first such keyword or symbol from `from` on, or the end.
+std::size_t find_word(const Tokens& tokens, std::size_t from, std::string_view word);
+inline bool has_word(const Tokens& tokens, std::string_view word) { return find_word(tokens, 0, word) < tokens.size(); }
+/// The index of the parenthesis that closes the one at `open`, or the end.
+std::size_t closing_at(const Tokens& tokens, std::size_t open);
+/// The first of these words from `index` on that is outside parentheses and CASE expressions, or the end.
+std::size_t find_outer(const Tokens& tokens, std::size_t index, std::initializer_list<std::string_view> words);
+/// The tokens from `from` up to `to`.
+Tokens slice(const Tokens& tokens, std::size_t from, std::size_t to);
 /// The name that starts at `index`, without any schema before it.
 std::string bare_name_at(const Tokens& tokens, std::size_t index);
 
@@ -105,5 +114,10 @@ class ScriptReader {
   std::uint64_t version_comment_line_ = 0;  ///< 0 outside one.
   bool keeps_hints_ = false;
 };
+
+/// The first statement of a text, or none.
+inline Tokens first_statement(std::string_view sql, Dialect dialect = {}, Quoting quoting = {}) {
+  return ScriptReader(sql, dialect).next(quoting).value_or(Tokens{});
+}
 
 }  // namespace dictstorm
