@@ -30,18 +30,6 @@ void open_tables(const Context& context, const Shape& shape, std::uint64_t table
 
 double status_of(Connection& connection, std::string_view name) { return std::stod(connection.status(name)); }
 
-/// The entries freed and the time taken, since the counters were turned on.
-TimedPass eviction_so_far(Connection& connection) {
-  TimedPass sum;
-  connection.for_each_row(
-      fmt::format("SELECT name, count FROM information_schema.innodb_metrics WHERE name IN ({})", kEvictionMetrics),
-      [&](const Row& row) {
-        const double count = whole_number<double>(row[1]).value_or(0);
-        row[0].ends_with("_usec") ? sum.seconds += count / 1e6 : sum.evicted += count;
-      });
-  return sum;
-}
-
 /// Lowers the cache, and waits for the pass in which an idle server frees about `expected` entries.
 TimedPass time_idle_pass(const Context& context, Connection& connection, Instrumentation& changes, std::uint64_t cache,
                          double expected) {

@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
+#include "dictstorm/base/units.h"
 
 namespace dictstorm {
 namespace {
@@ -97,11 +99,9 @@ Settings gather(const ClientOptions& options, std::set<std::string>& groups) {
 }
 
 unsigned parse_bounded(const std::string& text, unsigned most) {
-  // The client takes K, M and G, as powers of 1,024, on any number.
-  const std::size_t suffix = text.empty() ? text.npos : std::string_view("kmg").find(to_lower(text).back());
-  const auto number = whole_number<unsigned>(suffix == text.npos ? text : text.substr(0, text.size() - 1));
-  const std::uint64_t value = std::uint64_t{number.value_or(0)} << (suffix == text.npos ? 0 : 10 * (suffix + 1));
-  if (!number || value > most) throw usage_error("'{}' is not a number from 0 to {}", text, most);
+  const double value = text.empty() || !is_digit(text.front()) ? -1 : parse_option_number(text).value_or(-1);
+  if (value < 0 || value > most || value != std::floor(value))
+    throw usage_error("'{}' is not a number from 0 to {}", text, most);
   return static_cast<unsigned>(value);
 }
 

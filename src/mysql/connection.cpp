@@ -356,6 +356,14 @@ const std::string& Connection::constant_value(const std::string& sql) {
   return state_->constants.at(sql);
 }
 
+std::map<std::string, double> Connection::numbers(std::string_view sql) {
+  std::map<std::string, double> values;
+  for_each_row(sql, [&](const Row& row) {
+    if (const auto number = whole_number<double>(row.at(1))) values[row.at(0)] = *number;
+  });
+  return values;
+}
+
 std::string Connection::status(std::string_view name) {
   const Rows rows = query("SHOW GLOBAL STATUS LIKE " + quote_string(name));
   return rows.empty() ? "" : rows.front().at(1);

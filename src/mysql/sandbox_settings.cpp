@@ -5,6 +5,7 @@
 
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/text.h"
+#include "dictstorm/base/units.h"
 
 namespace dictstorm {
 namespace {
@@ -29,16 +30,6 @@ ServerSettings bulk_settings(const Installation& installation) {
 void append_options(std::vector<std::string>& options, const ServerSettings& settings) {
   for (const auto& [name, value] : settings)
     options.push_back("--" + replace_all(name, "_", "-") + (value.empty() ? "" : "=" + value));
-}
-
-/// A number with K, M or G as powers of 1,024, or a switch as 0 or 1.
-std::optional<double> numeric_value(std::string_view text) {
-  if (is_one_of(text, {"", "on", "true"})) return 1;
-  if (is_one_of(text, {"off", "false"})) return 0;
-  const std::size_t suffix = std::string_view("kmgt").find(to_lower(text).back());
-  if (suffix == text.npos) return whole_number<double>(text);
-  const auto number = whole_number<double>(text.substr(0, text.size() - 1));
-  return number ? std::optional(std::ldexp(*number, 10 * static_cast<int>(suffix + 1))) : std::nullopt;
 }
 
 Finished validate(const Installation& installation, const ServerSettings& settings) {
@@ -110,8 +101,8 @@ std::vector<std::string> adjusted_settings(ServerSettings asked, const std::map<
   for (const auto& [name, value] : asked) {
     const auto used = variables.find(name.starts_with("loose_") ? name.substr(name.find('_') + 1) : name);
     if (used == variables.end() || used->second.empty()) continue;
-    const auto wanted = numeric_value(value);
-    if (const auto taken = numeric_value(used->second); !wanted || !taken || wanted == taken) continue;
+    const auto wanted = parse_option_number(value);
+    if (const auto taken = parse_option_number(used->second); !wanted || !taken || wanted == taken) continue;
     const auto files = variables.find("open_files_limit");
     const bool needs_files =
         is_one_of(used->first, {"table_open_cache", "max_connections"}) && files != variables.end();

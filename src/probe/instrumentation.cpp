@@ -49,20 +49,15 @@ std::uint64_t most_cached_entries(Connection& connection) {
 
 /// Runs `change`, and waits for the next eviction pass. Returns the seconds that it took.
 double time_next_pass(Connection& connection, const std::stop_token& stop, const std::function<void()>& change) {
-  const auto spent_us = [&] {
-    return whole_number<double>(
-               connection.value(
-                   "SELECT count FROM information_schema.innodb_metrics WHERE name = 'innodb_dict_lru_usec'"))
-        .value_or(0);
-  };
   change();
-  const double before_us = spent_us();
+  const double before_s = eviction_so_far(connection).seconds;
   const TimePoint start = Clock::now();
-  while (spent_us() == before_us && seconds_since(start) < connection.dialect().eviction_period_s() + 2) {
+  while (eviction_so_far(connection).seconds == before_s &&
+         seconds_since(start) < connection.dialect().eviction_period_s() + 2) {
     if (!sleep_for(100ms, stop)) throw interrupted();
   }
   wait_for_dictionary(connection);
-  return (spent_us() - before_us) / 1e6;
+  return eviction_so_far(connection).seconds - before_s;
 }
 
 }  // namespace

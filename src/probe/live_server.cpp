@@ -14,13 +14,6 @@ namespace {
 
 using Thread = std::map<std::string, std::string>;
 
-Numbers read_status(Connection& connection) {
-  Numbers status;
-  connection.for_each_row("SHOW GLOBAL STATUS",
-                          [&](const Row& row) { status[row[0]] = whole_number<double>(row[1]).value_or(0); });
-  return status;
-}
-
 /// performance_schema counts each use of a table, and by default leaves out the server's own schemas. Empty if it
 /// cannot.
 std::optional<double> table_uses(Connection& connection) {
@@ -92,7 +85,7 @@ std::vector<std::string> evidence_of_live_use(Connection& connection, int own_co
   if (const auto replicas = unknown_replicas(connection, known_replicas, stop)) return {*replicas};
   const TimePoint start = Clock::now();
   const std::optional<double> uses_before = table_uses(connection);
-  Numbers before = read_status(connection);
+  Numbers before = connection.numbers("SHOW GLOBAL STATUS");
   const bool counts_every_table =
       uses_before &&
       before["Performance_schema_table_instances_lost"] + before["Performance_schema_table_handles_lost"] == 0;
@@ -107,7 +100,7 @@ std::vector<std::string> evidence_of_live_use(Connection& connection, int own_co
                                        thread["User"], schema));
     }
     if (look % 5 != 0) continue;
-    Numbers now = read_status(connection);
+    Numbers now = connection.numbers("SHOW GLOBAL STATUS");
     has_other_clients =
         has_other_clients || now["Threads_connected"] > own_connections || now["Connections"] > before["Connections"];
     const double uses = counts_every_table ? table_uses(connection).value_or(0) - *uses_before

@@ -79,26 +79,17 @@ Numbers read_locks(Connection& connection, const LockWaiters& waiters) {
   return values;
 }
 
-Numbers read_pairs(Connection& connection, std::string_view sql) {
-  Numbers values;
-  connection.for_each_row(sql, [&](const Row& row) {
-    if (const auto number = whole_number<double>(row.at(1))) values[row.at(0)] = *number;
-  });
-  return values;
-}
-
 ProbeAnswer read_counters(Connection& connection, bool /*in_stall*/) {
-  return {read_pairs(
-      connection,
+  return {connection.numbers(
       "SHOW GLOBAL STATUS WHERE Variable_name IN ('Uptime','Questions','Opened_tables','Open_tables',"
       "'Opened_table_definitions','Open_table_definitions','Table_open_cache_hits','Table_open_cache_misses',"
       "'Innodb_data_fsyncs')")};
 }
 
 ProbeAnswer read_metrics(Connection& connection, bool /*in_stall*/) {
-  const Numbers values = read_pairs(
-      connection, fmt::format("SELECT name, count FROM information_schema.innodb_metrics WHERE name IN ({}) AND {}",
-                              kEvictionMetrics, kMetricIsOn));
+  const Numbers values = connection.numbers(
+      fmt::format("SELECT name, count FROM information_schema.innodb_metrics WHERE name IN ({}) AND {}",
+                  kEvictionMetrics, kMetricIsOn));
   if (values.empty())
     return {{}, ProbeState::off, "the eviction counters are off or absent; --instrument turns them on"};
   return {values};
@@ -136,11 +127,11 @@ ProbeAnswer read_performance_schema(Connection& connection, bool in_stall) {
                  {"dict_sys_wait_s", whole_number<double>(rows[0].at(2)).value_or(0)}};
   // This walks every mutex, and there are several for each cached table.
   if (in_stall && dictionary_instrument(connection) == kDictSysInstrument) {
-    values.merge(read_pairs(connection,
-                            fmt::format("SELECT CONCAT('holder:', t.name), 1 FROM performance_schema.mutex_instances m "
-                                        "JOIN performance_schema.threads t ON t.thread_id = m.locked_by_thread_id "
-                                        "WHERE m.name = {}",
-                                        kDictSysInstrument)));
+    values.merge(
+        connection.numbers(fmt::format("SELECT CONCAT('holder:', t.name), 1 FROM performance_schema.mutex_instances m "
+                                       "JOIN performance_schema.threads t ON t.thread_id = m.locked_by_thread_id "
+                                       "WHERE m.name = {}",
+                                       kDictSysInstrument)));
   }
   return {values};
 }
@@ -149,6 +140,13 @@ ProbeAnswer read_performance_schema(Connection& connection, bool in_stall) {
 
 std::string_view dictionary_instrument(const Connection& connection) {
   return connection.dialect().has_dict_sys_mutex() ? kDictSysInstrument : kMariaDbDictionaryInstrument;
+}
+
+TimedPass eviction_so_far(Connection& connection) {
+  TimedPass sum;
+  for (const auto& [name, count] : read_metrics(connection, false).values)
+    name.ends_with("_usec") ? sum.seconds += count / 1e6 : sum.evicted += count;
+  return sum;
 }
 
 void wait_for_dictionary(Connection& connection) {

@@ -45,4 +45,7 @@ double parse_formatted_seconds(std::string_view text);
 /// `12.5%` for 0.125.
 std::string format_share(std::optional<double> share);
 
+/// A number as mysqld and its client take it: with K, M, G or T as powers of 1,024, or a switch as 0 or 1.
+std::optional<double> parse_option_number(std::string_view text);
+
 }  // namespace dictstorm

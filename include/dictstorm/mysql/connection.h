@@ -65,6 +65,8 @@ class Connection {
   /// Likewise for a value that never changes, so the server is asked only once.
   const std::string& constant_value(const std::string& sql);
 
+  /// For a query that gives a name and a value in each row: the values that are numbers.
+  std::map<std::string, double> numbers(std::string_view sql);
   /// One of the server's global status variables, or empty if it has none of that name.
   std::string status(std::string_view name);
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dictstorm/mysql/server_info.h"
+#include "dictstorm/result/cure.h"
 #include "dictstorm/result/result.h"
 
 namespace dictstorm {
@@ -38,6 +39,9 @@ std::string_view dictionary_instrument(const Connection& connection);
 // each compressed index that has statistics, and the second looks once at each table that is never evicted.
 inline constexpr std::string_view kCanaryQuery = "SELECT COUNT(*) FROM information_schema.INNODB_CMP_PER_INDEX";
 inline constexpr std::string_view kSecondCanaryQuery = "SELECT COUNT(*) FROM information_schema.INNODB_TEMP_TABLE_INFO";
+
+/// The entries freed and the time taken, since the counters were turned on.
+TimedPass eviction_so_far(Connection& connection);
 
 /// Returns once no eviction pass is running.
 void wait_for_dictionary(Connection& connection);
