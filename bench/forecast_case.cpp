@@ -7,7 +7,7 @@
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/manifest.h"
 #include "dictstorm/result/metrics.h"
-#include "experiment/cost_measuring.h"
+#include "experiment/growing_dataset.h"
 #include "rig.h"
 
 namespace dictstorm {

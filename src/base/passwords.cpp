@@ -1,5 +1,3 @@
-#include "dictstorm/base/passwords.h"
-
 #include <algorithm>
 
 #include "dictstorm/base/text.h"

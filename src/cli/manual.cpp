@@ -1,11 +1,9 @@
-#include "cli/manual.h"
-
 #include <algorithm>
 
 #include "dictstorm/base/embedded.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/program.h"
-#include "dictstorm/commands/connection_flags.h"
+#include "dictstorm/commands/command.h"
 #include "dictstorm/report/document.h"
 
 namespace dictstorm {

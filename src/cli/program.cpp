@@ -3,12 +3,10 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "cli/manual.h"
 #include "dictstorm/base/embedded.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/base/passwords.h"
 #include "dictstorm/base/stop.h"
-#include "dictstorm/commands/connection_flags.h"
+#include "dictstorm/base/text.h"
 #include "dictstorm/experiment/commands.h"
 
 namespace dictstorm {

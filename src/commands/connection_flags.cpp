@@ -1,8 +1,7 @@
-#include "dictstorm/commands/connection_flags.h"
-
 #include <algorithm>
 
-#include "dictstorm/base/passwords.h"
+#include "dictstorm/base/text.h"
+#include "dictstorm/commands/command.h"
 
 namespace dictstorm {
 

@@ -9,7 +9,7 @@
 #include "dictstorm/probe/status_parser.h"
 #include "dictstorm/report/describe.h"
 #include "dictstorm/report/document.h"
-#include "dictstorm/result/costs.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/json.h"
 
 namespace dictstorm {

@@ -2,9 +2,8 @@
 
 #include "dictstorm/base/embedded.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/measure/merge.h"
-#include "dictstorm/mysql/replication.h"
-#include "dictstorm/probe/live_server.h"
+#include "dictstorm/mysql/server_info.h"
+#include "dictstorm/probe/inventory.h"
 #include "dictstorm/report/progress.h"
 #include "dictstorm/result/findings.h"
 

@@ -4,7 +4,6 @@
 
 #include "dictstorm/base/embedded.h"
 #include "dictstorm/dataset/manifest.h"
-#include "dictstorm/result/cure.h"
 
 namespace dictstorm {
 

@@ -11,7 +11,6 @@
 #include "dictstorm/report/describe.h"
 #include "dictstorm/report/document.h"
 #include "dictstorm/schema/ddl.h"
-#include "dictstorm/schema/disk_forecast.h"
 #include "dictstorm/schema/shape.h"
 
 namespace dictstorm {

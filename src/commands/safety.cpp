@@ -1,5 +1,3 @@
-#include "dictstorm/commands/safety.h"
-
 #include <poll.h>
 #include <unistd.h>
 #include <array>
@@ -7,9 +5,10 @@
 #include "dictstorm/base/error.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/text.h"
+#include "dictstorm/commands/context.h"
 #include "dictstorm/load/jobs.h"
 #include "dictstorm/probe/instrumentation.h"
-#include "dictstorm/probe/live_server.h"
+#include "dictstorm/probe/inventory.h"
 
 namespace dictstorm {
 

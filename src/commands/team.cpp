@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "dictstorm/measure/merge.h"
 #include "dictstorm/result/json.h"
 
 namespace dictstorm {

@@ -3,7 +3,6 @@
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/result/result.h"
 #include "dictstorm/schema/ddl.h"
-#include "dictstorm/schema/row_values.h"
 #include "dictstorm/schema/sql_script.h"
 #include "value_search.h"
 

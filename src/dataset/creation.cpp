@@ -9,9 +9,8 @@
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/ownership.h"
 #include "dictstorm/dataset/removal.h"
-#include "dictstorm/mysql/grants.h"
+#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/schema/ddl.h"
-#include "dictstorm/schema/disk_forecast.h"
 #include "dictstorm/schema/shape.h"
 
 namespace dictstorm {

@@ -4,7 +4,6 @@
 
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/dataset/catalog.h"
-#include "dictstorm/mysql/grants.h"
 
 namespace dictstorm {
 namespace {

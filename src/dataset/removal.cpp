@@ -6,7 +6,7 @@
 #include "dictstorm/base/host_share.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/manifest.h"
-#include "dictstorm/mysql/grants.h"
+#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/schema/ddl.h"
 
 namespace dictstorm {

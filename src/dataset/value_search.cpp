@@ -4,7 +4,7 @@
 
 #include "dataset/value_search.h"
 #include "dictstorm/base/random.h"
-#include "dictstorm/schema/row_values.h"
+#include "dictstorm/schema/ddl.h"
 #include "dictstorm/schema/sql_script.h"
 
 namespace dictstorm {

@@ -7,7 +7,6 @@
 #include "dictstorm/dataset/disk.h"
 #include "dictstorm/dataset/manifest.h"
 #include "dictstorm/experiment/commands.h"
-#include "experiment/cost_measuring.h"
 #include "experiment/growing_dataset.h"
 #include "experiment/search.h"
 

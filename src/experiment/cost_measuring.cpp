@@ -1,5 +1,3 @@
-#include "experiment/cost_measuring.h"
-
 #include <algorithm>
 
 #include "dictstorm/base/log.h"
@@ -7,7 +5,8 @@
 #include "dictstorm/base/threads.h"
 #include "dictstorm/probe/instrumentation.h"
 #include "dictstorm/probe/probes.h"
-#include "dictstorm/result/cure.h"
+#include "dictstorm/result/cache_model.h"
+#include "experiment/growing_dataset.h"
 
 namespace dictstorm {
 namespace {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "dictstorm/report/words.h"
-#include "dictstorm/result/cure.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/statistics.h"
 #include "experiment/study.h"
 

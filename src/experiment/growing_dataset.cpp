@@ -3,7 +3,6 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/drop.h"
 #include "dictstorm/dataset/manifest.h"
-#include "experiment/cost_measuring.h"
 
 namespace dictstorm {
 

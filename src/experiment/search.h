@@ -3,7 +3,7 @@
 #include <span>
 
 #include "dictstorm/result/cache_model.h"
-#include "dictstorm/result/gates.h"
+#include "dictstorm/result/metrics.h"
 
 namespace dictstorm {
 

@@ -9,7 +9,6 @@
 
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"
-#include "load/operation_tracker.h"
 #include "load/session.h"
 
 namespace dictstorm {
@@ -58,8 +57,6 @@ class EventLoop {
     }
   }
 
-  EventLoop(const EventLoop&) = delete;
-  EventLoop& operator=(const EventLoop&) = delete;
   ~EventLoop() {
     stop_connecting_.request();
     connectors_.wait_until_done();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dictstorm/base/passwords.h"
+#include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {

@@ -1,6 +1,6 @@
-#include "dictstorm/load/listed_tables.h"
-
 #include <algorithm>
+
+#include "dictstorm/load/table_set.h"
 
 namespace dictstorm {
 namespace {

@@ -1,7 +1,7 @@
 #include <map>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/load/listed_tables.h"
+#include "dictstorm/load/table_set.h"
 #include "dictstorm/mysql/schema_walk.h"
 
 namespace dictstorm {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "dictstorm/load/workload.h"
-#include "dictstorm/schema/row_values.h"
+#include "dictstorm/schema/ddl.h"
 
 namespace dictstorm {
 namespace {

@@ -1,4 +1,4 @@
-#include "load/operation_tracker.h"
+#include "dictstorm/load/scheduler.h"
 
 namespace dictstorm {
 namespace {

@@ -5,7 +5,6 @@
 #include <csignal>
 
 #include "dictstorm/base/error.h"
-#include "dictstorm/base/passwords.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"
 #include "dictstorm/base/text.h"

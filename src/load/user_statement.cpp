@@ -1,8 +1,7 @@
-#include "dictstorm/load/user_statement.h"
-
 #include <algorithm>
 
 #include "dictstorm/base/units.h"
+#include "dictstorm/load/script.h"
 
 namespace dictstorm {
 namespace {

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/measure/episodes.h"
 #include "dictstorm/result/lock_reading.h"
 
 namespace dictstorm {

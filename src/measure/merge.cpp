@@ -1,6 +1,6 @@
-#include "dictstorm/measure/merge.h"
-
 #include <algorithm>
+
+#include "dictstorm/measure/collector.h"
 
 namespace dictstorm {
 namespace {

@@ -1,7 +1,7 @@
-#include "dictstorm/mysql/grants.h"
-
 #include <algorithm>
 #include <map>
+
+#include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {
 namespace {

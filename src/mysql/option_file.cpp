@@ -1,5 +1,3 @@
-#include "dictstorm/mysql/option_file.h"
-
 #include <openssl/evp.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +9,7 @@
 #include "dictstorm/base/error.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/text.h"
+#include "dictstorm/mysql/client_options.h"
 
 namespace dictstorm {
 namespace {

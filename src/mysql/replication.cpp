@@ -1,6 +1,6 @@
-#include "dictstorm/mysql/replication.h"
-
 #include <algorithm>
+
+#include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {
 

@@ -1,7 +1,6 @@
-#include "dictstorm/mysql/sandbox_marker.h"
-
 #include "dictstorm/base/encoding.h"
 #include "dictstorm/base/json_fields.h"
+#include "dictstorm/mysql/sandbox.h"
 
 namespace dictstorm {
 

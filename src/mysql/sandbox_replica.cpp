@@ -1,5 +1,4 @@
 #include "dictstorm/base/clock.h"
-#include "dictstorm/mysql/replication.h"
 #include "dictstorm/mysql/sandbox.h"
 #include "dictstorm/mysql/server_info.h"
 

@@ -11,7 +11,7 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/probe/probes.h"
 #include "dictstorm/probe/status_parser.h"
-#include "dictstorm/result/costs.h"
+#include "dictstorm/result/cache_model.h"
 
 namespace dictstorm {
 

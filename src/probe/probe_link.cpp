@@ -1,6 +1,5 @@
-#include "dictstorm/probe/probe_link.h"
-
 #include "dictstorm/mysql/server_info.h"
+#include "dictstorm/probe/probes.h"
 
 namespace dictstorm {
 

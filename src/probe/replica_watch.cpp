@@ -2,7 +2,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/mysql/replication.h"
+#include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {
 

@@ -1,6 +1,6 @@
 #include "dictstorm/base/log.h"
-#include "dictstorm/mysql/grants.h"
 #include "dictstorm/mysql/schema_walk.h"
+#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/probe/inventory.h"
 
 namespace dictstorm {

@@ -1,8 +1,6 @@
-#include "dictstorm/result/cure.h"
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/mysql/target.h"
-#include "dictstorm/result/costs.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/work.h"
 #include "report/parts.h"

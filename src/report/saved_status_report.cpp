@@ -2,7 +2,7 @@
 
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/describe.h"
-#include "dictstorm/result/costs.h"
+#include "dictstorm/result/cache_model.h"
 
 namespace dictstorm {
 namespace {

@@ -6,7 +6,6 @@
 #include <ctime>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/result/metrics.h"
 
 namespace dictstorm {
 namespace {

@@ -1,9 +1,8 @@
-#include "dictstorm/result/costs.h"
-
 #include <cmath>
 #include <set>
 
 #include "dictstorm/base/units.h"
+#include "dictstorm/result/cache_model.h"
 
 namespace dictstorm {
 

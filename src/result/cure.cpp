@@ -1,9 +1,8 @@
-#include "dictstorm/result/cure.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include "dictstorm/base/units.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/statistics.h"
 
 namespace dictstorm {

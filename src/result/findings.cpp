@@ -5,8 +5,7 @@
 #include <map>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/result/costs.h"
-#include "dictstorm/result/cure.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/metrics.h"
 #include "dictstorm/result/statistics.h"
 #include "dictstorm/result/work.h"

@@ -1,8 +1,7 @@
-#include "dictstorm/result/gates.h"
-
 #include <algorithm>
 
 #include "dictstorm/base/units.h"
+#include "dictstorm/result/metrics.h"
 
 namespace dictstorm {
 namespace {

@@ -1,8 +1,7 @@
-#include "dictstorm/result/journal.h"
-
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "dictstorm/result/json.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {

@@ -1,7 +1,5 @@
 #include "dictstorm/schema/ddl.h"
 
-#include "dictstorm/schema/row_values.h"
-
 namespace dictstorm {
 namespace {
 

@@ -1,9 +1,8 @@
-#include "dictstorm/schema/disk_forecast.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include "dictstorm/base/units.h"
+#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 namespace {

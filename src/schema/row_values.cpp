@@ -1,7 +1,7 @@
-#include "dictstorm/schema/row_values.h"
-
 #include <fmt/compile.h>
 #include <algorithm>
+
+#include "dictstorm/schema/ddl.h"
 
 namespace dictstorm {
 namespace {

@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "dictstorm/mysql/replication.h"
+#include "dictstorm/mysql/server_info.h"
 #include "support/test_server.h"
 
 namespace dictstorm {

@@ -4,7 +4,7 @@
 
 #include "dictstorm/base/stop.h"
 #include "dictstorm/dataset/manifest.h"
-#include "dictstorm/schema/disk_forecast.h"
+#include "dictstorm/schema/shape.h"
 #include "support/test_server.h"
 
 namespace dictstorm {

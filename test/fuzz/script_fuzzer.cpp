@@ -1,8 +1,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "dictstorm/load/listed_tables.h"
 #include "dictstorm/load/script.h"
+#include "dictstorm/load/table_set.h"
 
 /// Any input is either refused, or gives statements whose parameters each have one value.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,4 +1,4 @@
-#include "dictstorm/load/listed_tables.h"
+#include "dictstorm/load/table_set.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "dictstorm/base/passwords.h"
+#include "dictstorm/base/text.h"
 #include "dictstorm/load/workload.h"
 #include "dictstorm/schema/schema_template.h"
 #include "support/support.h"

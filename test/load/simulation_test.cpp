@@ -2,10 +2,10 @@
 #include <map>
 
 #include "dictstorm/load/replay.h"
+#include "dictstorm/load/scheduler.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/gates.h"
+#include "dictstorm/result/metrics.h"
 #include "dictstorm/schema/schema_template.h"
-#include "load/operation_tracker.h"
 #include "support/support.h"
 
 // The real scheduler, ledger and timeline against a made-up server, in simulated time.

@@ -1,11 +1,10 @@
 #include "dictstorm/measure/causes.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/measure/episodes.h"
 #include "dictstorm/measure/gaps.h"
 #include "dictstorm/probe/status_parser.h"
-#include "dictstorm/result/cure.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/gates.h"
+#include "dictstorm/result/metrics.h"
 #include "support/support.h"
 
 namespace dictstorm {

@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "dataset/ordered_pass.h"
+#include "dictstorm/measure/collector.h"
 #include "dictstorm/measure/evidence_log.h"
-#include "dictstorm/measure/merge.h"
 #include "support/support.h"
 
 namespace dictstorm {

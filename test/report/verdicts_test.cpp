@@ -5,7 +5,7 @@
 #include "dictstorm/report/words.h"
 #include "dictstorm/result/comparison.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/gates.h"
+#include "dictstorm/result/metrics.h"
 #include "report/parts.h"
 #include "support/support.h"
 

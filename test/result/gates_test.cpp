@@ -1,4 +1,4 @@
-#include "dictstorm/result/gates.h"
+#include "dictstorm/result/metrics.h"
 
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/result/findings.h"

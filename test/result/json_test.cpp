@@ -1,6 +1,6 @@
+#include "dictstorm/result/json.h"
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/result/histogram.h"
-#include "dictstorm/result/journal.h"
 #include "support/support.h"
 
 namespace dictstorm {

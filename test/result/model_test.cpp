@@ -3,8 +3,7 @@
 
 #include "dictstorm/base/units.h"
 #include "dictstorm/load/workload.h"
-#include "dictstorm/result/costs.h"
-#include "dictstorm/result/cure.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/schema/schema_template.h"
 #include "experiment/search.h"

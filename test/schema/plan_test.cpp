@@ -1,6 +1,5 @@
 #include <rapidcheck.h>
 
-#include "dictstorm/schema/disk_forecast.h"
 #include "dictstorm/schema/schema_template.h"
 #include "dictstorm/schema/shape.h"
 #include "support/support.h"

@@ -70,4 +70,7 @@ std::optional<Number> number_after(std::string_view text, std::string_view marke
   return rest ? leading_number<Number>(trim(*rest)) : std::nullopt;
 }
 
+/// A line of shell with each password that it seems to hold written as x's, so that its length is the same.
+std::string without_passwords(std::string_view command);
+
 }  // namespace dictstorm

@@ -2,13 +2,16 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "dictstorm/base/host_share.h"
+#include "dictstorm/commands/context.h"
 #include "dictstorm/commands/option.h"
 #include "dictstorm/commands/team.h"
+#include "dictstorm/mysql/client_options.h"
 
 namespace dictstorm {
 
@@ -59,5 +62,23 @@ inline void require_operands(const Invocation& invocation, std::size_t least, st
   if (invocation.operands.size() < least || invocation.operands.size() > most)
     throw usage_error("expected: dictstorm {}", usage);
 }
+
+/// The `mysql` client's connection options.
+class ConnectionFlags {
+ public:
+  Options options();
+
+  /// Whether the command line says which server to use. An account or --no-defaults alone does not.
+  bool names_a_server() const { return names_a_server_; }
+
+  Context context(const Invocation& invocation) const;
+
+ private:
+  void note_given(const Option& option, std::string_view text);
+
+  ClientOptions client_;
+  bool names_a_server_ = false;
+  std::string as_given_;
+};
 
 }  // namespace dictstorm

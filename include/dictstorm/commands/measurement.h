@@ -2,10 +2,9 @@
 
 #include <optional>
 
-#include "dictstorm/commands/connection_flags.h"
+#include "dictstorm/commands/command.h"
 #include "dictstorm/commands/context.h"
 #include "dictstorm/commands/outputs.h"
-#include "dictstorm/commands/safety.h"
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/load/replay.h"
 #include "dictstorm/measure/collector.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dictstorm/commands/run.h"
-#include "dictstorm/result/costs.h"
+#include "dictstorm/result/cache_model.h"
 
 // The outlook, for the commands that give one.
 

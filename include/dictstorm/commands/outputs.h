@@ -7,7 +7,7 @@
 #include "dictstorm/commands/option.h"
 #include "dictstorm/report/describe.h"
 #include "dictstorm/report/document.h"
-#include "dictstorm/result/gates.h"
+#include "dictstorm/result/metrics.h"
 
 namespace dictstorm {
 

@@ -38,8 +38,6 @@ void end_abandoned_sweeps(Connection& connection);
 class Jobs {
  public:
   Jobs(const JobsSpec& spec, const Target& target, const Workload& workload, const std::stop_token& stop);
-  Jobs(const Jobs&) = delete;
-  Jobs& operator=(const Jobs&) = delete;
   ~Jobs() { stop_.request(); }
 
   void start(TimePoint origin, Duration at);

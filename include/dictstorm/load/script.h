@@ -1,12 +1,68 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "dictstorm/base/file.h"
-#include "dictstorm/load/user_statement.h"
+#include "dictstorm/load/table_set.h"
+#include "dictstorm/schema/sql_script.h"
 
 namespace dictstorm {
+
+inline constexpr std::string_view kPlaceholders = "{schema}, {table}, {id}, {int:LOW:HIGH} and {string:LENGTH}";
+
+// Words that stand for the placeholders in `UserStatement::for_any_table`.
+inline constexpr std::string_view kAnyTenant = "$any$tenant$";
+inline constexpr std::string_view kAnyTable = "$any$table$";
+inline constexpr std::string_view kAnyValue = "$any$value$";
+
+/// Throws a usage error if the {string} placeholders of one operation would make this many letters, and that is too
+/// many.
+void check_made_up_letters(std::uint64_t letters);
+
+/// A statement of the user's, with placeholders. A name is quoted to suit the place where its placeholder stands, so
+/// whatever it holds stays a name.
+class UserStatement {
+ public:
+  /// Throws a usage error for an {int} or a {string} with bad bounds.
+  explicit UserStatement(std::string_view sql);
+
+  bool needs_key() const;
+  bool names_a_table() const;
+
+  /// The letters that its {string} placeholders add.
+  std::uint64_t made_up_letters() const;
+
+  /// Words in braces, outside quotes and comments, that are no placeholder. They are sent as written.
+  const std::vector<std::string>& unknown_placeholders() const { return unknown_; }
+
+  /// The SQL with a word in the place of each placeholder, for checking what it can touch.
+  std::string for_any_table() const;
+
+  void fill(const TableSet& tables, TableId id, std::int64_t key, Random& random, Operation& out) const;
+
+ private:
+  enum class Placeholder : std::uint8_t { none, id, number, text, schema, table, qualified_table };
+
+  /// Text as the user wrote it, and the placeholder that follows.
+  struct Piece {
+    std::string text;
+    Placeholder placeholder = Placeholder::none;
+    char quote = 0;             ///< The one that is open at the placeholder.
+    bool stands_alone = false;  ///< The placeholder is a whole literal, and not a part of a name or a string.
+    std::int64_t low = 0;
+    std::uint64_t count = 0;  ///< Of numbers from `low` on, or of a string's letters.
+  };
+
+  bool take_placeholder(std::string_view& sql, char quote);
+
+  std::vector<Piece> pieces_;
+  std::vector<std::string> unknown_;
+};
+
+/// The tokens of SQL given in a flag. Throws a usage error unless it is one statement.
+Tokens one_statement(std::string_view sql, const Dialect& dialect);
 
 /// A script's file, read once. What it says can depend on the server's version.
 struct ScriptSource {

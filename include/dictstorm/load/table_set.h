@@ -1,11 +1,16 @@
 #pragma once
 
+#include <atomic>
+#include <deque>
+#include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "dictstorm/base/random.h"
 #include "dictstorm/load/operation.h"
+#include "dictstorm/mysql/connection.h"
 #include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
@@ -67,5 +72,63 @@ class DatasetTables : public TableSet {
  private:
   Shape shape_;
 };
+
+/// Tables that dictstorm did not make. Each takes 24 bytes, and a name that look-alike schemas share is stored once.
+///
+/// Finding keys beforehand would open every table, and so fill the cache that is to be measured. Instead a table's
+/// first read fetches the two ends of its primary key, and later reads seek between them.
+class ListedTables : public TableSet {
+ public:
+  /// A schema's tables are added one after another. `key` is the first column of the primary key, or empty.
+  void add(std::string_view schema, std::string_view table, std::string_view key);
+
+  std::uint64_t size() const override { return tables_.size(); }
+  std::uint64_t schemas() const override { return schemas_.size(); }
+  std::uint64_t tables_in(std::uint64_t schema) const override;
+  TableId table_at(std::uint64_t index) const override;
+  std::uint64_t index_of(TableId id) const override { return schemas_[id.schema].first_table + id.table; }
+  std::string schema_name(std::uint64_t schema) const override { return std::string(text(schemas_[schema].name)); }
+  std::string table_name(TableId id) const override { return std::string(text(tables_[index_of(id)].name)); }
+  std::string schema_identifier(std::uint64_t schema) const override { return quote_identifier(schema_name(schema)); }
+  void append_qualified_name(TableId id, fmt::memory_buffer& out) const override;
+  void build_read(TableId id, std::uint64_t row, Random& random, Operation& out) const override;
+  std::optional<std::int64_t> key_of(TableId id, std::uint64_t row, Random& random) const override;
+  void learn_keys(std::uint64_t index, const std::vector<std::string>& answer) const override;
+
+  /// Differs if the list does.
+  std::uint64_t identity() const { return identity_; }
+
+ private:
+  /// Where a name lies in `blocks_`.
+  using Text = std::uint32_t;
+
+  static constexpr std::uint64_t kNotLookedUp = 0;
+  static constexpr std::uint64_t kNoIntegers = ~std::uint64_t{0};
+
+  struct Schema {
+    Text name = 0;
+    std::uint64_t first_table = 0;
+  };
+
+  struct Table {
+    Text name = 0;
+    Text key = 0;
+    mutable std::atomic<std::int64_t> lowest_key = 0;
+    mutable std::atomic<std::uint64_t> keys_spanned = kNotLookedUp;  ///< From the lowest to the highest, both included.
+  };
+
+  Text store(std::string_view name);
+  std::string_view text(Text place) const;
+
+  std::deque<std::string> blocks_;
+  std::unordered_map<std::string_view, Text> recent_names_;
+  std::vector<Schema> schemas_;
+  std::deque<Table> tables_;
+  std::uint64_t identity_ = 0;
+};
+
+/// The tables of the schemas that match a pattern for LIKE, in an order that is the same every time. It opens none of
+/// them. Throws if there are none.
+std::shared_ptr<ListedTables> list_tables(Connection& connection, const std::string& pattern);
 
 }  // namespace dictstorm

@@ -9,7 +9,6 @@
 #include "dictstorm/load/operation_types.h"
 #include "dictstorm/load/picker.h"
 #include "dictstorm/load/script.h"
-#include "dictstorm/load/user_statement.h"
 #include "dictstorm/schema/shape.h"
 
 namespace dictstorm {

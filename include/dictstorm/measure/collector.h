@@ -6,7 +6,7 @@
 
 #include "dictstorm/base/threads.h"
 #include "dictstorm/measure/timeline.h"
-#include "dictstorm/result/journal.h"
+#include "dictstorm/result/json.h"
 
 namespace dictstorm {
 
@@ -43,5 +43,15 @@ class Collector {
   std::unique_ptr<Canary> canary_;
   std::jthread thread_;
 };
+
+/// One host's part of a measurement.
+struct HostResult {
+  Result result;
+  std::vector<Gap> gaps;
+};
+
+/// Adds counts and histograms, and cuts the first host's stalls to the spans in which no host completed anything.
+/// That host did the sampling, so the causes are its own.
+Result merge_hosts(const std::vector<HostResult>& hosts, double stall_threshold_s);
 
 }  // namespace dictstorm

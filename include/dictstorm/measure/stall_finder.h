@@ -5,7 +5,7 @@
 #include <limits>
 #include <vector>
 
-#include "dictstorm/measure/episodes.h"
+#include "dictstorm/measure/causes.h"
 #include "dictstorm/measure/gaps.h"
 #include "dictstorm/probe/canary.h"
 

@@ -47,8 +47,6 @@ class Timeline {
 
   /// `header` is the result so far. `on_entry` gets what arrived in each interval.
   Timeline(CollectorSpec spec, Result header, std::function<void(JournalEntry)> on_entry = {});
-  Timeline(const Timeline&) = delete;
-  Timeline& operator=(const Timeline&) = delete;
 
   /// Call before `start`.
   Recorder& add_recorder();

@@ -18,8 +18,6 @@ namespace dictstorm {
 class Watchdog {
  public:
   Watchdog(Target target, Duration timeout, const std::stop_token& stop);
-  Watchdog(const Watchdog&) = delete;
-  Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog() { stop_.request(); }
 
   /// Watches the connection for as long as it exists. Safe from any thread.

@@ -3,13 +3,29 @@
 #include <functional>
 #include <optional>
 #include <stop_token>
+#include <string>
 
 #include "dictstorm/base/file.h"
-#include "dictstorm/mysql/sandbox_marker.h"
 #include "dictstorm/mysql/sandbox_settings.h"
 #include "dictstorm/mysql/target.h"
 
 namespace dictstorm {
+
+/// The file that says dictstorm made a folder, and so may stop its server and delete it.
+struct Marker {
+  int format = 1;
+  std::string mysqld;
+  std::string socket;
+  ServerSettings permanent_settings;
+  bool initialised = false;
+};
+
+inline constexpr std::string_view kMarkerName = "dictstorm-sandbox.json";
+
+/// Empty where the folder has no marker. Throws for one that is damaged or of a newer format.
+std::optional<Marker> read_marker(const fs::path& folder);
+
+void write_marker(const fs::path& folder, const Marker& marker);
 
 /// A throw-away mysqld in a folder of its own. The folder holds all the state, so any process can pick it up.
 class Sandbox {
@@ -59,8 +75,6 @@ class Sandbox {
 class TemporarySandbox : public Sandbox {
  public:
   explicit TemporarySandbox(const fs::path& parent = fs::temp_directory_path());
-  TemporarySandbox(const TemporarySandbox&) = delete;
-  TemporarySandbox& operator=(const TemporarySandbox&) = delete;
   ~TemporarySandbox();
 
  private:

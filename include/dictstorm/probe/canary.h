@@ -5,7 +5,6 @@
 #include <thread>
 #include <vector>
 
-#include "dictstorm/probe/probe_link.h"
 #include "dictstorm/probe/probes.h"
 
 namespace dictstorm {
@@ -37,8 +36,6 @@ class Canary {
   /// Every `period` it asks `wanted`, from its own thread, whether to send the query.
   Canary(const Target& target, Watchdog& watchdog, Duration period, std::function<bool()> wanted,
          const std::stop_token& stop);
-  Canary(const Canary&) = delete;
-  Canary& operator=(const Canary&) = delete;
   ~Canary() { stop_.request(); }
 
   CanaryWaits take_waits();

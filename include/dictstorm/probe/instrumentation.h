@@ -29,8 +29,6 @@ struct ChangeRecord {
 class Instrumentation {
  public:
   Instrumentation(Target target, const std::stop_token& stop);
-  Instrumentation(const Instrumentation&) = delete;
-  Instrumentation& operator=(const Instrumentation&) = delete;
 
   /// If the server does not answer within a second, prints the SQL that restores it.
   ~Instrumentation() { restore(); }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <vector>
 
 #include "dictstorm/mysql/connection.h"
 #include "dictstorm/mysql/server_info.h"
-#include "dictstorm/result/costs.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/result.h"
 
 namespace dictstorm {
@@ -27,5 +29,10 @@ Width read_width(Connection& connection, const std::string& pattern);
 /// A script that makes a schema's tables, routines, views and triggers, for use as a template. It reads no rows, and
 /// stays the same while rows are added.
 std::string dump_schema(ServerSession& session, const std::string& schema);
+
+/// What shows that a server is live: another program using tables outside the server's own schemas, or a replica that
+/// is not among `known_replicas`. It watches for a second, or for four if there are connections beside our own.
+std::vector<std::string> evidence_of_live_use(Connection& connection, int own_connections,
+                                              std::span<const Target> known_replicas, const std::stop_token& stop);
 
 }  // namespace dictstorm

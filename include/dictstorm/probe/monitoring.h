@@ -33,8 +33,6 @@ class EventLog {
  public:
   /// `-` is stdout. Throws if the file cannot be opened.
   explicit EventLog(fs::path path);
-  EventLog(const EventLog&) = delete;
-  EventLog& operator=(const EventLog&) = delete;
   ~EventLog() { writer_.flush(500ms); }
 
   void note(const ServerState& state);

@@ -17,8 +17,6 @@ class Profiler {
   /// Starts recording into `folder`. Throws, saying how to get perf or the right to use it, if that fails.
   Profiler(std::optional<int> server_process, const fs::path& folder, const std::stop_token& stop,
            bool keeps_files = true);
-  Profiler(const Profiler&) = delete;
-  Profiler& operator=(const Profiler&) = delete;
   ~Profiler();
 
   /// Stops recording, gives each stall its hottest stacks, and with `keeps_files` writes folded stacks for each.
@@ -43,8 +41,6 @@ class RollingProfiler {
  public:
   /// `find_server` gives mysqld's process, which a restart changes. Throws as Profiler does.
   RollingProfiler(std::function<std::optional<int>()> find_server, fs::path folder, const std::stop_token& stop);
-  RollingProfiler(const RollingProfiler&) = delete;
-  RollingProfiler& operator=(const RollingProfiler&) = delete;
 
   // These two never wait for perf.
   void note_stalled(bool stalled) { stalled_ = stalled; }

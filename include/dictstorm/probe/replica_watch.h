@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "dictstorm/base/stop.h"
-#include "dictstorm/probe/probe_link.h"
+#include "dictstorm/probe/probes.h"
 
 namespace dictstorm {
 
@@ -17,8 +17,6 @@ void require_replica(const Target& replica, const std::stop_token& stop);
 class ReplicaWatch {
  public:
   ReplicaWatch(std::vector<Target> replicas, const std::stop_token& stop);
-  ReplicaWatch(const ReplicaWatch&) = delete;
-  ReplicaWatch& operator=(const ReplicaWatch&) = delete;
   ~ReplicaWatch() { stop_.request(); }
 
   /// The largest. Unknown if one has stopped replicating, or has not answered lately. For any thread; it never waits.

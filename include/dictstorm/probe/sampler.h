@@ -33,8 +33,6 @@ class Sampler {
  public:
   /// Returns once each probe has answered, or after a short wait.
   Sampler(Target target, std::optional<int> server_process, Duration interval, const std::stop_token& stop);
-  Sampler(const Sampler&) = delete;
-  Sampler& operator=(const Sampler&) = delete;
   ~Sampler() { stop_.request(); }
 
   /// While a stall lasts, samples are taken at once and then more often.

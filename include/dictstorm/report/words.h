@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "dictstorm/report/document.h"
-#include "dictstorm/result/gates.h"
+#include "dictstorm/result/metrics.h"
 #include "dictstorm/result/result.h"
 
 // How reports word metrics, causes, stalls and times.

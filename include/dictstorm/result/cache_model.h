@@ -1,5 +1,9 @@
 #pragma once
 
+#include <span>
+#include <string>
+#include <vector>
+
 #include "dictstorm/mysql/dialect.h"
 #include "dictstorm/result/result.h"
 #include "dictstorm/schema/access_pattern.h"
@@ -50,5 +54,36 @@ double idle_pass_s(const Costs& costs, double cached, double evicted);
 
 /// How long a busy server's pass takes when it finds `cached` entries, none of them pinned.
 double busy_pass_s(const Costs& costs, double cached, double cache);
+
+/// From MySQL 8.4 on two cloud cores.
+Costs typical_costs(const Width& width, const Dialect& dialect);
+
+/// By how much table_definition_cache can be lowered, with `cached` entries in use, for a pass of under a second.
+std::uint64_t safe_lowering_step(const Costs& costs, double cached);
+
+/// Why costs that were measured elsewhere may not fit. Without a width, only the server is compared.
+std::vector<std::string> cost_mismatches(const Costs& costs, const std::optional<Width>& width,
+                                         const std::optional<std::string>& server);
+
+/// Room in the cache for the server's own tables.
+inline constexpr std::uint64_t kServersOwnEntries = 1000;
+
+/// The table_definition_cache that holds a server's entries with room to grow, and the memory that they then take. It
+/// is never below the present setting. Every command gets its cure from here.
+Cure cure_for(std::uint64_t evictable, std::uint64_t never_evicted, const CacheSettings& now, const Costs& costs,
+              const Dialect& dialect);
+
+/// The outlook from a small size up to the scenario's own, today and with the cure.
+Growth growth_to(const Scenario& scenario, std::size_t steps);
+
+/// One eviction pass that was timed.
+struct TimedPass {
+  double cached = 0;
+  double evicted = 0;
+  double seconds = 0;
+};
+
+/// The two times of the costs, from an idle server's passes. Needs passes of two different sizes.
+std::optional<Costs> fit_costs(std::span<const TimedPass> passes);
 
 }  // namespace dictstorm
