@@ -19,17 +19,11 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view kGreeting =
     "\x0a"
-    "8.4.0-stand-in\0"
-    "\x01\0\0\0"
-    "12345678\0"
-    "\x01\x82"
+    "8.4.0-stand-in\0\x01\0\0\012345678\0\x01\x82"
     "\xff"
-    "\x02\0"
-    "\x0b\x01"  // protocol 4.1, multiple statements and results, no EOF packets
+    "\x02\0\x0b\x01"  // protocol 4.1, multiple statements and results, no EOF packets
     "\x15"
-    "\0\0\0\0\0\0\0\0\0\0"
-    "123456789012\0"
-    "mysql_native_password\0"sv;
+    "\0\0\0\0\0\0\0\0\0\0123456789012\0mysql_native_password\0"sv;
 constexpr std::string_view kOk = "\0\0\0\x02\0\0\0"sv;
 constexpr std::string_view kOkAndMore = "\0\0\0\x0a\0\0\0"sv;
 

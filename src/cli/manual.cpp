@@ -12,8 +12,7 @@ namespace {
 constexpr std::string_view kPurpose = "load generator for MySQL servers with very many tables";
 constexpr std::string_view kExitCodes =
     "0 done; 1 a gate or comparison failed; 2 bad usage or input; 3 the server or the environment failed, or the "
-    "command "
-    "refused for safety; 130 interrupted.";
+    "command refused for safety; 130 interrupted.";
 
 std::string spelling(const Option& option) {
   return fmt::format("{}--{}{}{}{}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "", option.name,
@@ -89,8 +88,7 @@ std::string man_page(const std::vector<Command>& commands) {
   }
   return text + fmt::format(
                     ".SH CONNECTION OPTIONS\nAs in the mysql client. Option files are read for the groups [client], "
-                    "[mysql] and "
-                    "[dictstorm].\n{}.SH EXIT STATUS\n{}\n",
+                    "[mysql] and [dictstorm].\n{}.SH EXIT STATUS\n{}\n",
                     roff_options(ConnectionFlags().options()), kExitCodes);
 }
 

@@ -93,8 +93,7 @@ Sentences advice(const Shape& shape, const ServerInfo& server) {
   if (const auto open_files = server.number("innodb_open_files"); open_files && whole.files > *open_files) {
     lines.push_back(
         fmt::format("{} are more than innodb_open_files ({}), so the server will keep closing and reopening them. "
-                    "Raising it needs a "
-                    "higher open_files_limit too.",
+                    "Raising it needs a higher open_files_limit too.",
                     count_of(whole.files, "file"), format_count(*open_files)));
   }
   if (shape.layout == Layout::system)
@@ -111,11 +110,10 @@ Section estimates(const Shape& shape, const ServerInfo& server) {
       {"files", fmt::format("{}, and {} of schemas", format_count(whole.files), count_of(shape.schemas, "folder"))},
       {"open files", fmt::format("{} to keep all open; innodb_open_files is {}", format_count(whole.files),
                                  format_number(server.number("innodb_open_files")))},
-      {"time",
-       fmt::format("{} on a stock server, {} on a bulk sandbox (at {} and {} default tables a second, as on two fast "
-                   "cores; slow ones take up to three times as long)",
-                   format_seconds(whole.effort / kStockCreationRate), format_seconds(whole.effort / kBulkCreationRate),
-                   kStockCreationRate, kBulkCreationRate)}};
+      {"time", fmt::format("{} on a stock server, {} on a bulk sandbox (at {} and {} default tables a second, as on "
+                           "two fast cores; slow ones take up to three times as long)",
+                           format_seconds(whole.effort / kStockCreationRate),
+                           format_seconds(whole.effort / kBulkCreationRate), kStockCreationRate, kBulkCreationRate)}};
   if (const auto room = DiskGuard(server, std::nullopt).room()) {
     section.table.rows.push_back(
         {"free now", fmt::format("{} beyond the reserve: {}", format_bytes(std::max(*room, 0.0)),

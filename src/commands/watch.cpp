@@ -39,8 +39,7 @@ struct Listeners {
     if (state.coverage == CanaryCoverage::freezes && !std::exchange(told_of_canary, true)) {
       log_warning(
           "the canary cannot time dictionary stalls here: it needs PROCESS, and it stops where it would slow the "
-          "server. A "
-          "stall shorter than --sample-interval can be missed, and without PROCESS any but a freeze.");
+          "server. A stall shorter than --sample-interval can be missed, and without PROCESS any but a freeze.");
     }
   }
 };

@@ -107,11 +107,10 @@ bool tablespace_exists(Connection& connection, const std::string& tablespace) {
 
 std::vector<std::string> tables_in_tablespace(Connection& connection, const std::string& tablespace) {
   std::vector<std::string> names;
-  connection.for_each_row(
-      fmt::format("SELECT name FROM information_schema.innodb_tables WHERE space = (SELECT file_id FROM "
-                  "information_schema.files WHERE tablespace_name = {}) LIMIT 10",
-                  quote_string(tablespace)),
-      [&](const Row& row) { names.push_back(row[0]); });
+  connection.for_each_row(fmt::format("SELECT name FROM information_schema.innodb_tables WHERE space = (SELECT file_id "
+                                      "FROM information_schema.files WHERE tablespace_name = {}) LIMIT 10",
+                                      quote_string(tablespace)),
+                          [&](const Row& row) { names.push_back(row[0]); });
   return names;
 }
 

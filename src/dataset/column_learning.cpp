@@ -63,11 +63,11 @@ void read_columns(Connection& connection, const std::string& schema, const std::
   TableModel& model = table.model;
   model.columns.clear();
   model.fillable = true;
-  for (const Row& row : connection.query(fmt::format(
-           "SELECT column_name, data_type, character_maximum_length, numeric_precision, numeric_scale, column_type, "
-           "extra, is_nullable, column_default IS NULL FROM information_schema.columns WHERE table_schema = {} AND "
-           "table_name = {} ORDER BY ordinal_position",
-           quote_string(schema), quote_string(name)))) {
+  for (const Row& row : connection.query(
+           fmt::format("SELECT column_name, data_type, character_maximum_length, numeric_precision, numeric_scale, "
+                       "column_type, extra, is_nullable, column_default IS NULL FROM information_schema.columns WHERE "
+                       "table_schema = {} AND table_name = {} ORDER BY ordinal_position",
+                       quote_string(schema), quote_string(name)))) {
     if (contains(row[6], "VIRTUAL") || contains(row[6], "STORED")) continue;
     if (row[7] == "YES") table.nullable.insert(to_lower(row[0]));
     if (auto column = fillable_column(row)) {

@@ -18,8 +18,8 @@ namespace {
 
 Error name_taken(std::string_view what, bool unchanged) {
   return environment_error(
-      "the {} already exists, and this dataset's manifest does not have it\n  {}Remove or rename it, or choose "
-      "another name with --dataset.",
+      "the {} already exists, and this dataset's manifest does not have it\n  {}Remove or rename it, or choose another "
+      "name with --dataset.",
       what, unchanged ? "Nothing was changed. " : "");
 }
 
@@ -164,8 +164,8 @@ void Creation::adopt(const Manifest& existing, const Shape& wanted) {
   }
   if (!differences.empty()) {
     throw environment_error(
-        "the dataset '{}' exists with another shape\n  {}\n  Nothing was changed. Only a larger --schemas can "
-        "change a dataset: drop it, or choose another name with --dataset.",
+        "the dataset '{}' exists with another shape\n  {}\n  Nothing was changed. Only a larger --schemas can change a "
+        "dataset: drop it, or choose another name with --dataset.",
         wanted.name, fmt::join(differences, "\n  "));
   }
   manifest_ = existing;
@@ -202,8 +202,8 @@ void Creation::check_room() const {
   if (!room || spec_.force || bytes_to_go() <= *room) return;
   throw environment_error(
       "the tables to create need an estimated {}, and the server's disk has {} free beyond a reserve of {}\n"
-      "  Nothing was changed. Free some space, choose a smaller layout or --dense, or pass --force "
-      "if the file system compresses.",
+      "  Nothing was changed. Free some space, choose a smaller layout or --dense, or pass --force if the file system "
+      "compresses.",
       format_bytes(bytes_to_go()), format_bytes(std::max(*room, 0.0)), format_bytes(disk_.reserve()));
 }
 
@@ -350,8 +350,8 @@ Error Creation::explain(const Error& failure) const {
   } else if (is(ErrorClass::storage)) {
     const auto room = disk_.room();
     remedy = fmt::format(
-        "{}, so look for a size cap, such as max: in innodb_data_file_path, or a quota; the server's error log "
-        "has the reason. Then run the same command to continue.",
+        "{}, so look for a size cap, such as max: in innodb_data_file_path, or a quota; the server's error log has the "
+        "reason. Then run the same command to continue.",
         room ? "The server's disk has " + format_bytes(*room + disk_.reserve()) + " free"
              : "The server does not say that its disk is full");
   } else if (sql != nullptr && sql->code() == ER_NET_PACKET_TOO_LARGE) {

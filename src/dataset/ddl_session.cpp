@@ -107,11 +107,10 @@ void DdlSession::use_settings(const std::string& settings) {
 }
 
 DdlSession lock_dataset(const DdlAccess& access, const std::string& dataset) {
-  DdlSession session(
-      {access.target, access.stop, access.reconnect_timeout, access.watchdog}, dataset_lock(dataset), 2s,
-      fmt::format("the dataset '{}' is in use by another create or drop\n  Let that one finish, or stop it, "
-                  "then run this again.",
-                  dataset));
+  DdlSession session({access.target, access.stop, access.reconnect_timeout, access.watchdog}, dataset_lock(dataset), 2s,
+                     fmt::format("the dataset '{}' is in use by another create or drop\n  Let that one finish, or stop "
+                                 "it, then run this again.",
+                                 dataset));
   std::string any_worker = "SELECT COALESCE(NULL";
   for (std::size_t number = 0; number < kMostConnections; ++number)
     any_worker += fmt::format(",IS_USED_LOCK({})", quote_string(worker_lock(dataset, number)));
@@ -123,8 +122,8 @@ DdlSession lock_dataset(const DdlAccess& access, const std::string& dataset) {
     if (holder.empty()) return session;
     if (Clock::now() - start > kWaitForPredecessor) {
       throw environment_error(
-          "DDL from an earlier dictstorm on '{0}' is still running, in connection {1}\n  Nothing was changed. "
-          "Wait for it, or KILL {1}, then run this again.",
+          "DDL from an earlier dictstorm on '{0}' is still running, in connection {1}\n  Nothing was changed. Wait for "
+          "it, or KILL {1}, then run this again.",
           dataset, holder);
     }
     if (!told) log_info("waiting for an earlier dictstorm's last statements to finish (connection {})", holder);

@@ -150,11 +150,11 @@ void create_manifest(Connection& connection, const ServerInfo& server, const Man
   }
   change_schema(connection, server, schema,
                 fmt::format("CREATE DATABASE IF NOT EXISTS {} COLLATE {}", schema, kMarkerCollation));
-  connection.execute(fmt::format(
-      "CREATE TABLE IF NOT EXISTS {} (id TINYINT PRIMARY KEY, format INT NOT NULL, token VARCHAR(32) NOT NULL, "
-      "shape LONGBLOB NOT NULL, progress LONGBLOB NOT NULL) ENGINE=InnoDB "
-      "COMMENT 'What dictstorm made. dictstorm drop needs this table.'",
-      table_of(dataset)));
+  connection.execute(
+      fmt::format("CREATE TABLE IF NOT EXISTS {} (id TINYINT PRIMARY KEY, format INT NOT NULL, token VARCHAR(32) NOT "
+                  "NULL, shape LONGBLOB NOT NULL, progress LONGBLOB NOT NULL) ENGINE=InnoDB COMMENT 'What dictstorm "
+                  "made. dictstorm drop needs this table.'",
+                  table_of(dataset)));
   connection.execute(fmt::format("INSERT IGNORE INTO {} VALUES (1, {}, {}, {}, {})", table_of(dataset), kManifestFormat,
                                  quote_string(manifest.token), quote_string(to_json(manifest.shape)),
                                  quote_string(to_json(manifest.progress))));

@@ -203,8 +203,8 @@ class StudyReader : TomlReader {
     for (const std::string& name : names_in(run_step_options(unused))) {
       if (const toml::node* node = find(table, name); node != nullptr && std::ranges::count(own, name) == 0) {
         throw usage_error(
-            "{}: {} is an option of run, and this study has no run step. A variant changes another step as in "
-            "create = {{ connections = 4 }}",
+            "{}: {} is an option of run, and this study has no run step. A variant changes another step as in create = "
+            "{{ connections = 4 }}",
             place_of(*node), name);
       }
     }

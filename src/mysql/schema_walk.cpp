@@ -45,8 +45,7 @@ std::vector<std::string> user_schemas(Connection& connection, const std::string&
   std::vector<std::string> schemas;
   connection.for_each_row(
       "SELECT schema_name FROM information_schema.schemata WHERE schema_name NOT IN ('mysql', 'sys', "
-      "'information_schema', "
-      "'performance_schema') AND schema_name LIKE " +
+      "'information_schema', 'performance_schema') AND schema_name LIKE " +
           quote_string(pattern),
       [&](const Row& row) { schemas.push_back(row[0]); });
   std::ranges::sort(schemas);

@@ -140,8 +140,8 @@ void Instrumentation::enable(const std::stop_token& stop) {
     }
   } catch (const SqlError& error) {
     throw environment_error(
-        "--instrument cannot turn the server's counters on: {}\n  It needs PROCESS, SYSTEM_VARIABLES_ADMIN, "
-        "and SELECT and UPDATE on performance_schema. Grant those, or leave the flag out.",
+        "--instrument cannot turn the server's counters on: {}\n  It needs PROCESS, SYSTEM_VARIABLES_ADMIN, and SELECT "
+        "and UPDATE on performance_schema. Grant those, or leave the flag out.",
         error.what());
   }
 }

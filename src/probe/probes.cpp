@@ -49,8 +49,7 @@ void name_object_and_blockers(Connection& connection, Numbers& values) {
   std::set<std::string> blockers;
   connection.for_each_row(
       fmt::format("SELECT m.object_type, m.object_schema, m.object_name, t.processlist_id, t.processlist_user, "
-                  "t.processlist_command, "
-                  "t.processlist_time{}'GRANTED' ORDER BY t.processlist_time DESC",
+                  "t.processlist_command, t.processlist_time{}'GRANTED' ORDER BY t.processlist_time DESC",
                   kLocks),
       [&](const Row& row) {
         if (object_of(row) != most->first || waiting_threads.contains(row[3]) || blockers.size() == kMostBlockers ||
@@ -80,10 +79,10 @@ Numbers read_locks(Connection& connection, const LockWaiters& waiters) {
 }
 
 ProbeAnswer read_counters(Connection& connection, bool /*in_stall*/) {
-  return {connection.numbers(
-      "SHOW GLOBAL STATUS WHERE Variable_name IN ('Uptime','Questions','Opened_tables','Open_tables',"
-      "'Opened_table_definitions','Open_table_definitions','Table_open_cache_hits','Table_open_cache_misses',"
-      "'Innodb_data_fsyncs')")};
+  return {
+      connection.numbers("SHOW GLOBAL STATUS WHERE Variable_name IN "
+                         "('Uptime','Questions','Opened_tables','Open_tables','Opened_table_definitions','Open_table_"
+                         "definitions','Table_open_cache_hits','Table_open_cache_misses','Innodb_data_fsyncs')")};
 }
 
 ProbeAnswer read_metrics(Connection& connection, bool /*in_stall*/) {
@@ -127,11 +126,10 @@ ProbeAnswer read_performance_schema(Connection& connection, bool in_stall) {
                  {"dict_sys_wait_s", whole_number<double>(rows[0].at(2)).value_or(0)}};
   // This walks every mutex, and there are several for each cached table.
   if (in_stall && dictionary_instrument(connection) == kDictSysInstrument) {
-    values.merge(
-        connection.numbers(fmt::format("SELECT CONCAT('holder:', t.name), 1 FROM performance_schema.mutex_instances m "
-                                       "JOIN performance_schema.threads t ON t.thread_id = m.locked_by_thread_id "
-                                       "WHERE m.name = {}",
-                                       kDictSysInstrument)));
+    values.merge(connection.numbers(
+        fmt::format("SELECT CONCAT('holder:', t.name), 1 FROM performance_schema.mutex_instances m JOIN "
+                    "performance_schema.threads t ON t.thread_id = m.locked_by_thread_id WHERE m.name = {}",
+                    kDictSysInstrument)));
   }
   return {values};
 }

@@ -33,8 +33,8 @@ Text setting_sentences(const Result& result, const Cure& cure, std::uint64_t cac
   return term("Cure: ", "The cure is one setting:") +
          Text(Text::Kind::statement, fmt::format("SET GLOBAL table_definition_cache={};", cache)) +
          fmt::format(
-             " It is {} now. The new size holds the server's {} cache entries, {}, "
-             "for {}. A smaller value only delays the stalls. To keep it through a restart, {}. {}",
+             " It is {} now. The new size holds the server's {} cache entries, {}, for {}. A smaller value only delays "
+             "the stalls. To keep it through a restart, {}. {}",
              format_number(number_in(result.server.variables, "table_definition_cache")),
              format_count(cure.working_set),
              as_real(cure.working_set) > kNearlyFull * as_real(cache)
@@ -49,12 +49,10 @@ Text setting_sentences(const Result& result, const Cure& cure, std::uint64_t cac
 Text past_the_maximum(const Cure& cure, std::uint64_t largest) {
   return fmt::format(
              "No cache cures it: the {} entries are past the maximum of table_definition_cache, {}. Splitting them "
-             "over {} "
-             "servers would. Short of that, in a test of MySQL 8.4 with 200,000 tables, half as many table opens a "
-             "second cut "
-             "the stall from 4.5 s to 1.5 s, and tables without AUTO_INCREMENT cut it to 1.7 s. A larger cache that "
-             "was still "
-             "too small made it 5.2 s, and with 2,000,000 tables the largest turned 9 s into 49 s. ",
+             "over {} servers would. Short of that, in a test of MySQL 8.4 with 200,000 tables, half as many table "
+             "opens a second cut the stall from 4.5 s to 1.5 s, and tables without AUTO_INCREMENT cut it to 1.7 s. A "
+             "larger cache that was still too small made it 5.2 s, and with 2,000,000 tables the largest turned 9 s "
+             "into 49 s. ",
              format_count(cure.working_set), format_count(largest),
              cure.working_set / (largest - kServersOwnEntries) + 1) +
          Text(Text::Kind::command, "dictstorm plan --rate N --cache N") + " estimates each choice for your tables.";

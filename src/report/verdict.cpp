@@ -16,8 +16,7 @@ std::string_view meaning(Cause cause) {
   switch (cause) {
     case Cause::dictionary_eviction:
       return "InnoDB was evicting tables from its dictionary cache. It holds the DICT_SYS mutex for the whole pass, "
-             "and every "
-             "table open needs that mutex (MySQL bug 92133).";
+             "and every table open needs that mutex (MySQL bug 92133).";
     case Cause::dictionary_latch:
       return "A thread other than the evictor held the dictionary's latch. Look for DDL, or queries on "
              "information_schema.INNODB_TABLES and its kin.";

@@ -170,9 +170,9 @@ class TemplateBuilder {
     std::string name = token_at(tokens, index).value();
     if (!token_at(tokens, index).is_name() || name.empty()) throw script_error(line, "expected a name here");
     if (is_another_schema(schema)) {
-      throw script_error(line, fmt::format("this is for the schema {}, and earlier statements are for {}; a template "
-                                           "holds one schema",
-                                           schema, built_schema_));
+      throw script_error(
+          line, fmt::format("this is for the schema {}, and earlier statements are for {}; a template holds one schema",
+                            schema, built_schema_));
     }
     if (!schema.empty()) note_own_schema(built_schema_ = schema);
     tokens[index] = own_name(name, line);
@@ -481,8 +481,8 @@ ParsedTemplate parse_template(std::string_view bytes, std::string_view table_opt
 
 Blueprint repeated_table(std::string_view columns, std::string_view table_options, Dialect dialect) {
   constexpr std::string_view kSysbenchColumns =
-      "id INT NOT NULL AUTO_INCREMENT, k INT NOT NULL DEFAULT 0, c CHAR(120) NOT NULL DEFAULT '', "
-      "pad CHAR(60) NOT NULL DEFAULT '', PRIMARY KEY (id), KEY k (k)";
+      "id INT NOT NULL AUTO_INCREMENT, k INT NOT NULL DEFAULT 0, c CHAR(120) NOT NULL DEFAULT '', pad CHAR(60) NOT "
+      "NULL DEFAULT '', PRIMARY KEY (id), KEY k (k)";
   const std::string list = join_tokens(
       flag_tokens("--columns", fmt::format("({}\n)", columns.empty() ? kSysbenchColumns : columns), dialect));
   Blueprint blueprint = parse_template("CREATE TABLE t " + list, table_options, dialect).blueprint;

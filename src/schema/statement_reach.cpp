@@ -32,17 +32,17 @@ constexpr std::string_view kHarmlessWords =
     "power radians rand round sign sin sqrt tan truncate "
     // Strings
     "ascii bin bit_length char_length character_length concat concat_ws elt export_set field find_in_set format "
-    "from_base64 hex insert instr lcase left length locate lower lpad ltrim make_set mid oct octet_length ord "
-    "position quote regexp_instr regexp_like regexp_replace regexp_substr repeat replace reverse right rpad rtrim "
-    "soundex space strcmp substr substring substring_index to_base64 trim ucase unhex upper weight_string "
-    "extractvalue updatexml format_bytes format_pico_time "
+    "from_base64 hex insert instr lcase left length locate lower lpad ltrim make_set mid oct octet_length ord position "
+    "quote regexp_instr regexp_like regexp_replace regexp_substr repeat replace reverse right rpad rtrim soundex space "
+    "strcmp substr substring substring_index to_base64 trim ucase unhex upper weight_string extractvalue updatexml "
+    "format_bytes format_pico_time "
     // Dates and times
     "adddate addtime convert_tz curdate current_date current_time current_timestamp curtime date date_add date_format "
     "date_sub datediff day dayname dayofmonth dayofweek dayofyear extract from_days from_unixtime get_format hour "
-    "last_day localtime localtimestamp makedate maketime microsecond minute month monthname now period_add "
-    "period_diff quarter sec_to_time second str_to_date subdate subtime sysdate time time_format time_to_sec timediff "
-    "timestamp timestampadd timestampdiff to_days to_seconds unix_timestamp utc_date utc_time utc_timestamp week "
-    "weekday weekofyear year yearweek "
+    "last_day localtime localtimestamp makedate maketime microsecond minute month monthname now period_add period_diff "
+    "quarter sec_to_time second str_to_date subdate subtime sysdate time time_format time_to_sec timediff timestamp "
+    "timestampadd timestampdiff to_days to_seconds unix_timestamp utc_date utc_time utc_timestamp week weekday "
+    "weekofyear year yearweek "
     // Hashes and identifiers
     "aes_decrypt aes_encrypt compress md5 random_bytes sha sha1 sha2 uncompress uncompressed_length bin_to_uuid "
     "is_uuid uuid uuid_short uuid_to_bin inet_aton inet_ntoa inet6_aton inet6_ntoa is_ipv4 is_ipv6 "
@@ -52,9 +52,9 @@ constexpr std::string_view kHarmlessWords =
     "json_objectagg json_overlaps json_pretty json_query json_quote json_remove json_replace json_schema_valid "
     "json_search json_set json_table json_type json_unquote json_valid json_value "
     // Geometry
-    "linestring point polygon mbrcontains mbrintersects mbrwithin st_area st_asbinary st_asgeojson st_astext "
-    "st_buffer st_centroid st_contains st_distance st_distance_sphere st_geomfromgeojson st_geomfromtext "
-    "st_geomfromwkb st_intersects st_latitude st_length st_longitude st_pointfromtext st_srid st_within st_x st_y ";
+    "linestring point polygon mbrcontains mbrintersects mbrwithin st_area st_asbinary st_asgeojson st_astext st_buffer "
+    "st_centroid st_contains st_distance st_distance_sphere st_geomfromgeojson st_geomfromtext st_geomfromwkb "
+    "st_intersects st_latitude st_length st_longitude st_pointfromtext st_srid st_within st_x st_y ";
 
 /// Whether a word before an opening parenthesis is a keyword, a type, or a built-in function that changes nothing.
 bool is_harmless_before_parenthesis(std::string_view word) {

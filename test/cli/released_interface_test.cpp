@@ -55,9 +55,8 @@ TEST(ReleasedInterface, AResultKeepsItsKeysAndEachMetricItsName) {
   for (const std::string& metric :
        words("stall_max stall_total stall_count stalls stalled_share eviction_stalls eviction_total eviction_max "
              "server_eviction_time distinct_tables slowdowns p50 p99 latency_p99 p999 max rate per_second operations "
-             "errors "
-             "error_rate seconds table_opens_per_query fsyncs_per_query fsyncs shutdown first_query peak_memory files "
-             "bytes_per_table gzip_ratio lz4_ratio zstd_ratio")) {
+             "errors error_rate seconds table_opens_per_query fsyncs_per_query fsyncs shutdown first_query peak_memory "
+             "files bytes_per_table gzip_ratio lz4_ratio zstd_ratio")) {
     EXPECT_EQ(dictstorm({"report", "measured.json", "--fail-if", metric + ">=0"}).exit_code, 1) << metric;
   }
 }

@@ -7,19 +7,18 @@ namespace {
 class UsersSql : public testing::Test {
  protected:
   static void SetUpTestSuite() {
-    const fs::path tenant =
-        scratch_file("guarded.sql", own_sample("faults/tenant.sql") +
-                                        "CREATE TABLE audited (id INT); CREATE TRIGGER copy AFTER INSERT ON audited "
-                                        "FOR EACH ROW INSERT INTO cust_1.notes VALUES (NEW.id);"
-                                        "CREATE PROCEDURE book(n INT) UPDATE ticket SET seats = seats + n;");
+    const fs::path tenant = scratch_file(
+        "guarded.sql",
+        own_sample("faults/tenant.sql") +
+            "CREATE TABLE audited (id INT); CREATE TRIGGER copy AFTER INSERT ON audited FOR EACH ROW INSERT INTO "
+            "cust_1.notes VALUES (NEW.id);CREATE PROCEDURE book(n INT) UPDATE ticket SET seats = seats + n;");
     for (const char* schema : {"cust_1", "cust_2"}) {
       server().execute(fmt::format(
-          "CREATE DATABASE {0}; USE {0}; CREATE TABLE notes (id INT PRIMARY KEY); INSERT INTO notes VALUES (1), (2);"
-          "CREATE PROCEDURE wipe() BEGIN DO 'it''s'; START TRANSACTION READ WRITE; DELETE FROM notes; DO 'it''s'; "
-          "COMMIT; END;"
-          "CREATE PROCEDURE list_notes(n INT) BEGIN IF n > 0 THEN SELECT * FROM notes; END IF; END;"
-          "CREATE FUNCTION tune() RETURNS INT BEGIN SET GLOBAL max_connect_errors = 7; RETURN 1; END;"
-          "CREATE VIEW tuning AS SELECT tune() AS x; CREATE VIEW plain AS SELECT id FROM notes",
+          "CREATE DATABASE {0}; USE {0}; CREATE TABLE notes (id INT PRIMARY KEY); INSERT INTO notes VALUES (1), "
+          "(2);CREATE PROCEDURE wipe() BEGIN DO 'it''s'; START TRANSACTION READ WRITE; DELETE FROM notes; DO 'it''s'; "
+          "COMMIT; END;CREATE PROCEDURE list_notes(n INT) BEGIN IF n > 0 THEN SELECT * FROM notes; END IF; END;CREATE "
+          "FUNCTION tune() RETURNS INT BEGIN SET GLOBAL max_connect_errors = 7; RETURN 1; END;CREATE VIEW tuning AS "
+          "SELECT tune() AS x; CREATE VIEW plain AS SELECT id FROM notes",
           schema));
     }
     ASSERT_THAT(server().run("create --dataset own --schemas 3 --rows 1", {"--template", tenant}), Succeeds());

@@ -33,8 +33,7 @@ void make_tenants(const TestServer& server) {
     server.execute(fmt::format("CREATE DATABASE {0}; USE {0}; {1}", quote_identifier(schema), kTenant));
   server.execute(
       "DROP TABLE shop_3.keyless; CREATE TABLE shop_3.extra (id INT PRIMARY KEY); INSERT INTO shop_3.extra VALUES (8); "
-      "CREATE DATABASE other; "
-      "CREATE TABLE other.child (id INT, FOREIGN KEY (id) REFERENCES shop_3.extra (id))");
+      "CREATE DATABASE other; CREATE TABLE other.child (id INT, FOREIGN KEY (id) REFERENCES shop_3.extra (id))");
 }
 
 class OwnServer : public testing::Test {

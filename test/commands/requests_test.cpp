@@ -158,11 +158,9 @@ TEST_F(Requests, WorkInAStudyWhereACommandIsRefusedAndInCapacity) {
   write_file(scratch("cheap.json"),
              result_to_json({.estimates = {.costs = Costs{.evict_s = 1e-5, .bytes_per_entry = 25'000}}}));
   const std::uint64_t commits = server().status("Com_commit");
-  EXPECT_THAT(
-      server().run(
-          "capacity --on-server --tables 2 --max-schemas 2 --rate 50 --time 0.5 --fail-if peak_memory>1M --costs "
-          "cheap.json --script page.sql"),
-      Succeeds());
+  EXPECT_THAT(server().run("capacity --on-server --tables 2 --max-schemas 2 --rate 50 --time 0.5 --fail-if "
+                           "peak_memory>1M --costs cheap.json --script page.sql"),
+              Succeeds());
   EXPECT_GE(server().status("Com_commit") - commits, 20U);
 }
 

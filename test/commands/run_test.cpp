@@ -25,8 +25,8 @@ class RunTest : public testing::Test {
   static std::string instruments() {
     return server().value(
         "SELECT CONCAT((SELECT GROUP_CONCAT(status) FROM information_schema.innodb_metrics WHERE name LIKE "
-        "'innodb_dict_lru%'), ' ', enabled) "
-        "FROM performance_schema.setup_instruments WHERE name LIKE '%/dict_sys_mutex'");
+        "'innodb_dict_lru%'), ' ', enabled) FROM performance_schema.setup_instruments WHERE name LIKE "
+        "'%/dict_sys_mutex'");
   }
 };
 

@@ -24,9 +24,8 @@ Words objects_of(const std::string& schema) {
   }
   for (const Row& row : connection.query(fmt::format(
            "SELECT CONCAT_WS(' ', trigger_name, event_object_table, event_manipulation, action_order) FROM "
-           "information_schema.triggers "
-           "WHERE trigger_schema = '{0}' UNION SELECT CONCAT_WS(' ', routine_name, routine_type, routine_comment) FROM "
-           "information_schema.routines WHERE routine_schema = '{0}' ORDER BY 1",
+           "information_schema.triggers WHERE trigger_schema = '{0}' UNION SELECT CONCAT_WS(' ', routine_name, "
+           "routine_type, routine_comment) FROM information_schema.routines WHERE routine_schema = '{0}' ORDER BY 1",
            schema)))
     objects.push_back(row[0]);
   return objects;

@@ -13,11 +13,9 @@ TEST(Drop, WhateverIsNotOursSurvivesAndIsNamed) {
   ASSERT_THAT(server().run("create --dataset mix --schemas 8 --tables 3"), Succeeds());
   server().execute(
       "CREATE DATABASE mix_9; CREATE TABLE mix_9.t1 (i INT); CREATE TABLE mix_1.t4 (i INT); CREATE VIEW mix_2.v AS "
-      "SELECT 1;"
-      "CREATE PROCEDURE mix_3.p() DO 1; CREATE EVENT mix_4.e ON SCHEDULE EVERY 1 YEAR DO DO 1;"
-      "CREATE TRIGGER mix_5.g BEFORE INSERT ON mix_5.t2 FOR EACH ROW DO 1; CREATE TABLE mix_9.lodger (i INT) "
-      "TABLESPACE mix_ts6;"
-      "CREATE TABLE mix_9.child (i INT, FOREIGN KEY (i) REFERENCES mix_7.t3 (id))");
+      "SELECT 1;CREATE PROCEDURE mix_3.p() DO 1; CREATE EVENT mix_4.e ON SCHEDULE EVERY 1 YEAR DO DO 1;CREATE TRIGGER "
+      "mix_5.g BEFORE INSERT ON mix_5.t2 FOR EACH ROW DO 1; CREATE TABLE mix_9.lodger (i INT) TABLESPACE "
+      "mix_ts6;CREATE TABLE mix_9.child (i INT, FOREIGN KEY (i) REFERENCES mix_7.t3 (id))");
   const Finished first = server().run("drop --dataset mix --yes");
   for (const char* name : {"table mix_1.t4", "view mix_2.v", "procedure mix_3.p", "event mix_4.e", "trigger mix_5.g",
                            "mix_9.lodger", "mix_7.t3"})
@@ -30,8 +28,7 @@ TEST(Drop, WhateverIsNotOursSurvivesAndIsNamed) {
   // mix_8 has gone, so one of that name is someone else's now.
   server().execute(
       "DROP TABLE mix_1.t4, mix_9.lodger, mix_9.child; DROP VIEW mix_2.v; DROP PROCEDURE mix_3.p; DROP EVENT mix_4.e; "
-      "DROP TRIGGER mix_5.g;"
-      "CREATE DATABASE mix_8; CREATE TABLE mix_8.t1 (i INT)");
+      "DROP TRIGGER mix_5.g;CREATE DATABASE mix_8; CREATE TABLE mix_8.t1 (i INT)");
   EXPECT_THAT(server().run("drop --dataset mix --yes"), Succeeds());
   EXPECT_EQ(server().census("mix"), "2 schemas, 2 tables, 0 tablespaces");
 }

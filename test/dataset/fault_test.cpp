@@ -71,10 +71,10 @@ TEST(Faults, ABulkSandboxSurvivesKillsDuringOneCreate) {
 
 TEST(Faults, CreateAndDropEndWithExactlyTheRightObjects) {
   const TestServer server(SandboxSpec{.profile = Profile::bulk});
-  const fs::path script = scratch_file(
-      "fault.sql",
-      "CREATE TABLE a (i INT PRIMARY KEY); CREATE TABLE b (i INT); ALTER TABLE b ADD FOREIGN KEY (i) REFERENCES a (i);"
-      "CREATE VIEW v AS SELECT * FROM a; CREATE PROCEDURE p() DO 1;");
+  const fs::path script =
+      scratch_file("fault.sql",
+                   "CREATE TABLE a (i INT PRIMARY KEY); CREATE TABLE b (i INT); ALTER TABLE b ADD FOREIGN KEY (i) "
+                   "REFERENCES a (i);CREATE VIEW v AS SELECT * FROM a; CREATE PROCEDURE p() DO 1;");
   const std::vector<std::tuple<Words, std::string, std::string>> shapes{
       {words("--schemas 40 --tables 8 --batch 3"), "40 schemas, 320 tables, 40 tablespaces", "storm_33.t8"},
       {words("--schemas 60 --schemas-per-tablespace 7 --template") + Words{script},

@@ -16,8 +16,8 @@ TEST(Ownership, AStrangersTableUnderAClaimedNameSurvivesCreateAndDrop) {
   // As an interrupted create leaves it: six tables claimed, two recorded, and two more made.
   edit_progress("claim", R"("created":6)", R"("created":2)");
   server().execute(
-      "DROP TABLE claim_1.t5, claim_1.t6; CREATE TABLE claim_1.t5 (theirs INT);"
-      "CREATE TABLE claim_1.t6 AS SELECT * FROM claim_1.t1; INSERT INTO claim_1.t6 (id) VALUES (1)");
+      "DROP TABLE claim_1.t5, claim_1.t6; CREATE TABLE claim_1.t5 (theirs INT);CREATE TABLE claim_1.t6 AS SELECT * "
+      "FROM claim_1.t1; INSERT INTO claim_1.t6 (id) VALUES (1)");
   EXPECT_THAT(server().run("create --dataset claim --schemas 1 --tables 6"), Exits(3, "claim_1.t5 is not the one"));
   for (int attempt = 0; attempt < 2; ++attempt)
     EXPECT_THAT(server().run("drop --dataset claim --yes"), AllOf(Exits(3, "claim_1.t5"), Exits(3, "claim_1.t6")));
@@ -35,10 +35,10 @@ TEST(Ownership, ATableMadeAfterDropBeganSurvivesIt) {
 }
 
 TEST(Repair, CreateMakesWhatIsMissingAndLeavesTheRest) {
-  const fs::path file = scratch_file("mended.sql",
-                                     "CREATE TABLE a (i INT PRIMARY KEY); ALTER TABLE a ADD j INT; CREATE TABLE b (i "
-                                     "INT PRIMARY KEY); CREATE VIEW v AS SELECT j FROM a;"
-                                     "CREATE TABLE c (i INT); CREATE TRIGGER g BEFORE INSERT ON c FOR EACH ROW DO 1");
+  const fs::path file = scratch_file(
+      "mended.sql",
+      "CREATE TABLE a (i INT PRIMARY KEY); ALTER TABLE a ADD j INT; CREATE TABLE b (i INT PRIMARY KEY); CREATE VIEW v "
+      "AS SELECT j FROM a;CREATE TABLE c (i INT); CREATE TRIGGER g BEFORE INSERT ON c FOR EACH ROW DO 1");
   const Words create = server().command("create --dataset mend --schemas 3 --rows 4", {"--template", file});
   ASSERT_THAT(dictstorm(create), Succeeds());
   server().execute(

@@ -13,8 +13,7 @@ TEST(Capacity, MeasuresOnTheirServerRestoresItResumesAndLeavesNothing) {
   const std::string before = settings();
   const Words command = server.command(
       "capacity --on-server --tables 500 --rate 200 --fail-if stall_max>150ms --time 1 --max-schemas 8 --instrument "
-      "--out "
-      "capacity.json --html capacity.html",
+      "--out capacity.json --html capacity.html",
       {"--columns", "id INT AUTO_INCREMENT PRIMARY KEY", "--budget", "4m"});
   {
     Background first(command);

@@ -35,8 +35,8 @@ TEST(Template, SkipsWhatIsNotASchemaObjectAndListsItsLine) {
 }
 
 TEST(Template, RewritesTheOriginalSchemaButNotStringsOrAliases) {
-  EXPECT_THAT(statements("CREATE TABLE shop.shop (id INT COMMENT 'shop.shop') TABLESPACE=old ENGINE=InnoDB;"
-                         "CREATE DEFINER=`x`@`%` VIEW shop.v AS SELECT shop.id, `shop`.`shop`.id i FROM shop.shop"),
+  EXPECT_THAT(statements("CREATE TABLE shop.shop (id INT COMMENT 'shop.shop') TABLESPACE=old ENGINE=InnoDB;CREATE "
+                         "DEFINER=`x`@`%` VIEW shop.v AS SELECT shop.id, `shop`.`shop`.id i FROM shop.shop"),
               ElementsAre("CREATE TABLE d_7.`shop` (id INT COMMENT 'shop.shop') TABLESPACE d_ts7 ENGINE=InnoDB",
                           "CREATE VIEW d_7.`v` AS SELECT shop.id, d_7.`shop`.id i FROM d_7.shop"));
 }
@@ -89,9 +89,8 @@ TEST(Template, AnotherDelimiterHidesNoStatement) {
 
 TEST(Template, ABodyEndsAtItsOwnEnd) {
   EXPECT_THAT(statements("CREATE TABLE a (end INT);\nDELIMITER $$\nCREATE TRIGGER g BEFORE INSERT ON a FOR EACH ROW "
-                         "SET NEW.end=1; DROP TABLE real_data.t;"
-                         "CREATE PROCEDURE p() BEGIN IF 1 THEN SELECT end FROM a; END IF; BEGIN END; END; CREATE "
-                         "PROCEDURE q() IF 1 THEN DO 1; END IF;$$"),
+                         "SET NEW.end=1; DROP TABLE real_data.t;CREATE PROCEDURE p() BEGIN IF 1 THEN SELECT end FROM "
+                         "a; END IF; BEGIN END; END; CREATE PROCEDURE q() IF 1 THEN DO 1; END IF;$$"),
               ElementsAre(HasSubstr("TABLE"), testing::EndsWith("NEW.end=1"), testing::EndsWith("BEGIN END; END"),
                           testing::EndsWith("DO 1; END IF")));
   EXPECT_THAT(refusal("DELIMITER $$\nCREATE PROCEDURE p() IF 1 THEN DO 1; END IF; DROP DATABASE real_data$$"),
@@ -120,8 +119,7 @@ TEST(Template, BinaryDataDoesNotChangeHowTheDdlIsRead) {
 
 TEST(Template, AnIndexCanBeRedefinedAndAColumnNamedLikeAView) {
   EXPECT_THAT(statements("CREATE TABLE t (balance INT, KEY k (balance)); DROP INDEX k ON t; CREATE VIEW balance AS "
-                         "SELECT * FROM ledger;"
-                         "CREATE VIEW ledger AS SELECT t.balance FROM t"),
+                         "SELECT * FROM ledger;CREATE VIEW ledger AS SELECT t.balance FROM t"),
               ElementsAre(HasSubstr("CREATE TABLE"), "ALTER TABLE d_7.`t` DROP INDEX k", HasSubstr("VIEW d_7.`ledger`"),
                           HasSubstr("VIEW d_7.`balance`")));
 }
@@ -138,8 +136,7 @@ TEST(Template, QuotingFollowsTheScriptsOwnSqlMode) {
 TEST(Template, SavedSettingsAreRestored) {
   const auto steps = parse_template(
                          "SET @old=@@foreign_key_checks, FOREIGN_KEY_CHECKS=0, sql_mode='NO_AUTO_CREATE_USER,ANSI'; "
-                         "CREATE TABLE a (i INT);"
-                         "SET foreign_key_checks=@old; CREATE TABLE b (i INT)",
+                         "CREATE TABLE a (i INT);SET foreign_key_checks=@old; CREATE TABLE b (i INT)",
                          "", {})
                          .blueprint.steps;
   EXPECT_THAT(steps[0].session, AllOf(HasSubstr("foreign_key_checks=0"), HasSubstr("sql_mode='ANSI'")));
@@ -147,13 +144,12 @@ TEST(Template, SavedSettingsAreRestored) {
 }
 
 TEST(Template, AnExpressionIsWorkedOutOrDoesNotMatter) {
-  const auto steps =
-      parse_template(
-          "SET sql_mode=(SELECT CONCAT(REPLACE(@@sql_mode, 'NO_ENGINE_SUBSTITUTION', 'ANSI'), ',TRADITIONAL'));"
-          "SET time_zone=f(); CREATE TABLE a (i INT); SET innodb_strict_mode=IF(@unset IS NULL, 0, 1);"
-          "CREATE TABLE b (i INT); SET sql_mode=f()",
-          "", {})
-          .blueprint.steps;
+  const auto steps = parse_template(
+                         "SET sql_mode=(SELECT CONCAT(REPLACE(@@sql_mode, 'NO_ENGINE_SUBSTITUTION', 'ANSI'), "
+                         "',TRADITIONAL'));SET time_zone=f(); CREATE TABLE a (i INT); SET innodb_strict_mode=IF(@unset "
+                         "IS NULL, 0, 1);CREATE TABLE b (i INT); SET sql_mode=f()",
+                         "", {})
+                         .blueprint.steps;
   EXPECT_THAT(steps[0].session,
               AllOf(HasSubstr("sql_mode='ANSI,TRADITIONAL'"), HasSubstr("innodb_strict_mode=DEFAULT")));
   EXPECT_THAT(steps[1].session, HasSubstr("innodb_strict_mode=0"));
@@ -170,20 +166,19 @@ TEST(Template, ALongChainOfViewsIsPutInOrder) {
 }
 
 TEST(Template, ViewsReplaceTheirPlaceholdersAndFollowWhatTheyRead) {
-  EXPECT_THAT(statements("CREATE TABLE t (i INT); CREATE TABLE a (i INT); CREATE VIEW z AS SELECT 1 i; DROP TABLE a;"
-                         "CREATE VIEW a AS SELECT i FROM z; CREATE OR REPLACE VIEW z AS SELECT i FROM t"),
+  EXPECT_THAT(statements("CREATE TABLE t (i INT); CREATE TABLE a (i INT); CREATE VIEW z AS SELECT 1 i; DROP TABLE "
+                         "a;CREATE VIEW a AS SELECT i FROM z; CREATE OR REPLACE VIEW z AS SELECT i FROM t"),
               ElementsAre(HasSubstr("TABLE d_7.`t`"), "CREATE VIEW d_7.`z` AS SELECT i FROM t",
                           "CREATE VIEW d_7.`a` AS SELECT i FROM z"));
 }
 
 TEST(Template, TablesThatCannotShareATablespaceFallBack) {
-  EXPECT_THAT(
-      statements("CREATE TABLE a (i INT) ENGINE=MyISAM; CREATE TABLE b (i INT); ALTER TABLE B PARTITION BY HASH(i);"
-                 "CREATE TABLE c (engine INT, tablespace INT) ROW_FORMAT=COMPRESSED",
-                 "STATS_PERSISTENT=0"),
-      ElementsAre("CREATE TABLE d_7.`a` (i INT) ENGINE=MyISAM STATS_PERSISTENT=0", HasSubstr("innodb_file_per_table"),
-                  "ALTER TABLE d_7.`b` PARTITION BY HASH(i)",
-                  HasSubstr("(engine INT, tablespace INT) TABLESPACE innodb_file_per_table")));
+  EXPECT_THAT(statements("CREATE TABLE a (i INT) ENGINE=MyISAM; CREATE TABLE b (i INT); ALTER TABLE B PARTITION BY "
+                         "HASH(i);CREATE TABLE c (engine INT, tablespace INT) ROW_FORMAT=COMPRESSED",
+                         "STATS_PERSISTENT=0"),
+              ElementsAre("CREATE TABLE d_7.`a` (i INT) ENGINE=MyISAM STATS_PERSISTENT=0",
+                          HasSubstr("innodb_file_per_table"), "ALTER TABLE d_7.`b` PARTITION BY HASH(i)",
+                          HasSubstr("(engine INT, tablespace INT) TABLESPACE innodb_file_per_table")));
 }
 
 TEST(Template, VersionCommentsCountOnlyWhereTheServerWouldRunThem) {

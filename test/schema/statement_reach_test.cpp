@@ -57,8 +57,8 @@ TEST(Reach, TellsWhatIsWrittenFromWhatIsOnlyRead) {
 
 TEST(Reach, FindsEachStatementAndCallInARoutinesBody) {
   const std::string before =
-      "here: BEGIN DECLARE n VARCHAR(9); DECLARE EXIT HANDLER FOR NOT FOUND, SQLSTATE '23000' SET n = 1; "
-      "WHILE f(n) DO IF CASE n WHEN 1 THEN 2 END THEN SELECT 1; ELSE ";
+      "here: BEGIN DECLARE n VARCHAR(9); DECLARE EXIT HANDLER FOR NOT FOUND, SQLSTATE '23000' SET n = 1; WHILE f(n) DO "
+      "IF CASE n WHEN 1 THEN 2 END THEN SELECT 1; ELSE ";
   const std::string after = "; END IF; END WHILE; END here";
   const Reach harmless = reach(before + "CALL other.p" + after);
   EXPECT_EQ(harmless.unknown + harmless.write, "");
