@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "dictstorm/base/log.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/commands/create.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/manifest.h"

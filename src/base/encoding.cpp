@@ -2,7 +2,6 @@
 
 #include <iconv.h>
 #include <algorithm>
-#include <optional>
 
 #include "dictstorm/base/error.h"
 #include "dictstorm/base/text.h"

@@ -11,7 +11,6 @@
 
 #include "dictstorm/base/error.h"
 #include "dictstorm/base/stop.h"
-#include "dictstorm/base/units.h"
 
 namespace dictstorm {
 namespace {

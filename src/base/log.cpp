@@ -8,7 +8,6 @@
 #include <mutex>
 
 #include "dictstorm/base/error.h"
-#include "dictstorm/base/file.h"
 #include "dictstorm/base/text.h"
 #include "dictstorm/base/threads.h"
 #include "dictstorm/base/units.h"

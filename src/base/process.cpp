@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "dictstorm/base/clock.h"
 #include "dictstorm/base/error.h"
 #include "dictstorm/base/text.h"
 

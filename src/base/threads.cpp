@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 #include <sched.h>
+#include <condition_variable>
+#include <deque>
 #include <exception>
 #include <fstream>
+#include <vector>
 
 #include "dictstorm/base/stop.h"
 

@@ -1,9 +1,6 @@
-#include <algorithm>
-
 #include "dictstorm/base/embedded.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/program.h"
-#include "dictstorm/commands/command.h"
 #include "dictstorm/report/document.h"
 
 namespace dictstorm {

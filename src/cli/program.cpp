@@ -1,12 +1,9 @@
 #include "dictstorm/cli/program.h"
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 
 #include "dictstorm/base/embedded.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/base/stop.h"
-#include "dictstorm/base/text.h"
 #include "dictstorm/experiment/commands.h"
 
 namespace dictstorm {

@@ -1,11 +1,7 @@
-#include <set>
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/command.h"
 #include "dictstorm/commands/outputs.h"
-#include "dictstorm/report/describe.h"
-#include "dictstorm/result/json.h"
 
 namespace dictstorm {
 namespace {

@@ -1,6 +1,3 @@
-#include <algorithm>
-
-#include "dictstorm/base/text.h"
 #include "dictstorm/commands/command.h"
 
 namespace dictstorm {

@@ -1,9 +1,7 @@
 #include "dictstorm/commands/create.h"
 
-#include <cmath>
-
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/command.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/report/progress.h"
 
 namespace dictstorm {

@@ -1,12 +1,9 @@
 #include "dictstorm/commands/drop.h"
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/command.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/commands/create.h"
-#include "dictstorm/dataset/manifest.h"
-#include "dictstorm/dataset/ownership.h"
 #include "dictstorm/dataset/removal.h"
-#include "dictstorm/report/describe.h"
 #include "dictstorm/report/progress.h"
 
 namespace dictstorm {

@@ -1,16 +1,7 @@
-#include <algorithm>
-#include <vector>
-
-#include "dictstorm/base/encoding.h"
-#include "dictstorm/base/file.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/base/units.h"
 #include "dictstorm/commands/command.h"
 #include "dictstorm/probe/status_parser.h"
 #include "dictstorm/report/describe.h"
-#include "dictstorm/report/document.h"
-#include "dictstorm/result/cache_model.h"
-#include "dictstorm/result/json.h"
 
 namespace dictstorm {
 namespace {

@@ -1,12 +1,8 @@
-#include <cmath>
-
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/command.h"
-#include "dictstorm/commands/measurement.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/probe/inventory.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/metrics.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {

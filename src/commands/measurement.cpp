@@ -2,8 +2,7 @@
 
 #include "dictstorm/base/embedded.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/mysql/server_info.h"
-#include "dictstorm/probe/inventory.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/report/progress.h"
 #include "dictstorm/result/findings.h"
 

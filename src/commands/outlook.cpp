@@ -1,9 +1,6 @@
 #include "dictstorm/commands/outlook.h"
 
-#include <cmath>
-
-#include "dictstorm/base/embedded.h"
-#include "dictstorm/dataset/manifest.h"
+#include "dictstorm/base/units.h"
 
 namespace dictstorm {
 

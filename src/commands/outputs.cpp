@@ -1,12 +1,7 @@
 #include "dictstorm/commands/outputs.h"
 
-#include <algorithm>
-#include <set>
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/stop.h"
-#include "dictstorm/result/findings.h"
-#include "dictstorm/result/json.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {

@@ -1,17 +1,8 @@
-#include <optional>
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/commands/command.h"
 #include "dictstorm/commands/create.h"
 #include "dictstorm/commands/outlook.h"
-#include "dictstorm/dataset/disk.h"
-#include "dictstorm/dataset/manifest.h"
-#include "dictstorm/mysql/server_info.h"
-#include "dictstorm/report/describe.h"
-#include "dictstorm/report/document.h"
 #include "dictstorm/schema/ddl.h"
-#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 namespace {

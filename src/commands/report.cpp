@@ -1,9 +1,7 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/command.h"
 #include "dictstorm/commands/outputs.h"
-#include "dictstorm/report/describe.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/json.h"
 
 namespace dictstorm {
 namespace {

@@ -1,23 +1,17 @@
 #include "dictstorm/commands/run.h"
 
-#include <algorithm>
 #include <random>
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/command.h"
-#include "dictstorm/commands/context.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/catalog.h"
-#include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/manifest.h"
 #include "dictstorm/load/statement_guard.h"
-#include "dictstorm/load/table_set.h"
 #include "dictstorm/probe/inventory.h"
 #include "dictstorm/probe/profiler.h"
 #include "dictstorm/report/progress.h"
-#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/metrics.h"
 
 namespace dictstorm {
 namespace {

@@ -1,12 +1,10 @@
 #include <poll.h>
 #include <unistd.h>
-#include <array>
 
-#include "dictstorm/base/error.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/base/text.h"
 #include "dictstorm/commands/context.h"
 #include "dictstorm/load/jobs.h"
+#include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/probe/instrumentation.h"
 #include "dictstorm/probe/inventory.h"
 

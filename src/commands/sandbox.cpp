@@ -2,7 +2,6 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/command.h"
-#include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {
 namespace {

@@ -1,10 +1,7 @@
 #include "dictstorm/commands/shape_spec.h"
 
-#include <algorithm>
-#include <map>
-
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/context.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/probe/inventory.h"
 #include "dictstorm/schema/schema_template.h"
 

@@ -1,13 +1,10 @@
 #include "dictstorm/commands/status.h"
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/command.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/commands/measurement.h"
-#include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/disk.h"
-#include "dictstorm/dataset/manifest.h"
 #include "dictstorm/dataset/ownership.h"
-#include "dictstorm/report/describe.h"
 
 namespace dictstorm {
 namespace {

@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "dictstorm/result/json.h"
-
 namespace dictstorm {
 
 HostShare Team::share() {

@@ -1,5 +1,4 @@
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/command.h"
 #include "dictstorm/commands/measurement.h"
 #include "dictstorm/probe/monitoring.h"
 #include "dictstorm/probe/profiler.h"

@@ -1,6 +1,5 @@
 #include "dictstorm/dataset/builder.h"
 
-#include <algorithm>
 #include <numeric>
 
 #include "dictstorm/base/threads.h"

@@ -1,11 +1,10 @@
 #include "dictstorm/dataset/catalog.h"
 
 #include <unistd.h>
-#include <algorithm>
-#include <set>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/mysql/schema_walk.h"
+#include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {
 namespace {

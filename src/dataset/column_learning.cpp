@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/result/result.h"
 #include "dictstorm/schema/ddl.h"

@@ -1,17 +1,13 @@
 #include "dictstorm/dataset/creation.h"
 
-#include <algorithm>
 #include <random>
 
 #include "dataset/ordered_pass.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/dataset/catalog.h"
-#include "dictstorm/dataset/ownership.h"
 #include "dictstorm/dataset/removal.h"
-#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/schema/ddl.h"
-#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 namespace {

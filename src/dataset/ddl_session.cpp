@@ -1,7 +1,5 @@
 #include "dictstorm/dataset/ddl_session.h"
 
-#include <mutex>
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/mysql/server_info.h"

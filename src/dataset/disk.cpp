@@ -6,8 +6,6 @@
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
-#include <algorithm>
-#include <array>
 
 #include "dictstorm/base/random.h"
 

@@ -1,9 +1,8 @@
 #include "dictstorm/dataset/manifest.h"
 
-#include <algorithm>
-
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/dataset/catalog.h"
+#include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {
 namespace {

@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
-#include <optional>
 #include <set>
 
-#include "dictstorm/base/clock.h"
-#include "dictstorm/base/error.h"
 #include "dictstorm/base/threads.h"
 #include "dictstorm/mysql/sql_error.h"
 

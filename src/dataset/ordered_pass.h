@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <stop_token>
 
 #include "dictstorm/base/host_share.h"

@@ -1,7 +1,5 @@
 #include "dictstorm/dataset/ownership.h"
 
-#include <algorithm>
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/mysql/schema_walk.h"

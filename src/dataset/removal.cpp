@@ -1,12 +1,7 @@
 #include "dictstorm/dataset/removal.h"
 
-#include <algorithm>
-
 #include "dataset/ordered_pass.h"
-#include "dictstorm/base/host_share.h"
 #include "dictstorm/dataset/catalog.h"
-#include "dictstorm/dataset/manifest.h"
-#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/schema/ddl.h"
 
 namespace dictstorm {

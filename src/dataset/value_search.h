@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "dictstorm/mysql/connection.h"
 #include "dictstorm/schema/blueprint.h"
 #include "dictstorm/schema/table_constraints.h"

@@ -1,11 +1,7 @@
-#include <cmath>
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
-#include "dictstorm/commands/command.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/commands/outlook.h"
-#include "dictstorm/dataset/disk.h"
-#include "dictstorm/dataset/manifest.h"
 #include "dictstorm/experiment/commands.h"
 #include "experiment/growing_dataset.h"
 #include "experiment/search.h"

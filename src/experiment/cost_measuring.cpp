@@ -1,11 +1,6 @@
-#include <algorithm>
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
-#include "dictstorm/base/threads.h"
-#include "dictstorm/probe/instrumentation.h"
-#include "dictstorm/probe/probes.h"
-#include "dictstorm/result/cache_model.h"
+#include "dictstorm/base/units.h"
 #include "experiment/growing_dataset.h"
 
 namespace dictstorm {

@@ -1,9 +1,5 @@
-#include <algorithm>
-#include <cmath>
-
+#include "dictstorm/base/units.h"
 #include "dictstorm/report/words.h"
-#include "dictstorm/result/cache_model.h"
-#include "dictstorm/result/statistics.h"
 #include "experiment/study.h"
 
 namespace dictstorm {

@@ -1,8 +1,6 @@
 #include "experiment/growing_dataset.h"
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/drop.h"
-#include "dictstorm/dataset/manifest.h"
 
 namespace dictstorm {
 

@@ -1,12 +1,5 @@
 #pragma once
 
-#include <optional>
-
-#include "dictstorm/commands/context.h"
-#include "dictstorm/mysql/sandbox.h"
-#include "dictstorm/result/cache_model.h"
-#include "dictstorm/schema/cache_entries.h"
-#include "dictstorm/schema/shape.h"
 #include "experiment/runner.h"
 
 namespace dictstorm {

@@ -2,10 +2,8 @@
 
 #include <unistd.h>
 
-#include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/commands/status.h"
-#include "dictstorm/result/json.h"
 
 namespace dictstorm {
 

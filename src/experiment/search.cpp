@@ -1,6 +1,5 @@
 #include "experiment/search.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "dictstorm/base/units.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/metrics.h"
 

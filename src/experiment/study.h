@@ -1,18 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <set>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "dictstorm/base/embedded.h"
-#include "dictstorm/commands/create.h"
-#include "dictstorm/commands/drop.h"
-#include "dictstorm/commands/run.h"
-#include "dictstorm/mysql/sandbox_settings.h"
-#include "dictstorm/report/document.h"
-#include "dictstorm/result/statistics.h"
 #include "experiment/runner.h"
 
 namespace dictstorm {

@@ -1,7 +1,3 @@
-#include <algorithm>
-
-#include "dictstorm/mysql/sandbox_settings.h"
-#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/schema/schema_template.h"
 #include "experiment/study.h"
 

@@ -1,9 +1,6 @@
-#include <algorithm>
-
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/command.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/experiment/commands.h"
-#include "dictstorm/report/describe.h"
 #include "experiment/study.h"
 
 namespace dictstorm {

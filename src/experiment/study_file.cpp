@@ -1,8 +1,5 @@
-#include <algorithm>
-#include <cmath>
-#include <set>
-
 #include "dictstorm/base/encoding.h"
+#include "dictstorm/base/units.h"
 #include "experiment/study.h"
 #include "experiment/toml_reader.h"
 

@@ -1,10 +1,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
-#include <algorithm>
 
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/result/json.h"
 #include "experiment/study.h"
 
 namespace dictstorm {

@@ -1,7 +1,4 @@
-#include <algorithm>
-#include <set>
-
-#include "dictstorm/report/describe.h"
+#include "dictstorm/base/units.h"
 #include "dictstorm/report/words.h"
 #include "experiment/study.h"
 

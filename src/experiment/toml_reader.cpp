@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "dictstorm/base/error.h"
+#include "dictstorm/base/text.h"
+
 namespace dictstorm {
 namespace {
 

@@ -1,9 +1,6 @@
 #pragma once
 
 #include <toml++/toml.h>
-#include <functional>
-#include <string>
-#include <vector>
 
 #include "dictstorm/commands/option.h"
 

@@ -3,12 +3,9 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
-#include <algorithm>
-#include <array>
-#include <deque>
 
 #include "dictstorm/base/process.h"
-#include "dictstorm/base/stop.h"
+#include "dictstorm/mysql/sql_error.h"
 #include "load/session.h"
 
 namespace dictstorm {

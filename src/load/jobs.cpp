@@ -1,8 +1,5 @@
 #include "dictstorm/load/jobs.h"
 
-#include <algorithm>
-
-#include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "dictstorm/load/table_set.h"
 
 namespace dictstorm {

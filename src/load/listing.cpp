@@ -1,5 +1,3 @@
-#include <map>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/load/table_set.h"
 #include "dictstorm/mysql/schema_walk.h"

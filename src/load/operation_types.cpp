@@ -1,10 +1,8 @@
 #include "dictstorm/load/operation_types.h"
 
-#include <algorithm>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/load/made_up_writes.h"
-#include "dictstorm/load/workload.h"
+#include "dictstorm/load/script.h"
 #include "dictstorm/schema/ddl.h"
 
 namespace dictstorm {

@@ -1,10 +1,7 @@
 #include "dictstorm/load/replay.h"
 
-#include <algorithm>
-
 #include "dictstorm/base/log.h"
-#include "dictstorm/base/threads.h"
-#include "dictstorm/mysql/server_info.h"
+#include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {
 namespace {

@@ -1,7 +1,5 @@
 #include "dictstorm/load/scheduler.h"
 
-#include <algorithm>
-
 namespace dictstorm {
 
 Scheduler::Scheduler(const Workload& workload, const Schedule& schedule)

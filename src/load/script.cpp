@@ -1,7 +1,5 @@
 #include "dictstorm/load/script.h"
 
-#include <algorithm>
-
 #include "dictstorm/base/encoding.h"
 #include "dictstorm/base/units.h"
 

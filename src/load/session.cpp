@@ -1,5 +1,7 @@
 #include "load/session.h"
 
+#include "dictstorm/mysql/sql_error.h"
+
 namespace dictstorm {
 namespace {
 

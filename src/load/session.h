@@ -1,14 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <list>
-#include <optional>
-#include <string>
-#include <unordered_map>
-#include <vector>
 
 #include "dictstorm/load/table_set.h"
-#include "dictstorm/mysql/connection.h"
 
 namespace dictstorm {
 

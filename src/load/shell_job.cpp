@@ -1,13 +1,8 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
-#include <array>
-#include <csignal>
 
-#include "dictstorm/base/error.h"
 #include "dictstorm/base/process.h"
-#include "dictstorm/base/stop.h"
-#include "dictstorm/base/text.h"
 #include "dictstorm/load/jobs.h"
 
 namespace dictstorm {

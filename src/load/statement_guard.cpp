@@ -1,8 +1,5 @@
 #include "dictstorm/load/statement_guard.h"
 
-#include <algorithm>
-
-#include "dictstorm/base/text.h"
 #include "dictstorm/mysql/schema_walk.h"
 #include "dictstorm/result/result.h"
 

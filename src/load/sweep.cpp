@@ -1,4 +1,3 @@
-#include <atomic>
 #include <random>
 
 #include "dictstorm/base/log.h"
@@ -7,7 +6,7 @@
 #include "dictstorm/load/jobs.h"
 #include "dictstorm/mysql/reconnecting.h"
 #include "dictstorm/mysql/server_info.h"
-#include "dictstorm/result/histogram.h"
+#include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {
 namespace {

@@ -1,7 +1,5 @@
 #include "dictstorm/load/workload.h"
 
-#include <algorithm>
-
 namespace dictstorm {
 
 void require_no_made_up_changes(const Mix& mix) {

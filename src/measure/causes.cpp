@@ -1,7 +1,5 @@
 #include "dictstorm/measure/causes.h"
 
-#include <map>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/lock_reading.h"
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "dictstorm/base/process.h"
-#include "dictstorm/base/stop.h"
 
 namespace dictstorm {
 namespace {

@@ -1,6 +1,6 @@
 #include "dictstorm/measure/evidence_log.h"
 
-#include <algorithm>
+#include "dictstorm/measure/causes.h"
 
 namespace dictstorm {
 namespace {

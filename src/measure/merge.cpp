@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "dictstorm/measure/collector.h"
 
 namespace dictstorm {

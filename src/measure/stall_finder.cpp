@@ -1,7 +1,5 @@
 #include "dictstorm/measure/stall_finder.h"
 
-#include <algorithm>
-
 namespace dictstorm {
 namespace {
 

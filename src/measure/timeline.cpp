@@ -1,6 +1,5 @@
 #include "dictstorm/measure/timeline.h"
 
-#include <algorithm>
 #include <ranges>
 
 namespace dictstorm {

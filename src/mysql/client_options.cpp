@@ -3,7 +3,6 @@
 #include <unistd.h>
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"

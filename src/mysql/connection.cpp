@@ -5,14 +5,13 @@
 #include <poll.h>
 #include <sys/socket.h>
 #include <algorithm>
-#include <array>
 #include <condition_variable>
-#include <mutex>
 
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"
 #include "dictstorm/base/threads.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/mysql/sql_error.h"
 #include "mysql/protocol.h"
 
 // libmysqlclient.a has these, and its headers do not. They are the only way to its TLS session, and the reason why

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 
 #include "dictstorm/mysql/server_info.h"
 

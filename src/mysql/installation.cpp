@@ -1,8 +1,6 @@
 #include <unistd.h>
 
-#include "dictstorm/base/error.h"
 #include "dictstorm/base/process.h"
-#include "dictstorm/base/text.h"
 #include "dictstorm/mysql/sandbox_settings.h"
 
 namespace dictstorm {

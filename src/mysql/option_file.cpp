@@ -2,13 +2,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <algorithm>
-#include <array>
 #include <memory>
 
 #include "dictstorm/base/encoding.h"
-#include "dictstorm/base/error.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/base/text.h"
 #include "dictstorm/mysql/client_options.h"
 
 namespace dictstorm {

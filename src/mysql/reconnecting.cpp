@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "dictstorm/mysql/sql_error.h"
+
 namespace dictstorm {
 namespace {
 

@@ -5,12 +5,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <algorithm>
-#include <csignal>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"
 #include "dictstorm/mysql/connection.h"
+#include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {
 namespace {

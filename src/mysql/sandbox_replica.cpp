@@ -1,4 +1,3 @@
-#include "dictstorm/base/clock.h"
 #include "dictstorm/mysql/sandbox.h"
 #include "dictstorm/mysql/server_info.h"
 

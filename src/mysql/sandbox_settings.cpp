@@ -1,10 +1,8 @@
 #include "dictstorm/mysql/sandbox_settings.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "dictstorm/base/process.h"
-#include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {

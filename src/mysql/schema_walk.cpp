@@ -1,10 +1,8 @@
 #include "dictstorm/mysql/schema_walk.h"
 
-#include <fmt/format.h>
 #include <algorithm>
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "dictstorm/base/process.h"
-#include "dictstorm/base/text.h"
 
 namespace dictstorm {
 namespace {

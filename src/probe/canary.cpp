@@ -1,5 +1,7 @@
 #include "dictstorm/probe/canary.h"
 
+#include "dictstorm/mysql/sql_error.h"
+
 namespace dictstorm {
 
 Canary::Canary(const Target& target, Watchdog& watchdog, Duration period, std::function<bool()> wanted,

@@ -1,17 +1,14 @@
 #include "dictstorm/probe/instrumentation.h"
 
-#include <algorithm>
 #include <cmath>
 
-#include "dictstorm/base/clock.h"
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
-#include "dictstorm/base/stop.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/probe/probes.h"
 #include "dictstorm/probe/status_parser.h"
-#include "dictstorm/result/cache_model.h"
 
 namespace dictstorm {
 

@@ -1,15 +1,9 @@
 #include "dictstorm/probe/inventory.h"
 
-#include <algorithm>
-#include <map>
-#include <set>
 #include <unordered_map>
 
-#include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/mysql/schema_walk.h"
-#include "dictstorm/schema/blueprint.h"
-#include "dictstorm/schema/cache_entries.h"
 
 namespace dictstorm {
 namespace {

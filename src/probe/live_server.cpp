@@ -1,11 +1,6 @@
-#include <set>
-
-#include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/probe/inventory.h"
-#include "dictstorm/result/result.h"
 #include "dictstorm/schema/template_names.h"
 
 namespace dictstorm {

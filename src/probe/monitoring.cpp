@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/base/stop.h"
 #include "dictstorm/result/json.h"
 
 namespace dictstorm {

@@ -1,10 +1,7 @@
 #include "dictstorm/probe/probes.h"
 
-#include <algorithm>
-#include <set>
-
 #include "dictstorm/base/process.h"
-#include "dictstorm/mysql/connection.h"
+#include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/result/lock_reading.h"
 
 namespace dictstorm {

@@ -1,8 +1,6 @@
 #include "dictstorm/probe/profiler.h"
 
 #include <algorithm>
-#include <csignal>
-#include <map>
 
 #include "dictstorm/base/log.h"
 

@@ -1,6 +1,5 @@
 #include "dictstorm/probe/sampler.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "dictstorm/probe/status_parser.h"

@@ -1,11 +1,7 @@
 #include <algorithm>
 #include <cmath>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "dictstorm/base/encoding.h"
-#include "dictstorm/base/file.h"
 #include "dictstorm/probe/status_parser.h"
 #include "probe/status_reader.h"
 

@@ -1,6 +1,5 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/mysql/schema_walk.h"
-#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/probe/inventory.h"
 
 namespace dictstorm {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "dictstorm/result/json.h"
 
 namespace dictstorm {

@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <cmath>
 
 #include "dictstorm/base/units.h"
+#include "dictstorm/report/words.h"
 #include "dictstorm/result/histogram.h"
 #include "dictstorm/result/work.h"
 #include "report/parts.h"

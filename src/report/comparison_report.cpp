@@ -1,10 +1,6 @@
 #include <algorithm>
-#include <cmath>
-#include <functional>
 
-#include "dictstorm/base/file.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/describe.h"
 #include "dictstorm/report/words.h"
 #include "report/parts.h"
 

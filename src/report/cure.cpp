@@ -1,5 +1,4 @@
 #include "dictstorm/base/units.h"
-#include "dictstorm/mysql/target.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/work.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/result/metrics.h"
+#include "dictstorm/report/words.h"
 #include "dictstorm/result/work.h"
 #include "report/parts.h"
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/document.h"
 #include "report/parts.h"
 
 namespace dictstorm {

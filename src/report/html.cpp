@@ -2,7 +2,6 @@
 #include "dictstorm/base/encoding.h"
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/document.h"
 #include "dictstorm/report/words.h"
 #include "report/parts.h"
 

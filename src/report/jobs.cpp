@@ -2,7 +2,6 @@
 
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/words.h"
-#include "dictstorm/result/metrics.h"
 #include "report/parts.h"
 
 namespace dictstorm {

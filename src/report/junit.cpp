@@ -2,9 +2,7 @@
 
 #include "dictstorm/report/describe.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/metrics.h"
 #include "dictstorm/result/work.h"
-#include "report/parts.h"
 
 namespace dictstorm {
 

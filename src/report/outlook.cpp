@@ -1,4 +1,5 @@
 #include "dictstorm/base/units.h"
+#include "dictstorm/report/words.h"
 #include "report/parts.h"
 
 namespace dictstorm {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "dictstorm/report/describe.h"
-#include "dictstorm/report/words.h"
 
 namespace dictstorm {
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/describe.h"
 #include "dictstorm/result/cache_model.h"

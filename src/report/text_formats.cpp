@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/document.h"
 #include "dictstorm/report/words.h"
 
 namespace dictstorm {

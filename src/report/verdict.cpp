@@ -1,11 +1,7 @@
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/words.h"
-#include "dictstorm/result/findings.h"
-#include "dictstorm/result/metrics.h"
 #include "dictstorm/result/work.h"
 #include "report/parts.h"
 

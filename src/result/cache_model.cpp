@@ -1,6 +1,5 @@
 #include "dictstorm/result/cache_model.h"
 
-#include <algorithm>
 #include <cmath>
 #include <deque>
 #include <valarray>

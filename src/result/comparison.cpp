@@ -1,8 +1,6 @@
 #include "dictstorm/result/comparison.h"
 
 #include <algorithm>
-#include <cmath>
-#include <set>
 
 #include "dictstorm/base/units.h"
 

@@ -1,7 +1,3 @@
-#include <cmath>
-#include <set>
-
-#include "dictstorm/base/units.h"
 #include "dictstorm/result/cache_model.h"
 
 namespace dictstorm {

@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <cmath>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/statistics.h"

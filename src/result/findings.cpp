@@ -1,9 +1,5 @@
 #include "dictstorm/result/findings.h"
 
-#include <algorithm>
-#include <cmath>
-#include <map>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/metrics.h"

@@ -1,8 +1,5 @@
 #include "dictstorm/result/metrics.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/histogram.h"

@@ -1,7 +1,5 @@
 #include "dictstorm/result/result.h"
 
-#include <algorithm>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/span.h"
 #include "dictstorm/result/work.h"

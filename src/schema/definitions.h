@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 
 #include "dictstorm/schema/schema_template.h"
 #include "dictstorm/schema/template_names.h"

@@ -1,5 +1,4 @@
 #include <fmt/compile.h>
-#include <algorithm>
 
 #include "dictstorm/schema/ddl.h"
 

@@ -1,10 +1,8 @@
 #include "dictstorm/schema/schema_template.h"
 
 #include <algorithm>
-#include <map>
 
 #include "dictstorm/base/encoding.h"
-#include "dictstorm/schema/template_names.h"
 #include "schema/definitions.h"
 #include "schema/table_clauses.h"
 #include "schema/template_session.h"

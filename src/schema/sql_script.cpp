@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dictstorm/base/encoding.h"
+#include "dictstorm/base/text.h"
 
 namespace dictstorm {
 namespace {

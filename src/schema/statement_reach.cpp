@@ -1,8 +1,6 @@
 #include "dictstorm/schema/statement_reach.h"
 
 #include <algorithm>
-#include <span>
-#include <string_view>
 
 #include "dictstorm/base/text.h"
 

@@ -1,8 +1,9 @@
 #include "dictstorm/schema/table_constraints.h"
 
-#include <algorithm>
+#include <fmt/ranges.h>
 
-#include "schema/table_clauses.h"
+#include "dictstorm/base/text.h"
+#include "dictstorm/schema/sql_script.h"
 
 namespace dictstorm {
 namespace {

@@ -1,3 +1,4 @@
+#include "dictstorm/base/units.h"
 #include "experiment/study.h"
 #include "support/support.h"
 

@@ -4,6 +4,7 @@
 #include "dataset/ordered_pass.h"
 #include "dictstorm/measure/collector.h"
 #include "dictstorm/measure/evidence_log.h"
+#include "dictstorm/mysql/sql_error.h"
 #include "support/support.h"
 
 namespace dictstorm {

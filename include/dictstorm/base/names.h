@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 #include <array>
 #include <span>
-#include <string_view>
 
 #include "dictstorm/base/error.h"
 #include "dictstorm/base/text.h"

@@ -3,12 +3,9 @@
 #include <sys/types.h>
 #include <csignal>
 #include <map>
-#include <optional>
-#include <string>
-#include <string_view>
+#include <stop_token>
 #include <vector>
 
-#include "dictstorm/base/clock.h"
 #include "dictstorm/base/file.h"
 
 namespace dictstorm {

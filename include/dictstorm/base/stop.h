@@ -2,8 +2,6 @@
 
 #include <functional>
 #include <mutex>
-#include <stop_token>
-#include <string>
 #include <thread>
 #include <utility>
 

@@ -1,18 +1,7 @@
 #pragma once
 
-#include <condition_variable>
-#include <cstddef>
 #include <cstdint>
-#include <deque>
-#include <functional>
 #include <memory>
-#include <mutex>
-#include <optional>
-#include <stop_token>
-#include <string>
-#include <string_view>
-#include <thread>
-#include <vector>
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/file.h"

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <span>
-#include <string>
-#include <vector>
-
 #include "dictstorm/commands/command.h"
 
 // Help, the man page and completion, all made from the commands' real options.

@@ -1,16 +1,7 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <span>
-#include <stop_token>
-#include <string>
-#include <vector>
-
-#include "dictstorm/base/host_share.h"
 #include "dictstorm/commands/context.h"
 #include "dictstorm/commands/option.h"
-#include "dictstorm/commands/team.h"
 #include "dictstorm/mysql/client_options.h"
 
 namespace dictstorm {

@@ -1,12 +1,6 @@
 #pragma once
 
-#include <stop_token>
-#include <string>
-
-#include "dictstorm/base/host_share.h"
-#include "dictstorm/commands/option.h"
 #include "dictstorm/commands/team.h"
-#include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "dictstorm/commands/measurement.h"
-#include "dictstorm/report/document.h"
 
 namespace dictstorm {
 

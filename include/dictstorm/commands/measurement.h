@@ -1,13 +1,9 @@
 #pragma once
 
-#include <optional>
-
 #include "dictstorm/commands/command.h"
-#include "dictstorm/commands/context.h"
 #include "dictstorm/commands/outputs.h"
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/load/replay.h"
-#include "dictstorm/measure/collector.h"
 #include "dictstorm/probe/instrumentation.h"
 #include "dictstorm/probe/replica_watch.h"
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <functional>
-#include <string>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <cstdint>
 #include <vector>
 
+#include "dictstorm/base/clock.h"
 #include "dictstorm/base/file.h"
-#include "dictstorm/base/names.h"
-#include "dictstorm/base/units.h"
 
 namespace dictstorm {
 

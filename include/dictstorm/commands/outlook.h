@@ -1,7 +1,6 @@
 #pragma once
 
 #include "dictstorm/commands/run.h"
-#include "dictstorm/result/cache_model.h"
 
 // The outlook, for the commands that give one.
 

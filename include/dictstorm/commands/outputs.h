@@ -1,13 +1,7 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <vector>
-
 #include "dictstorm/commands/option.h"
 #include "dictstorm/report/describe.h"
-#include "dictstorm/report/document.h"
-#include "dictstorm/result/metrics.h"
 
 namespace dictstorm {
 

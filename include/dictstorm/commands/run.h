@@ -2,7 +2,6 @@
 
 #include "dictstorm/commands/measurement.h"
 #include "dictstorm/load/jobs.h"
-#include "dictstorm/load/replay.h"
 
 namespace dictstorm {
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "dictstorm/commands/option.h"
 #include "dictstorm/mysql/server_info.h"
 #include "dictstorm/schema/shape.h"

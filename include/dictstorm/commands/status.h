@@ -2,7 +2,6 @@
 
 #include "dictstorm/commands/context.h"
 #include "dictstorm/report/document.h"
-#include "dictstorm/result/result.h"
 
 namespace dictstorm {
 

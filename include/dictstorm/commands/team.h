@@ -1,12 +1,6 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "dictstorm/base/host_share.h"
-#include "dictstorm/load/touched_tables.h"
 #include "dictstorm/measure/collector.h"
 
 namespace dictstorm {

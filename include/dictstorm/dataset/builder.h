@@ -1,11 +1,5 @@
 #pragma once
 
-#include <atomic>
-#include <map>
-#include <memory>
-#include <mutex>
-#include <span>
-
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/measure/recorder.h"
 #include "dictstorm/mysql/server_info.h"

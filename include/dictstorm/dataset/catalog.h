@@ -1,10 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <string>
-#include <vector>
-
 #include "dictstorm/mysql/server_info.h"
 #include "dictstorm/schema/shape.h"
 

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <atomic>
-#include <functional>
-
 #include "dictstorm/base/host_share.h"
 #include "dictstorm/dataset/builder.h"
 #include "dictstorm/dataset/disk.h"
-#include "dictstorm/dataset/manifest.h"
 
 namespace dictstorm {
 

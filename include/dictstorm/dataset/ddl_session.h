@@ -1,12 +1,7 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-
-#include "dictstorm/base/clock.h"
-#include "dictstorm/mysql/connection.h"
 #include "dictstorm/mysql/reconnecting.h"
+#include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {
 

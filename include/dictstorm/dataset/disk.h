@@ -1,11 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <stop_token>
-
 #include "dictstorm/dataset/manifest.h"
-#include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {
 

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "dictstorm/mysql/server_info.h"
 #include "dictstorm/result/result.h"
 #include "dictstorm/schema/shape.h"

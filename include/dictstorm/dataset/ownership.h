@@ -1,12 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "dictstorm/dataset/manifest.h"
-#include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {
 

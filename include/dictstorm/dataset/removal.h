@@ -1,13 +1,8 @@
 #pragma once
 
-#include <atomic>
-#include <mutex>
-#include <set>
-
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/ownership.h"
 #include "dictstorm/measure/recorder.h"
-#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 

@@ -1,15 +1,8 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <vector>
-
 #include "dictstorm/base/threads.h"
 #include "dictstorm/load/scheduler.h"
 #include "dictstorm/load/touched_tables.h"
-#include "dictstorm/load/workload.h"
-#include "dictstorm/measure/recorder.h"
-#include "dictstorm/mysql/connection.h"
 #include "dictstorm/mysql/reconnecting.h"
 
 namespace dictstorm {

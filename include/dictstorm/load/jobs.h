@@ -1,16 +1,8 @@
 #pragma once
 
-#include <deque>
-#include <mutex>
-#include <stop_token>
-#include <thread>
-
 #include "dictstorm/base/stop.h"
 #include "dictstorm/load/workload.h"
-#include "dictstorm/mysql/connection.h"
-#include "dictstorm/mysql/target.h"
 #include "dictstorm/result/histogram.h"
-#include "dictstorm/result/result.h"
 
 // The two kinds of job. Each holds `mutex` while it changes `job`, and returns soon after a stop request.
 

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <set>
 
-#include "dictstorm/load/operation.h"
 #include "dictstorm/load/operation_types.h"
 
 // Statements that change a dataset's rows. They leave the rows that `--rows` made in place, and keep every constraint.

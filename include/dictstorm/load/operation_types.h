@@ -1,11 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "dictstorm/base/names.h"
 #include "dictstorm/base/random.h"
 #include "dictstorm/load/operation.h"
 #include "dictstorm/schema/shape.h"

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
-#include "dictstorm/base/names.h"
 #include "dictstorm/base/random.h"
 #include "dictstorm/schema/access_pattern.h"
 

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "dictstorm/base/host_share.h"
-#include "dictstorm/base/stop.h"
 #include "dictstorm/load/event_loop.h"
 #include "dictstorm/measure/collector.h"
 

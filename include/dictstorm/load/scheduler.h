@@ -1,13 +1,7 @@
 #pragma once
 
 #include <cmath>
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "dictstorm/base/clock.h"
 #include "dictstorm/load/workload.h"
 #include "dictstorm/measure/recorder.h"
 

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "dictstorm/base/file.h"
 #include "dictstorm/load/table_set.h"
 #include "dictstorm/schema/sql_script.h"
 

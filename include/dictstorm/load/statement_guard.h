@@ -1,13 +1,6 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "dictstorm/load/workload.h"
-#include "dictstorm/mysql/connection.h"
 #include "dictstorm/schema/statement_reach.h"
 
 namespace dictstorm {

@@ -1,12 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <deque>
-#include <memory>
-#include <optional>
-#include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "dictstorm/base/random.h"
 #include "dictstorm/load/operation.h"

@@ -1,15 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "dictstorm/load/made_up_writes.h"
-#include "dictstorm/load/operation_types.h"
 #include "dictstorm/load/picker.h"
 #include "dictstorm/load/script.h"
-#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 

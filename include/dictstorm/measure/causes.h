@@ -1,13 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <limits>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "dictstorm/result/result.h"
 #include "dictstorm/result/span.h"
 
 namespace dictstorm {

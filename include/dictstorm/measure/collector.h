@@ -1,12 +1,7 @@
 #pragma once
 
-#include <memory>
-#include <thread>
-#include <vector>
-
 #include "dictstorm/base/threads.h"
 #include "dictstorm/measure/timeline.h"
-#include "dictstorm/result/json.h"
 
 namespace dictstorm {
 

@@ -1,14 +1,8 @@
 #pragma once
 
-#include <cstddef>
-#include <map>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "dictstorm/measure/causes.h"
 #include "dictstorm/probe/sampler.h"
 #include "dictstorm/result/json.h"
+#include "dictstorm/result/span.h"
 
 namespace dictstorm {
 

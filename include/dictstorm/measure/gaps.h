@@ -3,11 +3,9 @@
 #include <atomic>
 #include <deque>
 #include <mutex>
-#include <optional>
-#include <vector>
 
 #include "dictstorm/base/clock.h"
-#include "dictstorm/measure/causes.h"
+#include "dictstorm/result/span.h"
 
 namespace dictstorm {
 

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <mutex>
-#include <string>
-#include <vector>
-
 #include "dictstorm/measure/gaps.h"
 #include "dictstorm/result/histogram.h"
 

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <deque>
-#include <functional>
-#include <limits>
-#include <vector>
-
 #include "dictstorm/measure/causes.h"
 #include "dictstorm/measure/gaps.h"
 #include "dictstorm/probe/canary.h"

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <deque>
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "dictstorm/measure/evidence_log.h"
 #include "dictstorm/measure/recorder.h"
 #include "dictstorm/measure/stall_finder.h"

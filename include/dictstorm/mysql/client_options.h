@@ -1,10 +1,6 @@
 #pragma once
 
-#include <optional>
 #include <set>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "dictstorm/base/file.h"
 #include "dictstorm/mysql/target.h"

@@ -1,21 +1,11 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
-#include <functional>
-#include <map>
 #include <memory>
-#include <optional>
-#include <span>
-#include <stop_token>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/file.h"
 #include "dictstorm/mysql/dialect.h"
-#include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/mysql/target.h"
 
 namespace dictstorm {

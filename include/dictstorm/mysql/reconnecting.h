@@ -1,12 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <mutex>
-#include <optional>
-#include <thread>
-#include <vector>
-
 #include "dictstorm/base/stop.h"
 #include "dictstorm/mysql/connection.h"
 

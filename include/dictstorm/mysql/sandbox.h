@@ -1,11 +1,7 @@
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <stop_token>
-#include <string>
 
-#include "dictstorm/base/file.h"
 #include "dictstorm/mysql/sandbox_settings.h"
 #include "dictstorm/mysql/target.h"
 

@@ -1,13 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "dictstorm/base/clock.h"
 #include "dictstorm/mysql/connection.h"
 
 namespace dictstorm {

@@ -1,15 +1,8 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <set>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "dictstorm/base/file.h"
 #include "dictstorm/mysql/connection.h"
-#include "dictstorm/mysql/dialect.h"
 
 namespace dictstorm {
 

@@ -2,8 +2,6 @@
 
 #include <mysql/errmsg.h>
 #include <mysql/mysqld_error.h>
-#include <cstdint>
-#include <string>
 
 #include "dictstorm/base/error.h"
 

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <mutex>
-#include <thread>
-#include <vector>
-
 #include "dictstorm/probe/probes.h"
 
 namespace dictstorm {

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "dictstorm/base/file.h"
 #include "dictstorm/mysql/connection.h"
 
 namespace dictstorm {

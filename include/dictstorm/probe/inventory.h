@@ -1,13 +1,8 @@
 #pragma once
 
-#include <span>
-#include <string>
-#include <vector>
-
-#include "dictstorm/mysql/connection.h"
 #include "dictstorm/mysql/server_info.h"
-#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/result.h"
+#include "dictstorm/schema/cache_entries.h"
 
 namespace dictstorm {
 

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
-
-#include "dictstorm/base/file.h"
 #include "dictstorm/base/threads.h"
 #include "dictstorm/probe/canary.h"
 

@@ -1,14 +1,7 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "dictstorm/mysql/reconnecting.h"
-#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/result/cache_model.h"
-#include "dictstorm/result/result.h"
 
 namespace dictstorm {
 

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <mutex>
-#include <string_view>
 #include <thread>
-#include <vector>
 
+#include "dictstorm/base/clock.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/result/result.h"
 

@@ -1,11 +1,7 @@
 #pragma once
 
 #include <deque>
-#include <mutex>
-#include <thread>
-#include <vector>
 
-#include "dictstorm/base/stop.h"
 #include "dictstorm/probe/probes.h"
 
 namespace dictstorm {

@@ -1,16 +1,9 @@
 #pragma once
 
 #include <condition_variable>
-#include <map>
-#include <mutex>
-#include <thread>
-#include <vector>
 
-#include "dictstorm/base/clock.h"
-#include "dictstorm/base/stop.h"
 #include "dictstorm/mysql/server_info.h"
 #include "dictstorm/probe/canary.h"
-#include "dictstorm/probe/probes.h"
 
 namespace dictstorm {
 

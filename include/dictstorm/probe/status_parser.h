@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string_view>
-#include <vector>
-
 #include "dictstorm/result/json.h"
 
 namespace dictstorm {

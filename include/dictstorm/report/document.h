@@ -1,11 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "dictstorm/base/names.h"
 #include "dictstorm/result/result.h"
 
 namespace dictstorm {

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <optional>
-#include <string>
 
 #include "dictstorm/result/result.h"
 

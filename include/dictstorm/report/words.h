@@ -1,12 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "dictstorm/report/document.h"
 #include "dictstorm/result/metrics.h"
-#include "dictstorm/result/result.h"
 
 // How reports word metrics, causes, stalls and times.
 

@@ -1,14 +1,8 @@
 #pragma once
 
-#include <span>
-#include <string>
-#include <vector>
-
-#include "dictstorm/mysql/dialect.h"
 #include "dictstorm/result/result.h"
 #include "dictstorm/schema/access_pattern.h"
 #include "dictstorm/schema/cache_entries.h"
-#include "dictstorm/schema/shape.h"
 
 // A model of InnoDB's dictionary cache under load. docs/capacity-test.md describes it, and gives its errors.
 

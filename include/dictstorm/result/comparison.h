@@ -1,9 +1,5 @@
 #pragma once
 
-#include <span>
-#include <string>
-#include <vector>
-
 #include "dictstorm/result/metrics.h"
 #include "dictstorm/result/statistics.h"
 

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <vector>
-
-#include "dictstorm/base/error.h"
 #include "dictstorm/mysql/dialect.h"
 #include "dictstorm/result/result.h"
 

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <optional>
-#include <vector>
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/result/result.h"

@@ -1,11 +1,6 @@
 #pragma once
 
 #include <limits>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "dictstorm/result/result.h"
 

@@ -1,9 +1,6 @@
 #pragma once
 
 #include <cmath>
-#include <optional>
-#include <span>
-#include <vector>
 
 #include "dictstorm/base/names.h"
 

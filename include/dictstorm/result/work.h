@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string_view>
-
 #include "dictstorm/mysql/dialect.h"
 #include "dictstorm/result/result.h"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "dictstorm/base/names.h"
 
 namespace dictstorm {

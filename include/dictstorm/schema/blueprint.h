@@ -1,12 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "dictstorm/base/names.h"
-#include "dictstorm/mysql/dialect.h"
 
 namespace dictstorm {
 

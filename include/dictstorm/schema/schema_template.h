@@ -1,11 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "dictstorm/base/file.h"
+#include "dictstorm/mysql/dialect.h"
 #include "dictstorm/schema/blueprint.h"
 
 namespace dictstorm {

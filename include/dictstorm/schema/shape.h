@@ -1,12 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
+#include "dictstorm/mysql/dialect.h"
 #include "dictstorm/schema/blueprint.h"
 
 // The smallest and fastest tables that still stall a server as real ones do.

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "dictstorm/schema/blueprint.h"
+#include "dictstorm/base/error.h"
+#include "dictstorm/mysql/dialect.h"
 
 namespace dictstorm {
 

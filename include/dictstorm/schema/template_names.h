@@ -2,8 +2,6 @@
 
 #include <map>
 #include <set>
-#include <string>
-#include <vector>
 
 #include "dictstorm/schema/blueprint.h"
 #include "dictstorm/schema/sql_script.h"
