@@ -78,16 +78,21 @@ TEST_F(EvictionTest, ThePrintedCureRemovesIt) {
   const Finished report = dictstorm(words("report stalled.json --fail-if eviction_stalls>0"));
   EXPECT_EQ(report.exit_code, 1);
   server->execute(split(text_after(report.output, "Cure: ").value(), ';').front());
-  // The control is the stalled run: the same start, length and load, with the default cache.
-  const std::string cache = server->value("SELECT @@table_definition_cache");
-  server->sandbox().stop();
-  server->start();
-  server->execute("SET GLOBAL table_definition_cache=" + cache);
+  // An idle server makes a pass every second, so this need not wait 47 s for a busy one's.
+  server->execute(
+      "SET GLOBAL innodb_monitor_reset_all = 'innodb_dict_lru_count'; SET GLOBAL innodb_monitor_enable = "
+      "'innodb_dict_lru_count'");
   const Result cured = server->measure(
-      R"(run --existing storm\_% --time 55 --instrument --stall-threshold 50ms --fail-if eviction_stalls>0)");
+      R"(run --existing storm\_% --time 10 --distribution sequential --stall-threshold 50ms --fail-if eviction_stalls>0)");
   EXPECT_GT(cured.totals.distinct_tables, 12'000U);
+  const auto evicted_when_idle = [] {
+    std::this_thread::sleep_for(2500ms);
+    return server->number("SELECT count FROM information_schema.innodb_metrics WHERE name = 'innodb_dict_lru_count'");
+  };
   EXPECT_GT(stalled.server.counters.at("innodb_dict_lru_count"), 3000);
-  EXPECT_EQ(cured.server.counters.at("innodb_dict_lru_count"), 0) << "by the server's own count of evicted tables";
+  EXPECT_EQ(evicted_when_idle(), 0U) << "by the server's own count of evicted tables";
+  server->execute("SET GLOBAL table_definition_cache=2000");
+  EXPECT_TRUE(eventually([&] { return evicted_when_idle() > 3000; })) << "without the cure, such a pass does evict";
 }
 
 }  // namespace dictstorm

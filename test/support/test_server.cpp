@@ -7,16 +7,37 @@
 
 namespace dictstorm {
 
+namespace {
+
+/// Making a data folder takes seconds, so most servers start with a copy of one that is made once.
+void copy_empty_data(const SandboxSpec& spec, const Sandbox& sandbox) {
+  if (!spec.mysqld.empty() || !permanent_settings(spec.settings).empty()) return;
+  static const auto kEmpty = [] {
+    auto empty = std::make_unique<TemporarySandbox>();
+    empty->start({.settings = {{"skip_log_bin", ""}, {"innodb_flush_method", "nosync"}}});
+    empty->stop();
+    fs::remove(empty->folder() / "data/auto.cnf");  // each copy needs a server_uuid of its own
+    return empty;
+  }();
+  kEmpty->copy_to(sandbox);
+}
+
+}  // namespace
+
 TestServer::TestServer(const ServerSettings& extra, const fs::path& parent)
     : spec_{.settings = extra}, sandbox_(parent) {
   spec_.settings.insert({{"innodb_flush_method", "nosync"},
                          {"skip_log_bin", ""},
                          {"innodb_doublewrite", "0"},
                          {"innodb_stats_persistent", "OFF"}});
+  copy_empty_data(spec_, sandbox_);
   start();
 }
 
-TestServer::TestServer(SandboxSpec spec) : spec_(std::move(spec)) { start(); }
+TestServer::TestServer(SandboxSpec spec) : spec_(std::move(spec)) {
+  copy_empty_data(spec_, sandbox_);
+  start();
+}
 
 TestServer& TestServer::shared() {
   static TestServer server(ServerSettings{{"port", std::to_string(free_port())}});
