@@ -44,6 +44,7 @@ void CacheCounts::add(const TableTraits& table, std::uint64_t copies) {
   never_evicted += table.is_never_evicted() ? copies : 0;
   hidden_tables += copies * table.hidden_tables();
   partitions += table.innodb ? copies * table.partitions : 0;
+  in_other_engines += table.innodb ? 0 : copies;
 }
 
 Tenant mean_tenant(const CacheCounts& counts, std::uint64_t schemas) {
@@ -51,7 +52,7 @@ Tenant mean_tenant(const CacheCounts& counts, std::uint64_t schemas) {
   const std::uint64_t hidden = std::min(counts.hidden_tables, counts.evictable_entries());
   const std::uint64_t opened = counts.evictable_entries() - hidden;
   return {.tables = each(counts.tables),
-          .evictable_tables = each(std::min(counts.tables - counts.never_evicted, opened)),
+          .evictable_tables = each(std::min(counts.tables - counts.never_evicted - counts.in_other_engines, opened)),
           .evictable_entries = each(opened),
           .never_evicted = each(counts.never_evicted),
           .hidden_entries = each(hidden)};

@@ -24,6 +24,7 @@ struct CacheCounts {
   std::uint64_t never_evicted = 0;
   std::uint64_t hidden_tables = 0;
   std::uint64_t partitions = 0;
+  std::uint64_t in_other_engines = 0;
 
   void add(const TableTraits& table, std::uint64_t copies = 1);
   std::uint64_t evictable_entries() const { return cache_entries - never_evicted; }
