@@ -108,7 +108,9 @@ Status dataset_status(const Context& context, const StatusSpec& spec) {
                      {"objects_missing", static_cast<double>(verified.missing_count)}});
   }
   if (list.table.rows.empty())
-    list.paragraphs.push_back("There is no dataset on this server. " + how_to_make_a_dataset(connection, "storm"));
+    list.paragraphs.push_back(
+        "There is no dataset on this server. Make one with " +
+        Text(Text::Kind::command, "dictstorm " + example_of_create("storm") + connection.flags()) + ".");
   status.document.insert(status.document.begin(), list);
   return status;
 }

@@ -116,19 +116,18 @@ std::vector<std::string> list_datasets(Connection& connection) {
   return names;
 }
 
-std::string how_to_make_a_dataset(const Connection& connection, const std::string& dataset) {
-  return fmt::format(
-      "Make one with {}.",
-      suggested_command("create --dataset " + dataset + " --schemas 30 --tables 1000", connection.flags()));
+std::string example_of_create(const std::string& dataset) {
+  return "create --dataset " + dataset + " --schemas 30 --tables 1000";
 }
 
 Manifest require_manifest(Connection& connection, const std::string& dataset) {
   if (auto manifest = load_manifest(connection, dataset)) return std::move(*manifest);
   std::vector<std::string> others = list_datasets(connection);
   std::erase(others, dataset);
-  throw environment_error("there is no dataset '{}' on this server\n  {}", dataset,
-                          others.empty() ? how_to_make_a_dataset(connection, dataset)
-                                         : fmt::format("Choose one with --dataset: {}.", fmt::join(others, ", ")));
+  throw environment_error(
+      "there is no dataset '{}' on this server\n  {}", dataset,
+      others.empty() ? "Make one with " + suggested_command(example_of_create(dataset), connection.flags()) + "."
+                     : fmt::format("Choose one with --dataset: {}.", fmt::join(others, ", ")));
 }
 
 bool has_manifest_remnant(Connection& connection, const std::string& dataset) {

@@ -56,8 +56,6 @@ std::optional<Manifest> load_manifest(Connection& connection, const std::string&
 /// Throws, naming the datasets that do exist, if this one does not.
 Manifest require_manifest(Connection& connection, const std::string& dataset);
 
-std::string how_to_make_a_dataset(const Connection& connection, const std::string& dataset);
-
 std::vector<std::string> list_datasets(Connection& connection);
 
 /// Whether the manifest's schema is there without a manifest, as a kill in the first or last moments leaves it.
@@ -69,5 +67,8 @@ void create_manifest(Connection& connection, const ServerInfo& server, const Man
 void save_shape(Connection& connection, const Shape& shape);
 void save_progress(Connection& connection, const Manifest& manifest);
 void drop_manifest(Connection& connection, const ServerInfo& server, const std::string& dataset);
+
+/// The words after `dictstorm` that make a first dataset.
+std::string example_of_create(const std::string& dataset);
 
 }  // namespace dictstorm
