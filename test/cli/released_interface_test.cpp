@@ -4,7 +4,7 @@
 #include "dictstorm/base/json_fields.h"
 #include "support/test_server.h"
 
-// What scripts written against release f7320ac rely on. Add to the lists at a release, and never take from them.
+// What scripts written against release 541dd5d rely on. Add to the lists at a release, and never take from them.
 
 namespace dictstorm {
 
@@ -36,7 +36,7 @@ TEST(ReleasedInterface, EachCommandKeepsItsFlagsAndTheirValues) {
     // A list of choices may grow at its end, and a file may gain `|-`.
     EXPECT_TRUE(contains(help, flag + " ") || contains(help, flag + "|")) << line;
   }
-  EXPECT_EQ(helps.size(), 12U);
+  EXPECT_EQ(helps.size(), 14U);
 }
 
 TEST(ReleasedInterface, AResultKeepsItsKeysAndEachMetricItsName) {
@@ -56,7 +56,8 @@ TEST(ReleasedInterface, AResultKeepsItsKeysAndEachMetricItsName) {
        words("stall_max stall_total stall_count stalls stalled_share eviction_stalls eviction_total eviction_max "
              "server_eviction_time distinct_tables slowdowns p50 p99 latency_p99 p999 max rate per_second operations "
              "errors error_rate seconds table_opens_per_query fsyncs_per_query fsyncs shutdown first_query peak_memory "
-             "files bytes_per_table gzip_ratio lz4_ratio zstd_ratio")) {
+             "files bytes_per_table gzip_ratio lz4_ratio zstd_ratio cache_entries cache_fill cold_opens_per_second "
+             "replica_lag connect_p99 job_time job_errors job_p99 job_rate_lost")) {
     EXPECT_EQ(dictstorm({"report", "measured.json", "--fail-if", metric + ">=0"}).exit_code, 1) << metric;
   }
 }
