@@ -96,7 +96,7 @@ Costs measure_costs(const Context& context, const Shape& shape, bool just_starte
   const Dialect dialect = session.server.dialect();
   const Tenant tenant = traits_of(shape).tenant;
   const CacheSettings settings = cache_settings_in(session.server.variables);
-  Costs costs = typical_costs(traits_of(shape).width, dialect);
+  Costs costs = costs_without_a_pass(traits_of(shape).width, session.server);
   costs.server = session.server.version;
 
   Instrumentation changes(context.target, context.stop);
@@ -138,9 +138,10 @@ Costs measure_costs(const Context& context, const Shape& shape, bool just_starte
     costs.evict_s = fitted->evict_s;
     costs.scan_s = fitted->scan_s;
     costs.basis = Basis::measured;
+    costs.source = CostSource::sandbox;
   } else if (tenant.evictable_entries > 0) {
     log_warning(
-        "the time to evict could not be measured, so it is a typical one: the server was not idle, or the tables are "
+        "the time to evict could not be measured, so it is an estimate: the server was not idle, or the tables are "
         "too few");
   }
   return costs;

@@ -92,10 +92,7 @@ Search::Search(Question question, std::vector<CapacityPoint> points)
   }
   question_.base_memory_bytes += unexplained_bytes;
   if (expected_s == 0) return;
-  Costs& costs = question_.scenario.costs;
-  costs.evict_s *= measured_s / expected_s;
-  costs.scan_s *= measured_s / expected_s;
-  costs.basis = Basis::measured;
+  question_.scenario.costs = scaled(question_.scenario.costs, measured_s / expected_s, CostSource::sandbox);
 }
 
 Scenario Search::scenario_at(std::uint64_t schemas) const {
@@ -123,17 +120,8 @@ const Gate* Search::broken_gate(std::uint64_t schemas, double Outlook::* stall) 
 }
 
 std::optional<std::uint64_t> Search::first_failing(double Outlook::* stall) const {
-  std::uint64_t passes = 0;
-  std::uint64_t fails = 1;
-  for (; broken_gate(fails, stall) == nullptr; fails = std::min(2 * fails, question_.most_schemas)) {
-    if (fails == question_.most_schemas) return std::nullopt;
-    passes = fails;
-  }
-  while (fails - passes > 1) {
-    const std::uint64_t middle = (passes + fails) / 2;
-    (broken_gate(middle, stall) != nullptr ? fails : passes) = middle;
-  }
-  return fails;
+  return first_where(question_.most_schemas,
+                     [&](std::uint64_t schemas) { return broken_gate(schemas, stall) != nullptr; });
 }
 
 /// Where a straight line from the last run that passed to the first that failed meets a gate's limit.

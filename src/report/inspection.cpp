@@ -33,8 +33,8 @@ BurstPass pass_after_a_burst(const Result& result, const Inventory& inventory) {
   const Costs costs = costs_of(result);
   const double cache = as_real(cache_settings_in(result.server.variables).definitions);
   const double cached = std::min(as_real(inventory.evictable_on_server.value_or(0)), cache + kLargestBurst);
-  return {cached, with_range(busy_pass_s(costs, cached, cache), costs.basis).first,
-          with_range(idle_pass_s(costs, cached, cached - cache), costs.basis).second};
+  return {cached, with_range(busy_pass_s(costs, cached, cache), costs).first,
+          with_range(idle_pass_s(costs, cached, cached - cache), costs).second};
 }
 
 Section counts_section(const Result& result, const Inventory& inventory) {

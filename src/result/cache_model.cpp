@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <deque>
+#include <map>
+#include <ranges>
 #include <valarray>
 
 #include "dictstorm/base/units.h"
@@ -9,12 +11,18 @@
 namespace dictstorm {
 namespace {
 
+/// The busiest table of a class is opened at most this many times as often as its quietest.
+constexpr double kClassWidth = 1.2;
+
 /// A number for each class of equally popular tables.
 using ByClass = std::valarray<double>;
 
 struct Popularity {
   ByClass tables;
-  ByClass picks;  ///< The share of all picks that one table of the class gets.
+  ByClass entries;  ///< The evictable ones of those tables.
+  ByClass rates;    ///< How often one table of the class is opened, with opens that come together as one.
+
+  double tables_opened_in(double seconds) const { return (tables * (1.0 - std::exp(rates * -seconds))).sum(); }
 };
 
 /// The weight of the ranks from `from` up to `to`, which count from 0.
@@ -27,24 +35,49 @@ double weight_of_ranks(const AccessPattern& pattern, double from, double to, dou
          (pattern.distribution == Distribution::zipfian ? std::pow((from + to + 1) / 2, -pattern.zipf_exponent) : 1);
 }
 
-Popularity popularity_of(const Scenario& scenario) {
-  constexpr double kClassGrowth = 1.2;
+std::vector<TrafficShare> classes_of_pattern(const Scenario& scenario) {
   const AccessPattern& pattern = scenario.traffic.pattern;
   const double tables_a_rank = scenario.traffic.skew == Skew::tenants ? scenario.tenant.tables : 1;
   const double ranks = std::max(std::round(as_real(scenario.schemas) * scenario.tenant.tables / tables_a_rank), 1.0);
   const bool is_even =
       pattern.distribution == Distribution::uniform || pattern.distribution == Distribution::sequential;
-  std::vector<double> tables;
-  std::vector<double> weights;
+  std::vector<TrafficShare> classes;
   for (double from = 0; from < ranks;) {
-    const double to = is_even ? ranks : std::min(std::max(from + 1, std::floor(from * kClassGrowth)), ranks);
-    tables.push_back((to - from) * tables_a_rank);
-    weights.push_back(weight_of_ranks(pattern, from, to, ranks));
+    const double to = is_even ? ranks : std::min(std::max(from + 1, std::floor(from * kClassWidth)), ranks);
+    classes.push_back({"", weight_of_ranks(pattern, from, to, ranks) / (to - from), to - from});
     from = to;
   }
-  const ByClass counts(tables.data(), tables.size());
-  const ByClass shares(weights.data(), weights.size());
-  return {counts * (scenario.tenant.evictable_tables / scenario.tenant.tables), shares / shares.sum() / counts};
+  return classes;
+}
+
+/// Every tenant is taken to use its tables in the same proportions. So a short look also gives a rate to the tables
+/// that were not opened in it.
+std::vector<TrafficShare> classes_of_recording(const RecordedTraffic& recorded) {
+  const std::vector<TrafficShare> tables = joined_by_rate(recorded.tables);
+  std::vector<TrafficShare> classes;
+  for (const TrafficShare& tenant : joined_by_rate(recorded.tenants)) {
+    for (const TrafficShare& table : tables)
+      classes.push_back(
+          {"", tenant.opens_per_second * table.opens_per_second, tenant.count * table.count, table.entries});
+  }
+  return joined_by_rate(classes);
+}
+
+Popularity popularity_of(const Scenario& scenario) {
+  const RecordedTraffic* recorded = scenario.traffic.recorded.get();
+  const auto classes = recorded != nullptr && !recorded->tenants.empty() ? classes_of_recording(*recorded)
+                                                                         : classes_of_pattern(scenario);
+  Popularity all{ByClass(classes.size()), ByClass(classes.size()), ByClass(classes.size())};
+  for (std::size_t index = 0; index < classes.size(); ++index) {
+    all.tables[index] = classes[index].count;
+    all.entries[index] = classes[index].count * classes[index].entries + 1e-12;
+    all.rates[index] = classes[index].opens_per_second;
+  }
+  // The classes give the proportions, and the scenario the totals.
+  all.tables *= as_real(scenario.schemas) * scenario.tenant.tables / all.tables.sum();
+  all.entries *= as_real(scenario.schemas) * scenario.tenant.evictable_entries / all.entries.sum();
+  all.rates *= scenario.traffic.rate / (recorded != nullptr ? recorded->repeats : 1) / (all.rates * all.tables).sum();
+  return all;
 }
 
 /// The time at which a count that grows with time reaches `wanted`.
@@ -58,113 +91,133 @@ double time_to_reach(double wanted, const auto& count_at) {
   return high;
 }
 
-/// The cache as a queue of groups of tables that were opened together, each with an expected number of tables from each
-/// class. It is first in, first out: using a table does not move it.
+/// The cache as a queue of groups of entries that were opened together, each with an expected number from each class.
+/// It is first in, first out: using a table does not move it.
 class ExpectedCache {
  public:
   explicit ExpectedCache(const Scenario& scenario)
-      : popularity_(popularity_of(scenario)),
-        rates_(popularity_.picks * scenario.traffic.rate),
+      : all_(popularity_of(scenario)),
         in_turn_(scenario.traffic.pattern.distribution == Distribution::sequential),
-        limit_(as_real(scenario.cache.definitions) * scenario.tenant.evictable_tables /
-               scenario.tenant.evictable_entries),
-        cached_(0.0, rates_.size()) {
-    find_pinned(scenario);
+        limit_(as_real(scenario.cache.definitions)),
+        cached_(0.0, all_.rates.size()) {
+    // A table is pinned while table_open_cache has a handle on it. Each connection uses one of that cache's instances,
+    // and each of those keeps the tables that it used last.
+    const double instances = as_real(std::min(scenario.traffic.connections, scenario.cache.handle_instances));
+    const double room = as_real(scenario.cache.handles) / as_real(scenario.cache.handle_instances);
+    pinned_ = 1.0 - std::exp(all_.rates * -time_to_reach(room, [&](double age_s) {
+                               return all_.tables_opened_in(age_s / instances);
+                             }));
     // Start from a full cache in its steady state, because filling it can take days at a low rate.
     const auto steady = [&](double life_s) {
-      return ByClass(popularity_.tables * (pinned_ + (1.0 - pinned_) * rates_ * life_s / (1.0 + rates_ * life_s)));
+      return ByClass(all_.entries * (pinned_ + (1.0 - pinned_) * all_.rates * life_s / (1.0 + all_.rates * life_s)));
     };
-    add_cohort(steady(time_to_reach(limit_, [&](double life_s) { return steady(life_s).sum(); })));
+    add_group(steady(time_to_reach(limit_, [&](double life_s) { return steady(life_s).sum(); })));
   }
 
-  double tables() const { return cached_.sum(); }
+  double entries() const { return cached_.sum(); }
 
-  void serve(double seconds) {
+  /// Takes in so many seconds of the traffic, or fewer if those would add more than `most_entries`. Returns how many.
+  double serve(double seconds, double most_entries) {
+    const auto added = [&](double time_s) { return opened_in(time_s).sum(); };
+    if (added(seconds) > most_entries) seconds = time_to_reach(most_entries, added);
     // Slices keep the order within a period, in which the hot tables come back first.
     constexpr int kSlices = 6;
-    const ByClass expected_picks = rates_ * (seconds / kSlices);
-    for (int slice = 0; slice < kSlices; ++slice) {
-      ByClass opened = popularity_.tables - cached_;
-      if (in_turn_) {
-        opened[0] = std::min(opened[0], popularity_.tables[0] * expected_picks[0]);
-      } else {
-        opened *= 1.0 - std::exp(-expected_picks);
-      }
-      add_cohort(opened);
-    }
+    for (int slice = 0; slice < kSlices; ++slice) add_group(opened_in(seconds / kSlices));
+    return seconds;
   }
 
-  /// A busy server looks at the older half, skips what is pinned, and stops at the limit. Returns the tables freed.
-  double evict() {
-    const double before = tables();
-    double to_look_at = before / 2;
-    ByClass skipped(0.0, rates_.size());
-    while (!cohorts_.empty() && to_look_at > 1e-9 && tables() > limit_ + 1e-9) {
-      ByClass& oldest = cohorts_.front();
+  /// Looks at this share of the entries from the oldest on, skips what is pinned, and stops at the limit. Returns the
+  /// entries freed.
+  double evict(double share_looked_at) {
+    const double before = entries();
+    double to_look_at = before * share_looked_at;
+    ByClass skipped(0.0, cached_.size());
+    while (!groups_.empty() && to_look_at > 1e-9 && entries() > limit_ + 1e-9) {
+      ByClass& oldest = groups_.front();
       const ByClass unpinned = oldest * (1.0 - pinned_);
       const double share = std::min(
-          {1.0, to_look_at / std::max(oldest.sum(), 1e-12), (tables() - limit_) / std::max(unpinned.sum(), 1e-12)});
+          {1.0, to_look_at / std::max(oldest.sum(), 1e-12), (entries() - limit_) / std::max(unpinned.sum(), 1e-12)});
       to_look_at -= share * oldest.sum();
       skipped += oldest * pinned_ * share;
       cached_ -= unpinned * share;
       oldest *= 1 - share;
       if (share < 1) break;
-      cohorts_.pop_front();
+      groups_.pop_front();
     }
-    cohorts_.push_front(skipped);
-    return before - tables();
+    groups_.push_front(skipped);
+    return before - entries();
+  }
+
+  /// Opens tables that are not cached, as a backup does, up to so many entries.
+  void sweep(double most_entries) {
+    const ByClass absent = all_.entries - cached_;
+    add_group(absent * std::min(most_entries / std::max(absent.sum(), 1e-12), 1.0));
   }
 
  private:
-  void add_cohort(const ByClass& cohort) {
-    cohorts_.push_back(cohort);
-    cached_ += cohort;
+  ByClass opened_in(double seconds) const {
+    const ByClass absent = all_.entries - cached_;
+    if (in_turn_) return all_.entries * std::min(absent[0] / all_.entries[0], all_.rates[0] * seconds);
+    return absent * (1.0 - std::exp(all_.rates * -seconds));
   }
 
-  /// A table is pinned while table_open_cache has a handle on it. Each connection uses one of that cache's instances,
-  /// and each of those keeps the tables that it used last.
-  void find_pinned(const Scenario& scenario) {
-    const double instances = as_real(std::min(scenario.traffic.connections, scenario.cache.handle_instances));
-    const double evictable_share = scenario.tenant.evictable_tables / scenario.tenant.tables;
-    const double room = as_real(scenario.cache.handles) / as_real(scenario.cache.handle_instances) * evictable_share;
-    const auto in_one_instance = [&](double age_s) {
-      return (popularity_.tables * (1.0 - std::exp(rates_ * (-age_s / instances)))).sum();
-    };
-    const double age_s = time_to_reach(room, in_one_instance);
-    pinned_ = 1.0 - std::exp(rates_ * -age_s);
+  void add_group(const ByClass& group) {
+    groups_.push_back(group);
+    cached_ += group;
   }
 
-  Popularity popularity_;
-  ByClass rates_;
+  Popularity all_;
   bool in_turn_;
-  double limit_;  ///< In tables.
+  double limit_;
   ByClass cached_;
   ByClass pinned_;
-
-  std::deque<ByClass> cohorts_;
+  std::deque<ByClass> groups_;
 };
 
-/// Runs the cache until its passes have settled, and fills in their means.
+/// Runs the cache until its passes have settled, and fills in their means. Then it adds a sweep.
 void settle(const Scenario& scenario, double never_evicted, Outlook& outlook) {
   constexpr int kPasses = 60;
   constexpr int kSettledPasses = 20;
+  const Traffic& traffic = scenario.traffic;
+  const bool only_when_idle = scenario.dialect.evicts_only_when_idle();
   // The main thread sleeps for a second between its rounds, which puts a pass half a second late on average.
-  const double spacing_s = scenario.dialect.eviction_period_s() + (scenario.dialect.has_quadratic_eviction() ? 0.5 : 0);
+  const double spacing_s = scenario.dialect.eviction_period_s() + (only_when_idle ? 0 : 0.5);
   const double entries_a_table = scenario.tenant.evictable_entries / scenario.tenant.evictable_tables;
+  const double most_a_second = entries_a_table / std::max(scenario.costs.open_s, 1e-12);
   ExpectedCache cache(scenario);
+  const auto pass_s = [&](double share_looked_at) {
+    const double cached = cache.entries();
+    return idle_pass_s(scenario.costs, cached + never_evicted, cache.evict(share_looked_at));
+  };
+  // Steady writes leave MariaDB no idle second, so its cache keeps every table until they pause.
+  const bool never_idle =
+      only_when_idle && traffic.recorded && traffic.rate * traffic.recorded->write_share.value_or(0) > 5;
   double stall_s = 0;
-  for (int pass = 0; pass < kPasses; ++pass) {
-    const double period_s = spacing_s * (1 + std::floor(stall_s / spacing_s));
-    cache.serve(scenario.traffic.closed_loop ? period_s - stall_s : period_s);
-    const double cached = cache.tables() * entries_a_table;
-    const double evicted = cache.evict() * entries_a_table;
-    stall_s = idle_pass_s(scenario.costs, cached + never_evicted, evicted);
+  double waiting_s = 0;  // of traffic that the server has not caught up with
+  double squares = 0;
+  for (int pass = 0; pass < kPasses && traffic.rate > 0 && !never_idle; ++pass) {
+    // After a pass that outlasts the period, the next begins a second later.
+    const double period_s = only_when_idle ? stall_s + spacing_s : std::max(spacing_s, stall_s + 1);
+    waiting_s = traffic.closed_loop ? period_s - stall_s : waiting_s + period_s;
+    waiting_s -= cache.serve(waiting_s, most_a_second * (period_s - stall_s));
+    const double cached = cache.entries();
+    stall_s = pass_s(only_when_idle ? 1 : 0.5);
     if (pass < kPasses - kSettledPasses) continue;
+    squares += stall_s * stall_s / kSettledPasses;
     outlook.stall_s += stall_s / kSettledPasses;
     outlook.period_s += period_s / kSettledPasses;
     outlook.cached += cached / kSettledPasses;
-    outlook.evicted += evicted / kSettledPasses;
+    outlook.evicted += (cached - cache.entries()) / kSettledPasses;
   }
+  // Where long passes and short ones take turns, the long ones count.
+  if (outlook.stall_s > 0) outlook.lost_share = std::min(outlook.stall_s / outlook.period_s, 1.0);
+  if (outlook.stall_s > 0) outlook.stall_s = squares / outlook.stall_s;
+
+  // A sweep that takes several periods ends with twice as many cached as it opens in one.
+  cache.sweep(never_idle ? HUGE_VAL : most_a_second * spacing_s * (only_when_idle ? 1 : 2));
+  if (never_idle) outlook.cached = cache.entries();
+  const bool is_busy = !only_when_idle && traffic.rate >= 1;
+  outlook.after_sweep_s = std::max(pass_s(is_busy ? 0.5 : 1), outlook.stall_s);
 }
 
 }  // namespace
@@ -184,35 +237,75 @@ double open_handles(const CacheSettings& cache, double tables, std::uint64_t con
 }
 
 double idle_pass_s(const Costs& costs, double cached, double evicted) {
-  return evicted * (costs.evict_s + costs.scan_s * (cached - evicted / 2));
+  const double mean_cached = cached - evicted / 2;
+  const double growth =
+      1 + (costs.scan_growth - 1) * std::clamp((mean_cached - kSmallCache) / (kLargeCache - kSmallCache), 0.0, 1.0);
+  return evicted * (costs.evict_s + costs.scan_s * growth * mean_cached);
 }
 
 double busy_pass_s(const Costs& costs, double cached, double cache) {
   return idle_pass_s(costs, cached, std::clamp(cached - cache, 0.0, cached / 2));
 }
 
-std::pair<double, double> with_range(double stall_s, Basis basis) {
-  // Single passes differ by a fifth among themselves. Typical costs are a fast machine's, and a slow one with a large
-  // cache has paid five times as much.
-  return basis == Basis::measured ? std::pair(stall_s / 1.35, stall_s * 1.35) : std::pair(stall_s / 2, stall_s * 5);
+std::pair<double, double> with_range(double stall_s, const Costs& costs) {
+  // Typical costs are a fast machine's, and a slow one with a large cache has paid over four times as much.
+  if (costs.basis == Basis::typical) return {stall_s / 1.5, stall_s * 4.5};
+  // Single passes differ by a fifth among themselves. On the user's server the traffic is an estimate too.
+  const double factor = costs.source.value_or(CostSource::sandbox) == CostSource::sandbox ? 1.35 : 1.5;
+  return {stall_s / factor, stall_s * factor};
+}
+
+std::vector<TrafficShare> joined_by_rate(std::span<const TrafficShare> shares) {
+  std::map<long, TrafficShare, std::greater<>> classes;
+  for (const TrafficShare& share : shares) {
+    if (share.count <= 0) continue;
+    const double rate = std::max(share.opens_per_second, 1e-30);
+    TrafficShare& joined =
+        classes.try_emplace(std::lround(std::log(rate) / std::log(kClassWidth)), "", 0, 0).first->second;
+    joined.count += share.count;
+    joined.opens_per_second += (rate - joined.opens_per_second) * share.count / joined.count;
+    joined.entries += (share.entries - joined.entries) * share.count / joined.count;
+  }
+  const auto joined = classes | std::views::values;
+  return {joined.begin(), joined.end()};
+}
+
+double tables_opened_in(const Scenario& scenario, double seconds) {
+  return popularity_of(scenario).tables_opened_in(seconds);
+}
+
+double seconds_to_open(const Scenario& scenario, double tables) {
+  return time_to_reach(tables,
+                       [all = popularity_of(scenario)](double seconds) { return all.tables_opened_in(seconds); });
+}
+
+double cold_opens_per_second(const Scenario& scenario) {
+  const Popularity all = popularity_of(scenario);
+  const double with_handles = open_handles(scenario.cache, all.tables.sum(), scenario.traffic.connections);
+  const double kept_s = seconds_to_open(scenario, std::max(as_real(scenario.cache.definitions), with_handles));
+  return (all.tables * all.rates * std::exp(all.rates * -kept_s)).sum();
+}
+
+std::optional<std::uint64_t> first_where(std::uint64_t most, const std::function<bool(std::uint64_t)>& holds) {
+  std::uint64_t high = 1;
+  for (; !holds(high); high = std::min(2 * high, most)) {
+    if (high == most) return std::nullopt;
+  }
+  return *std::ranges::partition_point(std::views::iota(high / 2 + 1, high + 1), std::not_fn(holds));
 }
 
 Outlook outlook_of(const Scenario& scenario) {
   const double schemas = as_real(scenario.schemas);
   const double evictable = schemas * scenario.tenant.evictable_entries;
   const double never_evicted = schemas * scenario.tenant.never_evicted;
-  Outlook outlook{.basis = scenario.costs.basis, .schemas = scenario.schemas, .cache = scenario.cache.definitions};
-  if (evictable > as_real(scenario.cache.definitions) && scenario.traffic.rate > 0)
-    settle(scenario, never_evicted, outlook);
-  if (outlook.evicted < 0.5) {
-    outlook = {.basis = outlook.basis,
-               .schemas = outlook.schemas,
-               .cache = outlook.cache,
-               .cached = outlook.cached > 0 ? outlook.cached : evictable};
-  } else {
-    std::tie(outlook.stall_low_s, outlook.stall_high_s) = with_range(outlook.stall_s, outlook.basis);
-    outlook.lost_share = std::min(outlook.stall_s / outlook.period_s, 1.0);
-  }
+  Outlook outlook{.basis = scenario.costs.basis,
+                  .schemas = scenario.schemas,
+                  .cache = scenario.cache.definitions,
+                  .after_sweep_s = 0};
+  if (evictable > as_real(scenario.cache.definitions)) settle(scenario, never_evicted, outlook);
+  if (outlook.evicted < 0.5) outlook.stall_s = outlook.period_s = outlook.lost_share = outlook.evicted = 0;
+  if (outlook.cached == 0) outlook.cached = evictable;
+  std::tie(outlook.stall_low_s, outlook.stall_high_s) = with_range(outlook.stall_s, scenario.costs);
   const Costs& costs = scenario.costs;
   const double handles = open_handles(scenario.cache, schemas * scenario.tenant.tables, scenario.traffic.connections);
   const double entries =

@@ -55,9 +55,9 @@ FIELDS(Inventory, KEY(schemas), KEY(tables), KEY(cache_entries), KEY(never_evict
        KEY(hidden_fulltext_tables), KEY(evictable_on_server), KEY(complete), KEY(missing_grant), KEY(seconds),
        KEY(groups));
 FIELDS(Costs, KEY(evict_s), KEY(scan_s), KEY(bytes_per_entry), KEY(bytes_per_definition), KEY(bytes_per_handle),
-       KEY(basis), KEY(memory_basis), KEY(tables), KEY(server));
+       KEY(basis), KEY(memory_basis), KEY(tables), KEY(server), KEY(scan_growth), KEY(open_s), KEY(source));
 FIELDS(Outlook, KEY(stall_s), KEY(stall_low_s), KEY(stall_high_s), KEY(period_s), KEY(memory_bytes), KEY(basis),
-       KEY(lost_share), KEY(schemas), KEY(cache), KEY(cached), KEY(evicted));
+       KEY(lost_share), KEY(schemas), KEY(cache), KEY(cached), KEY(evicted), KEY(after_sweep_s));
 FIELDS(Growth, KEY(today), KEY(cured), KEY(schemas_at_largest_cache), KEY(assumptions));
 FIELDS(CapacityPoint, KEY(schemas), KEY(stall_s), KEY(memory_bytes), KEY(failed), KEY(values));
 FIELDS(Capacity, KEY(schemas), KEY(estimated_limit), KEY(limited_by), KEY(confirmed), KEY(low), KEY(high), KEY(note),

@@ -33,6 +33,8 @@ struct Dialect {
   /// The seconds between a busy server's passes over its dictionary cache.
   constexpr double eviction_period_s() const { return mariadb ? 1 : 47; }
 
+  /// Whether it evicts in every second without writes, and in no other.
+  constexpr bool evicts_only_when_idle() const { return mariadb; }
   /// Whether freeing an entry searches a list of all the others, so that a pass grows with the square.
   constexpr bool has_quadratic_eviction() const { return !mariadb; }
 

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+
+#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/result/result.h"
 #include "dictstorm/schema/access_pattern.h"
 #include "dictstorm/schema/cache_entries.h"
@@ -14,6 +18,7 @@ struct Traffic {
   double rate = 0;           ///< Table opens a second.
   bool closed_loop = false;  ///< The rate holds only between stalls. Otherwise what a stall delays is sent after it.
   std::uint64_t connections = 8;
+  std::shared_ptr<const RecordedTraffic> recorded;  ///< Takes the place of the pattern, if it has counts.
 };
 
 struct CacheSettings {
@@ -40,8 +45,23 @@ double open_handles(const CacheSettings& cache, double tables, std::uint64_t con
 
 Outlook outlook_of(const Scenario& scenario);
 
-/// The least and the most that a stall is expected to take, around an estimate from costs of this basis.
-std::pair<double, double> with_range(double stall_s, Basis basis);
+/// Joins those whose rates are within a fifth of each other, and puts the busiest first.
+std::vector<TrafficShare> joined_by_rate(std::span<const TrafficShare> shares);
+/// How many different tables the traffic opens in so many seconds, and the inverse.
+double tables_opened_in(const Scenario& scenario, double seconds);
+double seconds_to_open(const Scenario& scenario, double tables);
+/// The opens a second that miss the SQL layer's cache of definitions, which drops the least recently used.
+double cold_opens_per_second(const Scenario& scenario);
+
+/// The smallest number from 1 to `most` for which `holds`, which must stay true from there on.
+std::optional<std::uint64_t> first_where(std::uint64_t most, const std::function<bool(std::uint64_t)>& holds);
+
+/// The least and the most that a stall is expected to take, around an estimate from these costs.
+std::pair<double, double> with_range(double stall_s, const Costs& costs);
+
+// The sizes of cache that `Costs::scan_s` and `Costs::scan_growth` are for.
+inline constexpr double kSmallCache = 20'000;
+inline constexpr double kLargeCache = 500'000;
 
 /// How long an idle server takes to free `evicted` of its `cached` entries.
 double idle_pass_s(const Costs& costs, double cached, double evicted);
@@ -51,6 +71,14 @@ double busy_pass_s(const Costs& costs, double cached, double cache);
 
 /// From MySQL 8.4 on two cloud cores.
 Costs typical_costs(const Width& width, const Dialect& dialect);
+/// Typical costs, scaled by how fast this host scans a list. It takes about two seconds of one core.
+Costs calibrated_costs(const Width& width, const Dialect& dialect);
+/// The best costs that need no pass of the server. They are calibrated only if that runs on this host.
+inline Costs costs_without_a_pass(const Width& width, const ServerInfo& server) {
+  return (server.process ? calibrated_costs : typical_costs)(width, server.dialect());
+}
+/// With the times of a pass multiplied by what was measured.
+Costs scaled(Costs costs, double factor, CostSource source);
 
 /// By how much table_definition_cache can be lowered, with `cached` entries in use, for a pass of under a second.
 std::uint64_t safe_lowering_step(const Costs& costs, double cached);

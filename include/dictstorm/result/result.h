@@ -283,12 +283,44 @@ struct Inventory {
   std::vector<SchemaGroup> groups;
 };
 
+/// Tenants, or tables of one name, and how often each is opened.
+struct TrafficShare {
+  std::string name;             ///< Empty where it stands for several that are about equally busy.
+  double opens_per_second = 0;  ///< Of each. For a table, in a tenant of average traffic.
+  double count = 1;             ///< How many tenants, or how many tables in the mean tenant.
+  double entries = 1;           ///< The evictable cache entries of each such table.
+};
+
+/// How often the tenants' tables were opened while `inspect` watched. The lists have the busiest first.
+struct RecordedTraffic {
+  double seconds = 0;
+  double opens_per_second = 0;
+  std::optional<double> write_share;
+  std::optional<std::uint64_t> tables_touched;
+  std::vector<TrafficShare> tenants;
+  std::vector<TrafficShare> tables;
+  double repeats = 1;  ///< How many opens of one table come together, as within one request.
+  std::uint64_t connections = 1;
+  // The opens that missed the server's cache of definitions, by its own count and by the model.
+  double cold_opens_per_second = 0;
+  double expected_cold_opens_per_second = 0;
+  std::optional<double> tables_in_an_hour;  ///< An estimate of how many are opened.
+  // Without a count for each table the lists are empty, and a skew is fitted to the cold opens.
+  std::optional<double> fitted_pareto_h;
+  std::string why_fitted;
+};
+
 /// How near a server is to the stall.
 enum class ServerStatus : std::uint8_t { stalling, near, safe, unknown };
 constexpr auto names_of(ServerStatus) { return EnumNames<ServerStatus, 4>{{"stalling", "near", "safe", "unknown"}}; }
 
 enum class Basis : std::uint8_t { typical, measured };
 constexpr auto names_of(Basis) { return EnumNames<Basis, 2>{{"typical", "measured"}}; }
+
+enum class CostSource : std::uint8_t { typical, calibration, passes, sandbox };
+constexpr auto names_of(CostSource) {
+  return EnumNames<CostSource, 4>{{"typical", "calibration", "passes", "sandbox"}};
+}
 
 /// What one server pays for one kind of table. The times are those of an idle server's pass.
 struct Costs {
@@ -303,6 +335,9 @@ struct Costs {
 
   /// The part of `bytes_per_entry` that is the SQL layer's. That never caches more than table_definition_cache.
   double bytes_per_definition = 0;
+  double scan_growth = 1;  ///< How many times `scan_s` it takes with 500,000 cached. `scan_s` holds up to 20,000.
+  double open_s = 0;       ///< The least time from one cold open to the next. 0 if it is not known.
+  std::optional<CostSource> source;  ///< Of the times. Older results do not say.
 };
 
 /// What the model expects at one size. Always an estimate.
@@ -318,6 +353,7 @@ struct Outlook {
   std::uint64_t cache = 0;  ///< table_definition_cache
   double cached = 0;        ///< Evictable entries, when a pass begins.
   double evicted = 0;
+  std::optional<double> after_sweep_s;  ///< The pass after every table has been opened once.
 };
 
 /// The outlook over a range of sizes.
