@@ -2,7 +2,9 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/probe/inventory.h"
+#include "dictstorm/probe/traffic.h"
 #include "dictstorm/result/findings.h"
+#include "dictstorm/result/forecast.h"
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
@@ -17,70 +19,52 @@ struct InspectSpec {
   std::optional<Costs> costs;
 };
 
-/// The tenants are the groups of look-alike schemas that hold a real part of the tables. Where no schemas are alike,
-/// each is one.
-void find_tenants(const Inventory& inventory, Scenario& scenario) {
-  CacheCounts counts{.hidden_tables = inventory.hidden_fulltext_tables.value_or(0)};
-  scenario.schemas = 0;
-  for (const SchemaGroup& group : inventory.groups) {
-    const std::uint64_t schemas = group.schemas + group.odd_count;
-    if (10 * schemas * group.tables < inventory.tables) continue;
-    scenario.schemas += schemas;
-    counts.tables += schemas * group.tables;
-    counts.cache_entries += schemas * group.cache_entries;
-    counts.never_evicted += schemas * group.never_evicted;
-  }
-  if (scenario.schemas == 0) {
-    scenario.schemas = inventory.schemas.value_or(1);
-    counts = {inventory.tables.value_or(0), inventory.cache_entries.value_or(0), inventory.never_evicted.value_or(0),
-              counts.hidden_tables};
-  }
-  scenario.tenant = mean_tenant(counts, scenario.schemas);
-  const std::uint64_t evictable = counts.evictable_entries();
-  scenario.other_entries = std::max(inventory.evictable_on_server.value_or(0), evictable) - evictable;
-}
-
-/// The table opens a second of the server's users, if there were enough to tell from those of inspect's own queries.
-std::optional<double> rate_seen(const Result& result) {
-  constexpr double kMostOfOurOwn = 200;
-  const double misses = lookup(result.server.counters, "Table_open_cache_misses").value_or(0);
-  return misses > kMostOfOurOwn ? std::optional(misses / result.totals.seconds) : std::nullopt;
-}
-
-/// Each new tenant is taken to be like today's mean one, and to bring its share of the load.
-void add_grown_outlook(Result& result, const InspectSpec& spec, const Inventory& inventory) {
+/// Each new tenant is taken to be like one of today's, and to bring as much traffic.
+void add_forecast(Result& result, const InspectSpec& spec, const std::vector<Gate>& gates) {
   const auto refuse = [&](std::string_view why) {
-    result.warnings.push_back({"no-outlook", fmt::format("There is no estimate of the stall: {}.", why)});
+    if (spec.grow || spec.rate || spec.costs)
+      result.warnings.push_back({"no-outlook", fmt::format("There is no estimate of the stall: {}.", why)});
   };
-  const auto rate = spec.rate ? spec.rate : rate_seen(result);
-  if (inventory.tables.value_or(0) == 0) return refuse("this account can see no table");
-  if (!rate)
+  Scenario today = scenario_of(result);
+  today.traffic.rate = spec.rate.value_or(today.traffic.rate);
+  if (today.tenant.tables == 0) return refuse("this account can see no table");
+  if (today.traffic.rate == 0)
     return refuse(
         "too few table opens were seen. Give the table opens a second with --rate, or inspect at a busier hour");
-  Scenario scenario{.traffic = {.rate = *rate},
-                    .cache = cache_settings_in(result.server.variables),
-                    .costs = costs_of(result),
-                    .dialect = dialect_of(result)};
-  find_tenants(inventory, scenario);
-  if (const auto seen_s = metric_value(result, "eviction_max"); seen_s > outlook_of(scenario).stall_high_s) {
+  const std::optional<Costs> fitted = costs_fitted_to(result.stalls, today);
+  if (!fitted) {
     return refuse(
         fmt::format("{} table opens a second cannot explain the stall of {} that was seen. Give the rate of a busy "
                     "hour with --rate, or inspect at one",
-                    format_number(rate), format_seconds(seen_s)));
+                    format_number(today.traffic.rate), format_figure(result, "eviction_max")));
   }
+  // The passes say nothing of another rate, and costs that the user gave stay as they are.
+  if (!spec.rate && !spec.costs) today.costs = *fitted;
   const double grow = spec.grow.value_or(1);
-  scenario.schemas = std::max<std::uint64_t>(std::llround(as_real(scenario.schemas) * grow), 1);
-  scenario.traffic.rate *= grow;
-  add_outlook(
-      result, scenario,
-      fmt::format(
-          "{} times today's tenants and their {} table opens a second ({}), spread evenly, which is the worst case",
-          grow, format_number(rate), spec.rate ? "from --rate" : "as seen just now; at a quiet hour, give --rate"));
+  add_outlook(result, grown(today, grow),
+              fmt::format("{} times today's tenants and their {} table opens a second ({}), {}", grow,
+                          format_number(today.traffic.rate),
+                          spec.rate ? "from --rate" : "as seen just now; at a quiet hour, give --rate",
+                          describe_skew(today.traffic)));
+  result.estimates.headroom = headroom_of(today, stall_limit_in(gates));
   warn_about_other_costs(result, std::nullopt);
 }
 
+void add_traffic(const Context& context, TrafficCounter& counter, Result& result) {
+  double own_statements = 0;
+  for (const char* probe : {"canary", "metrics", "performance_schema"})
+    own_statements += as_real(lookup(result.observed.probes, probe).value_or(ProbeReport{}).calls);
+  try {
+    ServerSession session = context.connect();
+    result.inspection.traffic = counter.finish(session.connection, result.inspection.inventory.value(), own_statements);
+  } catch (const SqlError& error) {
+    log_warning("the traffic is unknown: {}", first_line_of(error));
+  }
+  if (result.inspection.traffic) fit_traffic(result);
+}
+
 /// Takes the inventory while it watches, and ends when both are done.
-Measured inspect_server(const Context& context, const InspectSpec& spec) {
+Measured inspect_server(const Context& context, const InspectSpec& spec, const std::vector<Gate>& gates) {
   require_sampling(spec.sampling);
   std::optional session(context.connect());
   const ServerInfo server = session->server;
@@ -94,12 +78,13 @@ Measured inspect_server(const Context& context, const InspectSpec& spec) {
   measurement.collector().start(start);
 
   Measured measured;
+  const std::string pattern = spec.existing.empty() ? "%" : spec.existing;
+  std::optional<TrafficCounter> traffic;
   std::optional<Inventory> inventory;
-  std::optional<Costs> costs;
   try {
-    const std::string pattern = spec.existing.empty() ? "%" : spec.existing;
+    traffic.emplace(session->connection, pattern);
     inventory = take_inventory(*session, pattern, context.stop);
-    costs = spec.costs.value_or(typical_costs(read_width(session->connection, pattern), server.dialect()));
+    inventory->width = read_width(session->connection, *inventory, pattern);
     session.reset();
     if (inventory->tables)
       log_info("counted {} in {}", count_of(*inventory->tables, "table"), format_seconds(inventory->seconds));
@@ -107,12 +92,14 @@ Measured inspect_server(const Context& context, const InspectSpec& spec) {
   } catch (const Error& error) {
     measured.failure = error;
   }
-  measured.result = measurement.collector().finish(Clock::now());
+  Result& result = measured.result = measurement.collector().finish(Clock::now());
   measured.note_how_it_ended();
-  measured.result.inspection.inventory = inventory;
-  measured.result.estimates.costs = costs;
-  add_findings(measured.result);
-  if ((spec.grow || spec.rate || spec.costs) && inventory) add_grown_outlook(measured.result, spec, *inventory);
+  result.inspection.inventory = inventory;
+  if (inventory && inventory->width)
+    result.estimates.costs = spec.costs ? *spec.costs : costs_without_a_pass(*inventory->width, server);
+  if (traffic && result.complete) add_traffic(context, *traffic, result);
+  add_findings(result);
+  if (inventory) add_forecast(result, spec, gates);
   return measured;
 }
 
@@ -123,7 +110,7 @@ struct InspectCommand {
   Options options() {
     return Options{pattern_option("List only the schemas that match this, such as 'shop\\_%'", spec.existing),
                    duration_option("time", "How long to watch; eviction comes every 47 s", spec.time, 10ms),
-                   number_option("grow", "Also estimate the stall with this many times the tenants", 0, 1e6,
+                   number_option("grow", "Estimate the stall with this many times the tenants and the traffic", 0, 1e6,
                                  [this](double grow) { spec.grow = grow; }),
                    number_option("rate", "For that estimate, today's table opens a second (default: as seen)", 0, 1e9,
                                  [this](double rate) { spec.rate = rate; }),
@@ -133,7 +120,7 @@ struct InspectCommand {
 
   ExitCode run(const Invocation& invocation) const {
     const Context context = flags.begin(invocation, spec.sampling);
-    return flags.finish(context, inspect_server(context, spec));
+    return flags.finish(context, inspect_server(context, spec, flags.outputs.gates));
   }
 };
 

@@ -23,10 +23,26 @@ Traffic traffic_of(const RunSpec& load) {
           .connections = load.replay.connections};
 }
 
+double stall_limit_in(const std::vector<Gate>& gates) {
+  std::optional<double> limit;
+  for (const Gate& gate : gates) {
+    if (is_one_of(gate.metric->name, {"stall_max", "eviction_max", "expected_stall"}) && gate.limit > 0)
+      limit = std::min(gate.limit, limit.value_or(gate.limit));
+  }
+  return limit.value_or(1);
+}
+
+std::string describe_skew(const Traffic& traffic) {
+  if (traffic.recorded)
+    return traffic.recorded->tenants.empty() ? "with a skew that is fitted to the server's cold opens"
+                                             : "spread over the tenants and tables as counted";
+  return fmt::format("{} over {}", names_of(Distribution{})[traffic.pattern.distribution],
+                     names_of(Skew{})[traffic.skew]);
+}
+
 std::string describe(const Traffic& traffic) {
-  return fmt::format("{} table opens a second{}, {} over {}, on {}", format_number(traffic.rate),
-                     traffic.closed_loop ? " between stalls" : "",
-                     names_of(Distribution{})[traffic.pattern.distribution], names_of(Skew{})[traffic.skew],
+  return fmt::format("{} table opens a second{}, {}, on {}", format_number(traffic.rate),
+                     traffic.closed_loop ? " between stalls" : "", describe_skew(traffic),
                      count_of(traffic.connections, "connection"));
 }
 

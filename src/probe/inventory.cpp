@@ -4,6 +4,7 @@
 
 #include "dictstorm/base/units.h"
 #include "dictstorm/mysql/schema_walk.h"
+#include "dictstorm/result/forecast.h"
 
 namespace dictstorm {
 namespace {
@@ -115,6 +116,8 @@ std::vector<SchemaGroup> LookAlikes::groups() const {
       add_tables(counts, variant->tables);
       groups.push_back(
           {variant->schemas, counts.tables, counts.cache_entries, counts.never_evicted, variant->examples});
+      for (const auto& [name, traits] : variant->tables)
+        groups.back().evictable_entries[name] = traits.is_never_evicted() ? 0 : as_real(traits.cache_entries());
       groups.back().examples.resize(std::min(variant->examples.size(), kMostExamples));
     }
   }
@@ -340,6 +343,19 @@ Width read_width(Connection& connection, const std::string& pattern) {
   const double tables = as_real(columns.tables.size());
   return {columns.rows / tables, indexes.tables.empty() ? 1 : indexes.rows / as_real(indexes.tables.size()),
           columns.marked / tables};
+}
+
+Width read_width(Connection& connection, const Inventory& inventory, const std::string& pattern) {
+  Width mean{0, 0, 0};
+  double tables = 0;
+  for (const SchemaGroup* group : tenant_groups(inventory)) {
+    const Width own = read_width(connection, escape_like(group->examples.front()));
+    tables += as_real(group->schemas * group->tables);
+    const double share = as_real(group->schemas * group->tables) / tables;
+    for (const auto member : {&Width::columns, &Width::indexes, &Width::auto_increment_share})
+      mean.*member += (own.*member - mean.*member) * share;
+  }
+  return tables > 0 ? mean : read_width(connection, pattern);
 }
 
 }  // namespace dictstorm

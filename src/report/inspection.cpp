@@ -1,6 +1,9 @@
+#include <ranges>
+
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
+#include "dictstorm/result/forecast.h"
 #include "dictstorm/result/work.h"
 #include "report/parts.h"
 
@@ -20,21 +23,35 @@ std::string cache_sentence(const Result& result, const Inventory& inventory) {
                      *fill > 1 ? format_number(fill) + " times too many" : format_share(fill) + " of it");
 }
 
-/// The pass after many tables have been opened at once.
-struct BurstPass {
-  double cached = 0;
-  double low_s = 0;
-  double high_s = 0;
-};
-
-BurstPass pass_after_a_burst(const Result& result, const Inventory& inventory) {
-  // About as many as a backup can open between two passes.
-  constexpr double kLargestBurst = 200'000;
-  const Costs costs = costs_of(result);
-  const double cache = as_real(cache_settings_in(result.server.variables).definitions);
-  const double cached = std::min(as_real(inventory.evictable_on_server.value_or(0)), cache + kLargestBurst);
-  return {cached, with_range(busy_pass_s(costs, cached, cache), costs).first,
-          with_range(idle_pass_s(costs, cached, cached - cache), costs).second};
+Section traffic_section(const Result& result) {
+  if (!result.inspection.traffic) return {};
+  const RecordedTraffic& traffic = *result.inspection.traffic;
+  Section section{.title = "Traffic"};
+  section.table.rows = {
+      {"table opens a second", fmt::format("{}, {} of them for writing", format_number(traffic.opens_per_second),
+                                           format_share(traffic.write_share))},
+      {"tables in use", fmt::format("{} in {}, and an estimated {} in an hour; {} entries fit in the cache",
+                                    format_number(traffic.tables_touched), format_seconds(traffic.seconds),
+                                    format_number(traffic.tables_in_an_hour),
+                                    format_count(cache_settings_in(result.server.variables).definitions))},
+      {"cold opens a second", fmt::format("{} by the server's count, and {} by the model of this traffic",
+                                          format_number(traffic.cold_opens_per_second),
+                                          format_number(traffic.expected_cold_opens_per_second))}};
+  for (const TenantRate& tenant : traffic.busiest | std::views::take(5))
+    section.table.rows.push_back({&tenant == traffic.busiest.data() ? "busiest tenants" : "",
+                                  fmt::format("{}: {} of the opens", tenant.schema,
+                                              format_share(tenant.opens_per_second / traffic.opens_per_second))});
+  if (traffic.fitted_pareto_h)
+    section.paragraphs = {
+        fmt::format("The opens of each table are unknown, because {}. So the skew is an estimate: pareto with h = {}, "
+                    "fitted to the cold opens.",
+                    traffic.why_fitted, format_number(traffic.fitted_pareto_h))};
+  const auto [fewer, more] = std::minmax(traffic.cold_opens_per_second, traffic.expected_cold_opens_per_second);
+  if (more > 2 * fewer + 10)
+    section.paragraphs.emplace_back(
+        "Those two counts of cold opens disagree, so the estimates can be far off. The cache may still be filling, or "
+        "the traffic may have changed. Inspect for longer.");
+  return section;
 }
 
 Section counts_section(const Result& result, const Inventory& inventory) {
@@ -109,16 +126,19 @@ Sentences status_sentences(const Result& result, const std::string& stalls_headl
   Sentences sentences{kHeadlines.at(static_cast<std::size_t>(server_status)),
                       stalls_headline + " " + cache_sentence(result, inventory)};
   if (is_over) {
-    constexpr double kShortestStall = 0.1;
-    const BurstPass pass = pass_after_a_burst(result, inventory);
-    sentences.front() = pass.high_s >= kShortestStall
+    const Scenario today = scenario_of(result);
+    const double after_sweep_s = outlook_of(today).after_sweep_s.value_or(0);
+    const auto [low_s, high_s] = with_range(after_sweep_s, today.costs);
+    sentences.front() = high_s >= kShortestStall
                             ? "This server is over its cache's limit, and will stall."
                             : "This server is over its cache's limit, but its eviction passes should be short.";
-    sentences.push_back(
-        fmt::format("When its load or a backup has opened {} of them, the next eviction pass stops every client for an "
-                    "estimated {} to {}. To measure it, use run --existing on a restored backup.",
-                    format_number(pass.cached), format_seconds(pass.low_s), format_seconds(pass.high_s)));
+    if (!result.estimates.headroom)
+      sentences.push_back(
+          fmt::format("When its load or a backup has opened all of them, the next eviction pass stops every client for "
+                      "an estimated {} to {}. To measure it, use run --existing on a restored backup.",
+                      format_seconds(low_s), format_seconds(high_s)));
   }
+  std::ranges::move(headroom_sentences(result), std::back_inserter(sentences));
   if (result.estimates.cure) sentences.push_back(cure_sentence(result));
   if (server_status == ServerStatus::safe)
     sentences.push_back(
@@ -143,7 +163,7 @@ Sections inventory_sections(const Result& result) {
   if (!result.inspection.inventory) return {};
   Sections document = group_sections(*result.inspection.inventory);
   document.insert(document.begin(), counts_section(result, *result.inspection.inventory));
-  document.insert(document.end(), {activity_section(result), settings_section(result)});
+  document.insert(document.end(), {traffic_section(result), activity_section(result), settings_section(result)});
   return document;
 }
 

@@ -15,6 +15,10 @@ Text costs_text(const Costs& costs) {
   if (costs.basis == Basis::typical)
     return "typical, for " + costs.tables + "; " + Text(Text::Kind::command, "dictstorm capacity") +
            " measures your own, for --costs";
+  if (costs.source == CostSource::calibration)
+    return "calibrated on this host, for " + costs.tables + "; the memory is typical";
+  if (costs.source == CostSource::passes)
+    return "from the eviction passes that were seen, for " + costs.tables + "; the memory is typical";
   return fmt::format("measured{}{}{}", costs.server.empty() ? "" : " on " + costs.server,
                      costs.tables.empty() ? "" : ", for " + costs.tables,
                      costs.memory_basis == Basis::typical ? "; the memory is typical" : "");
@@ -32,6 +36,8 @@ Section outlook_section(const Result& result) {
                                                                              format_seconds(outlook.period_s),
                                                                              format_share(outlook.lost_share))
                                                                : "")},
+          {"after a sweep",
+           outlook.after_sweep_s == 0.0 ? "none" : "up to " + format_seconds(outlook.after_sweep_s) + ", once"},
           {"memory", format_bytes(outlook.memory_bytes) + " for cached tables and open handles"},
           {"cache", format_count(outlook.cache)},
           {"load", result.estimates.growth->assumptions},
@@ -42,6 +48,29 @@ Section outlook_section(const Result& result) {
                             count_of(*largest, "such tenant"))
               : "None of these tables is ever evicted, so they cause no stall; memory grows with them instead.");
   return section;
+}
+
+Sentences headroom_sentences(const Result& result) {
+  if (!result.estimates.headroom) return {};
+  const Headroom& room = *result.estimates.headroom;
+  const std::string limit = format_seconds(room.limit_s);
+  const std::string sizes =
+      fmt::format("about {} tenants ({} to {})", format_number(room.schemas), format_number(room.schemas_low),
+                  room.schemas_high ? format_number(room.schemas_high) : "any number");
+  const std::string busier = room.traffic_multiple
+                                 ? fmt::format(", or at {} times today's traffic", format_number(room.traffic_multiple))
+                                 : "";
+  std::string text =
+      room.today.stall_s > room.limit_s
+          ? fmt::format("Estimate: stalls are over {} already, at {}. They passed it at {}.", limit,
+                        stall_text(room.today), sizes)
+      : room.schemas
+          ? fmt::format("Estimate: stalls pass {} at {}{}.", limit, sizes, busier)
+          : fmt::format("Estimate: everyday stalls stay under {} with up to 1,000 times the tenants.", limit);
+  if (room.today.after_sweep_s >= kShortestStall)
+    text += fmt::format(" After a backup or another job that opens every table, expect one stall of up to {} today.",
+                        format_seconds(room.today.after_sweep_s));
+  return {text};
 }
 
 Section growth_section(const Result& result) {

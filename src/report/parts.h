@@ -39,6 +39,9 @@ Section capacity_points_section(const Result& result);
 /// Nested HTML boxes, callers above callees, each as wide as its share of the samples.
 std::string flame_graph(const std::vector<Stack>& stacks);
 
+/// A pass that is shorter than this is not called a stall.
+inline constexpr double kShortestStall = 0.1;
+
 /// The few figures that answer the result's question.
 std::vector<Tile> tiles_of(const Result& result);
 

@@ -51,13 +51,20 @@ FIELDS(Client, KEY(version), KEY(hosts), KEY(clock_uncertainty_s), KEY(cpu_s), K
 FIELDS(OddSchema, KEY(schema), KEY(difference));
 FIELDS(SchemaGroup, KEY(schemas), KEY(tables), KEY(cache_entries), KEY(never_evicted), KEY(examples), KEY(odd_count),
        KEY(odd));
+FIELDS(Width, KEY(columns), KEY(indexes), KEY(auto_increment_share));
 FIELDS(Inventory, KEY(schemas), KEY(tables), KEY(cache_entries), KEY(never_evicted), KEY(partitions),
        KEY(hidden_fulltext_tables), KEY(evictable_on_server), KEY(complete), KEY(missing_grant), KEY(seconds),
-       KEY(groups));
+       KEY(groups), KEY(width));
+FIELDS(TrafficShare, KEY(name), KEY(opens_per_second), KEY_IF(it.count != 1, count), KEY_IF(it.entries != 1, entries));
+FIELDS(TenantRate, KEY(schema), KEY(opens_per_second));
+FIELDS(RecordedTraffic, KEY(seconds), KEY(opens_per_second), KEY(write_share), KEY(tables_touched), KEY(busiest),
+       KEY(repeats), KEY(connections), KEY(cold_opens_per_second), KEY(expected_cold_opens_per_second),
+       KEY(tables_in_an_hour), KEY(fitted_pareto_h), KEY(why_fitted), KEY(tenants), KEY(tables));
 FIELDS(Costs, KEY(evict_s), KEY(scan_s), KEY(bytes_per_entry), KEY(bytes_per_definition), KEY(bytes_per_handle),
        KEY(basis), KEY(memory_basis), KEY(tables), KEY(server), KEY(scan_growth), KEY(open_s), KEY(source));
 FIELDS(Outlook, KEY(stall_s), KEY(stall_low_s), KEY(stall_high_s), KEY(period_s), KEY(memory_bytes), KEY(basis),
        KEY(lost_share), KEY(schemas), KEY(cache), KEY(cached), KEY(evicted), KEY(after_sweep_s));
+FIELDS(Headroom, KEY(limit_s), KEY(today), KEY(schemas), KEY(schemas_low), KEY(schemas_high), KEY(traffic_multiple));
 FIELDS(Growth, KEY(today), KEY(cured), KEY(schemas_at_largest_cache), KEY(assumptions));
 FIELDS(CapacityPoint, KEY(schemas), KEY(stall_s), KEY(memory_bytes), KEY(failed), KEY(values));
 FIELDS(Capacity, KEY(schemas), KEY(estimated_limit), KEY(limited_by), KEY(confirmed), KEY(low), KEY(high), KEY(note),
@@ -100,11 +107,12 @@ void visit_settings(auto& settings, auto&& field) {
 FIELDS(Result, KEY(format), KEY(command), KEY(complete), KEY(ended_early), KEY(started_at), KEY(monotonic_origin_s),
        KEY(unix_origin_s), KEY(command_line), visit_settings(it.settings, field), KEY(server), KEY(dataset),
        KEY_AS("standing", inspection.server_status), KEY_IN(inspection, over_cache), KEY_IN(inspection, inventory),
-       KEY(capacity), KEY_IN(estimates, costs), KEY_IN(estimates, outlook), KEY_IN(estimates, growth), KEY(client),
-       KEY(totals), KEY_IN(load, kinds), KEY_IN(load, jobs), KEY_IN(load, errors), KEY_IN(load, reconnect_errors),
-       KEY(measures), KEY(stalls_known), KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s), KEY_IN(load, slowdowns),
-       KEY_IN(estimates, cure), KEY(warnings), KEY(gates), KEY_IN(observed, probes), KEY_IN(observed, samples),
-       KEY_IN(observed, readings), KEY(intervals));
+       KEY_IN(inspection, traffic), KEY(capacity), KEY_IN(estimates, costs), KEY_IN(estimates, outlook),
+       KEY_IN(estimates, growth), KEY_IN(estimates, headroom), KEY(client), KEY(totals), KEY_IN(load, kinds),
+       KEY_IN(load, jobs), KEY_IN(load, errors), KEY_IN(load, reconnect_errors), KEY(measures), KEY(stalls_known),
+       KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s), KEY_IN(load, slowdowns), KEY_IN(estimates, cure),
+       KEY(warnings), KEY(gates), KEY_IN(observed, probes), KEY_IN(observed, samples), KEY_IN(observed, readings),
+       KEY(intervals));
 FIELDS(JournalEntry, KEY(samples), KEY(readings), KEY(stalls));
 
 namespace {

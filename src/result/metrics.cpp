@@ -165,6 +165,11 @@ Figure inventoried(const Result& result, Value value) {
   return value && !result.inspection.inventory->complete ? Figure::at_least(*value, why) : known(value, why);
 }
 
+Figure estimated(const Result& result, auto member) {
+  const auto& outlook = result.estimates.outlook;
+  return known(outlook ? Value((*outlook).*member) : std::nullopt, "there is no forecast: it needs traffic, or --rate");
+}
+
 Figure replica_lag(const Result& result) {
   Value most;
   double unknown_s = 0;
@@ -247,6 +252,12 @@ constexpr Metric kMetrics[] = {
     {"cache_fill", "", Unit::share, [](const Result& r) { return inventoried(r, cache_fill(r)); }},
     {"cold_opens_per_second", "cold opens a second", Unit::count,
      [](const Result& r) { return divided(counter(r, "Opened_table_definitions"), r.totals.seconds); }},
+    {"expected_stall", "estimated stall", Unit::seconds,
+     [](const Result& r) { return estimated(r, &Outlook::stall_s); }},
+    {"expected_sweep_stall", "estimated stall after a backup", Unit::seconds,
+     [](const Result& r) { return estimated(r, &Outlook::after_sweep_s); }},
+    {"expected_memory", "estimated memory", Unit::bytes,
+     [](const Result& r) { return estimated(r, &Outlook::memory_bytes); }},
     {"replica_lag", "", Unit::seconds, replica_lag},
     {"connect_p99", "p99 of connecting", Unit::seconds,
      [](const Result& r) {

@@ -18,6 +18,11 @@ void add_outlook(Result& result, const Scenario& scenario, std::string assumptio
 /// Warns in the result if its costs were measured on other tables or another server.
 void warn_about_other_costs(Result& result, const std::optional<Width>& width);
 
+/// The lowest limit that the gates put on a stall, or else one second.
+double stall_limit_in(const std::vector<Gate>& gates);
+
+/// `spread over the tenants and tables as counted`
+std::string describe_skew(const Traffic& traffic);
 /// `1,500 table opens a second, uniform over tables, on 8 connections`
 std::string describe(const Traffic& traffic);
 

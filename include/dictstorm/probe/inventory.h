@@ -20,6 +20,8 @@ std::uint64_t count_evictable_entries(Connection& connection,
 /// The mean table of a few of the schemas that match a pattern for LIKE. It opens none of them. Where the server could
 /// tell only by opening them, it is the default.
 Width read_width(Connection& connection, const std::string& pattern);
+/// Likewise from one schema of each group of tenants.
+Width read_width(Connection& connection, const Inventory& inventory, const std::string& pattern);
 
 /// A script that makes a schema's tables, routines, views and triggers, for use as a template. It reads no rows, and
 /// stays the same while rows are added.

@@ -48,6 +48,7 @@ Document describe(const Comparison& comparison, const Sides& sides, const std::v
 Sections describe(const std::vector<SavedSnapshot>& snapshots);
 
 // These are for commands that add sections of their own.
+Sentences headroom_sentences(const Result& result);
 Section outlook_section(const Result& result);
 Section growth_section(const Result& result);
 Section warnings_section(const Result& result);

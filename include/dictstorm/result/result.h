@@ -4,6 +4,7 @@
 #include <set>
 
 #include "dictstorm/base/names.h"
+#include "dictstorm/schema/cache_entries.h"
 
 // The record of one command. Times are seconds from the start of measurement, and an empty optional means unknown.
 // docs/results.md describes each key.
@@ -266,6 +267,7 @@ struct SchemaGroup {
   std::vector<std::string> examples;
   std::uint64_t odd_count = 0;
   std::vector<OddSchema> odd;  ///< The first few.
+  Numbers evictable_entries;   ///< Of each table, by its name. Not stored.
 };
 
 /// What a server holds, without its own schemas. A count is empty if the account can see no table at all.
@@ -281,6 +283,7 @@ struct Inventory {
   std::string missing_grant;                         ///< What would complete it.
   double seconds = 0;
   std::vector<SchemaGroup> groups;
+  std::optional<Width> width;  ///< Of the tenants' mean table.
 };
 
 /// Tenants, or tables of one name, and how often each is opened.
@@ -291,12 +294,18 @@ struct TrafficShare {
   double entries = 1;           ///< The evictable cache entries of each such table.
 };
 
+struct TenantRate {
+  std::string schema;
+  double opens_per_second = 0;
+};
+
 /// How often the tenants' tables were opened while `inspect` watched. The lists have the busiest first.
 struct RecordedTraffic {
   double seconds = 0;
   double opens_per_second = 0;
   std::optional<double> write_share;
   std::optional<std::uint64_t> tables_touched;
+  std::vector<TenantRate> busiest;  ///< The first ten, as counted.
   std::vector<TrafficShare> tenants;
   std::vector<TrafficShare> tables;
   double repeats = 1;  ///< How many opens of one table come together, as within one request.
@@ -363,6 +372,16 @@ struct Growth {
   std::optional<std::uint64_t>
       schemas_at_largest_cache;  ///< Past this many, no cache holds them. Empty if none is ever evicted.
   std::string assumptions;
+};
+
+/// How far a server can grow before its stalls pass a limit. A size or a multiple is empty if none passes it.
+struct Headroom {
+  double limit_s = 1;
+  Outlook today;
+  std::optional<std::uint64_t> schemas;  ///< Each new tenant brings its share of the traffic.
+  std::optional<std::uint64_t> schemas_low;
+  std::optional<std::uint64_t> schemas_high;
+  std::optional<double> traffic_multiple;  ///< With today's tenants.
 };
 
 /// One real run of a search.
@@ -457,6 +476,7 @@ struct Observed {
 /// What `inspect` found.
 struct Inspection {
   std::optional<Inventory> inventory;
+  std::optional<RecordedTraffic> traffic;
   std::optional<ServerStatus> server_status;
   std::optional<bool> over_cache;  ///< The tables need more entries than the cache holds.
 };
@@ -466,6 +486,7 @@ struct Estimates {
   std::optional<Costs> costs;
   std::optional<Outlook> outlook;
   std::optional<Growth> growth;
+  std::optional<Headroom> headroom;
   std::optional<Cure> cure;
 };
 
