@@ -69,6 +69,7 @@ void parse_arguments(const Command& command, std::vector<std::string> arguments,
     invocation.operands.push_back(extra);
   }
   for (const auto& [parsed, option] : bound) {
+    if (parsed->count() > 0) invocation.given.insert(option->name);
     for (const std::string& value : parsed->results()) option->apply(value);
   }
 }

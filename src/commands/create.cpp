@@ -2,6 +2,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/commands/inspected_server.h"
 #include "dictstorm/report/progress.h"
 
 namespace dictstorm {
@@ -94,12 +95,14 @@ Measured create_dataset(const Context& context, CreateSpec spec) {
 namespace {
 
 struct CreateCommand {
+  InspectedServer from;
   CreateSpec spec;
   MeasuringFlags flags{.loads_the_server = true};
 
-  Options options() { return create_options(spec) + flags.options(); }
+  Options options() { return create_options(spec) + from.options() + flags.options(); }
 
   ExitCode run(const Invocation& invocation) {
+    from.fill(spec.shape);
     {
       const NothingToCleanUp reading_the_template(invocation.stop);
       spec.shape.read();

@@ -20,7 +20,8 @@ Traffic traffic_of(const RunSpec& load) {
   return {.pattern = load.workload.pattern,
           .skew = load.workload.skew,
           .rate = load.replay.rate.value_or(0),
-          .connections = load.replay.connections};
+          .connections = load.replay.connections,
+          .recorded = load.workload.recorded};
 }
 
 double stall_limit_in(const std::vector<Gate>& gates) {

@@ -37,14 +37,17 @@ void Outputs::check_paths(const std::vector<std::string>& inputs) const {
 
 Option out_option(Outputs& outputs) { return path_option("out", "FILE", "Write the result as JSON", outputs.out); }
 
+Option gate_option(Outputs& outputs) {
+  return repeating({"fail-if", "CONDITION", "Exit 1 if a condition such as 'stall_max>1s' holds, or is unknown",
+                    [&outputs](std::string_view text) {
+                      for (Gate& gate : parse_gates(text)) outputs.gates.push_back(std::move(gate));
+                    }});
+}
+
 Options report_options(Outputs& outputs) {
   return {path_option("html", "FILE", "Write a report that works offline", outputs.html),
           path_option("junit", "FILE", "Write the gates as JUnit XML", outputs.junit),
-          path_option("markdown", "FILE", "Write the summary as Markdown", outputs.markdown),
-          repeating({"fail-if", "CONDITION", "Exit 1 if a condition such as 'stall_max>1s' holds, or is unknown",
-                     [&outputs](std::string_view text) {
-                       for (Gate& gate : parse_gates(text)) outputs.gates.push_back(std::move(gate));
-                     }})};
+          path_option("markdown", "FILE", "Write the summary as Markdown", outputs.markdown), gate_option(outputs)};
 }
 
 Result checked(Measured measured) {

@@ -1,7 +1,10 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/create.h"
+#include "dictstorm/commands/inspected_server.h"
 #include "dictstorm/commands/outlook.h"
+#include "dictstorm/result/findings.h"
+#include "dictstorm/result/forecast.h"
 #include "dictstorm/schema/ddl.h"
 
 namespace dictstorm {
@@ -164,36 +167,58 @@ Options outlook_options(OutlookSpec& spec) {
                  costs_option(spec.load.costs)};
 }
 
+/// The inspected server's costs, for tables of another width.
+Costs costs_for(const Width& width, const Result& inspected) {
+  const Dialect dialect = dialect_of(inspected);
+  const Costs theirs = costs_of(inspected);
+  const Costs typical = typical_costs(inspected.inspection.inventory.value().width.value_or(Width{}), dialect);
+  Costs costs = typical_costs(width, dialect);
+  if (theirs.basis == Basis::measured)
+    costs = scaled(costs, idle_pass_s(theirs, kSmallCache, 1) / idle_pass_s(typical, kSmallCache, 1),
+                   theirs.source.value_or(CostSource::sandbox));
+  costs.scan_growth = theirs.scan_growth;
+  costs.open_s *= theirs.open_s / typical.open_s;
+  return costs;
+}
+
 /// It has an outlook if there is a rate.
-Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, const OutlookSpec& spec) {
+Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, const std::optional<Result>& inspected,
+                   const OutlookSpec& spec, double limit_s) {
   Result result{.command = "plan",
                 .complete = true,
                 .started_at = utc_now(),
                 .dataset = summarise(shape),
                 .client = {.version = program_version()}};
+  if (inspected) result.server = {.version = inspected->server.version, .variables = inspected->server.variables};
   if (server) result.server = {.version = server->version, .variables = server->variables};
   if (!spec.load.replay.rate) return result;
-  const std::optional<Costs>& costs = spec.load.costs;
-  const Dialect dialect = server                            ? server->dialect()
-                          : costs && !costs->server.empty() ? dialect_of(costs->server)
-                                                            : Dialect{};
+  const std::optional<Costs>& given = spec.load.costs;
+  const Dialect dialect =
+      !result.server.version && given && !given->server.empty() ? dialect_of(given->server) : dialect_of(result);
   if (spec.cache > dialect.largest_definition_cache())
     throw usage_error("--cache: {}'s maximum is {}", dialect.product(),
                       format_count(dialect.largest_definition_cache()));
-  Scenario scenario{shape.schemas,
-                    traits_of(shape).tenant,
-                    traffic_of(spec.load),
-                    cache_settings_in(result.server.variables),
-                    costs.value_or(typical_costs(traits_of(shape).width, dialect)),
-                    dialect};
+  const SchemaTraits traits = traits_of(shape);
+  const Costs costs = given       ? *given
+                      : server    ? costs_without_a_pass(traits.width, *server)
+                      : inspected ? costs_for(traits.width, *inspected)
+                                  : typical_costs(traits.width, dialect);
+  Scenario scenario{shape.schemas, traits.tenant, traffic_of(spec.load), cache_settings_in(result.server.variables),
+                    costs,         dialect};
+  // Made-up tables have no foreign keys, and the inspected ones may.
+  if (const auto theirs = inspected ? scenario_of(*inspected).tenant : Tenant{};
+      inspected && shape.blueprint.repeated && std::llround(theirs.tables) == std::llround(traits.tenant.tables))
+    scenario.tenant = theirs;
   scenario.traffic.closed_loop = spec.closed_loop;
   if (spec.cache > 0) scenario.cache.definitions = spec.cache;
   add_outlook(result, scenario, describe(scenario.traffic));
-  warn_about_other_costs(result, traits_of(shape).width);
+  result.estimates.headroom = headroom_of(scenario, limit_s);
+  warn_about_other_costs(result, traits.width);
   return result;
 }
 
 struct PlanCommand {
+  InspectedServer from;
   ShapeSpec spec;
   bool sql = false;
   OutlookSpec outlook;
@@ -202,12 +227,15 @@ struct PlanCommand {
 
   Options options() {
     return shape_options(spec) + Options{switch_option("sql", "Print the statements instead", sql)} +
-           outlook_options(outlook) + Options{out_option(outputs)} + connection.options();
+           outlook_options(outlook) + from.options() + Options{out_option(outputs), gate_option(outputs)} +
+           connection.options();
   }
 
   ExitCode run(const Invocation& invocation) {
+    from.fill(spec);
+    if (!sql) from.fill(outlook.load, invocation);
     const RunSpec& load = outlook.load;
-    if (!load.replay.rate && (outlook.cache > 0 || load.costs || outlook.closed_loop ||
+    if (!load.replay.rate && (outlook.cache > 0 || !outputs.gates.empty() || load.costs || outlook.closed_loop ||
                               load.workload.pattern.distribution != Distribution::uniform))
       throw usage_error("the outlook needs --rate, the table opens a second, as in --rate 1500");
     if (sql && (load.replay.rate || !outputs.out.empty()))
@@ -226,10 +254,24 @@ struct PlanCommand {
       print_script(shape);
       return ExitCode::done;
     }
-    Result result = plan_result(shape, server, outlook);
+    // A plan measures nothing, so a gate on a measured figure is taken for one on its estimate.
+    for (Gate& gate : outputs.gates) {
+      const Texts estimates{
+          {"stall_max", "expected_stall"}, {"eviction_max", "expected_stall"}, {"peak_memory", "expected_memory"}};
+      if (const auto name = lookup(estimates, std::string(gate.metric->name)))
+        gate = parse_gates(*name + gate.comparison + gate.limit_text).front();
+    }
+    if (const auto inspected = from.scenario();
+        inspected && inspected->traffic.recorded && !invocation.given.contains("connections"))
+      outlook.load.replay.connections = inspected->traffic.connections;
+    Result result = plan_result(shape, server, from.result(), outlook, stall_limit_in(outputs.gates));
+    apply_gates(outputs.gates, result);
     result.command_line = invocation.command_line;
     Sections sections = plan_document(shape, server);
-    sections.insert(sections.begin() + 1, {outlook_section(result), growth_section(result), warnings_section(result)});
+    sections.insert(sections.begin() + 1, {{.title = "Headroom", .paragraphs = headroom_sentences(result)},
+                                           outlook_section(result),
+                                           growth_section(result),
+                                           warnings_section(result)});
     return write_reports({.document = {.sections = sections}, .results = {{"plan", &result}}}, outputs);
   }
 };

@@ -4,6 +4,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/commands/inspected_server.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/manifest.h"
@@ -136,6 +137,7 @@ Settings settings_of(const RunSpec& spec, const WorkloadSpec& workload) {
                  {"seed", std::to_string(pattern.seed)},
                  {"connections", std::to_string(spec.replay.connections)},
                  {"time", format_seconds(to_seconds(spec.replay.time))}};
+  if (workload.recorded && !workload.recorded->tenants.empty()) settings["distribution"] = "recorded";
   if (pattern.distribution == Distribution::pareto) settings["pareto-h"] = fmt::to_string(pattern.pareto_h);
   if (pattern.distribution == Distribution::zipfian) settings["zipf-exponent"] = fmt::to_string(pattern.zipf_exponent);
 
@@ -344,12 +346,14 @@ Measured run_workload(const Context& context, const RunSpec& spec) {
 namespace {
 
 struct RunCommand {
+  InspectedServer from;
   RunSpec spec;
   MeasuringFlags flags{.loads_the_server = true};
 
-  Options options() { return run_options(spec) + flags.options(); }
+  Options options() { return run_options(spec) + from.options() + flags.options(); }
 
-  ExitCode run(const Invocation& invocation) const {
+  ExitCode run(const Invocation& invocation) {
+    from.fill(spec, invocation);
     spec.check();
     if (spec.replay.connections < invocation.team.size())
       throw usage_error("--connections is less than the number of ranks");

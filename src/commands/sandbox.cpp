@@ -2,6 +2,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/command.h"
+#include "dictstorm/commands/inspected_server.h"
 
 namespace dictstorm {
 namespace {
@@ -21,6 +22,7 @@ void start(const Sandbox& sandbox, const SandboxSpec& spec, const std::string& s
 }
 
 struct SandboxCommand {
+  InspectedServer from;
   SandboxSpec spec{.outlives_us = true};
   std::string source;
 
@@ -35,14 +37,16 @@ struct SandboxCommand {
         repeating({"preload", "LIBRARY", "A library for the server's LD_PRELOAD, by name or path",
                    [this](std::string_view text) { spec.preload.emplace_back(text); }}),
         text_option("replica-of", "SOURCE",
-                    "Make it a replica of this sandbox, socket or HOST:PORT, which needs a port", source)};
+                    "Make it a replica of this sandbox, socket or HOST:PORT, which needs a port", source),
+        from.from_option()};
   }
 
-  ExitCode run(const Invocation& invocation) const {
+  ExitCode run(const Invocation& invocation) {
     require_operands(invocation, 2, 2, kUsage);
     const std::string& action = invocation.operands[0];
     const Sandbox sandbox(invocation.operands[1]);
     if (action == "start") {
+      from.fill(spec.settings);
       start(sandbox, spec, source, invocation.stop);
     } else if (action == "stop") {
       log_line(sandbox.stop(invocation.stop) ? "stopped" : "it was not running");

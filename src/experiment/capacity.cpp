@@ -1,6 +1,7 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/commands/inspected_server.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/experiment/commands.h"
 #include "experiment/growing_dataset.h"
@@ -323,17 +324,21 @@ Options capacity_options(CapacitySpec& spec) {
 }
 
 struct CapacityCommand {
+  InspectedServer from;
   CapacitySpec spec;
   MeasuringFlags flags{.loads_the_server = true};
 
   Options options() {
-    Options all = capacity_options(spec) + flags.options();
+    Options all = capacity_options(spec) + from.options() + flags.options();
     std::ranges::find(all, "fail-if", &Option::name)->help = "What too many tenants do, such as 'stall_max>1s'";
     return all;
   }
 
-  ExitCode run(const Invocation& invocation) const {
+  ExitCode run(const Invocation& invocation) {
     const Outputs& outputs = flags.outputs;
+    from.fill(spec.shape);
+    from.fill(spec.load, invocation);
+    if (!spec.on_server) from.fill(spec.settings);
     check_capacity(spec, outputs.gates, flags.connection.names_a_server());
     auto theirs =
         flags.connection.names_a_server() ? std::optional(flags.connection.context(invocation)) : std::nullopt;

@@ -5,6 +5,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "dictstorm/base/units.h"
+
 namespace dictstorm {
 
 Picker::Picker(const AccessPattern& pattern, std::uint64_t count)
@@ -53,6 +55,61 @@ std::uint64_t Picker::zipfian_rank(Random& random) const {
     const double k = std::clamp(std::round(area_inverse(area)), 1.0, static_cast<double>(count_));
     if (area >= area_to(k + 0.5) - std::pow(k, -pattern_.zipf_exponent)) return static_cast<std::uint64_t>(k) - 1;
   }
+}
+
+namespace {
+
+/// Each of `count` things gets the recorded rate of its name. The others get the remaining rates in order, or where
+/// they are more than those, as after growth, all the rates in order.
+std::vector<double> running_weights(const std::vector<TrafficShare>& recorded, std::uint64_t count,
+                                    const std::function<std::string(std::uint64_t)>& name_of) {
+  std::map<std::string, std::uint64_t> unmatched;
+  for (std::uint64_t index = 0; index < count; ++index) unmatched[name_of(index)] = index;
+  std::vector<double> weights(count, -1);
+  std::vector<TrafficShare> rest;
+  for (const TrafficShare& share : recorded) {
+    const auto same = unmatched.extract(share.name);
+    same ? void(weights[same.mapped()] = share.opens_per_second) : rest.push_back(share);
+  }
+  const auto count_in = [](const std::vector<TrafficShare>& shares) {
+    return std::transform_reduce(shares.begin(), shares.end(), 0.0, std::plus(), std::mem_fn(&TrafficShare::count));
+  };
+  if (as_real(unmatched.size()) > count_in(rest) + 0.5 && unmatched.size() < count) rest = recorded;
+  const double step = count_in(rest) / as_real(std::max<std::size_t>(unmatched.size(), 1));
+  auto share = rest.begin();
+  double place = -step / 2;
+  for (double& weight : weights) {
+    if (weight >= 0) continue;
+    for (place += step; place > share->count && share + 1 != rest.end(); ++share) place -= share->count;
+    weight = share->opens_per_second;
+  }
+  std::partial_sum(weights.begin(), weights.end(), weights.begin());
+  return weights;
+}
+
+std::uint64_t pick_by_weight(const std::vector<double>& running, Random& random) {
+  return std::ranges::lower_bound(running, random.unit() * running.back()) - running.begin();
+}
+
+}  // namespace
+
+RecordedPicker::RecordedPicker(const RecordedTraffic& traffic, const TableSet& tables, std::uint64_t seed)
+    : tables_(tables),
+      seed_(seed),
+      repeats_(std::max(traffic.repeats, 1.0)),
+      tenants_(running_weights(traffic.tenants, tables.schemas(),
+                               [&](std::uint64_t index) { return tables.schema_name(index); })) {
+  // Tenants have their tables in the same order, so one of them stands for all.
+  const std::uint64_t middle = tables.schemas() / 2;
+  tenants_tables_ = running_weights(traffic.tables, tables.tables_in(middle),
+                                    [&](std::uint64_t index) { return tables.table_name({middle, index}); });
+}
+
+TableId RecordedPicker::pick(std::uint64_t operation) const {
+  // Neighbouring operations get the same table, where the recorded ones did.
+  Random random(seed_, static_cast<std::uint64_t>(as_real(operation) / repeats_));
+  const std::uint64_t tenant = pick_by_weight(tenants_, random);
+  return {tenant, pick_by_weight(tenants_tables_, random) % tables_.tables_in(tenant)};
 }
 
 }  // namespace dictstorm

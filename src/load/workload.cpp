@@ -23,6 +23,8 @@ Workload::Workload(std::shared_ptr<const TableSet> tables, WorkloadSpec spec, Sh
     spec_.mix = {{!spec_.scripts.empty() ? Kind::script : spec_.sql.empty() ? Kind::read : Kind::sql}};
   }
   share_among_scripts();
+  if (spec_.recorded && !spec_.recorded->tenants.empty() && !spec_.recorded->tables.empty())
+    recorded_picker_.emplace(*spec_.recorded, *tables_, ~spec_.pattern.seed + 1);
 }
 
 void Workload::share_among_scripts() {
@@ -97,6 +99,7 @@ TableId Workload::build(std::size_t part, std::uint64_t number, Operation& opera
   const std::uint64_t picked = picker_.pick(number, pick.random);
   pick.table = spec_.skew == Skew::tenants ? TableId{picked, pick.random.below(tables_->tables_in(picked))}
                                            : tables_->table_at(picked);
+  if (recorded_picker_) pick.table = recorded_picker_->pick(number);
   pick.row = 1 + pick.random.below(shape_.rows);
   const OperationType& type = type_of(spec_.mix[part].kind);
   if (type.writes_rows && !shape_.blueprint.repeated && !std::ranges::binary_search(writable_, pick.table.table))

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "dictstorm/commands/context.h"
 #include "dictstorm/commands/option.h"
 #include "dictstorm/mysql/client_options.h"
@@ -12,6 +14,7 @@ struct Invocation {
   Team& team;
   std::string command_line;  ///< Without any password.
   std::vector<std::string> operands;
+  std::set<std::string> given;  ///< The names of its options.
   bool password_given = false;
   std::optional<std::string> password;  ///< Empty when it is to be asked for.
 };

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "dictstorm/base/random.h"
+#include "dictstorm/load/table_set.h"
+#include "dictstorm/result/result.h"
 #include "dictstorm/schema/access_pattern.h"
 
 namespace dictstorm {
@@ -29,6 +31,21 @@ class Picker {
   double pareto_power_;
   double lowest_area_;
   double highest_area_;
+};
+
+/// Picks a tenant, and then one of its tables, as often as `inspect` counted them.
+class RecordedPicker {
+ public:
+  RecordedPicker(const RecordedTraffic& traffic, const TableSet& tables, std::uint64_t seed);
+
+  TableId pick(std::uint64_t operation) const;
+
+ private:
+  const TableSet& tables_;
+  std::uint64_t seed_;
+  double repeats_;
+  std::vector<double> tenants_;  ///< These two hold running sums of weights.
+  std::vector<double> tenants_tables_;
 };
 
 }  // namespace dictstorm

@@ -3,6 +3,7 @@
 #include "dictstorm/load/made_up_writes.h"
 #include "dictstorm/load/picker.h"
 #include "dictstorm/load/script.h"
+#include "dictstorm/result/result.h"
 
 namespace dictstorm {
 
@@ -14,7 +15,8 @@ struct WorkloadSpec {
   bool write_triggers = false;
   bool allow_writes = false;  ///< The user's statements may change what dictstorm did not make.
   std::vector<ScriptSource> scripts;
-  Dialect dialect;  ///< For the scripts' version comments.
+  Dialect dialect;                                  ///< For the scripts' version comments.
+  std::shared_ptr<const RecordedTraffic> recorded;  ///< Takes the place of the pattern, if it has counts.
 };
 
 /// Throws a usage error if the mix would change tables that dictstorm did not make.
@@ -71,6 +73,7 @@ class Workload {
   WorkloadSpec spec_;
   std::vector<UserStatement> statements_;
   Picker picker_;
+  std::optional<RecordedPicker> recorded_picker_;
   std::vector<std::uint64_t> writable_;  ///< Of a template's tables.
   std::string churn_prefix_;
   std::vector<Script> scripts_;
