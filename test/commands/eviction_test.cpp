@@ -79,15 +79,17 @@ TEST_F(EvictionTest, ThePrintedCureRemovesIt) {
   EXPECT_EQ(report.exit_code, 1);
   server->execute(split(text_after(report.output, "Cure: ").value(), ';').front());
   // An idle server makes a pass every second, so this need not wait 47 s for a busy one's.
-  server->execute(
-      "SET GLOBAL innodb_monitor_reset_all = 'innodb_dict_lru_count'; SET GLOBAL innodb_monitor_enable = "
-      "'innodb_dict_lru_count'");
+  server->execute("SET GLOBAL innodb_monitor_enable = 'innodb_dict_lru_count'");
+  const auto evicted = [] {
+    return server->number("SELECT count FROM information_schema.innodb_metrics WHERE name = 'innodb_dict_lru_count'");
+  };
+  const std::uint64_t before = evicted();
   const Result cured = server->measure(
       R"(run --existing storm\_% --time 10 --distribution sequential --stall-threshold 50ms --fail-if eviction_stalls>0)");
   EXPECT_GT(cured.totals.distinct_tables, 12'000U);
-  const auto evicted_when_idle = [] {
+  const auto evicted_when_idle = [&] {
     std::this_thread::sleep_for(2500ms);
-    return server->number("SELECT count FROM information_schema.innodb_metrics WHERE name = 'innodb_dict_lru_count'");
+    return evicted() - before;
   };
   EXPECT_GT(stalled.server.counters.at("innodb_dict_lru_count"), 3000);
   EXPECT_EQ(evicted_when_idle(), 0U) << "by the server's own count of evicted tables";
