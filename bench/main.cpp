@@ -26,6 +26,7 @@ constexpr Case kCases[] = {{"replay", replay_cases},
                            {"memory", memory_case, true},
                            {"scale", scale_case, true},
                            {"verdicts", verdict_case, true},
+                           {"model", model_case, true},
                            {"forecast", forecast_case, true}};
 
 void run_cases(Words arguments, const std::stop_token& stop) {

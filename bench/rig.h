@@ -60,6 +60,7 @@ void scale_case(Rig& rig);
 void simulation_case(Rig& rig);
 void verdict_case(Rig& rig);
 void forecast_case(Rig& rig);
+void model_case(Rig& rig);
 
 // These run as processes of their own.
 void run_floor(const std::string& socket, std::size_t connections, std::uint64_t tables);

@@ -70,7 +70,8 @@ TEST_F(ReplayTest, CountsAgreeWithTheServerOverSocketTcpAndTls) {
 
 TEST_F(ReplayTest, RepliesTooBigForOneReadArriveWhole) {
   const std::string file = scratch_file("big.sql", "CREATE TABLE big (b LONGBLOB)");
-  const CreateSpec spec{.shape = {.shape = {.name = "big", .schemas = 1}, .template_file = file}};
+  CreateSpec spec{.shape = {.shape = {.name = "big", .schemas = 1}, .template_file = file}};
+  spec.shape.read();
   create_dataset({target_}, spec);
   server().execute("INSERT INTO big_1.big VALUES (REPEAT('x', 1000000))");
   target_.ssl_mode = SslMode::required;
