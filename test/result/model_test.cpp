@@ -5,6 +5,7 @@
 #include "dictstorm/load/workload.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
+#include "dictstorm/result/forecast.h"
 #include "dictstorm/schema/schema_template.h"
 #include "experiment/search.h"
 #include "report/parts.h"
@@ -119,6 +120,51 @@ TEST(Model, TheStallLevelsOffAndNothingThatFitsOrIsNeverEvictedStalls) {
   mariadb.costs.scan_s = 0;
   EXPECT_NEAR(outlook_of(mariadb).period_s, 1, 1e-9);
   EXPECT_NEAR(outlook_of(mariadb).evicted, 1500, 75) << "each second's cold opens";
+}
+
+TEST(Model, APassThatOutlastsItsPeriodIsFollowedASecondLater) {
+  Scenario slow = plain(4000, 1000, 20'000);
+  slow.cache.definitions = 524'288;
+  const Outlook outlook = outlook_of(slow);
+  EXPECT_GT(outlook.stall_s, 47.5);
+  EXPECT_GT(outlook.period_s, 47.5);
+  EXPECT_LT(outlook.lost_share, 1);
+}
+
+TEST(Model, AServerOpensNoMoreColdTablesThanItCan) {
+  Scenario behind = plain(40'000, 1000, 100'000);
+  behind.costs.open_s = 1e-3;
+  const Outlook outlook = outlook_of(behind);
+  EXPECT_NEAR(outlook.evicted / (outlook.period_s - outlook.stall_s), 1000, 20);
+}
+
+TEST(Model, ASweepStallsAServerThatDoesNotStallOtherwise) {
+  Scenario quiet = plain(300, 100, 2);
+  quiet.costs.open_s = 1e-3;
+  const Outlook outlook = outlook_of(quiet);
+  EXPECT_LT(outlook.stall_s, 0.01);
+  EXPECT_NEAR(outlook.after_sweep_s.value(), idle_pass_s(quiet.costs, 30'000, 15'000), 0.02);
+}
+
+TEST(Model, MariaDbEvictsNothingUnderSteadyWritesAndAllAtOnceWhenTheyPause) {
+  Scenario mariadb = plain(100, 1000, 1500);
+  mariadb.dialect.mariadb = true;
+  mariadb.traffic.recorded = std::make_shared<RecordedTraffic>(RecordedTraffic{.write_share = 0.1});
+  const Outlook outlook = outlook_of(mariadb);
+  EXPECT_EQ(outlook.stall_s, 0);
+  EXPECT_NEAR(outlook.cached, 100'000, 1);
+  EXPECT_GT(outlook.after_sweep_s, 0.9);
+}
+
+TEST(Model, TheHeadroomIsWhereTheStallPassesTheLimit) {
+  const Scenario today = plain(100, 100, 200);
+  const Headroom room = headroom_of(today, 1);
+  const auto stall_at = [&](std::uint64_t schemas) { return outlook_of(grown(today, as_real(schemas) / 100)).stall_s; };
+  EXPECT_GT(stall_at(room.schemas.value()), 1);
+  EXPECT_LE(stall_at(room.schemas.value() - 1), 1);
+  EXPECT_LT(room.schemas_low, room.schemas);
+  EXPECT_GT(room.schemas_high, room.schemas);
+  EXPECT_FALSE(room.traffic_multiple) << "10,000 tables are freed in less than a second, however busy they are";
 }
 
 TEST(Model, ATenantIsReadFromItsStatements) {
