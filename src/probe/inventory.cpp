@@ -222,7 +222,7 @@ bool sees_every_table(const Grants& grants) {
                              [&](const char* privilege) { return grants.allows_everywhere(privilege); });
 }
 
-/// CacheCounts the rows that a query gives for each table. It reads only the first of a very large schema.
+/// Counts the rows that a query gives for each table. It reads only the first of a very large schema.
 struct PerTable {
   void add(Connection& connection, const std::string& sql) {
     connection.for_each_row(sql + " LIMIT 10000", [&](const Row& row) {

@@ -2,8 +2,6 @@
 
 #include "dictstorm/commands/command.h"
 
-// Help, the man page and completion, all made from the commands' real options.
-
 namespace dictstorm {
 
 std::vector<Command> all_commands();
@@ -12,6 +10,7 @@ std::vector<Command> all_commands();
 int run_program_with(std::string_view name, const std::vector<Command>& commands, std::span<char*> argv, Team& team,
                      const std::stop_token& stop);
 
+// Help, the man page and completion, all made from the commands' real options.
 std::string overview(std::string_view program, const std::vector<Command>& commands);
 std::string command_help(std::string_view program, const Command& command);
 

@@ -62,9 +62,10 @@ class Measurement {
 
   Collector& collector() { return *collector_; }
 
+  // In a team, these two give the result of all its members together.
   /// Times blocking DDL that records into one recorder. A failure of `work` still gives the result so far.
   Measured time_ddl(const std::function<void(Recorder&)>& work);
-  /// In a team, these two give the result of all its members together.
+
   Result time_replay(Replay& replay);
 
  private:

@@ -9,7 +9,7 @@ namespace dictstorm {
 
 struct Poll {
   Sample sample;
-  std::string text;  ///< KeptStatement inside a stall only, and shortened.
+  std::string text;  ///< Kept inside a stall only, and shortened.
 };
 
 /// Times are CLOCK_MONOTONIC seconds.

@@ -5,8 +5,6 @@
 #include "dictstorm/mysql/dialect.h"
 #include "dictstorm/schema/blueprint.h"
 
-// The smallest and fastest tables that still stall a server as real ones do.
-
 namespace dictstorm {
 
 enum class Layout : std::uint8_t { general, file_per_table, system };
@@ -97,6 +95,7 @@ class Batches {
   std::uint64_t per_schema_;
 };
 
+/// The smallest and fastest tables that still stall a server as real ones do.
 Blueprint dense_table(std::string_view table_options, Dialect dialect);
 
 std::uint64_t dense_schemas_per_tablespace(std::uint64_t tables_a_schema);
