@@ -95,9 +95,14 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const s
   Result& result = measured.result = measurement.collector().finish(Clock::now());
   measured.note_how_it_ended();
   result.inspection.inventory = inventory;
-  if (inventory && inventory->width)
-    result.estimates.costs = spec.costs ? *spec.costs : costs_without_a_pass(*inventory->width, server);
   if (traffic && result.complete) add_traffic(context, *traffic, result);
+  // Calibrating takes two seconds, so it is left out where no stall is estimated.
+  const bool estimates_a_stall = result.inspection.traffic || spec.rate || cache_fill(result) > 1.0;
+  if (inventory && inventory->width) {
+    result.estimates.costs = spec.costs          ? *spec.costs
+                             : estimates_a_stall ? costs_without_a_pass(*inventory->width, server)
+                                                 : typical_costs(*inventory->width, server.dialect());
+  }
   add_findings(result);
   if (inventory) add_forecast(result, spec, gates);
   return measured;

@@ -330,7 +330,7 @@ Measured run_workload(const Context& context, const RunSpec& spec) {
   if (result.dataset && team.leads() &&
       std::ranges::count(result.stalls, Cause::dictionary_eviction, &Stall::cause) > 0) {
     count_entries_for_the_cure(context, subject.workload.shape(), *result.dataset);
-    result.estimates.costs = spec.costs ? *spec.costs : costs_without_a_pass(subject.width, server);
+    result.estimates.costs = spec.costs.value_or(typical_costs(subject.width, server.dialect()));
   }
   add_findings(result);
   std::optional<Error> failure = failure_of(result);
