@@ -21,19 +21,18 @@ std::string collation_of(Connection& connection, const std::string& schema) {
 
 }  // namespace
 
-FIELDS(Column, KEY(name), KEY(type), KEY(size), KEY(in_key), KEY(auto_increment), KEY(skipped), KEY(values),
-       KEY(prefix), KEY(suffix), KEY(terse), KEY(fixed), KEY(parent_rows), KEY(parent_choice), KEY(repeats));
-FIELDS(TableModel, KEY(name), KEY(select_list), KEY(columns), KEY(fillable), KEY(has_triggers), KEY(fallback),
-       KEY(innodb), KEY(column_count), KEY(indexes), KEY(partitions), KEY(fulltext_indexes), KEY(has_unique_values),
-       KEY(most_rows), KEY(unwritable), KEY(altered), KEY(signature));
-FIELDS(SchemaObject, KEY(kind), KEY(name));
-FIELDS(Step, KEY(sql), KEY(session), KEY(line), KEY(object), KEY(passing), KEY(lane));
-FIELDS(Blueprint, KEY(repeated), KEY(source), KEY(fingerprint), KEY(schema_options), KEY(steps), KEY(tables),
-       KEY(others), KEY(has_foreign_keys), KEY(columns_known), KEY(constraints_known), KEY(schema_line));
-FIELDS(Shape, KEY(name), KEY(schemas), KEY(tables), KEY(layout), KEY(schemas_per_tablespace), KEY(rows),
-       KEY(fill_tables_with_triggers), KEY(blueprint), KEY(dense));
-FIELDS(DropPass, KEY(done), KEY(kept));
-FIELDS(Progress, KEY(claimed), KEY(created), KEY(proven), KEY(dropping), KEY(tables), KEY(schemas), KEY(tablespaces),
+FIELDS(Column, KEYS(name, type, size, in_key, auto_increment, skipped, values, prefix, suffix, terse, fixed,
+                    parent_rows, parent_choice, repeats));
+FIELDS(TableModel, KEYS(name, select_list, columns, fillable, has_triggers, fallback, innodb, column_count, indexes,
+                        partitions, fulltext_indexes, has_unique_values, most_rows, unwritable, altered, signature));
+FIELDS(SchemaObject, KEYS(kind, name));
+FIELDS(Step, KEYS(sql, session, line, object, passing, lane));
+FIELDS(Blueprint, KEYS(repeated, source, fingerprint, schema_options, steps, tables, others, has_foreign_keys,
+                       columns_known, constraints_known, schema_line));
+FIELDS(Shape,
+       KEYS(name, schemas, tables, layout, schemas_per_tablespace, rows, fill_tables_with_triggers, blueprint, dense));
+FIELDS(DropPass, KEYS(done, kept));
+FIELDS(Progress, KEYS(claimed, created, proven, dropping, tables, schemas, tablespaces),
        KEY_AS("strangers", foreign_tables), KEY(dropping_since));
 
 DatasetSummary summarise(const Shape& shape) {

@@ -19,7 +19,7 @@ struct State {
 
 }  // namespace
 
-FIELDS(State, KEY(format), KEY(identity), KEY(inputs), KEY(finished));
+FIELDS(State, KEYS(format, identity, inputs, finished));
 
 namespace {
 

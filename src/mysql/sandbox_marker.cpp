@@ -4,7 +4,7 @@
 
 namespace dictstorm {
 
-FIELDS(Marker, KEY(format), KEY(mysqld), KEY(socket), KEY(permanent_settings), KEY(initialised));
+FIELDS(Marker, KEYS(format, mysqld, socket, permanent_settings, initialised));
 
 std::optional<Marker> read_marker(const fs::path& folder) {
   const fs::path path = folder / kMarkerName;

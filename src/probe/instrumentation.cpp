@@ -12,8 +12,8 @@
 
 namespace dictstorm {
 
-FIELDS(SettingChange, KEY(undo), KEY(variable), KEY(original), KEY(values));
-FIELDS(ChangeRecord, KEY(server), KEY(started_at), KEY(changes));
+FIELDS(SettingChange, KEYS(undo, variable, original, values));
+FIELDS(ChangeRecord, KEYS(server, started_at, changes));
 
 namespace {
 

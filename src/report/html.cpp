@@ -9,9 +9,9 @@ namespace dictstorm {
 
 EmbeddedFiles report_assets();
 
-FIELDS(ChartLine, KEY(label), KEY(x), KEY(values), KEY(colour), KEY(dash), KEY(dots));
-FIELDS(Chart, KEY(title), KEY(unit), KEY(lines), KEY(x_unit));
-FIELDS(TimeCharts, KEY(seconds), KEY(origin), KEY(stalls), KEY(jobs), KEY(charts));
+FIELDS(ChartLine, KEYS(label, x, values, colour, dash, dots));
+FIELDS(Chart, KEYS(title, unit, lines, x_unit));
+FIELDS(TimeCharts, KEYS(seconds, origin, stalls, jobs, charts));
 
 namespace {
 

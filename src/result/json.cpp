@@ -13,67 +13,63 @@ namespace dictstorm {
 #define KEY_IF(applies, member) \
   (!std::is_const_v<std::remove_reference_t<decltype(it)>> || (applies) ? KEY(member) : void())
 
-FIELDS(Latency, KEY(p50), KEY(p99), KEY(p999), KEY(max));
-FIELDS(Bucket, KEY(ms), KEY(count));
-FIELDS(ErrorCount, KEY(code), KEY(count), KEY(message));
-FIELDS(StatementTotals, KEY(line), KEY(sql), KEY(operations), KEY(errors), KEY(latency_ms),
-       KEY_IF(!it.histogram.empty(), histogram));
-FIELDS(KindTotals, KEY(operations), KEY(errors), KEY(rows_changed), KEY(latency_ms), KEY(histogram), KEY(unanswered),
+FIELDS(Latency, KEYS(p50, p99, p999, max));
+FIELDS(Bucket, KEYS(ms, count));
+FIELDS(ErrorCount, KEYS(code, count, message));
+FIELDS(StatementTotals, KEYS(line, sql, operations, errors, latency_ms), KEY_IF(!it.histogram.empty(), histogram));
+FIELDS(KindTotals, KEYS(operations, errors, rows_changed, latency_ms, histogram, unanswered),
        KEY_IF(!it.statements.empty(), statements));
-FIELDS(Totals, KEY(operations), KEY(errors), KEY(seconds), KEY(per_second), KEY(distinct_tables), KEY(latency_ms),
-       KEY(service_ms), KEY(backlog), KEY(unfinished), KEY(distinct_tables_estimated), KEY(connects), KEY(connect_ms),
-       KEY(prepares), KEY_IF(!it.service_histogram.empty(), service_histogram),
+FIELDS(Totals,
+       KEYS(operations, errors, seconds, per_second, distinct_tables, latency_ms, service_ms, backlog, unfinished,
+            distinct_tables_estimated, connects, connect_ms, prepares),
+       KEY_IF(!it.service_histogram.empty(), service_histogram),
        KEY_IF(!it.connect_histogram.empty(), connect_histogram));
-FIELDS(Interval, KEY(start_s), KEY(seconds), KEY(operations), KEY(errors), KEY(latency_ms), KEY(stalled_s),
-       KEY_IF(it.tables, tables), KEY_IF(!it.histogram.empty(), histogram), KEY_IF(it.has_replica, replica_lag_s));
-FIELDS(Snapshot, KEY(waits), KEY(dict_sys_waiters), KEY(dict_operation_lock_waiters), KEY(eviction),
-       KEY(longest_wait_s), KEY(holder), KEY(other_latch), KEY(main_thread_state), KEY(dictionary_bytes),
-       KEY(root_latch));
-FIELDS(Sample, KEY(at_s), KEY(took_s), KEY(reply), Fields<Snapshot>::visit(it, field));
-FIELDS(SavedSnapshot, KEY(line), KEY(time), KEY(complete), KEY_IF(!it.damage.empty(), damage),
+FIELDS(Interval, KEYS(start_s, seconds, operations, errors, latency_ms, stalled_s), KEY_IF(it.tables, tables),
+       KEY_IF(!it.histogram.empty(), histogram), KEY_IF(it.has_replica, replica_lag_s));
+FIELDS(Snapshot, KEYS(waits, dict_sys_waiters, dict_operation_lock_waiters, eviction, longest_wait_s, holder,
+                      other_latch, main_thread_state, dictionary_bytes, root_latch));
+FIELDS(Sample, KEYS(at_s, took_s, reply), Fields<Snapshot>::visit(it, field));
+FIELDS(SavedSnapshot, KEYS(line, time, complete), KEY_IF(!it.damage.empty(), damage),
        Fields<Snapshot>::visit(it, field));
-FIELDS(Reading, KEY(at_s), KEY(took_s), KEY(probe), KEY(values));
-FIELDS(ProbeReport, KEY(state), KEY(detail), KEY(calls), KEY(seconds), KEY(failures));
-FIELDS(Stack, KEY(frames), KEY(samples));
-FIELDS(Stall, KEY(start_s), KEY(duration_s), KEY(cause), KEY(evidence), KEY(dict_sys_waiters), KEY(ended),
-       KEY(estimated), KEY(monotonic_start_s), KEY(monotonic_end_s), KEY(status_text), KEY(stacks), KEY(root_latch),
-       KEY(sampled));
-FIELDS(Slowdown, KEY(start_s), KEY(duration_s), KEY(per_second), KEY(usual_per_second));
-FIELDS(Cure, KEY(working_set), KEY(table_definition_cache), KEY(estimated_memory_bytes), KEY(memory_measured),
-       KEY(host_available_bytes));
-FIELDS(Warning, KEY(id), KEY(message));
-FIELDS(GateOutcome, KEY(condition), KEY(value), KEY(failed), KEY(at_least), KEY(doubt));
-FIELDS(Server, KEY(version), KEY(variables), KEY(counters), KEY(may_set_globals), KEY(flags));
-FIELDS(DatasetSummary, KEY(name), KEY(schemas), KEY(tables), KEY(layout), KEY(definition), KEY(rows), KEY(foreign_keys),
-       KEY(cache_entries), KEY(never_evicted), KEY(evictable_on_server), KEY_IF(!it.unwritten.empty(), unwritten));
-FIELDS(Client, KEY(version), KEY(hosts), KEY(clock_uncertainty_s), KEY(cpu_s), KEY(peak_memory_bytes),
-       KEY(busiest_loop_share), KEY(blocked_s), KEY(core_wait_s), KEY(core_turns));
-FIELDS(OddSchema, KEY(schema), KEY(difference));
-FIELDS(SchemaGroup, KEY(schemas), KEY(tables), KEY(cache_entries), KEY(never_evicted), KEY(examples), KEY(odd_count),
-       KEY(odd));
-FIELDS(Width, KEY(columns), KEY(indexes), KEY(auto_increment_share));
-FIELDS(Inventory, KEY(schemas), KEY(tables), KEY(cache_entries), KEY(never_evicted), KEY(partitions),
-       KEY(hidden_fulltext_tables), KEY(evictable_on_server), KEY(complete), KEY(missing_grant), KEY(seconds),
-       KEY(groups), KEY(width));
-FIELDS(TrafficShare, KEY(name), KEY(opens_per_second), KEY_IF(it.count != 1, count), KEY_IF(it.entries != 1, entries));
-FIELDS(TenantRate, KEY(schema), KEY(opens_per_second));
-FIELDS(RecordedTraffic, KEY(seconds), KEY(opens_per_second), KEY(write_share), KEY(tables_touched), KEY(busiest),
-       KEY(repeats), KEY(connections), KEY(cold_opens_per_second), KEY(expected_cold_opens_per_second),
-       KEY(tables_in_an_hour), KEY(fitted_pareto_h), KEY(why_fitted), KEY(tenants), KEY(tables));
-FIELDS(Costs, KEY(evict_s), KEY(scan_s), KEY(bytes_per_entry), KEY(bytes_per_definition), KEY(bytes_per_handle),
-       KEY(basis), KEY(memory_basis), KEY(tables), KEY(server), KEY(scan_growth), KEY(open_s), KEY(source));
-FIELDS(Outlook, KEY(stall_s), KEY(stall_low_s), KEY(stall_high_s), KEY(period_s), KEY(memory_bytes), KEY(basis),
-       KEY(lost_share), KEY(schemas), KEY(cache), KEY(cached), KEY(evicted), KEY(after_sweep_s));
-FIELDS(Headroom, KEY(limit_s), KEY(today), KEY(schemas), KEY(schemas_low), KEY(schemas_high), KEY(traffic_multiple));
-FIELDS(Growth, KEY(today), KEY(cured), KEY(schemas_at_largest_cache), KEY(assumptions));
-FIELDS(CapacityPoint, KEY(schemas), KEY(stall_s), KEY(memory_bytes), KEY(failed), KEY(values));
-FIELDS(Capacity, KEY(schemas), KEY(estimated_limit), KEY(limited_by), KEY(confirmed), KEY(low), KEY(high), KEY(note),
-       KEY(stall_limit_s), KEY(memory_limit_bytes), KEY(base_memory_bytes), KEY(points));
-FIELDS(Phase, KEY(seconds), KEY(per_second), KEY(latency_ms), KEY(errors), KEY(stalled_s));
-FIELDS(JobFailure, KEY(place), KEY(code), KEY(message));
-FIELDS(Job, KEY(name), KEY(start_s), KEY(duration_s), KEY(errors), KEY(latency_ms), KEY(finished), KEY(planned),
-       KEY(done), KEY(failures), KEY(exit_status), KEY_AS("last_words", last_error_line), KEY(before), KEY(during),
-       KEY(after));
+FIELDS(Reading, KEYS(at_s, took_s, probe, values));
+FIELDS(ProbeReport, KEYS(state, detail, calls, seconds, failures));
+FIELDS(Stack, KEYS(frames, samples));
+FIELDS(Stall, KEYS(start_s, duration_s, cause, evidence, dict_sys_waiters, ended, estimated, monotonic_start_s,
+                   monotonic_end_s, status_text, stacks, root_latch, sampled));
+FIELDS(Slowdown, KEYS(start_s, duration_s, per_second, usual_per_second));
+FIELDS(Cure, KEYS(working_set, table_definition_cache, estimated_memory_bytes, memory_measured, host_available_bytes));
+FIELDS(Warning, KEYS(id, message));
+FIELDS(GateOutcome, KEYS(condition, value, failed, at_least, doubt));
+FIELDS(Server, KEYS(version, variables, counters, may_set_globals, flags));
+FIELDS(DatasetSummary,
+       KEYS(name, schemas, tables, layout, definition, rows, foreign_keys, cache_entries, never_evicted,
+            evictable_on_server),
+       KEY_IF(!it.unwritten.empty(), unwritten));
+FIELDS(Client, KEYS(version, hosts, clock_uncertainty_s, cpu_s, peak_memory_bytes, busiest_loop_share, blocked_s,
+                    core_wait_s, core_turns));
+FIELDS(OddSchema, KEYS(schema, difference));
+FIELDS(SchemaGroup, KEYS(schemas, tables, cache_entries, never_evicted, examples, odd_count, odd));
+FIELDS(Width, KEYS(columns, indexes, auto_increment_share));
+FIELDS(Inventory, KEYS(schemas, tables, cache_entries, never_evicted, partitions, hidden_fulltext_tables,
+                       evictable_on_server, complete, missing_grant, seconds, groups, width));
+FIELDS(TrafficShare, KEYS(name, opens_per_second), KEY_IF(it.count != 1, count), KEY_IF(it.entries != 1, entries));
+FIELDS(TenantRate, KEYS(schema, opens_per_second));
+FIELDS(RecordedTraffic, KEYS(seconds, opens_per_second, write_share, tables_touched, busiest, repeats, connections,
+                             cold_opens_per_second, expected_cold_opens_per_second, tables_in_an_hour, fitted_pareto_h,
+                             why_fitted, tenants, tables));
+FIELDS(Costs, KEYS(evict_s, scan_s, bytes_per_entry, bytes_per_definition, bytes_per_handle, basis, memory_basis,
+                   tables, server, scan_growth, open_s, source));
+FIELDS(Outlook, KEYS(stall_s, stall_low_s, stall_high_s, period_s, memory_bytes, basis, lost_share, schemas, cache,
+                     cached, evicted, after_sweep_s));
+FIELDS(Headroom, KEYS(limit_s, today, schemas, schemas_low, schemas_high, traffic_multiple));
+FIELDS(Growth, KEYS(today, cured, schemas_at_largest_cache, assumptions));
+FIELDS(CapacityPoint, KEYS(schemas, stall_s, memory_bytes, failed, values));
+FIELDS(Capacity, KEYS(schemas, estimated_limit, limited_by, confirmed, low, high, note, stall_limit_s,
+                      memory_limit_bytes, base_memory_bytes, points));
+FIELDS(Phase, KEYS(seconds, per_second, latency_ms, errors, stalled_s));
+FIELDS(JobFailure, KEYS(place, code, message));
+FIELDS(Job, KEYS(name, start_s, duration_s, errors, latency_ms, finished, planned, done, failures, exit_status),
+       KEY_AS("last_words", last_error_line), KEYS(before, during, after));
 namespace {
 
 /// The inverse of `as_texts`. Format 1 stores the settings as text, so this is the one place that parses them.
@@ -104,16 +100,16 @@ void visit_settings(auto& settings, auto&& field) {
 }  // namespace
 
 #define KEY_IN(part, member) KEY_AS(#member, part.member)
-FIELDS(Result, KEY(format), KEY(command), KEY(complete), KEY(ended_early), KEY(started_at), KEY(monotonic_origin_s),
-       KEY(unix_origin_s), KEY(command_line), visit_settings(it.settings, field), KEY(server), KEY(dataset),
-       KEY_AS("standing", inspection.server_status), KEY_IN(inspection, over_cache), KEY_IN(inspection, inventory),
-       KEY_IN(inspection, traffic), KEY(capacity), KEY_IN(estimates, costs), KEY_IN(estimates, outlook),
-       KEY_IN(estimates, growth), KEY_IN(estimates, headroom), KEY(client), KEY(totals), KEY_IN(load, kinds),
-       KEY_IN(load, jobs), KEY_IN(load, errors), KEY_IN(load, reconnect_errors), KEY(measures), KEY(stalls_known),
-       KEY(stalls), KEY(stalls_omitted), KEY(stall_period_s), KEY_IN(load, slowdowns), KEY_IN(estimates, cure),
-       KEY(warnings), KEY(gates), KEY_IN(observed, probes), KEY_IN(observed, samples), KEY_IN(observed, readings),
-       KEY(intervals));
-FIELDS(JournalEntry, KEY(samples), KEY(readings), KEY(stalls));
+FIELDS(Result,
+       KEYS(format, command, complete, ended_early, started_at, monotonic_origin_s, unix_origin_s, command_line),
+       visit_settings(it.settings, field), KEYS(server, dataset), KEY_AS("standing", inspection.server_status),
+       KEY_IN(inspection, over_cache), KEY_IN(inspection, inventory), KEY_IN(inspection, traffic), KEY(capacity),
+       KEY_IN(estimates, costs), KEY_IN(estimates, outlook), KEY_IN(estimates, growth), KEY_IN(estimates, headroom),
+       KEYS(client, totals), KEY_IN(load, kinds), KEY_IN(load, jobs), KEY_IN(load, errors),
+       KEY_IN(load, reconnect_errors), KEYS(measures, stalls_known, stalls, stalls_omitted, stall_period_s),
+       KEY_IN(load, slowdowns), KEY_IN(estimates, cure), KEYS(warnings, gates), KEY_IN(observed, probes),
+       KEY_IN(observed, samples), KEY_IN(observed, readings), KEY(intervals));
+FIELDS(JournalEntry, KEYS(samples, readings, stalls));
 
 namespace {
 

@@ -7,12 +7,14 @@
 #include <type_traits>
 #include <vector>
 
-// Maps a struct to JSON and back from one list of its fields: FIELDS(Bucket, KEY(ms), KEY(count));
+// Maps a struct to JSON and back from one list of its fields: FIELDS(Bucket, KEYS(ms, count));
 // An empty optional is null. A missing key keeps the field's default, so keys can be added without a migration.
 // An enumeration needs `names_of(Enum)`, which returns its EnumNames.
-// KEY stores a member under its own name. A member that is renamed keeps its stored key with KEY_AS.
+// KEYS stores members under their own names. A member that is renamed keeps its stored key with KEY_AS.
 #define KEY_AS(key, member) field(key, it.member)
 #define KEY(member) KEY_AS(#member, member)
+#define KEY_AND_COMMA(member) KEY(member),
+#define KEYS(...) NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(KEY_AND_COMMA, __VA_ARGS__)) void()
 #define FIELDS(Struct, ...)                                    \
   template <>                                                  \
   struct Fields<Struct> {                                      \
