@@ -74,7 +74,7 @@ Script::Statement checked_statement(Tokens tokens) {
       throw usage_error("{:.60} is not one of {}", sql.unknown_placeholders().front(), kPlaceholders);
     return {tokens.front().line, text, std::move(sql)};
   } catch (const Error& error) {
-    throw script_error(tokens.front().line, error.what());
+    throw script_error(tokens.front().line, "{}", error.what());
   }
 }
 
@@ -89,7 +89,7 @@ Script parse_script(const ScriptSource& source, const Dialect& dialect) {
     std::uint64_t letters = 0;
     while (const auto tokens = reader.next({})) {
       if (script.statements.size() == kMostStatements)
-        throw script_error(tokens->front().line, fmt::format("a script holds at most {} statements", kMostStatements));
+        throw script_error(tokens->front().line, "a script holds at most {} statements", kMostStatements);
       script.needs_key = script.statements.emplace_back(checked_statement(*tokens)).sql.needs_key() || script.needs_key;
       script.locks_tables = script.locks_tables || tokens->front().is("LOCK");
       leftovers.note(*tokens);

@@ -101,8 +101,7 @@ Definition* Definitions::find(ObjectKind kind, const std::string& name, bool any
 
 Definition& Definitions::add(const SchemaObject& object, std::uint64_t line) {
   constexpr std::size_t kMostObjects = 20'000;
-  if (alive_.size() == kMostObjects)
-    throw script_error(line, fmt::format("a template holds at most {} objects", kMostObjects));
+  if (alive_.size() == kMostObjects) throw script_error(line, "a template holds at most {} objects", kMostObjects);
   Definition& definition = all_.emplace_back(object, line);
   alive_.emplace(key_of(object.kind, object.name), &definition);
   return definition;

@@ -40,7 +40,7 @@ void check_words_before(const Tokens& tokens, std::size_t kind_at) {
   for (std::size_t index = 1; index < std::min(kind_at, tokens.size()); ++index) {
     if (!tokens[index].is_any({"OR", "REPLACE", "ALGORITHM", "=", "UNDEFINED", "MERGE", "TEMPTABLE", "SQL", "SECURITY",
                                "DEFINER", "INVOKER", "UNIQUE", "FULLTEXT", "SPATIAL", "AGGREGATE", "IGNORE", "ONLINE"}))
-      throw script_error(tokens[index].line, fmt::format("did not expect '{:.40}' here", tokens[index].text));
+      throw script_error(tokens[index].line, "did not expect '{:.40}' here", tokens[index].text);
   }
 }
 
@@ -51,10 +51,9 @@ Error not_understood(const Tokens& tokens) {
   const bool is_of_a_body =
       first.is_any({"END", "DECLARE", "IF", "ELSE", "ELSEIF", "WHILE", "LOOP", "REPEAT", "UNTIL", "LEAVE", "ITERATE",
                     "RETURN", "OPEN", "FETCH", "CLOSE", "CASE", "WHEN", "SIGNAL"});
-  return script_error(first.line,
-                      fmt::format("'{:.70}' is not a statement; {}", printable(join_tokens(its_line)),
-                                  is_of_a_body ? "if it is part of a trigger or routine, that needs a DELIMITER line"
-                                               : "if it is a message that was saved with the dump, delete that line"));
+  return script_error(first.line, "'{:.70}' is not a statement; {}", printable(join_tokens(its_line)),
+                      is_of_a_body ? "if it is part of a trigger or routine, that needs a DELIMITER line"
+                                   : "if it is a message that was saved with the dump, delete that line");
 }
 
 class TemplateBuilder {
@@ -168,9 +167,9 @@ class TemplateBuilder {
     std::string name = token_at(tokens, index).value();
     if (!token_at(tokens, index).is_name() || name.empty()) throw script_error(line, "expected a name here");
     if (is_another_schema(schema)) {
-      throw script_error(
-          line, fmt::format("this is for the schema {}, and earlier statements are for {}; a template holds one schema",
-                            schema, built_schema_));
+      throw script_error(line,
+                         "this is for the schema {}, and earlier statements are for {}; a template holds one schema",
+                         schema, built_schema_);
     }
     if (!schema.empty()) note_own_schema(built_schema_ = schema);
     tokens[index] = own_name(name, line);
@@ -182,7 +181,7 @@ class TemplateBuilder {
     const std::string name = take_name(tokens, index);
     Definition* table = definitions_.find(ObjectKind::table, name, true);
     if (table == nullptr || table->object.kind != ObjectKind::table)
-      throw script_error(tokens.front().line, fmt::format("{} is not a table that the template creates", name));
+      throw script_error(tokens.front().line, "{} is not a table that the template creates", name);
     tokens[index] = own_name(table->object.name, tokens.front().line);
     return *table;
   }
@@ -276,9 +275,8 @@ class TemplateBuilder {
       return false;
     }
     if (!replaces || earlier->object.kind != object.kind) {
-      throw script_error(first.line,
-                         fmt::format("the {} {} exists already, from line {}; drop it first",
-                                     names_of(object.kind)[earlier->object.kind], object.name, earlier->line));
+      throw script_error(first.line, "the {} {} exists already, from line {}; drop it first",
+                         names_of(object.kind)[earlier->object.kind], object.name, earlier->line);
     }
     drop(*earlier, first.line);
     return true;
@@ -288,7 +286,7 @@ class TemplateBuilder {
     const Token kind = token_at(tokens, kind_at);
     if (!kind.is_any({"DATABASE", "SCHEMA", "EVENT", "USER", "ROLE", "SERVER", "TABLESPACE", "UNDO", "LOGFILE",
                       "TEMPORARY", "RESOURCE", "REFERENCE", "FUNCTION"})) {
-      throw script_error(tokens.front().line, fmt::format("CREATE {:.40} is not supported", kind.text));
+      throw script_error(tokens.front().line, "CREATE {:.40} is not supported", kind.text);
     }
     std::size_t name_at = kind_at + (kind.is("TEMPORARY") ? 2 : 1);
     if (token_at(tokens, name_at).is("IF")) name_at += 3;
@@ -403,7 +401,7 @@ class TemplateBuilder {
     const std::string name = take_name(tokens, 2);
     Definition* routine = definitions_.find(kind, name, true);
     if (routine == nullptr)
-      throw script_error(tokens.front().line, fmt::format("{} is not a routine that the template creates", name));
+      throw script_error(tokens.front().line, "{} is not a routine that the template creates", name);
     keep(routine, std::move(tokens));
   }
 

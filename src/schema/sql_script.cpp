@@ -52,8 +52,6 @@ std::string Token::value() const {
   return replace_all(std::string_view(text).substr(1, text.size() - 2), quote + quote, quote);
 }
 
-Error script_error(std::uint64_t line, std::string_view message) { return usage_error("line {}: {}", line, message); }
-
 const Token& token_at(const Tokens& tokens, std::size_t index) {
   static const Token kNothing;
   return index < tokens.size() ? tokens[index] : kNothing;
@@ -134,7 +132,7 @@ void refuse_invisible_characters(const Tokens& statement) {
          {std::pair{"\u00a0"sv, "a no-break space, as text from a web page can; use plain spaces"},
           {"\x1b"sv, "a terminal's colour code; save the file without colours"},
           {"\0"sv, "a NUL byte, so the file is damaged or is not text"}}) {
-      if (contains(token.text, character)) throw script_error(token.line, fmt::format("this line holds {}", name));
+      if (contains(token.text, character)) throw script_error(token.line, "this line holds {}", name);
     }
   }
 }
@@ -265,8 +263,7 @@ Token ScriptReader::take_token(Quoting quoting) {
       ++length;
     }
   }
-  if (length == text_.npos)
-    throw script_error(line_, fmt::format("the {} quote that opens here is never closed", first));
+  if (length == text_.npos) throw script_error(line_, "the {} quote that opens here is never closed", first);
   token.text = take(length);
   return token;
 }

@@ -28,7 +28,7 @@ void check_option(const Tokens& tokens, std::size_t index, TableModel& model) {
   const Token& next = token_at(tokens, index + 1);
   const Token& value = token_at(tokens, value_at(tokens, index));
   const auto refuse = [&](std::string_view what) {
-    throw script_error(token.line, fmt::format("{} can reach outside the dataset, so it is refused", what));
+    throw script_error(token.line, "{} can reach outside the dataset, so it is refused", what);
   };
   if (token.is("UNION") || (token.is("CONNECTION") && value.kind == Token::Kind::string)) refuse(to_upper(token.text));
   if (token.is("EXCHANGE") && next.is("PARTITION")) refuse("EXCHANGE PARTITION");
@@ -68,9 +68,8 @@ void count_item(const Tokens& tokens, std::size_t index, TableModel& model) {
 void require_safe_engine(std::string_view name, std::uint64_t line) {
   if (is_one_of(name, {"InnoDB", "MyISAM", "MEMORY", "HEAP", "ARCHIVE", "CSV", "BLACKHOLE", "Aria", "RocksDB"})) return;
   if (is_one_of(name, {"FEDERATED", "MERGE", "MRG_MyISAM", "CONNECT", "SPIDER", "SPHINX", "S3", "NDB", "NDBCLUSTER"}))
-    throw script_error(line, fmt::format("ENGINE={} can reach outside the dataset, so it is refused", name));
-  throw script_error(line,
-                     fmt::format("the engine '{:.40}' is unknown; if it is a placeholder, put InnoDB there", name));
+    throw script_error(line, "ENGINE={} can reach outside the dataset, so it is refused", name);
+  throw script_error(line, "the engine '{:.40}' is unknown; if it is a placeholder, put InnoDB there", name);
 }
 
 std::size_t past_parentheses(const Tokens& tokens, std::size_t open) {
@@ -90,8 +89,8 @@ void check_table_clauses(Tokens& tokens, std::size_t from, TableModel& model) {
     }
     if (token.is_any({"DATA", "INDEX"}) && token_at(tokens, index + 1).is("DIRECTORY") &&
         !token_at(tokens, index + 2).is("(")) {
-      throw script_error(token.line,
-                         to_upper(token.text) + " DIRECTORY puts files outside the dataset, so it is refused");
+      throw script_error(token.line, "{} DIRECTORY puts files outside the dataset, so it is refused",
+                         to_upper(token.text));
     }
     if ((depth == 1 && token.is_any({"(", ","})) || (depth == 0 && token.is("ADD")))
       count_item(tokens, index + 1, model);

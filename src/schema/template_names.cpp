@@ -116,8 +116,7 @@ void retarget_names(Tokens& tokens, TemplateNames& names, bool is_program) {
       if (tokens[index - 1].is("REFERENCES")) respell(tokens[index + 2], names);
       tokens[index].space_before = true;
     } else if (!is_program) {
-      throw script_error(tokens[index].line,
-                         fmt::format("{}.{} is outside the template's schema, so it is refused", first, second));
+      throw script_error(tokens[index].line, "{}.{} is outside the template's schema, so it is refused", first, second);
     }
   }
 }

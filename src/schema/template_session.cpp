@@ -200,9 +200,8 @@ void TemplateSession::require_known_for(const Tokens& statement) const {
   const bool has_times = has_word(statement, "TIMESTAMP");
   for (const auto& [name, line] : unknown_since_) {
     if (!has_times && is_one_of(name, {"time_zone", "explicit_defaults_for_timestamp"})) continue;
-    throw script_error(
-        line, fmt::format("cannot tell what {} is set to, and line {} depends on it; give it a literal value", name,
-                          statement.front().line));
+    throw script_error(line, "cannot tell what {} is set to, and line {} depends on it; give it a literal value", name,
+                       statement.front().line);
   }
 }
 
@@ -219,12 +218,12 @@ void TemplateSession::set(const std::string& name, const std::string& value, std
   const bool plain = std::ranges::all_of(
       to_lower(value), [](char c) { return is_digit(c) || (c >= 'a' && c <= 'z') || contains("_,+-:/ ", {&c, 1}); });
   if (!plain || (name == "sql_mode" && leading_number<int>(value))) {
-    throw script_error(line, fmt::format("'{}' is not a value for {}", value, name));
+    throw script_error(line, "'{}' is not a value for {}", value, name);
   }
   // In some character sets the second byte of a character can look like a quote or a backslash.
   if (name == "character_set_client" &&
       !is_one_of(value, {"DEFAULT", "utf8", "utf8mb3", "utf8mb4", "latin1", "ascii", "binary"})) {
-    throw script_error(line, fmt::format("the character set {} is not supported; dump the schema as utf8mb4", value));
+    throw script_error(line, "the character set {} is not supported; dump the schema as utf8mb4", value);
   }
   if (name == "default_storage_engine" && !equals_ignoring_case(value, "DEFAULT")) require_safe_engine(value, line);
   const bool resets = equals_ignoring_case(value, "DEFAULT") && !is_rare_setting(name);

@@ -34,7 +34,10 @@ struct Quoting {
 };
 
 /// A usage error at a line of a script.
-Error script_error(std::uint64_t line, std::string_view message);
+template <typename... Args>
+Error script_error(std::uint64_t line, fmt::format_string<Args...> format, Args&&... args) {
+  return usage_error("line {}: {}", line, fmt::format(format, std::forward<Args>(args)...));
+}
 
 /// The token at `index`, or an empty symbol past either end.
 const Token& token_at(const Tokens& tokens, std::size_t index);
