@@ -81,7 +81,7 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const s
   const std::string pattern = spec.existing.empty() ? "%" : spec.existing;
   std::optional<TrafficCounter> traffic;
   std::optional<Inventory> inventory;
-  try {
+  measured.failure = failure_in([&] {
     traffic.emplace(session->connection, pattern);
     inventory = take_inventory(*session, pattern, context.stop);
     inventory->width = read_width(session->connection, *inventory, pattern);
@@ -89,9 +89,7 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const s
     if (inventory->tables)
       log_info("counted {} in {}", count_of(*inventory->tables, "table"), format_seconds(inventory->seconds));
     if (!sleep_for(start + spec.time - Clock::now(), context.stop)) throw interrupted();
-  } catch (const Error& error) {
-    measured.failure = error;
-  }
+  });
   Result& result = measured.result = measurement.collector().finish(Clock::now());
   measured.note_how_it_ended();
   result.inspection.inventory = inventory;

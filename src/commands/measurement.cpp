@@ -148,12 +148,7 @@ Measured Measurement::time_ddl(const std::function<void(Recorder&)>& work) {
   Recorder& recorder = collector_->add_recorder();
   const CommonStart line = start_together(team_);
   collector_->start(line.time);
-  Measured measured;
-  try {
-    work(recorder);
-  } catch (const Error& error) {
-    measured.failure = error;
-  }
+  Measured measured{.failure = failure_in([&] { work(recorder); })};
   measured.result = collector_->finish(Clock::now());
   measured.note_how_it_ended();
   // After a failure the other hosts are not at this point, and never will be.

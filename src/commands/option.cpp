@@ -6,11 +6,7 @@
 namespace dictstorm {
 
 void Option::apply(std::string_view text) const {
-  try {
-    set(text);
-  } catch (const Error& error) {
-    throw usage_error("--{}: {}", name, error.what());
-  }
+  with_place("--" + name, [&] { set(text); });
 }
 
 Options operator+(Options left, const Options& right) {

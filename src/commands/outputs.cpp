@@ -71,12 +71,9 @@ bool log_failed_gates(const Result& result, std::string_view label) {
 ExitCode write_reports(const FinalReport& report, const Outputs& outputs) {
   std::optional<Error> failure = report.failure;
   const auto attempt = [&](const auto& output) {
-    try {
-      output();
-    } catch (const Error& error) {
-      if (failure) log_line(failure->what());
-      failure = error;
-    }
+    const std::optional<Error> error = failure_in(output);
+    if (error && failure) log_line(failure->what());
+    if (error) failure = error;
   };
   bool stdout_is_taken = is_stdout(outputs.events);
   const auto write = [&](const fs::path& path, const auto& render) {

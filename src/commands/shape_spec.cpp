@@ -90,17 +90,14 @@ Shape ShapeSpec::resolve(Dialect dialect, bool log_notes) const {
   } else if (template_file.empty() && !is_live) {
     full.blueprint = repeated_table(columns, table_options, dialect);
   } else {
-    try {
-      ParsedTemplate parsed = parse_template(*template_text, table_options, dialect);
-      if (log_notes && !is_live) log_skipped(template_file, parsed.skipped);
-      if (log_notes && !parsed.inferred_schema.empty()) {
-        log_info("{}: it has no USE, so '{}' is taken for the name of its own schema",
-                 template_file.filename().string(), parsed.inferred_schema);
-      }
-      full.blueprint = std::move(parsed.blueprint);
-    } catch (const Error& error) {
-      throw usage_error("{}: {}", is_live ? "--like: the definition of " + like : template_file.string(), error.what());
+    ParsedTemplate parsed = with_place(is_live ? "--like: the definition of " + like : template_file.string(),
+                                       [&] { return parse_template(*template_text, table_options, dialect); });
+    if (log_notes && !is_live) log_skipped(template_file, parsed.skipped);
+    if (log_notes && !parsed.inferred_schema.empty()) {
+      log_info("{}: it has no USE, so '{}' is taken for the name of its own schema", template_file.filename().string(),
+               parsed.inferred_schema);
     }
+    full.blueprint = std::move(parsed.blueprint);
     full.blueprint.source = is_live ? "schema " + like : template_file.filename().string();
     full.tables = full.blueprint.tables.size();
   }

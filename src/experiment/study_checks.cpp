@@ -19,11 +19,7 @@ std::string place_of(const Variant& variant, const std::string& name) {
 
 void check_libraries(const Variant& variant, const Installation& server) {
   for (const std::string& library : variant.server.preload) {
-    try {
-      preloaded_libraries({.preload = {library}}, server);
-    } catch (const Error& error) {
-      throw environment_error("{}: {}", place_of(variant, library), error.what());
-    }
+    with_place(place_of(variant, library), [&] { preloaded_libraries({.preload = {library}}, server); });
   }
 }
 

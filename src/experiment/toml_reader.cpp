@@ -14,17 +14,13 @@ constexpr std::size_t kMostItems = 100;
 std::string key_name(const toml::key& key) { return replace_all(to_lower(key.str()), "_", "-"); }
 
 void set(const Option& option, const toml::node& node) {
-  try {
-    if (node.is_floating_point() && option.value == "TEXT")
-      throw usage_error("put it in quotes, or 8.10 would be read as 8.1");
-    if (!node.is_array() || !option.repeats) {
-      option.set(TomlReader::text_of(node));
-      return;
-    }
-    for (const toml::node& item : *node.as_array()) option.set(TomlReader::text_of(item));
-  } catch (const Error& error) {
-    throw usage_error("{}: {}", option.name, error.what());
+  if (node.is_floating_point() && option.value == "TEXT")
+    throw usage_error("put it in quotes, or 8.10 would be read as 8.1");
+  if (!node.is_array() || !option.repeats) {
+    option.set(TomlReader::text_of(node));
+    return;
   }
+  for (const toml::node& item : *node.as_array()) option.set(TomlReader::text_of(item));
 }
 
 }  // namespace
@@ -86,7 +82,7 @@ void TomlReader::apply(const toml::table& table, const Options& options, std::ve
       if (!seen.insert(name).second) throw usage_error("{} is given twice", name);
       if (std::ranges::count(others, name) > 0) return;
       if (option != options.end()) {
-        set(*option, entry.second);
+        with_place(name, [&] { set(*option, entry.second); });
         return;
       }
       std::set<std::string> known(others.begin(), others.end());

@@ -160,11 +160,7 @@ Target resolve_target(const ClientOptions& options) {
     }
   }
   for (const auto& [name, option] : settings) {
-    try {
-      apply(option, target);
-    } catch (const Error& error) {
-      throw usage_error("{}: {}", option.origin.empty() ? "--" + name : option.origin + ": " + name, error.what());
-    }
+    with_place(option.origin.empty() ? "--" + name : option.origin + ": " + name, [&] { apply(option, target); });
   }
   if (!settings.contains("protocol") && target.host != "localhost") target.protocol = Protocol::tcp;
   if (target.protocol == Protocol::socket && target.host != "localhost") {

@@ -93,11 +93,7 @@ void ReconnectingConnection::use(const std::function<void(Connection&)>& work) {
 std::optional<Connection> ReconnectingConnection::take_when_reachable(
     const std::function<void(const Error&)>& on_failure) {
   do {
-    try {
-      get();
-    } catch (const Error& error) {
-      if (!stop_.stop_requested()) on_failure(error);
-    }
+    if (const auto error = failure_in([&] { get(); }); error && !stop_.stop_requested()) on_failure(*error);
   } while (!connection_ && sleep_for(50ms, stop_));
   return std::exchange(connection_, std::nullopt);
 }

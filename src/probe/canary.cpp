@@ -19,14 +19,12 @@ void Canary::choose_query(Connection& connection) {
     connection.execute("SELECT 1");
     round_trip_ = std::min(round_trip_, Clock::now() - start);
   }
-  try {
+  // The canary's own query will get the same refusal, and report it.
+  refusal_of([&] {
     if (connection.value("SELECT SUM(compress_ops + uncompress_ops) > 0 OR @@innodb_cmp_per_index_enabled FROM "
                          "information_schema.INNODB_CMP") == "1")
       use_second_query(connection);
-  } catch (const SqlError& error) {
-    // The canary's own query will get the same refusal, and report it.
-    if (error.is(ErrorClass::connection)) throw;
-  }
+  });
 }
 
 void Canary::use_second_query(const Connection& connection) {

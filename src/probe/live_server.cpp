@@ -38,11 +38,8 @@ double rows_and_writes(const Numbers& status) {
 /// The schema of a table that a thread's statement uses, other than the server's own, or empty.
 std::string schema_in_use(Thread& thread, const Dialect& dialect) {
   Tokens tokens;
-  try {
-    tokens = first_statement(thread["Info"], dialect);
-  } catch (const Error&) {
-    return "";  // the server has cut it short
-  }
+  // The server may have cut it short.
+  if (failure_in([&] { tokens = first_statement(thread["Info"], dialect); })) return "";
   if (token_at(tokens, 0).is("SHOW") || thread["State"] == "Killed" || thread["Command"] == "Killed") return "";
   const std::vector<bool> is_table = table_positions(tokens);
   for (std::size_t index = 0; index < tokens.size(); ++index) {

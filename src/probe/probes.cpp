@@ -65,13 +65,10 @@ Numbers read_locks(Connection& connection, const LockWaiters& waiters) {
   Numbers values{{lock_reading::kWaiters, waiters.count}};
   if (waiters.count == 0) return values;
   values[lock_reading::kLongestWait] = waiters.longest_s;
-  try {
-    name_object_and_blockers(connection, values);
-  } catch (const SqlError& error) {
-    if (error.is(ErrorClass::connection)) throw;
+  if (const auto error = refusal_of([&] { name_object_and_blockers(connection, values); }))
+
     values[std::string(lock_reading::kUnknownReason) +
-           (error.is(ErrorClass::forbidden) ? "that needs GRANT SELECT ON performance_schema.*" : error.what())] = 1;
-  }
+           (error->is(ErrorClass::forbidden) ? "that needs GRANT SELECT ON performance_schema.*" : error->what())] = 1;
   return values;
 }
 

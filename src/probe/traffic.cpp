@@ -47,23 +47,17 @@ void TrafficCounter::read(Connection& connection, const std::function<void(const
   if (status_["Performance_schema_table_instances_lost"] + status_["Performance_schema_table_lock_stat_lost"] > 0)
     obstacle_ = "performance_schema has no room for all the tables";
   if (!obstacle_.empty()) return;
-  try {
-    // A statement takes one lock on each table that it opens.
-    connection.for_each_row(
-        "SELECT object_schema, object_name, count_star, count_write FROM "
-        "performance_schema.table_lock_waits_summary_by_table WHERE count_star > 0 AND object_schema NOT IN ('mysql', "
-        "'sys') AND object_schema LIKE " +
-            quote_string(pattern_),
-        [&](const Row& row) {
-          visit(row, {fingerprint(row[0] + '\0' + row[1]), static_cast<std::uint32_t>(std::stoull(row[2])),
-                      static_cast<std::uint32_t>(std::stoull(row[3]))});
-        });
-  } catch (const SqlError& error) {
-    if (error.is(ErrorClass::connection)) throw;
-    obstacle_ = error.is(ErrorClass::forbidden)
-                    ? "this account lacks SELECT on performance_schema.table_lock_waits_summary_by_table"
-                    : error.what();
-  }
+  // A statement takes one lock on each table that it opens.
+  const std::string sql =
+      "SELECT object_schema, object_name, count_star, count_write FROM "
+      "performance_schema.table_lock_waits_summary_by_table WHERE count_star > 0 AND object_schema NOT IN ('mysql', "
+      "'sys') AND object_schema LIKE ";
+  const auto visit_row = [&](const Row& row) {
+    visit(row, {fingerprint(row[0] + '\0' + row[1]), static_cast<std::uint32_t>(std::stoull(row[2])),
+                static_cast<std::uint32_t>(std::stoull(row[3]))});
+  };
+  if (const auto error = refusal_of([&] { connection.for_each_row(sql + quote_string(pattern_), visit_row); }))
+    obstacle_ = error->is(ErrorClass::forbidden) ? "this account lacks SELECT on performance_schema" : error->what();
 }
 
 void TrafficCounter::count_tables(Connection& connection, const Inventory& inventory, RecordedTraffic& traffic) {

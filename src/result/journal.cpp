@@ -21,11 +21,7 @@ void Journal::start_afresh(const Result& result) {
 
 void Journal::begin_file(const Result& result) {
   const std::string text = result_to_json(result);
-  try {
-    write_file(path_, text);
-  } catch (const Error&) {
-    return;  // the final write reports a full disk
-  }
+  if (failure_in([&] { write_file(path_, text); })) return;  // the final write reports a full disk
   file_ = FileDescriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
   end_ = static_cast<off_t>(text.size() - kClosing.size());
   first_ = true;

@@ -220,11 +220,7 @@ Result result_from_json(std::string_view text) {
 
 Result load_result(const fs::path& path) {
   const std::string text = decode_text(read_input(path, 1024 * kMiB));
-  try {
-    return result_from_json(text);
-  } catch (const Error& error) {
-    throw usage_error("cannot read {}: {}", path.string(), error.what());
-  }
+  return with_place("cannot read " + path.string(), [&] { return result_from_json(text); });
 }
 
 std::string journal_entry_to_json(const JournalEntry& entry) {

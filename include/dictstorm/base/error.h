@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -39,6 +40,25 @@ inline std::string last_system_error() { return std::generic_category().message(
 inline std::string first_line_of(const std::exception& error) {
   const std::string message = error.what();
   return message.substr(0, message.find('\n'));
+}
+
+/// Runs `work`, and puts `place` before the message of any error: a flag, a file or a line.
+auto with_place(std::string_view place, const auto& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Error(error.exit_code(), fmt::format("{}: {}", place, error.what()));
+  }
+}
+
+/// Runs `work`, and returns its error if it has one.
+std::optional<Error> failure_in(const auto& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  }
 }
 
 }  // namespace dictstorm

@@ -38,4 +38,15 @@ class SqlError : public Error {
   unsigned code_;
 };
 
+/// Runs `work`, and returns the error with which the server refuses it, if it does. A lost connection is thrown.
+std::optional<SqlError> refusal_of(const auto& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const SqlError& error) {
+    if (error.is(ErrorClass::connection)) throw;
+    return error;
+  }
+}
+
 }  // namespace dictstorm
