@@ -145,7 +145,7 @@ std::optional<fs::path> find_program(std::string_view name, const std::vector<fs
   const std::string path = environment_variable("PATH").value_or("");
   const std::vector<std::string_view> listed = split(path, ':');
   std::vector<fs::path> folders(listed.begin(), listed.end());
-  folders.insert(folders.end(), also.begin(), also.end());
+  append_all(folders, also);
   for (const fs::path& folder : folders) {
     const fs::path candidate = folder / name;
     if (!folder.empty() && access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate)) {

@@ -92,12 +92,12 @@ ExitCode dispatch(std::string_view name, const std::vector<Command>& commands, s
                       first.starts_with('-') ? "; options follow the command" : "", overview(name, commands));
   }
   // -h is the host, as in the mysql client, so it asks for help only where no host follows.
-  if (std::ranges::count(arguments, "--help") + std::ranges::count(arguments, "-?") > 0 || arguments.back() == "-h") {
+  if (std::ranges::count(arguments, "--help") + includes(arguments, "-?") || arguments.back() == "-h") {
     print_output(command_help(name, *command));
     return ExitCode::done;
   }
 
-  if (invocation.password_given && std::ranges::count(command->options, "password", &Option::name) == 0)
+  if (invocation.password_given && !includes(command->options, "password", &Option::name))
     throw usage_error("{} has no option -p", first);
   parse_arguments(*command, {arguments.begin() + 1, arguments.end()}, invocation);
   std::optional<NothingToCleanUp> interruptible;

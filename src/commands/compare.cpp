@@ -53,7 +53,7 @@ struct CompareCommand {
     outputs.check_paths();
     const Comparison comparison = compare_results(base, next, tolerance);
     std::vector<std::string> files = base_files;
-    files.insert(files.end(), next_files.begin(), next_files.end());
+    append_all(files, next_files);
     const std::vector<std::string> names = short_unique_names(files);
     std::vector<NamedResult> results;
     results.reserve(names.size());

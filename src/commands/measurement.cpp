@@ -29,9 +29,7 @@ void require_sampling(const SamplingSpec& sampling) {
 }
 
 std::vector<Target> SamplingSpec::replica_targets(const Target& source) const {
-  std::vector<Target> targets(replicas.size());
-  std::ranges::transform(replicas, targets.begin(), [&](const auto& address) { return target_at(address, source); });
-  return targets;
+  return transformed(replicas, [&](const std::string& address) { return target_at(address, source); });
 }
 
 Options MeasuringFlags::options() {

@@ -10,7 +10,7 @@ void Option::apply(std::string_view text) const {
 }
 
 Options operator+(Options left, const Options& right) {
-  left.insert(left.end(), right.begin(), right.end());
+  append_all(left, right);
   return left;
 }
 

@@ -39,9 +39,7 @@ Option out_option(Outputs& outputs) { return path_option("out", "FILE", "Write t
 
 Option gate_option(Outputs& outputs) {
   return repeating({"fail-if", "CONDITION", "Exit 1 if a condition such as 'stall_max>1s' holds, or is unknown",
-                    [&outputs](std::string_view text) {
-                      for (Gate& gate : parse_gates(text)) outputs.gates.push_back(std::move(gate));
-                    }});
+                    [&outputs](std::string_view text) { append_all(outputs.gates, parse_gates(text)); }});
 }
 
 Options report_options(Outputs& outputs) {

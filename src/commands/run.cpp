@@ -40,7 +40,7 @@ Options job_options(JobsSpec& jobs) {
 /// `--sql` and `--script` each need their share of a mix, and a share needs them.
 void check_share(const Mix& mix, Kind kind, bool is_given) {
   const std::string_view name = type_of(kind).name;
-  const bool named = std::ranges::count(mix, kind, &Share::kind) > 0;
+  const bool named = includes(mix, kind, &Share::kind);
   if (named && !is_given)
     throw usage_error("--mix has {0}, but there is no --{0}{1}", name, kind == Kind::sql ? " statement" : "");
   if (!named && is_given) throw usage_error("--{0} needs a share of --mix, as in --mix read=90,{0}=10", name);
@@ -327,8 +327,7 @@ Measured run_workload(const Context& context, const RunSpec& spec) {
   Result result =
       measure_load(context, spec, server, subject.workload, replay, header_of(context, spec, server, chosen, subject));
 
-  if (result.dataset && team.leads() &&
-      std::ranges::count(result.stalls, Cause::dictionary_eviction, &Stall::cause) > 0) {
+  if (result.dataset && team.leads() && includes(result.stalls, Cause::dictionary_eviction, &Stall::cause)) {
     count_entries_for_the_cure(context, subject.workload.shape(), *result.dataset);
     result.estimates.costs = spec.costs.value_or(typical_costs(subject.width, server.dialect()));
   }

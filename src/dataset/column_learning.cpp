@@ -102,7 +102,7 @@ void mark_keys(const TableAnalysis& table) {
 std::uint64_t rows_sharing_a_value(const TableAnalysis& table, const std::string& name) {
   std::uint64_t rows = 4;
   for (const std::vector<std::string>& key : table.constraints.unique_keys) {
-    if (std::ranges::count(key, name) == 0) continue;
+    if (!includes(key, name)) continue;
     const Column* last = table.find(key.back());
     rows = key.back() == name || last == nullptr || last->repeats > 1 ? 1 : std::min(rows, distinct_values(*last));
     if (rows == 1) break;
@@ -168,7 +168,7 @@ void tie_to_parent(const Shape& shape, TableAnalysis& child, const TableConstrai
     tied.parent_rows = limit > 0 ? std::min(shape.rows, limit) : shape.rows;
     // Keys of several columns can share one, so those all name the same row.
     const bool is_in_a_longer_key = std::ranges::any_of(child.constraints.foreign_keys, [&](const auto& other) {
-      return other.columns.size() > 1 && std::ranges::count(other.columns, key.columns[index]) > 0;
+      return other.columns.size() > 1 && includes(other.columns, key.columns[index]);
     });
     tied.parent_choice = is_in_a_longer_key ? 0 : fingerprint(tied.name);
     if (!is_in_a_longer_key) tied.repeats *= rows_sharing_a_value(child, key.columns[index]);

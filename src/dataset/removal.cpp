@@ -147,7 +147,7 @@ std::vector<std::uint64_t> Removal::drop_tables(Connection& connection, std::uin
       referenced = drop_one_by_one(connection, schema, tables);
     }
     recorder_->record({.latency = Clock::now() - start, .operations = tables.size() - referenced.size()});
-    kept.insert(kept.end(), referenced.begin(), referenced.end());
+    append_all(kept, referenced);
   }
   for (std::uint64_t& table : kept) table += schema * shape.tables;
   return kept;

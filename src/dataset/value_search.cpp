@@ -42,8 +42,7 @@ class Alternatives {
  public:
   Alternatives(const Column& column, Conditions conditions) : column_(column), numbers_(whole_numbers_in(conditions)) {
     for (const Condition& condition : conditions) {
-      if (condition.words.contains(plain_name(column)))
-        literals_.insert(literals_.end(), condition.literals.begin(), condition.literals.end());
+      if (condition.words.contains(plain_name(column))) append_all(literals_, condition.literals);
     }
     labels_ = column.values;
     // Explicit values stay inside the partitions, which a counter would outgrow.

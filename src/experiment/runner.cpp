@@ -98,9 +98,7 @@ std::vector<Result> saved_or_new(const std::vector<fs::path>& files,
     const std::vector<Result> results = trial();
     for (std::size_t step = 0; step < files.size(); ++step) write_file(files[step], result_to_json(results[step]));
   }
-  std::vector<Result> results(files.size());
-  std::ranges::transform(files, results.begin(), load_result);
-  return results;
+  return transformed(files, load_result);
 }
 
 }  // namespace dictstorm

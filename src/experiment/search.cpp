@@ -1,6 +1,7 @@
 #include "experiment/search.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "dictstorm/base/units.h"
 #include "dictstorm/schema/template_names.h"
@@ -65,12 +66,11 @@ void require_searchable(const Gate& gate) {
   if (predictions().contains(gate.metric->name) && gate.comparison.starts_with('>') &&
       (gate.limit > 0 || gate.comparison == ">"))
     return;
-  std::vector<std::string_view> names;
-  for (const auto& [name, predict] : predictions()) names.push_back(name);
+
   throw usage_error(
       "--fail-if: '{}' cannot guide a search\n  It needs a limit that more tenants would pass, such as 'stall_max>1s', "
       "on one of {}.",
-      gate.text, fmt::join(names, ", "));
+      gate.text, fmt::join(std::views::keys(predictions()), ", "));
 }
 
 Search::Search(Question question, std::vector<CapacityPoint> points)

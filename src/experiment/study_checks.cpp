@@ -56,7 +56,7 @@ bool step_gives(Action action, const Metric& metric, const std::vector<TrialStep
   if (action == Action::restart || action == Action::footprint) return false;
   // Stalls among DDL are another matter than stalls under load, so a study that has runs is judged by those.
   return action == Action::run || metric.name.starts_with("error") || metric.name == "seconds" ||
-         std::ranges::count(steps, Action::run, &TrialStep::action) == 0;
+         !includes(steps, Action::run, &TrialStep::action);
 }
 
 std::string trial_label(const Study& study, std::size_t variant, std::size_t step, std::optional<std::size_t> repeat) {

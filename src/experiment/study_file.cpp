@@ -24,11 +24,7 @@ void check_format(std::string_view text) {
     throw usage_error("it has format {}, and this dictstorm reads up to {}", text, kStudyFormat);
 }
 
-std::vector<std::string> names_in(const Options& options) {
-  std::vector<std::string> names;
-  for (const Option& option : options) names.push_back(option.name);
-  return names;
-}
+std::vector<std::string> names_in(const Options& options) { return transformed(options, &Option::name); }
 
 Option name_option(std::string& name) {
   return {"name", "TEXT", "", [&name](std::string_view text) {
@@ -37,9 +33,7 @@ Option name_option(std::string& name) {
           }};
 }
 
-bool has_step(const Variant& variant, Action action) {
-  return std::ranges::count(variant.steps, action, &TrialStep::action) > 0;
-}
+bool has_step(const Variant& variant, Action action) { return includes(variant.steps, action, &TrialStep::action); }
 
 class StudyReader : TomlReader {
  public:
@@ -81,9 +75,8 @@ class StudyReader : TomlReader {
              }},
             repeating({"metrics", "NAME", "",
                        [this](std::string_view text) { study_.metrics.push_back(&find_metric(text)); }}),
-            repeating({"fail-if", "CONDITION", "", [this](std::string_view text) {
-                         for (Gate& gate : parse_gates(text)) study_.gates.push_back(std::move(gate));
-                       }})};
+            repeating({"fail-if", "CONDITION", "",
+                       [this](std::string_view text) { append_all(study_.gates, parse_gates(text)); }})};
   }
 
   /// A bare name is looked up in the usual places; a path starts at the file's folder.
@@ -159,13 +152,13 @@ class StudyReader : TomlReader {
     if (layout != nullptr) variant.places["layout"] = place_of(*layout);
     at(table, [&] {
       if (variant.name.empty()) throw usage_error("this variant needs a name");
-      if (std::ranges::count(study_.variants, variant.name, &Variant::name) > 0)
+      if (includes(study_.variants, variant.name, &Variant::name))
         throw usage_error("there is already a variant '{}'", variant.name);
     });
     at(table.empty() && dataset != nullptr ? *dataset : table, [&] { finish_dataset(variant.dataset.shape); });
 
     std::vector<std::string> not_for_runs = names_in(own);
-    not_for_runs.insert(not_for_runs.end(), tables.begin(), tables.end());
+    append_all(not_for_runs, tables);
     std::erase(not_for_runs, "write-triggers");
     for (const toml::table* step : steps) {
       TrialStep& added = variant.steps.emplace_back(read_step(*step, variant));
@@ -198,7 +191,7 @@ class StudyReader : TomlReader {
     if (has_step(variant, Action::run)) return;
     RunSpec unused;
     for (const std::string& name : names_in(run_step_options(unused))) {
-      if (const toml::node* node = find(table, name); node != nullptr && std::ranges::count(own, name) == 0) {
+      if (const toml::node* node = find(table, name); node != nullptr && !includes(own, name)) {
         throw usage_error(
             "{}: {} is an option of run, and this study has no run step. A variant changes another step as in create = "
             "{{ connections = 4 }}",
@@ -238,8 +231,7 @@ class StudyReader : TomlReader {
     ShapeSpec unused;
     const std::vector<std::string> of_shape = names_in(shape_options(unused));
     std::erase_if(options, [&](const Option& option) {
-      return std::ranges::count(of_shape, option.name) > 0 &&
-             !(step.action == Action::run && option.name == "write-triggers");
+      return includes(of_shape, option.name) && !(step.action == Action::run && option.name == "write-triggers");
     });
     return options;
   }
@@ -259,8 +251,7 @@ class StudyReader : TomlReader {
     });
     step.name = names_of(step.action)[step.action];
     apply(table, Options{name_option(step.name)} + step_options(step), {"do"});
-    if (std::ranges::count(variant.steps, step.name, &TrialStep::name) > 0)
-      step.name += fmt::format(" {}", variant.steps.size() + 1);
+    if (includes(variant.steps, step.name, &TrialStep::name)) step.name += fmt::format(" {}", variant.steps.size() + 1);
     return step;
   }
 
@@ -270,8 +261,7 @@ class StudyReader : TomlReader {
                   choice_option("curve", "", fit.curve)});
     at(table, [&] {
       require_measured(study_, find_metric(fit.metric));
-      if (std::ranges::count(study_.variants, fit.held_out, &Variant::name) == 0)
-        throw usage_error("held_out should name a variant");
+      if (!includes(study_.variants, fit.held_out, &Variant::name)) throw usage_error("held_out should name a variant");
       if (study_.variants.size() < 3) throw usage_error("a fit needs three variants or more");
     });
   }

@@ -80,7 +80,7 @@ void TomlReader::apply(const toml::table& table, const Options& options, std::ve
     const auto option = std::ranges::find(options, name, &Option::name);
     at(entry.second, [&] {
       if (!seen.insert(name).second) throw usage_error("{} is given twice", name);
-      if (std::ranges::count(others, name) > 0) return;
+      if (includes(others, name)) return;
       if (option != options.end()) {
         with_place(name, [&] { set(*option, entry.second); });
         return;

@@ -103,11 +103,7 @@ constexpr OperationType kTypes[] = {
 
 const OperationType& type_of(Kind kind) { return kTypes[static_cast<std::size_t>(kind)]; }
 
-std::vector<std::string_view> kind_names() {
-  std::vector<std::string_view> names(std::size(kTypes));
-  std::ranges::transform(kTypes, names.begin(), &OperationType::name);
-  return names;
-}
+std::vector<std::string_view> kind_names() { return transformed(kTypes, &OperationType::name); }
 
 Kind parse_kind(std::string_view name) { return static_cast<Kind>(index_of_name(name, kind_names())); }
 
@@ -116,7 +112,7 @@ Mix parse_mix(std::string_view text) {
   double total = 0;
   for (const std::string_view item : split(text, ',')) {
     const Kind kind = parse_kind(item.substr(0, item.find('=')));
-    if (std::ranges::count(mix, kind, &Share::kind) > 0) throw usage_error("{} is named twice", type_of(kind).name);
+    if (includes(mix, kind, &Share::kind)) throw usage_error("{} is named twice", type_of(kind).name);
     mix.push_back({kind, parse_number(text_after(item, "=").value_or("1"))});
     total += mix.back().share;
   }

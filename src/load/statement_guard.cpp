@@ -160,10 +160,9 @@ std::string StatementGuard::why_refused(const Tokens& tokens, const std::string&
       find(reach.names, home, "views", "table_name", "table_name, 'VIEW', view_definition", "table_schema");
   std::set<QualifiedName> written = reach.written;
   if (!views.empty() && !written.empty()) written.insert({"", std::string(kAnyTable)});
-  objects.insert(objects.end(), views.begin(), views.end());
-  std::ranges::move(find(written, home, "triggers", "event_object_table", "trigger_name, 'TRIGGER', action_statement",
-                         "event_object_schema"),
-                    std::back_inserter(objects));
+  append_all(objects, views);
+  append_all(objects, find(written, home, "triggers", "event_object_table", "trigger_name, 'TRIGGER', action_statement",
+                           "event_object_schema"));
   for (const Object& object : objects) {
     if (std::string reason = why_definition_refused(object); !reason.empty()) return reason;
   }

@@ -187,7 +187,7 @@ class CauseFinder {
     for (const Reading* reading : readings_) {
       if (auto sentences = describe_locks(*reading); sentences.size() >= fullest.size()) fullest = std::move(sentences);
     }
-    stall_.evidence.insert(stall_.evidence.end(), fullest.begin(), fullest.end());
+    append_all(stall_.evidence, fullest);
     return true;
   }
 

@@ -80,8 +80,7 @@ void EvidenceLog::forget_before(double time_s) {
 
 void EvidenceLog::write_to(Result& result) const {
   result.observed.samples = samples_.items();
-  for (const auto& [probe, series] : readings_)
-    result.observed.readings.insert(result.observed.readings.end(), series.items().begin(), series.items().end());
+  for (const auto& [probe, series] : readings_) append_all(result.observed.readings, series.items());
   std::ranges::stable_sort(result.observed.readings, {}, &Reading::at_s);
 }
 

@@ -215,7 +215,7 @@ bool StallFinder::is_stalled() const { return lock_queues_.open() || !certain_am
 
 std::vector<Span> StallFinder::undecided() const {
   Delays delays = ended_;
-  delays.insert(delays.end(), open_.begin(), open_.end());
+  append_all(delays, open_);
   std::vector<Span> spans;
   for (const Delay& delay : certain_among(delays)) spans.push_back(delay.span);
   if (const auto queue = lock_queues_.open()) spans.push_back(*queue);

@@ -57,9 +57,8 @@ void overlay(Settings& settings, const std::vector<FileOption>& options) {
 std::vector<FileOption> read_files(const ClientOptions& options, const std::set<std::string>& groups,
                                    const fs::path& login_file) {
   std::vector<FileOption> all;
-  for (const fs::path& file : option_files(options))
-    std::ranges::move(read_option_file(file, groups), std::back_inserter(all));
-  if (is_readable(login_file)) std::ranges::move(read_login_file(login_file, groups), std::back_inserter(all));
+  for (const fs::path& file : option_files(options)) append_all(all, read_option_file(file, groups));
+  if (is_readable(login_file)) append_all(all, read_login_file(login_file, groups));
   return all;
 }
 

@@ -73,9 +73,7 @@ std::string grant_scope(std::string_view prefix, bool partial_revokes) {
 }
 
 Grants read_grants(Connection& connection, bool partial_revokes) {
-  std::vector<std::string> lines;
-  connection.for_each_row("SHOW GRANTS", [&](const Row& row) { lines.push_back(row.front()); });
-  return {lines, partial_revokes};
+  return {transformed(connection.query("SHOW GRANTS"), [](const Row& row) { return row.front(); }), partial_revokes};
 }
 
 }  // namespace dictstorm

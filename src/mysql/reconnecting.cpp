@@ -43,7 +43,7 @@ void Watchdog::watch(const Connection& connection) {
 void Watchdog::check_all() {
   {
     const std::scoped_lock lock(mutex_);
-    watched_.insert(watched_.end(), added_.begin(), added_.end());
+    append_all(watched_, added_);
     added_.clear();
   }
   std::erase_if(watched_, [](const Watched& watched) { return watched.shared_socket.expired(); });

@@ -147,7 +147,7 @@ class Startup {
     launch.outlives_us = spec_.outlives_us;
     launch.arguments.insert(launch.arguments.end(), {identity_option(folder_), "--socket=" + socket().string(),
                                                      "--pid-file=" + (alias_ / "mysqld.pid").string()});
-    for (std::string& option : server_options(spec_, installation_)) launch.arguments.push_back(std::move(option));
+    append_all(launch.arguments, server_options(spec_, installation_));
     for (const char* stale : {"mysql.sock", "mysql.sock.lock"}) fs::remove(runtime_ / stale);
     Process server(launch);
     // mysqld writes this file late; until then, `stop` could not find a server that is still recovering.

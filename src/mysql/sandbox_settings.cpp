@@ -34,8 +34,7 @@ Finished validate(const Installation& installation, const ServerSettings& settin
   const TemporaryFolder folder("dictstorm-validate");
   Launch launch{.arguments = base_arguments(installation, folder.path()), .folder = folder.path()};
   launch.arguments.emplace_back("--socket=mysql.sock");
-  for (std::string& option : server_options({.settings = settings}, installation))
-    launch.arguments.push_back(std::move(option));
+  append_all(launch.arguments, server_options({.settings = settings}, installation));
   if (!installation.dialect().has_mysql_8_options()) {
     launch.arguments.insert(launch.arguments.end(), {"--help", "--verbose"});
   } else {
@@ -121,7 +120,7 @@ std::vector<fs::path> preloaded_libraries(const SandboxSpec& spec, const Install
   if (spec.profile != Profile::bulk) return libraries;
   for (const char* name : {"jemalloc", "eatmydata"}) {
     const auto found = find_library(installation, name);
-    if (found && std::ranges::count(libraries, *found) == 0) libraries.push_back(*found);
+    if (found && !includes(libraries, *found)) libraries.push_back(*found);
   }
   return libraries;
 }
@@ -136,7 +135,7 @@ std::optional<std::string> why_settings_refused(const Installation& installation
   if (without.exit_code != 0) return std::nullopt;
   const std::vector<std::string_view> anyway = errors_in(without.errors);
   for (const std::string_view error : errors_in(with.errors)) {
-    if (std::ranges::count(anyway, error) == 0) return std::string(error);
+    if (!includes(anyway, error)) return std::string(error);
   }
   return "it gives no reason";
 }

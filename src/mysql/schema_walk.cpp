@@ -13,8 +13,7 @@ std::string select_by_name(Connection& connection, std::string_view fields, std:
   const std::string& collation = connection.constant_value(
       "SELECT COLLATION(table_name) FROM information_schema.tables WHERE table_schema = 'information_schema' AND "
       "table_name = 'TABLES'");
-  std::vector<std::string> quoted(names.size());
-  std::ranges::transform(names, quoted.begin(), quote_string);
+  const std::vector<std::string> quoted = transformed(names, quote_string);
   // Otherwise the server may take the caller's conditions for selective, and start from a scan of all its indexes.
   const std::string head =
       fmt::format("SELECT /*+ SET_VAR(optimizer_switch='condition_fanout_filter=off') */ {} FROM", fields);

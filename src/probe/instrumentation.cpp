@@ -92,7 +92,7 @@ void Instrumentation::change(Connection& connection, const std::string& sql, std
 
 void Instrumentation::set_global(Connection& connection, const std::string& name, std::uint64_t value) {
   std::vector<SettingChange>& changes = record_.changes;
-  if (std::ranges::count(changes, name, &SettingChange::variable) == 0)
+  if (!includes(changes, name, &SettingChange::variable))
     changes.push_back({.variable = name, .original = global_value(connection, name)});
   std::ranges::find(changes, name, &SettingChange::variable)->values.push_back(value);
   save();
@@ -150,7 +150,7 @@ void Instrumentation::restore() noexcept {
     for (; !changes.empty() && !changes.back().variable.empty(); changes.pop_back()) {
       Connection connection(target_, {});
       const SettingChange last = changes.back();
-      if (std::ranges::count(last.values, global_value(connection, last.variable)) == 0) continue;
+      if (!includes(last.values, global_value(connection, last.variable))) continue;
       last.variable == kCacheVariable ? resize_cache(connection, last.original, {})
                                       : connection.execute(undo_sql(last));
     }
@@ -161,12 +161,10 @@ void Instrumentation::restore() noexcept {
     }
     if (!folder_.empty()) fs::remove_all(folder_);
   } catch (const std::exception&) {
-    std::vector<std::string> statements(changes.size());
-    std::ranges::transform(changes, statements.begin(), undo_sql);
     log_warning(
         "the server did not answer, so what --instrument changed may still be so. The next such command restores it, "
         "and so does:\n  {};",
-        fmt::join(statements, ";\n  "));
+        fmt::join(transformed(changes, undo_sql), ";\n  "));
   }
 }
 

@@ -92,9 +92,7 @@ void LookAlikes::add(const std::string& schema, SchemaTables tables) {
 }
 
 std::vector<SchemaGroup> LookAlikes::groups() const {
-  std::vector<const Variant*> variants;
-  variants.reserve(variants_.size());
-  for (const auto& [key, variant] : variants_) variants.push_back(&variant);
+  auto variants = transformed(variants_, [](const auto& entry) { return &entry.second; });
   std::ranges::sort(variants, [](const Variant* left, const Variant* right) {
     return std::tie(right->schemas, left->examples) < std::tie(left->schemas, right->examples);
   });

@@ -45,9 +45,7 @@ std::vector<Stack> fold_stacks(std::string_view script, double from_s, double to
       frames += ";" + plain_name(text_after(trim(lines[line]), " ").value_or("[unknown]"));
     ++counts[frames];
   });
-  std::vector<Stack> stacks;
-  stacks.reserve(counts.size());
-  for (const auto& [frames, samples] : counts) stacks.push_back({frames, samples});
+  auto stacks = transformed(counts, [](const auto& entry) { return Stack{entry.first, entry.second}; });
   std::ranges::stable_sort(stacks, std::greater(), &Stack::samples);
   return stacks;
 }

@@ -74,7 +74,7 @@ void RollingProfiler::end_recording(std::unique_ptr<Profiler> recording, TimePoi
   }
   recording.reset();
 
-  std::ranges::move(stalls, std::back_inserter(profiled_));
+  append_all(profiled_, stalls);
   std::ranges::sort(profiled_, std::greater(), &Stall::duration_s);
   profiled_.resize(std::min(profiled_.size(), kMostProfiled));
 }

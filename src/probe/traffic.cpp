@@ -32,7 +32,7 @@ void shorten(std::vector<TrafficShare>& shares, std::size_t most_named) {
   if (shares.size() <= most_named) return;
   const std::vector<TrafficShare> rest = joined_by_rate(std::span(shares).subspan(most_named));
   shares.resize(most_named);
-  shares.insert(shares.end(), rest.begin(), rest.end());
+  append_all(shares, rest);
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ std::string distinctive_part(const std::string& list, const std::string& other) 
   if (std::max(list.size(), other.size()) <= kLongestWhole) return list;
   const std::vector<std::string_view> theirs = split(other, ',');
   std::vector<std::string_view> items = split(list, ',');
-  if (std::erase_if(items, [&](std::string_view item) { return std::ranges::count(theirs, item) > 0; }) > 0)
+  if (std::erase_if(items, [&](std::string_view item) { return includes(theirs, item); }) > 0)
     items.insert(items.begin(), "...");
   return fmt::to_string(fmt::join(items, ","));
 }
@@ -116,7 +116,7 @@ Sentences comparison_sentences(const Comparison& comparison, const Sides& sides)
     for (const MetricChange* change : std::span(deciding).subspan(1))
       sentences.push_back(fmt::format("Also, {}.", how_much(*change)));
   }
-  std::ranges::move(caveats(comparison), std::back_inserter(sentences));
+  append_all(sentences, caveats(comparison));
   return sentences;
 }
 

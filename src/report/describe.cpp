@@ -233,7 +233,7 @@ Document describe(const Result& result) {
   if (is_about_size || work.has_load() || work.watched || !result.stalls.empty() || !result.complete)
     document.answer = {verdict(result), tone_of(result), is_about_size ? "" : "Verdict"};
   for (const Sections& more : {inventory_sections(result), statement_sections(result), job_sections(result)})
-    document.sections.insert(document.sections.end(), more.begin(), more.end());
+    append_all(document.sections, more);
   if (!result.intervals.empty() || !result.observed.samples.empty() || !result.stalls.empty())
     document.time_charts = {time_charts_of(result)};
   return document;

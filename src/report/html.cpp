@@ -143,7 +143,7 @@ std::string stalls_html(std::span<const Stall> stalls, std::optional<double> ori
     html += fmt::format(R"(<details class="stall" data-start="{}" data-length="{}"{}><summary>{}</summary>
 <button type="button" class="locate">Show on the charts</button>{}</details>)",
                         stall->start_s, stall->duration_s, stall == longest ? " open" : "", summary,
-                        evidence_html(*stall, std::ranges::count(detailed, stall) > 0));
+                        evidence_html(*stall, includes(detailed, stall)));
   }
   return html;
 }

@@ -85,7 +85,7 @@ Sections group_sections(const Inventory& inventory) {
 
 Section activity_section(const Result& result) {
   const auto passes = lookup(result.measures, "eviction_passes");
-  const bool by_counter = std::ranges::count(result.observed.readings, "metrics", &Reading::probe) > 0;
+  const bool by_counter = includes(result.observed.readings, "metrics", &Reading::probe);
   const auto latest = std::ranges::find_if(result.observed.samples.rbegin(), result.observed.samples.rend(),
                                            [](const Sample& sample) { return sample.dictionary_bytes.has_value(); });
   Section section{.title = "Seen in " + format_seconds(result.totals.seconds)};
@@ -138,7 +138,7 @@ Sentences status_sentences(const Result& result, const std::string& stalls_headl
                       "an estimated {} to {}. To measure it, use run --existing on a restored backup.",
                       format_seconds(low_s), format_seconds(high_s)));
   }
-  std::ranges::move(headroom_sentences(result), std::back_inserter(sentences));
+  append_all(sentences, headroom_sentences(result));
   if (result.estimates.cure) sentences.push_back(cure_sentence(result));
   if (server_status == ServerStatus::safe)
     sentences.push_back(

@@ -74,9 +74,7 @@ Section failures_section(const Result& result, const Job& job) {
 }  // namespace
 
 Sentences job_sentences(const Result& result) {
-  std::vector<const Job*> jobs;
-  jobs.reserve(result.load.jobs.size());
-  for (const Job& job : result.load.jobs) jobs.push_back(&job);
+  auto jobs = transformed(result.load.jobs, [](const Job& job) { return &job; });
   std::ranges::stable_sort(jobs, std::greater(), [](const Job* job) {
     return std::pair(job->errors > 0, rate_lost_to(*job).value_or(0) * job->during.seconds);
   });

@@ -52,7 +52,7 @@ std::vector<std::string> describe_long_waits(const std::vector<SavedSnapshot>& s
                   first == worst ? "it logged " + state(peak)
                                  : fmt::format("it grew from {}, to {}", state(**first), state(peak)))};
   if (!peak.holder) return sentences;
-  const bool is_the_main_thread = std::ranges::count(snapshots, *peak.holder, &SavedSnapshot::main_thread) > 0;
+  const bool is_the_main_thread = includes(snapshots, *peak.holder, &SavedSnapshot::main_thread);
   sentences.push_back(fmt::format("Thread {} held it.{}", *peak.holder,
                                   is_the_main_thread ? " That is InnoDB's main thread, which does the evicting."
                                                      : " Look for that id in the rest of the log."));
@@ -81,7 +81,7 @@ Sections describe(const std::vector<SavedSnapshot>& snapshots) {
                                          "maximum is {}, and each cached table costs an estimated {}.",
                                          format_count(Dialect{}.largest_definition_cache()),
                                          format_bytes(typical_costs({}, {}).bytes_per_entry))};
-  } else if (std::ranges::count(snapshots, false, &SavedSnapshot::eviction) == 0 ||
+  } else if (!includes(snapshots, false, &SavedSnapshot::eviction) ||
              std::ranges::any_of(snapshots, [](const SavedSnapshot& each) {
                return !each.eviction && (each.dictionary_waiters() > 0 || !each.damage.empty());
              })) {

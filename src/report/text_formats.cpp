@@ -13,12 +13,8 @@ std::size_t width_of(std::string_view text) {
 }
 
 std::vector<std::vector<std::string>> rows_of(const Table& table) {
-  std::vector<std::vector<std::string>> rows;
-  for (const std::vector<Text>& row : table.rows) {
-    rows.emplace_back();
-    for (const Text& cell : row) rows.back().push_back(to_text(cell));
-  }
-  return rows;
+  const auto plain = [](const Text& cell) { return to_text(cell); };
+  return transformed(table.rows, [&](const std::vector<Text>& row) { return transformed(row, plain); });
 }
 
 std::string table_text(const Table& table) {
@@ -97,7 +93,7 @@ Sections stall_sections(std::span<const Stall> stalls) {
 /// A document in the order in which the terminal and Markdown show it.
 Sections in_sequence(const Document& document) {
   Sections all;
-  const auto add = [&](const Sections& more) { all.insert(all.end(), more.begin(), more.end()); };
+  const auto add = [&](const Sections& more) { append_all(all, more); };
   for (const Document& part : document.prints_parts ? document.parts : std::span<const Document>())
     add(in_sequence(part));
   const Answer& answer = document.answer;
@@ -112,7 +108,7 @@ Sections in_sequence(const Document& document) {
 }  // namespace
 
 Text operator+(Text left, const Text& right) {
-  left.pieces.insert(left.pieces.end(), right.pieces.begin(), right.pieces.end());
+  append_all(left.pieces, right.pieces);
   return left;
 }
 

@@ -99,9 +99,7 @@ std::string headline(const Result& result) {
                      figure("stall_total"), count == 1 ? "" : ", " + figure("stall_max") + " at the longest", period);
 }
 
-bool has_warning(const Result& result, std::string_view id) {
-  return std::ranges::count(result.warnings, id, &Warning::id) > 0;
-}
+bool has_warning(const Result& result, std::string_view id) { return includes(result.warnings, id, &Warning::id); }
 
 /// What went wrong with the measurement as a whole, the worst first. These sentences come first.
 Sentences failures(const Result& result) {
@@ -135,12 +133,12 @@ std::string tables_sentence(const Result& result) {
 Sentences leading_sentences(const Result& result) {
   const Work work = work_of(result);
   Sentences sentences = failures(result);
-  std::ranges::move(job_sentences(result), std::back_inserter(sentences));
+  append_all(sentences, job_sentences(result));
   if (work.has_load() && !work.replayed) sentences.push_back(tables_sentence(result));
   const bool is_only_down =
       result.stalls.size() == 1 && ended_in_stall(result, Cause::server_down) && !result.inspection.inventory;
   if (!is_only_down && (work.is_about_stalls() || !result.stalls.empty()))
-    std::ranges::move(status_sentences(result, headline(result)), std::back_inserter(sentences));
+    append_all(sentences, status_sentences(result, headline(result)));
   if (result.settings.replica) {
     sentences.push_back(fmt::format("The replica's longest lag was {}.", format_figure(result, "replica_lag")));
   }

@@ -69,8 +69,7 @@ std::string length_of(const Stall& stall) {
 }
 
 std::vector<const Stall*> longest_stalls(std::span<const Stall> stalls, std::size_t most) {
-  std::vector<const Stall*> longest;
-  for (const Stall& stall : stalls) longest.push_back(&stall);
+  auto longest = transformed(stalls, [](const Stall& stall) { return &stall; });
   std::ranges::stable_sort(longest, std::greater(), &Stall::duration_s);
   longest.resize(std::min(longest.size(), most));
   std::ranges::sort(longest, {}, &Stall::start_s);

@@ -201,7 +201,7 @@ void judge_missed_rate(Comparison& comparison, std::span<const Result> base, std
   comparison.next_missed_rate = std::ranges::any_of(next, missed_its_rate);
   MetricChange& rate = comparison.metrics.front();
   if (comparison.base_missed_rate == comparison.next_missed_rate) return;
-  const bool same_rate = std::ranges::count(comparison.workload, "rate", &Difference::name) == 0;
+  const bool same_rate = !includes(comparison.workload, "rate", &Difference::name);
   if (same_rate) rate.leaning = comparison.next_missed_rate ? Verdict::worse : Verdict::better;
   if (same_rate && std::ranges::all_of(comparison.next_missed_rate ? next : base, missed_its_rate)) {
     rate.verdict = rate.leaning;
@@ -218,9 +218,7 @@ Verdict overall(std::vector<MetricChange> metrics) {
     return (change.name == "peak_memory" && evicts_less) ||
            (change.name == "eviction_share" && change.verdict == Verdict::inconclusive);
   });
-  const auto any = [&](Verdict MetricChange::* kind, Verdict verdict) {
-    return std::ranges::count(metrics, verdict, kind) > 0;
-  };
+  const auto any = [&](Verdict MetricChange::* kind, Verdict verdict) { return includes(metrics, verdict, kind); };
   const Verdict throughput = metrics.front().verdict;
   if (any(&MetricChange::verdict, Verdict::worse))
     return throughput == Verdict::better && metrics.back().verdict != Verdict::worse ? Verdict::inconclusive

@@ -35,9 +35,7 @@ bool holds(const Gate& gate, double value) {
 }
 
 std::vector<Gate> parse_gates(std::string_view text) {
-  std::vector<Gate> gates;
-  for (const std::string_view part : split(text, ',')) gates.push_back(parse_gate(trim(part)));
-  return gates;
+  return transformed(split(text, ','), [](std::string_view part) { return parse_gate(trim(part)); });
 }
 
 GateOutcome check_gate(const Gate& gate, const Result& result) {

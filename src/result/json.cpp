@@ -159,9 +159,9 @@ void absorb_journal(const Json& intervals, Result& result) {
     if (!intervals[index].contains("journal")) continue;
     JournalEntry entry;
     decode(intervals[index]["journal"], entry);
-    result.observed.samples.insert(result.observed.samples.end(), entry.samples.begin(), entry.samples.end());
-    result.observed.readings.insert(result.observed.readings.end(), entry.readings.begin(), entry.readings.end());
-    result.stalls.insert(result.stalls.end(), entry.stalls.begin(), entry.stalls.end());
+    append_all(result.observed.samples, entry.samples);
+    append_all(result.observed.readings, entry.readings);
+    append_all(result.stalls, entry.stalls);
     const Interval& interval = result.intervals[index];
     result.totals.operations += interval.operations;
     result.totals.errors += interval.errors;

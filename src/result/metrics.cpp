@@ -70,8 +70,7 @@ std::optional<std::string> why_eviction_may_be_hidden(const Result& result) {
   const auto status = lookup(result.observed.probes, "status");
   if (status && (status->state == ProbeState::refused || status->state == ProbeState::unreachable))
     return "the status probe failed: " + status->detail;
-  if (std::ranges::count(result.stalls, Cause::server_down, &Stall::cause) > 0)
-    return "the server was down for a part of the time";
+  if (includes(result.stalls, Cause::server_down, &Stall::cause)) return "the server was down for a part of the time";
   const auto server_spent_us = lookup(result.server.counters, "innodb_dict_lru_usec");
   for (const Stall& stall : result.stalls) {
     const bool ruled_out =
@@ -296,12 +295,11 @@ const Metric& find_metric(std::string_view name) {
   if (wanted == "stalls") wanted = "stall_count";
   if (is_one_of(wanted, {"replica_lag_s", "replica_lag_max"})) wanted = "replica_lag";
   if (wanted == "per_second") wanted = "rate";
-  std::vector<std::string_view> names;
+
   for (const Metric& metric : kMetrics) {
     if (metric.name == wanted) return metric;
-    names.push_back(metric.name);
   }
-  throw usage_error("'{}' is not one of {}", name, fmt::join(names, ", "));
+  throw usage_error("'{}' is not one of {}", name, fmt::join(transformed(kMetrics, &Metric::name), ", "));
 }
 
 std::vector<double> metric_values(std::span<const Result> results, const Metric& metric) {

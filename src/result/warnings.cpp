@@ -20,7 +20,7 @@ class Warnings {
     warn("errors", "{} failed, and count as neither throughput nor latency.{}",
          count_of(result_.totals.errors, "operation"),
          most == result_.load.errors.end() ? "" : fmt::format(" The commonest: {}.", describe(*most)));
-    if (std::ranges::count(result_.load.errors, ER_NET_PACKET_TOO_LARGE, &ErrorCount::code) > 0)
+    if (includes(result_.load.errors, ER_NET_PACKET_TOO_LARGE, &ErrorCount::code))
       warn("packet-too-large", "A statement was longer than the server takes. Raise its max_allowed_packet.");
     if (std::ranges::none_of(result_.load.errors,
                              [](const ErrorCount& error) { return classify(error.code) == ErrorClass::read_only; }))
@@ -90,7 +90,7 @@ class Warnings {
     const double entries_a_table =
         dataset.cache_entries ? as_real(*dataset.cache_entries) / as_real(dataset.tables) : 1;
     if (cache && touched && as_real(*touched) * entries_a_table <= *cache &&
-        std::ranges::count(result_.stalls, Cause::dictionary_eviction, &Stall::cause) == 0) {
+        !includes(result_.stalls, Cause::dictionary_eviction, &Stall::cause)) {
       warn("fits-cache", "The {} touched fit in table_definition_cache ({}), so they give eviction nothing to do.",
            count_of(touched.value_or(0), "table"), format_number(cache));
     }

@@ -149,7 +149,7 @@ void Definitions::write_to(ParsedTemplate& parsed, TemplateNames& names, Dialect
     if (is_a(kept, ObjectKind::table)) lanes.connect(kept);
     for (const auto& setting : kept.rare_settings) rare_defaults[setting.first] = "DEFAULT";
   }
-  std::ranges::copy(in_dependency_order(views), std::back_inserter(ordered));
+  append_all(ordered, in_dependency_order(views));
 
   for (KeptStatement* kept : ordered) {
     Tokens& tokens = kept->tokens;

@@ -445,7 +445,7 @@ Tokens flag_tokens(std::string_view flag, std::string_view text, Dialect dialect
     tokens.erase(tokens.begin());
     if (reader.next({})) throw script_error(1, "it holds more than one statement");
     Tokens trial(2);
-    trial.insert(trial.end(), tokens.begin(), tokens.end());
+    append_all(trial, tokens);
     TableModel unused;
     check_table_clauses(trial, 2, unused);
     if (trial.size() != tokens.size() + 2) throw script_error(1, "use --layout to choose the tablespace");

@@ -57,7 +57,7 @@ constexpr std::string_view kHarmlessWords =
 /// Whether a word before an opening parenthesis is a keyword, a type, or a built-in function that changes nothing.
 bool is_harmless_before_parenthesis(std::string_view word) {
   static const std::vector<std::string_view> kWords = split(trim(kHarmlessWords), ' ');
-  return std::ranges::count(kWords, to_lower(word)) > 0;
+  return includes(kWords, to_lower(word));
 }
 
 /// With ANSI_QUOTES, text in double quotes is a name.

@@ -28,7 +28,7 @@ struct Variable {
 using Kind = SetValue::Kind;
 
 SetValue call(const Token& function, const std::vector<SetValue>& arguments) {
-  const auto any_is = [&](Kind kind) { return std::ranges::count(arguments, kind, &SetValue::kind) > 0; };
+  const auto any_is = [&](Kind kind) { return includes(arguments, kind, &SetValue::kind); };
   if (function.is_any({"IFNULL", "COALESCE"})) {
     const auto first = std::ranges::find_if(arguments, [](const SetValue& value) { return value.kind != Kind::null; });
     return first != arguments.end() ? *first : SetValue{Kind::null};

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "dictstorm/base/lists.h"
+
 namespace dictstorm {
 
 std::string to_lower(std::string_view text);

@@ -523,12 +523,6 @@ struct Result {
   std::set<std::string> absent_keys;  ///< Those that a file should have had, such as `/totals/errors`. Not stored.
 };
 
-template <typename Value>
-std::optional<Value> lookup(const std::map<std::string, Value>& map, const std::string& key) {
-  const auto found = map.find(key);
-  return found != map.end() ? std::optional(found->second) : std::nullopt;
-}
-
 inline std::optional<double> number_in(const Texts& texts, const std::string& key) {
   return whole_number<double>(lookup(texts, key).value_or(""));
 }
