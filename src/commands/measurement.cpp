@@ -136,8 +136,8 @@ Measurement::Measurement(const Context& context, const ServerInfo& server, const
     };
   }
   spec.journal = context.journal;
-  header.settings.shown["stall-threshold"] = format_seconds(to_seconds(sampling.stall_threshold));
-  header.settings.shown["sample-interval"] = format_seconds(to_seconds(sampling.sample_interval));
+  header.settings.shown["stall-threshold"] = format_duration(sampling.stall_threshold);
+  header.settings.shown["sample-interval"] = format_duration(sampling.sample_interval);
   header.settings.instrument = sampling.instrument;
   collector_ = std::make_unique<Collector>(std::move(spec), std::move(header), sampler_.get());
 }

@@ -51,7 +51,7 @@ Option duration_option(std::string name, std::string help, Duration& target, Dur
   }
   return {std::move(name), "TIME", std::move(help), [&target, least](std::string_view text) {
             target = parse_duration(text);
-            if (target < least) throw usage_error("'{}' is less than {}", text, format_seconds(to_seconds(least)));
+            if (target < least) throw usage_error("'{}' is less than {}", text, format_duration(least));
           }};
 }
 

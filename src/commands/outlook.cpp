@@ -37,8 +37,7 @@ std::string describe_skew(const Traffic& traffic) {
   if (traffic.recorded)
     return traffic.recorded->tenants.empty() ? "with a skew that is fitted to the server's cold opens"
                                              : "spread over the tenants and tables as counted";
-  return fmt::format("{} over {}", names_of(Distribution{})[traffic.pattern.distribution],
-                     names_of(Skew{})[traffic.skew]);
+  return fmt::format("{} over {}", to_name(traffic.pattern.distribution), to_name(traffic.skew));
 }
 
 std::string describe(const Traffic& traffic) {

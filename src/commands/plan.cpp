@@ -121,7 +121,7 @@ Sections plan_document(const Shape& shape, const std::optional<ServerInfo>& know
   const ServerInfo server = known.value_or(stock_server());
   Section about{.title =
                     fmt::format("plan: '{}', {} in {}, layout {}", shape.name, count_of(shape.total_tables(), "table"),
-                                count_of(shape.schemas, "schema"), names_of(shape.layout)[shape.layout])};
+                                count_of(shape.schemas, "schema"), to_name(shape.layout))};
   about.table.rows = {{"definition", summarise(shape).definition},
                       {"tablespaces", format_count(shape.tablespaces_holding(shape.schemas))},
                       {"server", known ? server.version : "none named, so MySQL 8.4's defaults are assumed"}};

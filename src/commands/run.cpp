@@ -132,22 +132,22 @@ namespace {
 
 Settings settings_of(const RunSpec& spec, const WorkloadSpec& workload) {
   const AccessPattern& pattern = workload.pattern;
-  Texts settings{{"distribution", std::string(names_of(pattern.distribution)[pattern.distribution])},
-                 {"skew", std::string(names_of(workload.skew)[workload.skew])},
+  Texts settings{{"distribution", to_name(pattern.distribution)},
+                 {"skew", to_name(workload.skew)},
                  {"seed", std::to_string(pattern.seed)},
                  {"connections", std::to_string(spec.replay.connections)},
-                 {"time", format_seconds(to_seconds(spec.replay.time))}};
+                 {"time", format_duration(spec.replay.time)}};
   if (workload.recorded && !workload.recorded->tenants.empty()) settings["distribution"] = "recorded";
   if (pattern.distribution == Distribution::pareto) settings["pareto-h"] = fmt::to_string(pattern.pareto_h);
   if (pattern.distribution == Distribution::zipfian) settings["zipf-exponent"] = fmt::to_string(pattern.zipf_exponent);
 
-  if (!workload.sql.empty()) settings["sql"] = fmt::to_string(fmt::join(workload.sql, "; "));
+  if (!workload.sql.empty()) settings["sql"] = joined(workload.sql, "; ");
   for (const ScriptSource& script : workload.scripts) settings["script " + script.name()] = script.identity();
   if (spec.replay.connecting == Connecting::per_request) settings["connect"] = "per-request";
   if (spec.replay.prepared) settings["prepared"] = "on";
-  if (spec.jobs.any()) settings["jobs-at"] = format_seconds(to_seconds(spec.jobs.start_in(spec.replay.time)));
+  if (spec.jobs.any()) settings["jobs-at"] = format_duration(spec.jobs.start_in(spec.replay.time));
   if (!spec.jobs.sweeps.empty()) {
-    settings["sweep"] = fmt::to_string(fmt::join(spec.jobs.sweeps, "; "));
+    settings["sweep"] = joined(spec.jobs.sweeps, "; ");
     settings["sweep-connections"] = std::to_string(spec.jobs.sweep_connections);
   }
   return {.rate = spec.replay.rate,
@@ -279,7 +279,7 @@ Result measure_load(const Context& context, const RunSpec& spec, const ServerInf
                     Replay& replay, Result header) {
   if (!context.quiet) {
     log_info("running over {} for {}{}{}", count_of(workload.tables().size(), "table"),
-             format_seconds(to_seconds(spec.replay.time)),
+             format_duration(spec.replay.time),
              spec.replay.warmup > 0s ? ", after a warm-up of " + format_seconds(header.settings.warmup_s) : "",
              context.team.size() > 1 ? "; the lines show rank 0's share" : "");
   }

@@ -49,7 +49,7 @@ void refuse_live_server(const Context& context, const std::vector<Target>& known
       throw environment_error(
           "the server at {} is live: {}\n  Nothing was changed. This command can stall every client of the server, so "
           "use a sandbox or a restored backup.\n  To go ahead all the same, pass --allow-live.",
-          context.target.address(), on_one_line(fmt::to_string(fmt::join(evidence, ", and "))));
+          context.target.address(), on_one_line(joined(evidence, ", and ")));
     }
   }
   context.team.exchange({});

@@ -36,7 +36,7 @@ void check_layout(const ServerInfo& server, const Shape& shape) {
                           shape.layout == Layout::general
                               ? "MariaDB has no general tablespaces"
                               : "on MariaDB, innodb_file_per_table alone decides the layout",
-                          names_of(its_own)[its_own]);
+                          to_name(its_own));
 }
 
 /// Any TABLESPACE clause but file-per-table needs a privilege that managed servers, such as RDS, give to nobody.
@@ -51,7 +51,7 @@ void check_layout_is_allowed(Connection& connection, const ServerInfo& server, c
   throw environment_error(
       "--layout {} needs the CREATE TABLESPACE privilege, which this account lacks\n  Nothing was changed. Use "
       "--layout file-per-table, or GRANT CREATE TABLESPACE ON *.* to the account.",
-      names_of(shape.layout)[shape.layout]);
+      to_name(shape.layout));
 }
 
 /// Names can be taken during a day-long create, so each range is checked again just before it is claimed.

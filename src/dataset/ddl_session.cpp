@@ -91,7 +91,7 @@ void DdlSession::run(const std::function<void(Connection&, bool again)>& work, c
       if (lost && !lost_at) lost_at = Clock::now();
       if (lost_at && Clock::now() - *lost_at >= access_.reconnect_timeout) {
         throw SqlError(error.code(), fmt::format("the server was lost, and did not come back within {}",
-                                                 format_seconds(to_seconds(access_.reconnect_timeout))));
+                                                 format_duration(access_.reconnect_timeout)));
       }
     }
     if (!sleep_for(200ms, access_.stop) || give_up.stop_requested()) throw interrupted();

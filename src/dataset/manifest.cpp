@@ -40,7 +40,7 @@ DatasetSummary summarise(const Shape& shape) {
   return {shape.name,
           shape.schemas,
           shape.total_tables(),
-          std::string(names_of(shape.layout)[shape.layout]),
+          to_name(shape.layout),
           blueprint.repeated ? blueprint.source : "template " + blueprint.source,
           shape.rows,
           blueprint.has_foreign_keys};

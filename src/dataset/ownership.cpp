@@ -114,7 +114,7 @@ std::string settings_for_dropping(const ServerInfo& server, const Shape& shape) 
 }
 
 std::string describe(const std::string& schema, const SchemaObject& object) {
-  return fmt::format("{} {}.{}", names_of(object.kind)[object.kind], schema, on_one_line(object.name));
+  return fmt::format("{} {}.{}", to_name(object.kind), schema, on_one_line(object.name));
 }
 
 std::string drop_object_sql(const std::string& schema, const SchemaObject& object) {

@@ -23,8 +23,8 @@ class CapacityRun {
         result_(result_header("capacity", dataset_.context(), dataset_.server())) {
     result_.command_line = command_line;
     result_.settings.rate = spec.load.replay.rate;
-    result_.settings.shown = {{"time", format_seconds(to_seconds(spec.load.replay.time))},
-                              {"budget", format_seconds(to_seconds(spec.budget))},
+    result_.settings.shown = {{"time", format_duration(spec.load.replay.time)},
+                              {"budget", format_duration(spec.budget)},
                               {"shape", fingerprint_of_shape()}};
     for (const ScriptSource& script : spec.load.workload.scripts)
       result_.settings.shown["script " + script.name()] = script.identity();

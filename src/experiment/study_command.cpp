@@ -119,7 +119,7 @@ struct StudyCommand {
       throw environment_error(
           "{} would run or load what it chooses itself: {}\n  Nothing was run. If you trust the file, pass "
           "--allow-programs.",
-          source.label, on_one_line(fmt::to_string(fmt::join(study.programs, ", "))));
+          source.label, on_one_line(joined(study.programs, ", ")));
     }
     outputs.check_paths({overrides.mysqld});
     return run_and_report(study, invocation);

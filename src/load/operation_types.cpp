@@ -126,7 +126,7 @@ Mix parse_mix(std::string_view text) {
 std::string describe(const Mix& mix) {
   std::vector<std::string> parts;
   for (const Share& part : mix) parts.push_back(fmt::format("{}={:.4g}", type_of(part.kind).name, part.share * 100));
-  return fmt::to_string(fmt::join(parts, ","));
+  return joined(parts, ",");
 }
 
 }  // namespace dictstorm

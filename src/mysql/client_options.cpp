@@ -169,7 +169,7 @@ Target resolve_target(const ClientOptions& options) {
   const bool has_authority = target.paths.contains("ssl-ca") || target.paths.contains("ssl-capath");
   if (has_authority && !settings.contains("ssl-mode")) target.ssl_mode = SslMode::verify_ca;
   if (!has_authority && target.ssl_mode >= SslMode::verify_ca) {
-    throw usage_error("--ssl-mode={} needs --ssl-ca", names_of(target.ssl_mode)[target.ssl_mode]);
+    throw usage_error("--ssl-mode={} needs --ssl-ca", to_name(target.ssl_mode));
   }
   if (const auto password = settings.find("password"); password != settings.end()) {
     const std::optional<std::string>& value = password->second.value;

@@ -117,7 +117,7 @@ class Startup {
       preload.push_back(needs_a_short_path(library) ? runtime_ / library.filename() : library);
       if (needs_a_short_path(library)) fs::create_symlink(library, preload.back());
     }
-    if (!preload.empty()) environment_["LD_PRELOAD"] = fmt::to_string(fmt::join(preload, ":"));
+    if (!preload.empty()) environment_["LD_PRELOAD"] = joined(preload, ":");
     std::error_code ignored;
     log_start_ = fs::exists(folder / kLogName) ? fs::file_size(folder / kLogName, ignored) : 0;
   }

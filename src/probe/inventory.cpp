@@ -77,7 +77,7 @@ std::string difference(const SchemaTables& usual, const SchemaTables& odd) {
   tell("lacks", missing);
   tell("also has", extra);
   tell("has another engine, partitions, foreign keys or full-text indexes on", changed);
-  return fmt::to_string(fmt::join(parts, "; "));
+  return joined(parts, "; ");
 }
 
 void LookAlikes::add(const std::string& schema, SchemaTables tables) {

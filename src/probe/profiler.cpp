@@ -112,7 +112,7 @@ void Profiler::finish(std::vector<Stall>& stalls, const std::stop_token& stop) {
   windows.resize(std::min<std::size_t>(windows.size(), 2000));  // one argument holds 128 KB at most
   const Finished script =
       run_program({.arguments = {perf_, "script", "-i", folder_ / "perf.data", "-F", "comm,time,ip,sym", "--no-inline",
-                                 "--time", fmt::to_string(fmt::join(windows, " "))}},
+                                 "--time", joined(windows, " ")}},
                   stop);
   if (script.exit_code != 0)
     log_warning("perf script failed, so the stalls have no stacks: {:.400}", trim(script.errors));

@@ -22,7 +22,7 @@ std::string distinctive_part(const std::string& list, const std::string& other) 
   std::vector<std::string_view> items = split(list, ',');
   if (std::erase_if(items, [&](std::string_view item) { return includes(theirs, item); }) > 0)
     items.insert(items.begin(), "...");
-  return fmt::to_string(fmt::join(items, ","));
+  return joined(items, ",");
 }
 
 /// Two versions differ in dozens of variables that only one has, which would bury those whose values differ.
@@ -58,7 +58,7 @@ std::string words_for(const MetricChange& change) { return text_of(find_metric(c
 std::string what_would_settle(const MetricChange& change) {
   if (change.verdict != Verdict::inconclusive)
     return fmt::format("The {} is {}, and more running would not change that.", words_for(change),
-                       names_of(change.verdict)[change.verdict]);
+                       to_name(change.verdict));
   if (!change.runs_needed)
     return fmt::format("The {} has no interval: it needs runs of 3 s or more.", words_for(change));
   return fmt::format("The {} is in doubt. An estimated {} a side (--base and --new) would settle it{}.",
@@ -108,8 +108,8 @@ Sentences comparison_sentences(const Comparison& comparison, const Sides& sides)
         fmt::format("These results cannot tell whether {} is better or worse than {}.", sides.next, sides.base)};
   } else {
     const MetricChange& first = *deciding.front();
-    sentences = {fmt::format("{} is {} than {}: {}.", sides.next, names_of(comparison.verdict)[comparison.verdict],
-                             sides.base, how_much(first))};
+    sentences = {
+        fmt::format("{} is {} than {}: {}.", sides.next, to_name(comparison.verdict), sides.base, how_much(first))};
     if (first.interval && first.relative)
       sentences.push_back(fmt::format("With 95% confidence, that change is between {:+.0f}% and {:+.0f}%.",
                                       100 * first.interval->low, 100 * first.interval->high));
@@ -127,7 +127,7 @@ Sections comparison_tables(const Comparison& comparison, const Sides& sides) {
     if (!change.base && !change.next) continue;
     metrics.table.rows.push_back({text_of(find_metric(change.name)), format_metric(change.unit, change.base),
                                   format_metric(change.unit, change.next), describe_change(change),
-                                  std::string(names_of(change.verdict)[change.verdict])});
+                                  to_name(change.verdict)});
   }
   if (std::ranges::any_of(comparison.metrics, &MetricChange::floored))
     metrics.paragraphs.emplace_back(std::string(kFloorExplained));

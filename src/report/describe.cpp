@@ -153,7 +153,7 @@ Section probes_section(const Result& result) {
   Section section{.title = "Probes and their cost",
                   .table = {.header = {"probe", "state", "calls", "time a call", "detail"}}};
   for (const auto& [name, probe] : result.observed.probes) {
-    section.table.rows.push_back({name, std::string(names_of(probe.state)[probe.state]), format_count(probe.calls),
+    section.table.rows.push_back({name, to_name(probe.state), format_count(probe.calls),
                                   probe.calls > 0 ? format_seconds(probe.seconds / as_real(probe.calls)) : "-",
                                   probe.detail});
   }

@@ -158,7 +158,7 @@ std::string header_html(const Document& document) {
   for (const Tile& tile : document.tiles)
     tiles += "<div>" + element("b", tile.figure) + element("span", tile.label) + "</div>\n";
   return element("p", subject, "subject") +
-         fmt::format("<header class=\"{}\">\n<h1>{}</h1>\n{}</header>\n", names_of(Tone{})[document.answer.tone],
+         fmt::format("<header class=\"{}\">\n<h1>{}</h1>\n{}</header>\n", to_name(document.answer.tone),
                      text_html(sentences.front()), paragraphs_html(std::span(sentences).subspan(1))) +
          (tiles.empty() ? "" : "<div class=\"tiles\">\n" + tiles + "</div>\n") +
          (document.explanation.empty() ? "" : element("p", document.explanation, "hint"));
@@ -176,7 +176,7 @@ std::string body_html(const Document& document, std::size_t number) {
     for (const Document& part : document.parts) {
       const Answer& answer = part.answer;
       html += folded(part.name + (answer.sentences.empty() ? "" : ": " + words_of(answer.sentences.front())),
-                     body_html(part, number++), fmt::format("result {}", names_of(Tone{})[answer.tone]));
+                     body_html(part, number++), fmt::format("result {}", to_name(answer.tone)));
     }
     return html;
   }

@@ -75,7 +75,7 @@ Sections group_sections(const Inventory& inventory) {
   for (const SchemaGroup& group : inventory.groups) {
     groups.table.rows.push_back({format_count(group.schemas), format_count(group.tables),
                                  format_count(group.cache_entries), format_count(group.never_evicted),
-                                 format_count(group.odd_count), fmt::to_string(fmt::join(group.examples, ", "))});
+                                 format_count(group.odd_count), joined(group.examples, ", ")});
     for (const OddSchema& schema : group.odd) odd.table.rows.push_back({schema.schema, schema.difference});
     if (group.odd_count > group.odd.size())
       odd.table.rows.push_back({"", fmt::format("and {} more", format_count(group.odd_count - group.odd.size()))});

@@ -38,7 +38,7 @@ std::string run_line(const Interval& interval, const std::optional<Sample>& samp
 std::string watch_line(const Interval& interval, const std::optional<Sample>& sample) {
   if (!sample || sample->reply != Reply::answered) {
     return fmt::format("{} {}{}", time_of(interval),
-                       sample && sample->reply != Reply::pending ? names_of(sample->reply)[sample->reply] : "no answer",
+                       sample && sample->reply != Reply::pending ? to_name(sample->reply) : "no answer",
                        marker_of(interval));
   }
   return fmt::format("{} DICT_SYS waiters {}  dictionary {}  main thread {}{}", time_of(interval), waiters_of(sample),
@@ -54,7 +54,7 @@ std::string stall_line(const Stall& stall) {
                      stall.cause == Cause::server_down ? "outage"
                      : stall.is_the_servers()          ? "stall"
                                                        : "pause",
-                     stall.start_s, length_of(stall), names_of(stall.cause)[stall.cause], on_one_line(detail));
+                     stall.start_s, length_of(stall), to_name(stall.cause), on_one_line(detail));
 }
 
 TableProgress::~TableProgress() { show_progress_bar(""); }

@@ -45,7 +45,7 @@ Text text_of(const Metric& metric) {
 Text text_of(Cause cause) {
   constexpr EnumNames<Cause, 8> kWords{{"table cache eviction", "dictionary latch", "metadata lock", "another latch",
                                         "server down", "server frozen", "client paused", "unexplained"}};
-  return term(std::string(names_of(cause)[cause]), std::string(kWords[cause]));
+  return term(to_name(cause), std::string(kWords[cause]));
 }
 
 Text condition_text(const std::string& condition) {
@@ -126,7 +126,7 @@ std::string with_other_outputs(std::string_view command_line) {
        {std::pair{"--out", "dictstorm-demo-again.json"}, {"--html", "dictstorm-demo-again.html"}}) {
     if (words.size() > 1 && words[1] == "demo" && !given.contains(flag)) words.insert(words.end(), {flag, name});
   }
-  return fmt::to_string(fmt::join(words, " "));
+  return joined(words, " ");
 }
 
 std::string format_ms(const std::optional<Latency>& latency, double Latency::* member) {

@@ -260,14 +260,14 @@ std::vector<TrafficShare> joined_by_rate(std::span<const TrafficShare> shares) {
   for (const TrafficShare& share : shares) {
     if (share.count <= 0) continue;
     const double rate = std::max(share.opens_per_second, 1e-30);
-    TrafficShare& joined =
+    TrafficShare& merged =
         classes.try_emplace(std::lround(std::log(rate) / std::log(kClassWidth)), "", 0, 0).first->second;
-    joined.count += share.count;
-    joined.opens_per_second += (rate - joined.opens_per_second) * share.count / joined.count;
-    joined.entries += (share.entries - joined.entries) * share.count / joined.count;
+    merged.count += share.count;
+    merged.opens_per_second += (rate - merged.opens_per_second) * share.count / merged.count;
+    merged.entries += (share.entries - merged.entries) * share.count / merged.count;
   }
-  const auto joined = classes | std::views::values;
-  return {joined.begin(), joined.end()};
+  const auto merged = classes | std::views::values;
+  return {merged.begin(), merged.end()};
 }
 
 double tables_opened_in(const Scenario& scenario, double seconds) {

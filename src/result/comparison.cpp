@@ -189,7 +189,7 @@ std::vector<Difference> differences(std::span<const Result> base, std::span<cons
     const std::set<std::string> before = distinct(values, base.size());
     const std::set<std::string> after = distinct(right[name], next.size());
     if (before == after && before.size() == 1) continue;
-    found.push_back({name, fmt::to_string(fmt::join(before, " / ")), fmt::to_string(fmt::join(after, " / ")),
+    found.push_back({name, joined(before, " / "), joined(after, " / "),
                      values.size() < base.size() || right[name].size() < next.size()});
   }
   return found;

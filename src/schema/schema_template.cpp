@@ -276,7 +276,7 @@ class TemplateBuilder {
     }
     if (!replaces || earlier->object.kind != object.kind) {
       throw script_error(first.line, "the {} {} exists already, from line {}; drop it first",
-                         names_of(object.kind)[earlier->object.kind], object.name, earlier->line);
+                         to_name(earlier->object.kind), object.name, earlier->line);
     }
     drop(*earlier, first.line);
     return true;

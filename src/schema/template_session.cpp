@@ -42,7 +42,7 @@ SetValue call(const Token& function, const std::vector<SetValue>& arguments) {
   const bool separates = function.is("CONCAT_WS");
   std::vector<std::string> parts;
   for (std::size_t index = separates ? 1 : 0; index < arguments.size(); ++index) parts.push_back(arguments[index].text);
-  return SetValue::of(fmt::to_string(fmt::join(parts, separates ? arguments[0].text : "")));
+  return SetValue::of(joined(parts, separates ? arguments[0].text : ""));
 }
 
 Variable variable_at(const Tokens& tokens, std::size_t index) {

@@ -46,7 +46,7 @@ Json encode(const T& value) {
     for (const auto& [key, item] : value) object[key] = encode(item);
     return object;
   } else if constexpr (std::is_enum_v<T>) {
-    return Json(std::string(names_of(value)[value]));
+    return Json(to_name(value));
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     return Json(value);
   } else {

@@ -28,4 +28,7 @@ struct EnumNames {
   Enum parse(std::string_view text) const { return static_cast<Enum>(index_of_name(text, names)); }
 };
 
+/// The name of an enumeration's value.
+std::string to_name(auto value) { return std::string(names_of(value)[value]); }
+
 }  // namespace dictstorm

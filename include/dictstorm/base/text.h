@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/ranges.h>
 #include <charconv>
 #include <cstdint>
 #include <initializer_list>
@@ -21,6 +22,7 @@ inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
+std::string joined(const auto& parts, std::string_view between) { return fmt::to_string(fmt::join(parts, between)); }
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
 /// What follows the first `marker`, if there is one.

@@ -39,6 +39,7 @@ std::string format_bytes(std::optional<double> bytes);
 /// `250 us`, `1.52 s`, `3m 20s`, `2h 05m`
 std::string format_seconds(std::optional<double> seconds);
 
+inline std::string format_duration(Duration duration) { return format_seconds(to_seconds(duration)); }
 /// The inverse, for stored results.
 double parse_formatted_seconds(std::string_view text);
 /// `12.5%` for 0.125.

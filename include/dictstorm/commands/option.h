@@ -39,8 +39,7 @@ Option duration_option(std::string name, std::string help, Duration& target, Dur
 
 template <typename Enum>
 Option choice_option(std::string name, std::string_view help, Enum& target) {
-  return {std::move(name), fmt::to_string(fmt::join(names_of(target).names, "|")),
-          fmt::format("{} (default {})", help, names_of(target)[target]),
+  return {std::move(name), joined(names_of(target).names, "|"), fmt::format("{} (default {})", help, to_name(target)),
           [&target](std::string_view text) { target = names_of(target).parse(text); }};
 }
 
