@@ -79,16 +79,16 @@ Sentences advice(const Shape& shape, const ServerInfo& server) {
   if (const auto waste = waste_advice(shape, server)) lines.push_back(*waste);
   if (const auto dense = dense_advice(shape, server)) lines.push_back(*dense);
   if (server.is_on("log_bin")) {
-    lines.push_back(
-        fmt::format("The binary log is on: it grows by an estimated {}, and any replicas will create every table too, "
-                    "on their own disks.",
-                    format_bytes(whole.binary_log_bytes)));
+    add_sentence(lines,
+                 "The binary log is on: it grows by an estimated {}, and any replicas will create every table too, "
+                 "on their own disks.",
+                 format_bytes(whole.binary_log_bytes));
   }
   if (const auto open_files = server.number("innodb_open_files"); open_files && whole.files > *open_files) {
-    lines.push_back(
-        fmt::format("{} are more than innodb_open_files ({}), so the server will keep closing and reopening them. "
-                    "Raising it needs a higher open_files_limit too.",
-                    count_of(whole.files, "file"), format_count(*open_files)));
+    add_sentence(lines,
+                 "{} are more than innodb_open_files ({}), so the server will keep closing and reopening them. "
+                 "Raising it needs a higher open_files_limit too.",
+                 count_of(whole.files, "file"), format_count(*open_files));
   }
   if (shape.layout == Layout::system)
     lines.emplace_back("The system tablespace never shrinks: dropping the dataset will not give its disk space back.");
@@ -109,9 +109,8 @@ Section estimates(const Shape& shape, const ServerInfo& server) {
                            format_seconds(whole.effort / kStockCreationRate),
                            format_seconds(whole.effort / kBulkCreationRate), kStockCreationRate, kBulkCreationRate)}};
   if (const auto room = DiskGuard(server, std::nullopt).room()) {
-    section.table.rows.push_back(
-        {"free now", fmt::format("{} beyond the reserve: {}", format_bytes(std::max(*room, 0.0)),
-                                 whole.bytes <= *room ? "it fits" : "it does NOT fit")});
+    section.add_row({"free now", fmt::format("{} beyond the reserve: {}", format_bytes(std::max(*room, 0.0)),
+                                             whole.bytes <= *room ? "it fits" : "it does NOT fit")});
   }
   return section;
 }
@@ -129,8 +128,7 @@ Sections plan_document(const Shape& shape, const std::optional<ServerInfo>& know
   for (const SlowSetting& setting : kSlowSettings) {
     const std::string value = server.variable(std::string(setting.name));
     if (value.empty() || equals_ignoring_case(value, setting.fast_value)) continue;
-    slow.table.rows.push_back(
-        {fmt::format("{}={}", setting.name, value), std::string(setting.change), std::string(setting.risk)});
+    slow.add_row({fmt::format("{}={}", setting.name, value), std::string(setting.change), std::string(setting.risk)});
   }
   return {about, estimates(shape, server), {.title = "Advice", .paragraphs = advice(shape, server)}, slow};
 }

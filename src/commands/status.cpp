@@ -51,9 +51,8 @@ Section footprint_section(const Shape& shape, const Numbers& measures, bool unwr
                         {"mysql.ibd, shared", format_bytes(lookup(measures, "dictionary_bytes"))}};
   for (const char* codec : {"gzip", "lz4", "zstd"}) {
     const std::string key = fmt::format("estimated_{}_ratio", codec);
-    section.table.rows.push_back(
-        {fmt::format("on ZFS with {}", codec),
-         fmt::format("an estimated {} (ashift=12), {} (ashift=9)", ratio(key), ratio(key + "_512"))});
+    section.add_row({fmt::format("on ZFS with {}", codec),
+                     fmt::format("an estimated {} (ashift=12), {} (ashift=9)", ratio(key), ratio(key + "_512"))});
   }
   if (unwritten_pages) {
     section.paragraphs.emplace_back(
@@ -87,10 +86,9 @@ Status dataset_status(const Context& context, const StatusSpec& spec) {
     const DatasetSummary dataset = summarise(manifest.shape);
     const Progress& progress = manifest.progress;
     const std::uint64_t tables = progress.created - std::min(progress.created, progress.tables.done);
-    list.table.rows.push_back(
-        {name, state_of(manifest, is_dataset_in_use(connection, name)), format_count(dataset.schemas),
-         (manifest.complete() ? "" : format_count(tables) + " of ") + format_count(dataset.tables), dataset.layout,
-         format_count(dataset.rows), dataset.definition});
+    list.add_row({name, state_of(manifest, is_dataset_in_use(connection, name)), format_count(dataset.schemas),
+                  (manifest.complete() ? "" : format_count(tables) + " of ") + format_count(dataset.tables),
+                  dataset.layout, format_count(dataset.rows), dataset.definition});
     status.result.dataset = dataset;
     Numbers& measures = status.result.measures =
         spec.footprint ? measure_footprint(session.server, manifest, context.stop) : Numbers{};

@@ -108,9 +108,8 @@ Section describe_fit(const Study& study, const Fit& fit, const StudyResults& res
   for (std::size_t variant = 0; variant < results.size(); ++variant) {
     const Point& point = points.emplace_back(point_of(results[variant][step], metric));
     if (point.cut_short) {
-      section.paragraphs.push_back(
-          fmt::format("'{}' ended inside a stall, so its value is not used. Give the run more time.",
-                      study.variants[variant].name));
+      add_sentence(section.paragraphs, "'{}' ended inside a stall, so its value is not used. Give the run more time.",
+                   study.variants[variant].name);
     }
     if (study.variants[variant].name == fit.held_out || !point.usable()) continue;
     x.push_back(point.tables);
@@ -131,7 +130,7 @@ Section describe_fit(const Study& study, const Fit& fit, const StudyResults& res
     const bool held_out = study.variants[variant].name == fit.held_out;
     const std::optional<double> miss = miss_of(*curve, point);
     if (held_out) held_out_miss = miss;
-    section.table.rows.push_back(
+    section.add_row(
         {study.variants[variant].name + (held_out ? " (left out of the fit)" : ""), format_number(point.tables),
          (point.cut_short ? "at least " : "") + format_metric(metric.unit, point.value),
          format_metric(metric.unit, curve->at(point.tables)), miss ? fmt::format("{:+.0f}%", 100 * *miss) : "-"});

@@ -10,7 +10,7 @@ void list_studies() {
   Section list{.title = "Built-in studies"};
   for (const EmbeddedFile& file : built_in_studies()) {
     const Study study = parse_study(find_study(fs::path(file.name).stem()), {});
-    list.table.rows.push_back({study.name, study.title});
+    list.add_row({study.name, study.title});
   }
   print_output(to_text(Sections{list}));
 }

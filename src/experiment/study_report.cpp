@@ -79,17 +79,17 @@ Section comparison_section(const Study& study, const StudyResults& results) {
             [&](std::size_t variant) { return variant == 0 ? "" : describe_verdict(against_first[variant]); });
   }
   if (study.repeats > 1)
-    section.paragraphs.push_back(fmt::format(
-        "Unless it says otherwise, each figure is the mean of {} repeats, ± half their range.", study.repeats));
+    add_sentence(section.paragraphs,
+                 "Unless it says otherwise, each figure is the mean of {} repeats, ± half their range.", study.repeats);
   if (results.size() > 1 &&
       std::ranges::any_of(section.table.rows, [](const auto& row) { return to_text(row[1]) == "verdict"; }))
-    section.paragraphs.push_back(
-        fmt::format("Intervals are 95%. {} It weighs rate, p99, stalled time, eviction, memory, table opens and "
-                    "errors, as `dictstorm compare` does.",
-                    kFloorExplained));
+    add_sentence(section.paragraphs,
+                 "Intervals are 95%. {} It weighs rate, p99, stalled time, eviction, memory, table opens and "
+                 "errors, as `dictstorm compare` does.",
+                 kFloorExplained);
   if (!other_work.empty()) {
-    section.paragraphs.push_back(fmt::format(
-        "The variants do different work ({}), so a difference need not be the server's.", fmt::join(other_work, ", ")));
+    add_sentence(section.paragraphs, "The variants do different work ({}), so a difference need not be the server's.",
+                 fmt::join(other_work, ", "));
   }
   return section;
 }
@@ -100,14 +100,14 @@ Section notes_section(const Study& study, const StudyResults& results) {
   for (std::size_t variant = 0; variant < results.size(); ++variant) {
     for (const std::string& sentence :
          adjusted_settings(study.variants[variant].server.settings, results[variant].front().front().server.variables))
-      section.paragraphs.push_back(fmt::format("{}: {}.", study.variants[variant].name, sentence));
+      add_sentence(section.paragraphs, "{}: {}.", study.variants[variant].name, sentence);
     for (std::size_t step = 0; step < results[variant].size(); ++step) {
       const std::string label = trial_label(study, variant, step);
       for (std::size_t repeat = 0; repeat < results[variant][step].size(); ++repeat) {
         const Result& result = results[variant][step][repeat];
         for (const GateOutcome& gate : result.gates)
-          section.table.rows.push_back({gate.failed ? "FAILED" : "passed", trial_label(study, variant, step, repeat),
-                                        term(describe(gate), in_words(gate))});
+          section.add_row({gate.failed ? "FAILED" : "passed", trial_label(study, variant, step, repeat),
+                           term(describe(gate), in_words(gate))});
         for (const Warning& warning : result.warnings) {
           // A study chooses its length and its cache sizes on purpose.
           if (!is_one_of(warning.id, {"short-run", "fits-cache", "memory-growing"}) &&

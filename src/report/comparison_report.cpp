@@ -9,8 +9,7 @@ namespace {
 
 Section differences_section(std::string title, const std::vector<Difference>& differences, const Sides& sides) {
   Section section{.title = std::move(title), .table = {.header = {"name", sides.base, sides.next}}};
-  for (const Difference& difference : differences)
-    section.table.rows.push_back({difference.name, difference.base, difference.next});
+  for (const Difference& difference : differences) section.add_row({difference.name, difference.base, difference.next});
   return section;
 }
 
@@ -34,8 +33,8 @@ Section variables_section(std::vector<Difference> variables, const Sides& sides)
   }
   Section section = differences_section("Server variables that differ", variables, sides);
   if (partly > 0)
-    section.paragraphs.push_back(
-        fmt::format("Not compared: {} that only some of the results have.", count_of(partly, "variable")));
+    add_sentence(section.paragraphs, "Not compared: {} that only some of the results have.",
+                 count_of(partly, "variable"));
   return section;
 }
 
@@ -72,12 +71,12 @@ Sentences caveats(const Comparison& comparison) {
     sentences.emplace_back(
         "Warning: these results are of different workloads, so a difference need not be the server's.");
   if (comparison.base_missed_rate != comparison.next_missed_rate)
-    sentences.push_back(fmt::format("The {} side did not reach its --rate, and the other did.",
-                                    comparison.base_missed_rate ? "base" : "new"));
+    add_sentence(sentences, "The {} side did not reach its --rate, and the other did.",
+                 comparison.base_missed_rate ? "base" : "new");
   for (const MetricChange& change : comparison.metrics) {
     if (change.name == "peak_memory" && change.leaning == Verdict::worse && comparison.verdict == Verdict::better)
-      sentences.push_back(
-          fmt::format("The price is memory: {}, against {}.", format_bytes(change.next), format_bytes(change.base)));
+      add_sentence(sentences, "The price is memory: {}, against {}.", format_bytes(change.next),
+                   format_bytes(change.base));
   }
   if (comparison.incomplete) sentences.emplace_back("Warning: at least one result is incomplete.");
   for (const MetricChange* change : deciding_metrics(comparison)) {
@@ -111,10 +110,10 @@ Sentences comparison_sentences(const Comparison& comparison, const Sides& sides)
     sentences = {
         fmt::format("{} is {} than {}: {}.", sides.next, to_name(comparison.verdict), sides.base, how_much(first))};
     if (first.interval && first.relative)
-      sentences.push_back(fmt::format("With 95% confidence, that change is between {:+.0f}% and {:+.0f}%.",
-                                      100 * first.interval->low, 100 * first.interval->high));
+      add_sentence(sentences, "With 95% confidence, that change is between {:+.0f}% and {:+.0f}%.",
+                   100 * first.interval->low, 100 * first.interval->high);
     for (const MetricChange* change : std::span(deciding).subspan(1))
-      sentences.push_back(fmt::format("Also, {}.", how_much(*change)));
+      add_sentence(sentences, "Also, {}.", how_much(*change));
   }
   append_all(sentences, caveats(comparison));
   return sentences;
@@ -125,9 +124,8 @@ Sections comparison_tables(const Comparison& comparison, const Sides& sides) {
                   .table = {.header = {"metric", sides.base, sides.next, "change (95% interval)", "verdict"}}};
   for (const MetricChange& change : comparison.metrics) {
     if (!change.base && !change.next) continue;
-    metrics.table.rows.push_back({text_of(find_metric(change.name)), format_metric(change.unit, change.base),
-                                  format_metric(change.unit, change.next), describe_change(change),
-                                  to_name(change.verdict)});
+    metrics.add_row({text_of(find_metric(change.name)), format_metric(change.unit, change.base),
+                     format_metric(change.unit, change.next), describe_change(change), to_name(change.verdict)});
   }
   if (std::ranges::any_of(comparison.metrics, &MetricChange::floored))
     metrics.paragraphs.emplace_back(std::string(kFloorExplained));

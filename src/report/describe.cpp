@@ -110,9 +110,9 @@ Section kinds_section(const Result& result) {
   Section section{.title = "By kind", .table = {.header = {"kind", "operations", "errors", "p50", "p99", "max"}}};
   if (result.load.kinds.size() < 2) return section;
   for (const auto& [name, kind] : result.load.kinds) {
-    section.table.rows.push_back({name, format_count(kind.operations), format_count(kind.errors),
-                                  format_ms(kind.latency_ms, &Latency::p50), format_ms(kind.latency_ms, &Latency::p99),
-                                  format_ms(kind.latency_ms, &Latency::max)});
+    section.add_row({name, format_count(kind.operations), format_count(kind.errors),
+                     format_ms(kind.latency_ms, &Latency::p50), format_ms(kind.latency_ms, &Latency::p99),
+                     format_ms(kind.latency_ms, &Latency::max)});
   }
   return section;
 }
@@ -124,13 +124,12 @@ Sections statement_sections(const Result& result) {
     Section& section = document.emplace_back("Statements of " + name);
     section.table.header = {"line", "statement", "sent", "errors", "p50", "p99", "max"};
     for (const StatementTotals& statement : kind.statements) {
-      section.table.rows.push_back({std::to_string(statement.line),
-                                    fmt::format("{:.{}}{}", replace_all(statement.sql, "\n", " "), kLongestShown,
-                                                statement.sql.size() > kLongestShown ? "..." : ""),
-                                    format_count(statement.operations + statement.errors),
-                                    format_count(statement.errors), format_ms(statement.latency_ms, &Latency::p50),
-                                    format_ms(statement.latency_ms, &Latency::p99),
-                                    format_ms(statement.latency_ms, &Latency::max)});
+      section.add_row({std::to_string(statement.line),
+                       fmt::format("{:.{}}{}", replace_all(statement.sql, "\n", " "), kLongestShown,
+                                   statement.sql.size() > kLongestShown ? "..." : ""),
+                       format_count(statement.operations + statement.errors), format_count(statement.errors),
+                       format_ms(statement.latency_ms, &Latency::p50), format_ms(statement.latency_ms, &Latency::p99),
+                       format_ms(statement.latency_ms, &Latency::max)});
     }
   }
   return document;
@@ -139,13 +138,13 @@ Sections statement_sections(const Result& result) {
 Section gates_section(const Result& result) {
   Section section{.title = term("Gates", "Checks")};
   for (const GateOutcome& gate : result.gates)
-    section.table.rows.push_back({gate.failed ? "FAILED" : "passed", term(describe(gate), in_words(gate))});
+    section.add_row({gate.failed ? "FAILED" : "passed", term(describe(gate), in_words(gate))});
   return section;
 }
 
 Section texts_section(Text title, const Texts& texts) {
   Section section{std::move(title)};
-  for (const auto& [name, value] : texts) section.table.rows.push_back({name, value});
+  for (const auto& [name, value] : texts) section.add_row({name, value});
   return section;
 }
 
@@ -153,9 +152,8 @@ Section probes_section(const Result& result) {
   Section section{.title = "Probes and their cost",
                   .table = {.header = {"probe", "state", "calls", "time a call", "detail"}}};
   for (const auto& [name, probe] : result.observed.probes) {
-    section.table.rows.push_back({name, to_name(probe.state), format_count(probe.calls),
-                                  probe.calls > 0 ? format_seconds(probe.seconds / as_real(probe.calls)) : "-",
-                                  probe.detail});
+    section.add_row({name, to_name(probe.state), format_count(probe.calls),
+                     probe.calls > 0 ? format_seconds(probe.seconds / as_real(probe.calls)) : "-", probe.detail});
   }
   return section;
 }

@@ -38,9 +38,9 @@ Section traffic_section(const Result& result) {
                                           format_number(traffic.cold_opens_per_second),
                                           format_number(traffic.expected_cold_opens_per_second))}};
   for (const TenantRate& tenant : traffic.busiest | std::views::take(5))
-    section.table.rows.push_back({&tenant == traffic.busiest.data() ? "busiest tenants" : "",
-                                  fmt::format("{}: {} of the opens", tenant.schema,
-                                              format_share(tenant.opens_per_second / traffic.opens_per_second))});
+    section.add_row({&tenant == traffic.busiest.data() ? "busiest tenants" : "",
+                     fmt::format("{}: {} of the opens", tenant.schema,
+                                 format_share(tenant.opens_per_second / traffic.opens_per_second))});
   if (traffic.fitted_pareto_h)
     section.paragraphs = {
         fmt::format("The opens of each table are unknown, because {}. So the skew is an estimate: pareto with h = {}, "
@@ -73,12 +73,11 @@ Sections group_sections(const Inventory& inventory) {
       .table = {.header = {"schemas", "tables each", "cache entries", "never evicted", "odd ones", "such as"}}};
   Section odd{.title = "Odd ones out"};
   for (const SchemaGroup& group : inventory.groups) {
-    groups.table.rows.push_back({format_count(group.schemas), format_count(group.tables),
-                                 format_count(group.cache_entries), format_count(group.never_evicted),
-                                 format_count(group.odd_count), joined(group.examples, ", ")});
-    for (const OddSchema& schema : group.odd) odd.table.rows.push_back({schema.schema, schema.difference});
+    groups.add_row({format_count(group.schemas), format_count(group.tables), format_count(group.cache_entries),
+                    format_count(group.never_evicted), format_count(group.odd_count), joined(group.examples, ", ")});
+    for (const OddSchema& schema : group.odd) odd.add_row({schema.schema, schema.difference});
     if (group.odd_count > group.odd.size())
-      odd.table.rows.push_back({"", fmt::format("and {} more", format_count(group.odd_count - group.odd.size()))});
+      odd.add_row({"", fmt::format("and {} more", format_count(group.odd_count - group.odd.size()))});
   }
   return {groups, odd};
 }
@@ -106,7 +105,7 @@ Section settings_section(const Result& result) {
         {"table_open_cache", "tables that are open here cannot be evicted"},
         {"innodb_open_files", "past this, files are closed and opened again"},
         {"innodb_stats_persistent", "a cold open then reads the table's statistics too"}}) {
-    if (const auto value = lookup(result.server.variables, name)) section.table.rows.push_back({name, *value, meaning});
+    if (const auto value = lookup(result.server.variables, name)) section.add_row({name, *value, meaning});
   }
   return section;
 }
@@ -133,29 +132,28 @@ Sentences status_sentences(const Result& result, const std::string& stalls_headl
                             ? "This server is over its cache's limit, and will stall."
                             : "This server is over its cache's limit, but its eviction passes should be short.";
     if (!result.estimates.headroom)
-      sentences.push_back(
-          fmt::format("When its load or a backup has opened all of them, the next eviction pass stops every client for "
-                      "an estimated {} to {}. To measure it, use run --existing on a restored backup.",
-                      format_seconds(low_s), format_seconds(high_s)));
+      add_sentence(sentences,
+                   "When its load or a backup has opened all of them, the next eviction pass stops every client for "
+                   "an estimated {} to {}. To measure it, use run --existing on a restored backup.",
+                   format_seconds(low_s), format_seconds(high_s));
   }
   append_all(sentences, headroom_sentences(result));
   if (result.estimates.cure) sentences.push_back(cure_sentence(result));
   if (server_status == ServerStatus::safe)
-    sentences.push_back(
-        fmt::format("There is nothing to do until the tables fill {} of the cache.", format_share(kNearlyFull)));
+    add_sentence(sentences, "There is nothing to do until the tables fill {} of the cache.", format_share(kNearlyFull));
   if (inventory.never_evicted > 0U) {
     const double bytes = as_real(inventory.never_evicted.value_or(0)) * costs_of(result).bytes_per_entry;
-    sentences.push_back(
-        fmt::format("Tables with a foreign key or a full-text index are never evicted. The {} here cause no stall, and "
-                    "stay in memory once opened: an estimated {}.",
-                    counted(inventory, inventory.never_evicted), format_bytes(bytes)));
+    add_sentence(sentences,
+                 "Tables with a foreign key or a full-text index are never evicted. The {} here cause no stall, and "
+                 "stay in memory once opened: an estimated {}.",
+                 counted(inventory, inventory.never_evicted), format_bytes(bytes));
   }
   std::vector<std::string> grants;
   if (!inventory.complete) grants.push_back(inventory.missing_grant + " would show every table, and no row of any");
   if (const auto status = lookup(result.observed.probes, "status"); status && status->state == ProbeState::forbidden)
     grants.emplace_back("GRANT PROCESS ON *.* would show its stalls");
   if (!grants.empty())
-    sentences.push_back(fmt::format("This account sees only part of the server: {}.", fmt::join(grants, "; ")));
+    add_sentence(sentences, "This account sees only part of the server: {}.", fmt::join(grants, "; "));
   return sentences;
 }
 

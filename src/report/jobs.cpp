@@ -62,11 +62,10 @@ Section failures_section(const Result& result, const Job& job) {
   constexpr std::size_t kMostListed = 20;
   Section section{.title = label_of_job(result, job) + " failed in"};
   for (const JobFailure& failure : std::span(job.failures).first(std::min(job.failures.size(), kMostListed)))
-    section.table.rows.push_back({failure.place, failure.message});
+    section.add_row({failure.place, failure.message});
   if (!job.failures.empty() && job.errors > kMostListed) {
-    section.paragraphs.push_back(fmt::format("And in {} more. The result file names the first {}.",
-                                             format_count(job.errors - kMostListed),
-                                             format_count(job.failures.size())));
+    add_sentence(section.paragraphs, "And in {} more. The result file names the first {}.",
+                 format_count(job.errors - kMostListed), format_count(job.failures.size()));
   }
   return section;
 }
@@ -112,7 +111,7 @@ Sections job_sections(const Result& result) {
   add_phase(document[1].table, "before", result.load.jobs.front().before);
   for (const Job& job : result.load.jobs) {
     const auto number = &job - result.load.jobs.data() + 1;
-    document[0].table.rows.push_back(
+    document[0].add_row(
         {fmt::format("{}: {:.{}}{}", number, job.name, kLongestName, job.name.size() > kLongestName ? "..." : ""),
          job.start_s ? format_offset(*job.start_s) : "-", job.start_s ? format_seconds(job.duration_s) : "-",
          outcome_of(job),

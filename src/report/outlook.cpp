@@ -81,12 +81,12 @@ Section growth_section(const Result& result) {
        size < std::min(result.estimates.growth->today.size(), result.estimates.growth->cured.size()); ++size) {
     const Outlook& today = result.estimates.growth->today[size];
     const Outlook& cured = result.estimates.growth->cured[size];
-    section.table.rows.push_back({format_count(today.schemas), stall_text(today), format_share(today.lost_share),
-                                  format_bytes(today.memory_bytes),
-                                  today.stall_s == 0  ? "not needed"
-                                  : cured.stall_s > 0 ? "past the largest cache"
-                                                      : fmt::format("cache {}: no stall, {}", format_count(cured.cache),
-                                                                    format_bytes(cured.memory_bytes))});
+    section.add_row({format_count(today.schemas), stall_text(today), format_share(today.lost_share),
+                     format_bytes(today.memory_bytes),
+                     today.stall_s == 0  ? "not needed"
+                     : cured.stall_s > 0 ? "past the largest cache"
+                                         : fmt::format("cache {}: no stall, {}", format_count(cured.cache),
+                                                       format_bytes(cured.memory_bytes))});
   }
   return section;
 }
@@ -107,17 +107,15 @@ Sentences capacity_sentences(const Capacity& capacity) {
                                 condition
                           : "No size is expected to break " + condition};
   if (capacity.confirmed) {
-    sentences.push_back(
-        fmt::format("Confirmed: a real run {}failed with {}.",
-                    capacity.low > 0U ? "passed with " + format_number(capacity.low) + ", and one " : "",
-                    format_number(capacity.high)));
+    add_sentence(sentences, "Confirmed: a real run {}failed with {}.",
+                 capacity.low > 0U ? "passed with " + format_number(capacity.low) + ", and one " : "",
+                 format_number(capacity.high));
   } else if (capacity.schemas) {
-    sentences.push_back(fmt::format("Unconfirmed: the limit lies between {} and {}.", format_number(capacity.low),
-                                    capacity.high ? format_number(capacity.high) : "any number"));
+    add_sentence(sentences, "Unconfirmed: the limit lies between {} and {}.", format_number(capacity.low),
+                 capacity.high ? format_number(capacity.high) : "any number");
   }
   if (capacity.estimated_limit > capacity.schemas)
-    sentences.push_back(
-        fmt::format("The limit itself is an estimated {} tenants.", format_number(capacity.estimated_limit)));
+    add_sentence(sentences, "The limit itself is an estimated {} tenants.", format_number(capacity.estimated_limit));
   if (!capacity.note.empty()) sentences.push_back(capacity.note);
   return sentences;
 }
@@ -127,9 +125,8 @@ Section capacity_points_section(const Result& result) {
   Section section{.title = "Measured",
                   .table = {.header = {"tenants", "longest eviction stall", "mysqld's memory", "outcome"}}};
   for (const CapacityPoint& point : result.capacity->points)
-    section.table.rows.push_back({format_count(point.schemas), format_seconds(point.stall_s),
-                                  format_bytes(point.memory_bytes),
-                                  point.failed.empty() ? "passed" : "failed: " + condition_text(point.failed)});
+    section.add_row({format_count(point.schemas), format_seconds(point.stall_s), format_bytes(point.memory_bytes),
+                     point.failed.empty() ? "passed" : "failed: " + condition_text(point.failed)});
   return section;
 }
 

@@ -65,11 +65,11 @@ Sections describe(const std::vector<SavedSnapshot>& snapshots) {
   Section list{.title = count_of(snapshots.size(), "snapshot"),
                .table = {.header = {"line", "time", "waits", "DICT_SYS", "operation lock", "longest", "reading"}}};
   for (const SavedSnapshot& snapshot : snapshots) {
-    list.table.rows.push_back({std::to_string(snapshot.line), snapshot.time.value_or(std::string(kUnknown)),
-                               format_number(snapshot.waits), format_number(snapshot.dict_sys_waiters),
-                               format_number(snapshot.dict_operation_lock_waiters),
-                               snapshot.waits == 0U ? "-" : format_seconds(snapshot.longest_wait_s),
-                               reading_of(snapshot) + (snapshot.complete ? "" : " (cut short)")});
+    list.add_row({std::to_string(snapshot.line), snapshot.time.value_or(std::string(kUnknown)),
+                  format_number(snapshot.waits), format_number(snapshot.dict_sys_waiters),
+                  format_number(snapshot.dict_operation_lock_waiters),
+                  snapshot.waits == 0U ? "-" : format_seconds(snapshot.longest_wait_s),
+                  reading_of(snapshot) + (snapshot.complete ? "" : " (cut short)")});
   }
   const auto evicting = static_cast<std::uint64_t>(std::ranges::count(snapshots, true, &SavedSnapshot::eviction));
   Section conclusion{.title = "Verdict"};
@@ -97,9 +97,10 @@ Sections describe(const std::vector<SavedSnapshot>& snapshots) {
   if (const auto chain =
           std::ranges::find_if(snapshots, [](const Snapshot& each) { return each.root_latch.has_value(); });
       chain != snapshots.end()) {
-    conclusion.paragraphs.push_back(fmt::format(
+    add_sentence(
+        conclusion.paragraphs,
         "At line {}, the latch's holder is itself waiting, and the chain ends at {}. Find out what holds that one.",
-        chain->line, chain->root_latch.value_or("")));
+        chain->line, chain->root_latch.value_or(""));
   }
   return {list, conclusion};
 }

@@ -76,8 +76,8 @@ Sections stall_sections(std::span<const Stall> stalls) {
   constexpr std::size_t kMostListed = 20;
   Section list{.title = "Stalls", .table = {.header = {"at", "length", "cause", "DICT_SYS waiters"}}};
   for (const Stall* stall : longest_stalls(stalls, kMostListed))
-    list.table.rows.push_back({fmt::format("{:.2f} s", stall->start_s), length_of(*stall), text_of(stall->cause),
-                               format_number(stall->dict_sys_waiters)});
+    list.add_row({fmt::format("{:.2f} s", stall->start_s), length_of(*stall), text_of(stall->cause),
+                  format_number(stall->dict_sys_waiters)});
   if (stalls.size() > kMostListed)
     list.paragraphs = {fmt::format("These are the longest {} of {}.", kMostListed, format_count(stalls.size()))};
   Section evidence{.title = "Evidence"};
@@ -85,7 +85,7 @@ Sections stall_sections(std::span<const Stall> stalls) {
     std::vector<std::string> sentences = stall->evidence;
     if (const auto path = hottest_path(*stall); path && stall == longest_stalls(stalls, 1).front())
       sentences.push_back(*path + ".");
-    evidence.paragraphs.emplace_back(fmt::format("At {:.2f} s: {}", stall->start_s, fmt::join(sentences, " ")));
+    add_sentence(evidence.paragraphs, "At {:.2f} s: {}", stall->start_s, fmt::join(sentences, " "));
   }
   return {list, evidence};
 }

@@ -105,19 +105,19 @@ bool has_warning(const Result& result, std::string_view id) { return includes(re
 Sentences failures(const Result& result) {
   Sentences sentences;
   if (ended_in_stall(result, Cause::server_down))
-    sentences.push_back(fmt::format("The server went down at {}, and was still down at the end.",
-                                    format_offset(result.stalls.back().start_s)));
+    add_sentence(sentences, "The server went down at {}, and was still down at the end.",
+                 format_offset(result.stalls.back().start_s));
   for (const GateOutcome& gate : result.gates) {
-    if (gate.failed) sentences.push_back(fmt::format("A check failed: {}.", in_words(gate)));
+    if (gate.failed) add_sentence(sentences, "A check failed: {}.", in_words(gate));
   }
   if (has_warning(result, "rate-not-reached") && !nothing_succeeded(result)) {
-    sentences.push_back(fmt::format("The load reached only {} of the {} operations a second that were asked for.",
-                                    format_number(result.totals.per_second), format_number(result.settings.rate)));
+    add_sentence(sentences, "The load reached only {} of the {} operations a second that were asked for.",
+                 format_number(result.totals.per_second), format_number(result.settings.rate));
   }
   if (const Totals& totals = result.totals;
       work_of(result).replayed && totals.errors > totals.operations && totals.operations > 0)
-    sentences.push_back(fmt::format("Most operations failed: {} of {}.", format_count(totals.errors),
-                                    format_count(totals.errors + totals.operations)));
+    add_sentence(sentences, "Most operations failed: {} of {}.", format_count(totals.errors),
+                 format_count(totals.errors + totals.operations));
   return sentences;
 }
 
@@ -140,7 +140,7 @@ Sentences leading_sentences(const Result& result) {
   if (!is_only_down && (work.is_about_stalls() || !result.stalls.empty()))
     append_all(sentences, status_sentences(result, headline(result)));
   if (result.settings.replica) {
-    sentences.push_back(fmt::format("The replica's longest lag was {}.", format_figure(result, "replica_lag")));
+    add_sentence(sentences, "The replica's longest lag was {}.", format_figure(result, "replica_lag"));
   }
   return sentences;
 }
@@ -166,7 +166,7 @@ Sentences verdict(const Result& result) {
   if (result.capacity && result.complete) return capacity_sentences(*result.capacity);
   if (result.capacity) return {"The search did not finish. The same command continues it."};
   Sentences sentences = leading_sentences(result);
-  if (!result.complete) sentences.push_back(fmt::format("This result is incomplete: {}.", why_incomplete(result)));
+  if (!result.complete) add_sentence(sentences, "This result is incomplete: {}.", why_incomplete(result));
   std::map<Cause, std::uint64_t> causes;
   for (const Stall& stall : result.stalls) ++causes[stall.cause];
   for (const auto& [cause, count] : causes) {
@@ -177,11 +177,10 @@ Sentences verdict(const Result& result) {
       // The counter advances when a pass ends.
       const Stall& last = result.stalls.back();
       const bool open = ended_in_stall(result, cause);
-      sentences.push_back(
-          fmt::format("{} add up to {}, and the server's own counter puts its eviction time at {}.",
-                      open ? "Those that ended" : "These stalls",
-                      format_seconds(metric_value(result, "eviction_total").value_or(0) - (open ? last.duration_s : 0)),
-                      format_seconds(spent)));
+      add_sentence(sentences, "{} add up to {}, and the server's own counter puts its eviction time at {}.",
+                   open ? "Those that ended" : "These stalls",
+                   format_seconds(metric_value(result, "eviction_total").value_or(0) - (open ? last.duration_s : 0)),
+                   format_seconds(spent));
     }
     // While creating, eviction is the price of not keeping every new table in memory.
     const bool cure_is_told = result.inspection.inventory && result.estimates.cure;
@@ -189,10 +188,10 @@ Sentences verdict(const Result& result) {
   }
   if (!result.load.slowdowns.empty()) {
     const Slowdown& worst = *std::ranges::min_element(result.load.slowdowns, {}, &Slowdown::per_second);
-    sentences.push_back(
-        fmt::format("Throughput collapsed without stopping {}; at worst to {} a second from the usual {}, at {}.",
-                    count_of(result.load.slowdowns.size(), "time"), format_number(worst.per_second),
-                    format_number(worst.usual_per_second), format_offset(worst.start_s)));
+    add_sentence(sentences,
+                 "Throughput collapsed without stopping {}; at worst to {} a second from the usual {}, at {}.",
+                 count_of(result.load.slowdowns.size(), "time"), format_number(worst.per_second),
+                 format_number(worst.usual_per_second), format_offset(worst.start_s));
   }
   return sentences;
 }

@@ -30,6 +30,11 @@ struct Text {
 
 using Sentences = std::vector<Text>;
 
+template <typename... Args>
+void add_sentence(Sentences& sentences, fmt::format_string<Args...> format, Args&&... args) {
+  sentences.emplace_back(fmt::format(format, std::forward<Args>(args)...));
+}
+
 Text operator+(Text left, const Text& right);
 inline Text term(std::string text, std::string words) { return {Text::Kind::term, std::move(text), std::move(words)}; }
 
@@ -44,6 +49,7 @@ struct Section {
   Table table;
   Sentences paragraphs;
 
+  void add_row(std::vector<Text> cells) { table.rows.push_back(std::move(cells)); }
   bool empty() const { return table.rows.empty() && paragraphs.empty(); }
 };
 
