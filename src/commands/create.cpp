@@ -13,17 +13,16 @@ Option reconnect_option(Duration& timeout) {
 
 Options create_options(CreateSpec& spec) {
   CreationSpec& creation = spec.creation;
-  return shape_options(spec.shape) +
-         Options{count_option("connections", "How many connections create at once", creation.connections, 1,
-                              kMostConnections),
-                 count_option("batch", "How many CREATE TABLE statements to send together", creation.batch, 1, 10'000),
-                 switch_option("force", "Go ahead although the forecast says that it will not fit", creation.force),
-                 {"keep-free", "BYTES",
-                  "Stop when the server's disk is down to this, such as 10G; 0 for never (default 5%, from 32M to 2G)",
-                  [&creation](std::string_view text) { creation.keep_free = std::llround(parse_bytes(text)); }},
-                 reconnect_option(spec.reconnect_timeout),
-                 max_lag_option(spec.max_lag)} +
-         sampling_options(spec.sampling);
+  const Options own{
+      count_option("connections", "How many connections create at once", creation.connections, 1, kMostConnections),
+      count_option("batch", "How many CREATE TABLE statements to send together", creation.batch, 1, 10'000),
+      switch_option("force", "Go ahead although the forecast says that it will not fit", creation.force),
+      {"keep-free", "BYTES",
+       "Stop when the server's disk is down to this, such as 10G; 0 for never (default 5%, from 32M to 2G)",
+       [&creation](std::string_view text) { creation.keep_free = std::llround(parse_bytes(text)); }},
+      reconnect_option(spec.reconnect_timeout),
+      max_lag_option(spec.max_lag)};
+  return shape_options(spec.shape) + own + sampling_options(spec.sampling);
 }
 
 Measured create_dataset(const Context& context, CreateSpec spec) {

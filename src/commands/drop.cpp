@@ -36,12 +36,12 @@ Sections preview_drop(const Context& context, const DropSpec& spec) {
 }  // namespace
 
 Options drop_options(DropSpec& spec) {
-  return Options{
-             dataset_option(spec.dataset),
-             count_option("connections", "How many connections drop at once", spec.connections, 1, kMostConnections),
-             count_option("batch", "How many tables each DROP TABLE names", spec.batch, 1, 10'000),
-             reconnect_option(spec.reconnect_timeout), max_lag_option(spec.max_lag)} +
-         sampling_options(spec.sampling);
+  const Options own{
+      dataset_option(spec.dataset),
+      count_option("connections", "How many connections drop at once", spec.connections, 1, kMostConnections),
+      count_option("batch", "How many tables each DROP TABLE names", spec.batch, 1, 10'000),
+      reconnect_option(spec.reconnect_timeout), max_lag_option(spec.max_lag)};
+  return own + sampling_options(spec.sampling);
 }
 
 Measured drop_dataset(const Context& context, const DropSpec& spec,

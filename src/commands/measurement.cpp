@@ -15,12 +15,12 @@ Options sampling_options(SamplingSpec& spec) {
           switch_option("instrument",
                         "Turn on the server's eviction counters and DICT_SYS instrument, and restore them after",
                         spec.instrument),
-          repeating({"replica", "TARGET",
-                     "Record the lag of the replica at this socket or HOST:PORT, with the same account",
-                     [&spec](std::string_view text) {
-                       target_at(text, {});
-                       spec.replicas.emplace_back(text);
-                     }})};
+          repeating_option("replica", "TARGET",
+                           "Record the lag of the replica at this socket or HOST:PORT, with the same account",
+                           [&spec](std::string_view text) {
+                             target_at(text, {});
+                             spec.replicas.emplace_back(text);
+                           })};
 }
 
 void require_sampling(const SamplingSpec& sampling) {
@@ -37,7 +37,7 @@ Options MeasuringFlags::options() {
   if (loads_the_server)
     own = {switch_option("allow-live", "Go ahead although other programs use the server, or it has other replicas",
                          allow_live)};
-  return own + Options{out_option(outputs)} + report_options(outputs) + connection.options();
+  return own + out_option(outputs) + report_options(outputs) + connection.options();
 }
 
 Context MeasuringFlags::begin(const Invocation& invocation, const SamplingSpec& sampling) const {

@@ -38,8 +38,8 @@ void Outputs::check_paths(const std::vector<std::string>& inputs) const {
 Option out_option(Outputs& outputs) { return path_option("out", "FILE", "Write the result as JSON", outputs.out); }
 
 Option gate_option(Outputs& outputs) {
-  return repeating({"fail-if", "CONDITION", "Exit 1 if a condition such as 'stall_max>1s' holds, or is unknown",
-                    [&outputs](std::string_view text) { append_all(outputs.gates, parse_gates(text)); }});
+  return repeating_option("fail-if", "CONDITION", "Exit 1 if a condition such as 'stall_max>1s' holds, or is unknown",
+                          [&outputs](std::string_view text) { append_all(outputs.gates, parse_gates(text)); });
 }
 
 Options report_options(Outputs& outputs) {

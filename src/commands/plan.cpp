@@ -157,12 +157,12 @@ Options outlook_options(OutlookSpec& spec) {
       run_options_named(spec.load, {"rate", "connections", "distribution", "pareto-h", "zipf-exponent", "skew"});
   std::ranges::find(options, "rate", &Option::name)->help =
       "Also estimate the stall under this many table opens a second";
-  return options +
-         Options{switch_option("closed-loop", "The rate holds only between stalls, as in a run without --rate",
-                               spec.closed_loop),
-                 count_option("cache", "table_definition_cache (default: the server's, or 2000)", spec.cache, 400,
-                              Dialect{.mariadb = true}.largest_definition_cache()),
-                 costs_option(spec.load.costs)};
+  const Options own{
+      switch_option("closed-loop", "The rate holds only between stalls, as in a run without --rate", spec.closed_loop),
+      count_option("cache", "table_definition_cache (default: the server's, or 2000)", spec.cache, 400,
+                   Dialect{.mariadb = true}.largest_definition_cache()),
+      costs_option(spec.load.costs)};
+  return options + own;
 }
 
 /// The inspected server's costs, for tables of another width.
@@ -224,9 +224,8 @@ struct PlanCommand {
   ConnectionFlags connection;
 
   Options options() {
-    return shape_options(spec) + Options{switch_option("sql", "Print the statements instead", sql)} +
-           outlook_options(outlook) + from.options() + Options{out_option(outputs), gate_option(outputs)} +
-           connection.options();
+    return shape_options(spec) + switch_option("sql", "Print the statements instead", sql) + outlook_options(outlook) +
+           from.options() + Options{out_option(outputs), gate_option(outputs)} + connection.options();
   }
 
   ExitCode run(const Invocation& invocation) {

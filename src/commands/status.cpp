@@ -123,13 +123,13 @@ struct StatusCommand {
   Options options() {
     Option dataset = dataset_option(spec.dataset);
     dataset.help = "Only this dataset (default: all)";
-    return Options{dataset,
-                   switch_option("verify", "Check the server against the manifest, and exit 1 if anything is missing",
-                                 spec.verify),
-                   switch_option("footprint", "Measure the files, and estimate what ZFS compression would give",
-                                 spec.footprint),
-                   out_option(outputs)} +
-           connection.options();
+    const Options own{
+        dataset,
+        switch_option("verify", "Check the server against the manifest, and exit 1 if anything is missing",
+                      spec.verify),
+        switch_option("footprint", "Measure the files, and estimate what ZFS compression would give", spec.footprint),
+        out_option(outputs)};
+    return own + connection.options();
   }
 
   ExitCode run(const Invocation& invocation) {

@@ -93,19 +93,18 @@ struct WatchCommand {
   MeasuringFlags flags;
 
   Options options() {
-    return Options{
-               duration_option("time", "How long to watch (default: until Ctrl-C)", spec.time, 10ms),
-               {"listen", "[HOST:]PORT", "Serve Prometheus metrics at /metrics, on 127.0.0.1 unless a host is given",
-                [this](std::string_view text) {
-                  spec.listen = parse_host_and_port(text);
-                  if (!spec.listen)
-                    throw usage_error("'{}' is not a port or HOST:PORT, such as 9488 or 0.0.0.0:9488", text);
-                  if (spec.listen->host.empty()) spec.listen->host = "127.0.0.1";
-                }},
-               path_option("events", "FILE", "Append a line of JSON for each stall, outage and recovery; - for stdout",
-                           flags.outputs.events),
-               switch_option("quiet", "Print the stalls, and no line for each second", spec.quiet)} +
-           profile_options(spec.profile_server, spec.profile_folder) + sampling_options(spec.sampling) +
+    const Options own{
+        duration_option("time", "How long to watch (default: until Ctrl-C)", spec.time, 10ms),
+        {"listen", "[HOST:]PORT", "Serve Prometheus metrics at /metrics, on 127.0.0.1 unless a host is given",
+         [this](std::string_view text) {
+           spec.listen = parse_host_and_port(text);
+           if (!spec.listen) throw usage_error("'{}' is not a port or HOST:PORT, such as 9488 or 0.0.0.0:9488", text);
+           if (spec.listen->host.empty()) spec.listen->host = "127.0.0.1";
+         }},
+        path_option("events", "FILE", "Append a line of JSON for each stall, outage and recovery; - for stdout",
+                    flags.outputs.events),
+        switch_option("quiet", "Print the stalls, and no line for each second", spec.quiet)};
+    return own + profile_options(spec.profile_server, spec.profile_folder) + sampling_options(spec.sampling) +
            flags.options();
   }
 

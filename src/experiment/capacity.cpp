@@ -307,20 +307,18 @@ Options capacity_options(CapacitySpec& spec) {
                   "mix", "sql", "script", "allow-writes", "connect", "prepared", "loops", "stall-threshold"});
   std::ranges::find(load, "rate", &Option::name)->help = "Operations a second, over all tenants";
   std::ranges::find(load, "time", &Option::name)->help = "How long each run takes (default 150s)";
-  return shape + load +
-         Options{
-             duration_option("budget", "How long the search may take", spec.budget, 1s),
-             count_option("max-schemas", "Build no more than this many tenants", spec.most_schemas, 1, 1'000'000'000),
-             costs_option(spec.load.costs, "Use the costs in this result, and do not measure them"),
-             switch_option("on-server", "Build the tables on the server that you name, and not on a sandbox",
-                           spec.on_server),
-             switch_option("instrument",
-                           "With --on-server, allow changing its cache sizes for a while to measure the costs",
-                           spec.load.sampling.instrument),
-             repeating({"set", "NAME=VALUE", "A server option for the sandbox",
-                        [&spec](std::string_view text) { add_setting(spec.settings, text); }}),
-             path_option("mysqld", "FILE", "The server program for the sandbox", spec.mysqld),
-             path_option("dir", "DIR", "Where the sandbox and the progress go meanwhile (default: here)", spec.folder)};
+  const Options own{
+      duration_option("budget", "How long the search may take", spec.budget, 1s),
+      count_option("max-schemas", "Build no more than this many tenants", spec.most_schemas, 1, 1'000'000'000),
+      costs_option(spec.load.costs, "Use the costs in this result, and do not measure them"),
+      switch_option("on-server", "Build the tables on the server that you name, and not on a sandbox", spec.on_server),
+      switch_option("instrument", "With --on-server, allow changing its cache sizes for a while to measure the costs",
+                    spec.load.sampling.instrument),
+      repeating_option("set", "NAME=VALUE", "A server option for the sandbox",
+                       [&spec](std::string_view text) { add_setting(spec.settings, text); }),
+      path_option("mysqld", "FILE", "The server program for the sandbox", spec.mysqld),
+      path_option("dir", "DIR", "Where the sandbox and the progress go meanwhile (default: here)", spec.folder)};
+  return shape + load + own;
 }
 
 struct CapacityCommand {

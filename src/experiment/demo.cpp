@@ -14,12 +14,12 @@ struct DemoCommand {
   Outputs outputs{.out = "dictstorm-demo.json", .html = "dictstorm-demo.html"};
 
   Options options() {
-    return Options{path_option("mysqld", "FILE",
-                               "The server program (default: the first on PATH or in the usual places)", mysqld),
-                   count_option("schemas", "How many schemas", schemas, 1, 1'000'000),
-                   count_option("tables", "How many tables in each schema", tables, 1, 1'000'000),
-                   duration_option("time", "How long to run", time, 1s), out_option(outputs)} +
-           report_options(outputs);
+    const Options own{
+        path_option("mysqld", "FILE", "The server program (default: the first on PATH or in the usual places)", mysqld),
+        count_option("schemas", "How many schemas", schemas, 1, 1'000'000),
+        count_option("tables", "How many tables in each schema", tables, 1, 1'000'000),
+        duration_option("time", "How long to run", time, 1s), out_option(outputs)};
+    return own + report_options(outputs);
   }
 
   /// Creates a dataset on a sandbox, and reads from it uniformly. Only the result outlasts the call.

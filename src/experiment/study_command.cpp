@@ -40,29 +40,28 @@ struct StudyCommand {
   Outputs outputs;
 
   Options options() {
-    return Options{
-               {"scale", "N", "Multiply the dataset's size (default 1)",
-                [this](std::string_view text) {
-                  overrides.scale = parse_number(text);
-                  if (overrides.scale == 0) throw usage_error("it must be above 0");
-                }},
-               count_option("repeats", "How many times to run each variant (default: as the study says)",
-                            overrides.repeats, 1, 1000),
-               path_option("mysqld", "FILE", "The server program, for the variants that name none", overrides.mysqld),
-               repeating({"set", "NAME=VALUE", "A server option, for the variants that do not set it",
-                          [this](std::string_view text) { add_setting(overrides.settings, text); }}),
-               path_option("dir", "DIR", "Where the sandboxes, results and report go (default dictstorm-study-NAME)",
-                           named_folder),
-               count_option("forecast", "For a study with a fit, the number of tables to forecast for", forecast_tables,
-                            1, kMostTables),
-               switch_option("show", "Check the study and print its file, without running anything", show),
-               switch_option("allow-programs",
-                             "Let the study file choose the server program, libraries, plugins and the server's files",
-                             allow_programs),
-               switch_option("allow-writes",
-                             "Let the study's SQL change more than its dataset, such as the server's settings",
-                             overrides.allow_writes)} +
-           report_options(outputs);
+    const Options own{
+        {"scale", "N", "Multiply the dataset's size (default 1)",
+         [this](std::string_view text) {
+           overrides.scale = parse_number(text);
+           if (overrides.scale == 0) throw usage_error("it must be above 0");
+         }},
+        count_option("repeats", "How many times to run each variant (default: as the study says)", overrides.repeats, 1,
+                     1000),
+        path_option("mysqld", "FILE", "The server program, for the variants that name none", overrides.mysqld),
+        repeating_option("set", "NAME=VALUE", "A server option, for the variants that do not set it",
+                         [this](std::string_view text) { add_setting(overrides.settings, text); }),
+        path_option("dir", "DIR", "Where the sandboxes, results and report go (default dictstorm-study-NAME)",
+                    named_folder),
+        count_option("forecast", "For a study with a fit, the number of tables to forecast for", forecast_tables, 1,
+                     kMostTables),
+        switch_option("show", "Check the study and print its file, without running anything", show),
+        switch_option("allow-programs",
+                      "Let the study file choose the server program, libraries, plugins and the server's files",
+                      allow_programs),
+        switch_option("allow-writes", "Let the study's SQL change more than its dataset, such as the server's settings",
+                      overrides.allow_writes)};
+    return own + report_options(outputs);
   }
 
   ExitCode run_and_report(const Study& study, const Invocation& invocation) const {

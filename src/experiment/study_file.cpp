@@ -73,10 +73,10 @@ class StudyReader : TomlReader {
                  throw usage_error("'{}' is not one of schemas, tables, rows", text);
                scaled_ = to_lower(text);
              }},
-            repeating({"metrics", "NAME", "",
-                       [this](std::string_view text) { study_.metrics.push_back(&find_metric(text)); }}),
-            repeating({"fail-if", "CONDITION", "",
-                       [this](std::string_view text) { append_all(study_.gates, parse_gates(text)); }})};
+            repeating_option("metrics", "NAME", "",
+                             [this](std::string_view text) { study_.metrics.push_back(&find_metric(text)); }),
+            repeating_option("fail-if", "CONDITION", "",
+                             [this](std::string_view text) { append_all(study_.gates, parse_gates(text)); })};
   }
 
   /// A bare name is looked up in the usual places; a path starts at the file's folder.
@@ -92,13 +92,13 @@ class StudyReader : TomlReader {
   Options server_options(const toml::table& table, Variant& variant) {
     return {mysqld_option(variant.server.mysqld),
             choice_option("profile", "", variant.server.profile),
-            repeating({"preload", "LIBRARY", "",
-                       [this, &table, &variant](std::string_view text) {
-                         variant.places[variant.server.preload.emplace_back(name_or_path(text))] =
-                             place_of(*find(table, "preload"));
-                         if (!is_one_of(text, {"eatmydata", "jemalloc", "tcmalloc"}))
-                           study_.programs.emplace(name_or_path(text));
-                       }}),
+            repeating_option("preload", "LIBRARY", "",
+                             [this, &table, &variant](std::string_view text) {
+                               variant.places[variant.server.preload.emplace_back(name_or_path(text))] =
+                                   place_of(*find(table, "preload"));
+                               if (!is_one_of(text, {"eatmydata", "jemalloc", "tcmalloc"}))
+                                 study_.programs.emplace(name_or_path(text));
+                             }),
             {"data-folder", "DIR", "", [this, &variant](std::string_view text) {
                variant.data_folder = source_.folder / text;
                if (!fs::is_directory(variant.data_folder)) throw usage_error("{} is not a folder", text);

@@ -28,6 +28,7 @@ struct Option {
 using Options = std::vector<Option>;
 
 Options operator+(Options left, const Options& right);
+inline Options operator+(Options left, const Option& right) { return std::move(left) + Options{right}; }
 
 Option switch_option(std::string name, std::string help, bool& target);
 Option text_option(std::string name, std::string value, std::string help, std::string& target);
@@ -43,9 +44,10 @@ Option choice_option(std::string name, std::string_view help, Enum& target) {
           [&target](std::string_view text) { target = names_of(target).parse(text); }};
 }
 
-inline Option repeating(Option option) {
-  option.repeats = true;
-  return option;
+/// `add` is called each time that it is given.
+inline Option repeating_option(std::string name, std::string value, std::string help,
+                               std::function<void(std::string_view)> add) {
+  return {std::move(name), std::move(value), std::move(help), std::move(add), 0, /*repeats=*/true};
 }
 
 Option dataset_option(std::string& name);
