@@ -12,30 +12,21 @@ namespace {
 
 struct SlowSetting {
   std::string_view name;
+  std::string_view stock_value;
   std::string_view fast_value;
   std::string_view change;
   std::string_view risk;
 };
 
 constexpr SlowSetting kSlowSettings[] = {
-    {"innodb_stats_persistent", "OFF", "--table-options STATS_PERSISTENT=0",
+    {"innodb_stats_persistent", "ON", "OFF", "--table-options STATS_PERSISTENT=0",
      "none to other data; first opens behave unlike production's"},
-    {"log_bin", "OFF", "skip-log-bin", "no replicas, no point-in-time recovery"},
-    {"innodb_flush_method", "nosync", "innodb_flush_method=nosync", "a power cut can corrupt all data"},
-    {"innodb_doublewrite", "OFF", "innodb_doublewrite=0", "a crash can leave torn pages"},
-    {"innodb_extend_and_initialize", "OFF", "innodb_extend_and_initialize=OFF",
+    {"log_bin", "ON", "OFF", "skip-log-bin", "no replicas, no point-in-time recovery"},
+    {"innodb_flush_method", "O_DIRECT", "nosync", "innodb_flush_method=nosync", "a power cut can corrupt all data"},
+    {"innodb_doublewrite", "ON", "OFF", "innodb_doublewrite=0", "a crash can leave torn pages"},
+    {"innodb_extend_and_initialize", "ON", "OFF", "innodb_extend_and_initialize=OFF",
      "unsafe on file systems without atomic fallocate"},
 };
-
-ServerInfo stock_server() {
-  return {.variables = {{"innodb_stats_persistent", "ON"},
-                        {"log_bin", "ON"},
-                        {"innodb_flush_method", "O_DIRECT"},
-                        {"innodb_doublewrite", "ON"},
-                        {"innodb_extend_and_initialize", "ON"},
-                        {"innodb_open_files", "4000"},
-                        {"table_definition_cache", "2000"}}};
-}
 
 Forecast forecast_on(const Shape& shape, const ServerInfo& server) { return forecast(shape, server.page_size()); }
 
@@ -117,7 +108,7 @@ Section estimates(const Shape& shape, const ServerInfo& server) {
 
 /// Estimates and advice for a shape. Without a server, they are for MySQL 8.4's defaults.
 Sections plan_document(const Shape& shape, const std::optional<ServerInfo>& known) {
-  const ServerInfo server = known.value_or(stock_server());
+  const ServerInfo server = known.value_or(ServerInfo{.variables = {{"log_bin", "ON"}, {"innodb_open_files", "4000"}}});
   Section about{.title =
                     fmt::format("plan: '{}', {} in {}, layout {}", shape.name, count_of(shape.total_tables(), "table"),
                                 count_of(shape.schemas, "schema"), to_name(shape.layout))};
@@ -126,7 +117,7 @@ Sections plan_document(const Shape& shape, const std::optional<ServerInfo>& know
                       {"server", known ? server.version : "none named, so MySQL 8.4's defaults are assumed"}};
   Section slow{.title = "Settings that slow creation", .table = {.header = {"now", "faster", "risk"}}};
   for (const SlowSetting& setting : kSlowSettings) {
-    const std::string value = server.variable(std::string(setting.name));
+    const std::string value = known ? server.variable(std::string(setting.name)) : std::string(setting.stock_value);
     if (value.empty() || equals_ignoring_case(value, setting.fast_value)) continue;
     slow.add_row({fmt::format("{}={}", setting.name, value), std::string(setting.change), std::string(setting.risk)});
   }

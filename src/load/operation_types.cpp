@@ -123,10 +123,4 @@ Mix parse_mix(std::string_view text) {
   return mix;
 }
 
-std::string describe(const Mix& mix) {
-  std::vector<std::string> parts;
-  for (const Share& part : mix) parts.push_back(fmt::format("{}={:.4g}", type_of(part.kind).name, part.share * 100));
-  return joined(parts, ",");
-}
-
 }  // namespace dictstorm

@@ -51,10 +51,8 @@ std::string Workload::name_of(std::size_t part) const {
 }
 
 std::string Workload::describe_mix() const {
-  Mix others = spec_.mix;
-  std::erase_if(others, [](const Share& part) { return part.kind == Kind::script; });
-  std::string text = describe(others);
-  for (std::size_t part = others.size(); part < spec_.mix.size(); ++part)
+  std::string text;
+  for (std::size_t part = 0; part < spec_.mix.size(); ++part)
     text += fmt::format("{}{}={:.4g}", text.empty() ? "" : ",", name_of(part), spec_.mix[part].share * 100);
   return text;
 }

@@ -22,12 +22,6 @@ bool is_recorded(std::string_view name, std::string_view value) {
   return is_words && !name.starts_with("init_") && !name_has({"host", "user", "name", "uid", "_id", "gtid_", "_key"});
 }
 
-Variables read_variables(Connection& connection) {
-  Variables variables;
-  connection.for_each_row("SHOW GLOBAL VARIABLES", [&](const Row& row) { variables[row.at(0)] = row.at(1); });
-  return variables;
-}
-
 /// A container or a tunnel can show a path that also exists here and belongs to another server.
 void locate(Connection& connection, Variables place, ServerInfo& server) {
   const fs::path folder = place["datadir"];
@@ -56,13 +50,11 @@ unsigned version_number(std::string_view version) {
 
 Dialect dialect_of(std::string_view version) { return {version_number(version), contains(version, "MariaDB")}; }
 
-std::string ServerInfo::variable(const std::string& name) const {
-  const auto found = variables.find(name);
-  return found != variables.end() ? found->second : "";
-}
+std::string ServerInfo::variable(const std::string& name) const { return lookup(variables, name).value_or(""); }
 
 ServerInfo read_server_info(Connection& connection) {
-  Variables all = read_variables(connection);
+  Variables all;
+  connection.for_each_row("SHOW GLOBAL VARIABLES", [&](const Row& row) { all[row.at(0)] = row.at(1); });
   ServerInfo server;
   for (const auto& variable : all) {
     if (is_recorded(variable.first, variable.second)) server.variables.insert(variable);

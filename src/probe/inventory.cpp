@@ -16,26 +16,6 @@ inline void add_tables(CacheCounts& counts, const SchemaTables& tables) {
   for (const auto& [name, traits] : tables) counts.add(traits);
 }
 
-/// Sorts schemas into groups that have the same tables, in memory that does not grow with their number.
-class LookAlikes {
- public:
-  void add(const std::string& schema, SchemaTables tables);
-
-  /// The largest first. A schema that shares most of a larger group's tables is listed as differing from that group,
-  /// and a schema that is like no other is in none.
-  std::vector<SchemaGroup> groups() const;
-
- private:
-  struct Variant {
-    SchemaTables tables;
-    std::uint64_t schemas = 0;
-    std::vector<std::string> examples;
-  };
-
-  std::map<std::uint64_t, Variant> variants_;  ///< By a fingerprint of their tables.
-  std::size_t tables_kept_ = 0;
-};
-
 constexpr std::size_t kMostTablesKept = 500'000;
 constexpr std::size_t kMostGroups = 20;
 constexpr std::size_t kMostExamples = 3;
@@ -80,47 +60,63 @@ std::string difference(const SchemaTables& usual, const SchemaTables& odd) {
   return joined(parts, "; ");
 }
 
-void LookAlikes::add(const std::string& schema, SchemaTables tables) {
-  const std::uint64_t key = fingerprint_of(tables);
-  if (tables.empty() || (!variants_.contains(key) && tables_kept_ > kMostTablesKept)) return;
-  Variant& variant = variants_[key];
-  if (variant.schemas++ == 0) {
-    tables_kept_ += tables.size();
-    variant.tables = std::move(tables);
-  }
-  if (variant.examples.size() < kMostOddNamed) variant.examples.push_back(schema);
-}
-
-std::vector<SchemaGroup> LookAlikes::groups() const {
-  auto variants = transformed(variants_, [](const auto& entry) { return &entry.second; });
-  std::ranges::sort(variants, [](const Variant* left, const Variant* right) {
-    return std::tie(right->schemas, left->examples) < std::tie(left->schemas, right->examples);
-  });
-  std::vector<const Variant*> usual;
-  std::vector<SchemaGroup> groups;
-  for (const Variant* variant : variants) {
-    const auto like =
-        std::ranges::find_if(usual, [&](const Variant* other) { return are_alike(other->tables, variant->tables); });
-    if (like != usual.end()) {
-      SchemaGroup& group = groups[like - usual.begin()];
-      group.odd_count += variant->schemas;
-      for (const std::string& schema : variant->examples) {
-        if (group.odd.size() < kMostOddNamed)
-          group.odd.push_back({schema, difference((*like)->tables, variant->tables)});
-      }
-    } else if (variant->schemas > 1 && groups.size() < kMostGroups) {
-      usual.push_back(variant);
-      CacheCounts counts;
-      add_tables(counts, variant->tables);
-      groups.push_back(
-          {variant->schemas, counts.tables, counts.cache_entries, counts.never_evicted, variant->examples});
-      for (const auto& [name, traits] : variant->tables)
-        groups.back().evictable_entries[name] = traits.is_never_evicted() ? 0 : as_real(traits.cache_entries());
-      groups.back().examples.resize(std::min(variant->examples.size(), kMostExamples));
+/// Sorts schemas into groups that have the same tables, in memory that does not grow with their number.
+class LookAlikes {
+ public:
+  void add(const std::string& schema, SchemaTables tables) {
+    const std::uint64_t key = fingerprint_of(tables);
+    if (tables.empty() || (!variants_.contains(key) && tables_kept_ > kMostTablesKept)) return;
+    Variant& variant = variants_[key];
+    if (variant.schemas++ == 0) {
+      tables_kept_ += tables.size();
+      variant.tables = std::move(tables);
     }
+    if (variant.examples.size() < kMostOddNamed) variant.examples.push_back(schema);
   }
-  return groups;
-}
+
+  /// The largest first. A schema that shares most of a larger group's tables is listed as differing from that group,
+  /// and a schema that is like no other is in none.
+  std::vector<SchemaGroup> groups() const {
+    auto variants = transformed(variants_, [](const auto& entry) { return &entry.second; });
+    std::ranges::sort(variants, [](const Variant* left, const Variant* right) {
+      return std::tie(right->schemas, left->examples) < std::tie(left->schemas, right->examples);
+    });
+    std::vector<const Variant*> usual;
+    std::vector<SchemaGroup> groups;
+    for (const Variant* variant : variants) {
+      const auto like =
+          std::ranges::find_if(usual, [&](const Variant* other) { return are_alike(other->tables, variant->tables); });
+      if (like != usual.end()) {
+        SchemaGroup& group = groups[like - usual.begin()];
+        group.odd_count += variant->schemas;
+        for (const std::string& schema : variant->examples) {
+          if (group.odd.size() < kMostOddNamed)
+            group.odd.push_back({schema, difference((*like)->tables, variant->tables)});
+        }
+      } else if (variant->schemas > 1 && groups.size() < kMostGroups) {
+        usual.push_back(variant);
+        CacheCounts counts;
+        add_tables(counts, variant->tables);
+        groups.push_back(
+            {variant->schemas, counts.tables, counts.cache_entries, counts.never_evicted, variant->examples});
+        for (const auto& [name, traits] : variant->tables)
+          groups.back().evictable_entries[name] = traits.is_never_evicted() ? 0 : as_real(traits.cache_entries());
+        groups.back().examples.resize(std::min(variant->examples.size(), kMostExamples));
+      }
+    }
+    return groups;
+  }
+
+ private:
+  struct Variant {
+    SchemaTables tables;
+    std::uint64_t schemas = 0;
+    std::vector<std::string> examples;
+  };
+
+  std::map<std::uint64_t, Variant> variants_;  ///< By a fingerprint of their tables.
+  std::size_t tables_kept_ = 0;
+};
 
 /// What the list of tables does not say about them, by a fingerprint of their names.
 class SpecialTables {

@@ -8,30 +8,16 @@
 namespace dictstorm {
 namespace {
 
-std::string_view meaning(Cause cause) {
-  switch (cause) {
-    case Cause::dictionary_eviction:
-      return "InnoDB was evicting tables from its dictionary cache. It holds the DICT_SYS mutex for the whole pass, "
-             "and every table open needs that mutex (MySQL bug 92133).";
-    case Cause::dictionary_latch:
-      return "A thread other than the evictor held the dictionary's latch. Look for DDL, or queries on "
-             "information_schema.INNODB_TABLES and its kin.";
-    case Cause::metadata_lock:
-      return "Queries waited for a metadata lock. Look for LOCK TABLES, a backup, or DDL behind an open transaction.";
-    case Cause::other_latch:
-      return "Threads waited on an InnoDB latch outside the dictionary; the evidence names it.";
-    case Cause::server_down:
-      return "The server could not be reached. Its error log should say why.";
-    case Cause::server_frozen:
-      return "The whole server stood still, probes included. Look at the host: swapping, a paused VM, a CPU quota, "
-             "SIGSTOP.";
-    case Cause::client_pause:
-      return "dictstorm itself was not running, so this says nothing about the server.";
-    case Cause::unexplained:
-      break;
-  }
-  return "The evidence names no cause.";
-}
+constexpr EnumNames<Cause, 8> kMeanings{
+    {"InnoDB was evicting tables from its dictionary cache. It holds the DICT_SYS mutex for the whole pass, and every "
+     "table open needs that mutex (MySQL bug 92133).",
+     "A thread other than the evictor held the dictionary's latch. Look for DDL, or queries on "
+     "information_schema.INNODB_TABLES and its kin.",
+     "Queries waited for a metadata lock. Look for LOCK TABLES, a backup, or DDL behind an open transaction.",
+     "Threads waited on an InnoDB latch outside the dictionary; the evidence names it.",
+     "The server could not be reached. Its error log should say why.",
+     "The whole server stood still, probes included. Look at the host: swapping, a paused VM, a CPU quota, SIGSTOP.",
+     "dictstorm itself was not running, so this says nothing about the server.", "The evidence names no cause."}};
 
 /// What would tell more about an unexplained stall, of the things that were not done already.
 std::string further_evidence(const Result& result) {
@@ -55,12 +41,12 @@ std::string explanation(const Result& result, Cause cause) {
     return "InnoDB was evicting tables from its dictionary cache. It holds the dictionary's latch meanwhile, and every "
            "table open needs that latch.";
   if (cause == Cause::unexplained && roots.empty())
-    return fmt::format("{} {}", meaning(cause), further_evidence(result));
-  if (roots.empty()) return std::string(meaning(cause));
+    return fmt::format("{} {}", kMeanings[cause], further_evidence(result));
+  if (roots.empty()) return std::string(kMeanings[cause]);
   return fmt::format(
       "{} The thread that held the latch was itself waiting, and the chain of waits ended at {}: find out what holds "
       "that.",
-      cause == Cause::dictionary_latch ? "Threads waited for the dictionary's latch." : meaning(cause),
+      cause == Cause::dictionary_latch ? "Threads waited for the dictionary's latch." : kMeanings[cause],
       fmt::join(roots, " or "));
 }
 

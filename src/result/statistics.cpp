@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
+#include <boost/math/statistics/linear_regression.hpp>
 #include <numeric>
 
 namespace dictstorm {
@@ -22,24 +23,6 @@ std::vector<double> coarsened(std::span<const double> series) {
     means.push_back(mean_of(series.subspan(from, (batch + 1) * series.size() / batches - from)));
   }
   return means;
-}
-
-struct Line {
-  double intercept = 0;
-  double slope = 0;
-};
-
-std::optional<Line> fit_line(std::span<const double> x, std::span<const double> y) {
-  const double centre_x = mean_of(x);
-  const double centre_y = mean_of(y);
-  double spread = 0;
-  double together = 0;
-  for (std::size_t index = 0; index < x.size(); ++index) {
-    spread += std::pow(x[index] - centre_x, 2);
-    together += (x[index] - centre_x) * (y[index] - centre_y);
-  }
-  if (spread < 1e-12) return std::nullopt;
-  return Line{centre_y - together / spread * centre_x, together / spread};
 }
 
 }  // namespace
@@ -103,11 +86,11 @@ std::optional<FittedCurve> fit_curve(Curve kind, std::span<const double> x, std:
     line_x.push_back(kind == Curve::power ? std::log(x[index]) : x[index]);
     line_y.push_back(kind == Curve::power ? std::log(y[index]) : y[index] / x[index]);
   }
-  const auto line = fit_line(line_x, line_y);
-  if (!line) return std::nullopt;
-  if (kind == Curve::power) return FittedCurve{kind, std::exp(line->intercept), line->slope};
-  if (line->slope < 0) return FittedCurve{kind, mean_of(line_y), 0};
-  if (line->intercept >= 0) return FittedCurve{kind, line->intercept, line->slope};
+  if (x.empty() || std::ranges::max(line_x) - std::ranges::min(line_x) < 1e-6) return std::nullopt;
+  const auto [intercept, slope] = boost::math::statistics::simple_ordinary_least_squares(line_x, line_y);
+  if (kind == Curve::power) return FittedCurve{kind, std::exp(intercept), slope};
+  if (slope < 0) return FittedCurve{kind, mean_of(line_y), 0};
+  if (intercept >= 0) return FittedCurve{kind, intercept, slope};
   std::ranges::transform(line_y, x, line_y.begin(), std::divides());
   return FittedCurve{kind, 0, mean_of(line_y)};
 }

@@ -71,27 +71,14 @@ void append_key_condition(const TableModel& table, std::uint64_t row, fmt::memor
 
 std::uint64_t distinct_values(const Column& column) {
   if (!column.values.empty()) return column.values.size();
-  switch (column.type) {
-    case ColumnType::number:
-      return std::max<std::uint64_t>(column.size, 1);
-    case ColumnType::text: {
-      std::uint64_t count = 0;
-      for (std::uint64_t digit = 0; digit < column.size && count < kFreshRows; ++digit) count = count * 10 + 9;
-      return std::max<std::uint64_t>(count, 1);
-    }
-    case ColumnType::date:
-      return kDaysAYear * (column.skipped == 0 ? kYears : 1);
-    case ColumnType::time:
-      return 86'400;
-    case ColumnType::year:
-      return 255;
-    case ColumnType::json:
-      return kFreshRows;
-    case ColumnType::choice:
-    case ColumnType::bit:
-      break;
-  }
-  return 1;
+  if (column.type == ColumnType::date) return kDaysAYear * (column.skipped == 0 ? kYears : 1);
+  if (column.type == ColumnType::time) return 86'400;
+  if (column.type == ColumnType::year) return 255;
+  if (column.type == ColumnType::json) return kFreshRows;
+  std::uint64_t count = column.type == ColumnType::number ? column.size : 0;
+  for (std::uint64_t digit = 0; column.type == ColumnType::text && digit < column.size && count < kFreshRows; ++digit)
+    count = count * 10 + 9;
+  return std::max<std::uint64_t>(count, 1);
 }
 
 bool has_key(const TableModel& table) { return std::ranges::any_of(table.columns, &Column::in_key); }

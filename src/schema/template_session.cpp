@@ -58,6 +58,8 @@ Variable variable_at(const Tokens& tokens, std::size_t index) {
   return variable;
 }
 
+/// Works out the tokens from `from` on, as far as they are literals, variables, and the few functions with which dumps
+/// save, change and restore a setting.
 class Evaluator {
  public:
   Evaluator(const Tokens& tokens, std::size_t from, const std::function<SetValue(const Variable&)>& value_of)
@@ -118,12 +120,6 @@ class Evaluator {
   const std::function<SetValue(const Variable&)>& value_of_;
 };
 
-/// Works out the tokens from `from` on, as far as they are literals, variables, and the few functions with which dumps
-/// save, change and restore a setting.
-SetValue evaluate(const Tokens& tokens, std::size_t from, const std::function<SetValue(const Variable&)>& value_of) {
-  return Evaluator(tokens, from, value_of).whole();
-}
-
 const std::map<std::string, std::string>& default_settings() {
   static const std::map<std::string, std::string> kDefaults{{"sql_mode", "NO_ENGINE_SUBSTITUTION"},
                                                             {"character_set_client", "utf8mb4"},
@@ -164,23 +160,21 @@ void TemplateSession::assign(const Tokens& assignment, std::vector<std::string>&
   }
   Variable target = variable_at(assignment, 0);
   if (target.name == "storage_engine") target.name = "default_storage_engine";
-  const SetValue value = evaluate(assignment, target.end + (token_at(assignment, target.end).is(":") ? 2 : 1),
-                                  [&](const Variable& source) -> SetValue {
-                                    if (!source.user) {
-                                      if (unknown_since_.contains(source.name) && !source.global) return {};
-                                      const Values& values = source.global ? default_settings() : settings_;
-                                      if (values.contains(source.name)) return SetValue::of(values.at(source.name));
-                                      return is_rare_setting(source.name) ? SetValue::of("DEFAULT") : SetValue{};
-                                    }
-                                    const auto found = user_variables_.find(source.name);
-                                    if (found != user_variables_.end())
-                                      return found->second ? SetValue::of(*found->second) : SetValue{};
-                                    // The end of a dump restores what its start saved, and that start may have been cut
-                                    // off.
-                                    const bool restores =
-                                        source.name.starts_with("old_") || source.name.starts_with("saved_");
-                                    return restores ? SetValue::of("DEFAULT") : SetValue{SetValue::Kind::null};
-                                  });
+  const std::function value_of = [&](const Variable& source) -> SetValue {
+    if (!source.user) {
+      if (unknown_since_.contains(source.name) && !source.global) return {};
+      const Values& values = source.global ? default_settings() : settings_;
+      if (values.contains(source.name)) return SetValue::of(values.at(source.name));
+      return is_rare_setting(source.name) ? SetValue::of("DEFAULT") : SetValue{};
+    }
+    const auto found = user_variables_.find(source.name);
+    if (found != user_variables_.end()) return found->second ? SetValue::of(*found->second) : SetValue{};
+    // The end of a dump restores what its start saved, and that start may have been cut off.
+    const bool restores = source.name.starts_with("old_") || source.name.starts_with("saved_");
+    return restores ? SetValue::of("DEFAULT") : SetValue{Kind::null};
+  };
+  const SetValue value =
+      Evaluator(assignment, target.end + (token_at(assignment, target.end).is(":") ? 2 : 1), value_of).whole();
   const bool is_known = value.kind == SetValue::Kind::text;
   if (target.user) {
     user_variables_[target.name] = is_known ? std::optional(value.text) : std::nullopt;

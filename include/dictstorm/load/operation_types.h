@@ -34,8 +34,6 @@ using Mix = std::vector<Share>;
 /// Parses `read=80,write=20`. A kind without a weight has weight 1.
 Mix parse_mix(std::string_view text);
 
-std::string describe(const Mix& mix);
-
 class Workload;
 
 /// What was picked for one operation.
