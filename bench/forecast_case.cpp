@@ -119,9 +119,7 @@ class Trial {
   }
 
  private:
-  void wait(Duration time) const {
-    if (!sleep_for(time, rig_.stop)) throw interrupted();
-  }
+  void wait(Duration time) const { sleep_or_throw(time, rig_.stop); }
 
   void start() const {
     sandbox_.start({.profile = Profile::bulk,

@@ -5,6 +5,8 @@
 #include <ctime>
 #include <mutex>
 
+#include "dictstorm/base/error.h"
+
 namespace dictstorm {
 
 bool sleep_for(Duration duration, const std::stop_token& stop) {
@@ -12,6 +14,10 @@ bool sleep_for(Duration duration, const std::stop_token& stop) {
   std::unique_lock lock(mutex);
   std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
   return !stop.stop_requested();
+}
+
+void sleep_or_throw(Duration duration, const std::stop_token& stop) {
+  if (!sleep_for(duration, stop)) throw interrupted();
 }
 
 std::string utc_at(TimePoint time) {

@@ -9,7 +9,6 @@
 #include <limits>
 #include <map>
 
-#include "dictstorm/base/error.h"
 #include "dictstorm/base/stop.h"
 
 namespace dictstorm {

@@ -128,7 +128,7 @@ int Process::wait(const std::stop_token& stop) {
   if (!exit_code_ && !stop.stop_possible()) reap(0);
   while (true) {
     if (const auto code = poll()) return *code;
-    if (!sleep_for(20ms, stop)) throw interrupted();
+    sleep_or_throw(20ms, stop);
   }
 }
 

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <csignal>
 
-#include "dictstorm/base/error.h"
 #include "dictstorm/base/log.h"
 
 namespace dictstorm {

@@ -88,7 +88,7 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const s
     session.reset();
     if (inventory->tables)
       log_info("counted {} in {}", count_of(*inventory->tables, "table"), format_seconds(inventory->seconds));
-    if (!sleep_for(start + spec.time - Clock::now(), context.stop)) throw interrupted();
+    sleep_or_throw(start + spec.time - Clock::now(), context.stop);
   });
   Result& result = measured.result = measurement.collector().finish(Clock::now());
   measured.note_how_it_ended();

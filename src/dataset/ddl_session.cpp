@@ -125,7 +125,7 @@ DdlSession lock_dataset(const DdlAccess& access, const std::string& dataset) {
           dataset, holder);
     }
     if (!told) log_info("waiting for an earlier dictstorm's last statements to finish (connection {})", holder);
-    if (!sleep_for(200ms, access.stop)) throw interrupted();
+    sleep_or_throw(200ms, access.stop);
   }
 }
 

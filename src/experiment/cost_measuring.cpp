@@ -31,9 +31,8 @@ TimedPass time_idle_pass(const Context& context, Connection& connection, Instrum
   const TimedPass before = eviction_so_far(connection);
   changes.set_global(connection, "table_definition_cache", cache);
   const TimePoint start = Clock::now();
-  while (eviction_so_far(connection).evicted - before.evicted < expected / 2 && Clock::now() - start < kLongestWait) {
-    if (!sleep_for(200ms, context.stop)) throw interrupted();
-  }
+  while (eviction_so_far(connection).evicted - before.evicted < expected / 2 && Clock::now() - start < kLongestWait)
+    sleep_or_throw(200ms, context.stop);
   wait_for_dictionary(connection);
   const TimedPass after = eviction_so_far(connection);
   return {.evicted = after.evicted - before.evicted, .seconds = after.seconds - before.seconds};
@@ -85,7 +84,7 @@ std::optional<double> memory_beside_the_pool(ServerSession& session) {
 
 void wait_for_idle_pass(const Context& context) {
   // The main thread finds the server idle after a whole second without work.
-  if (!sleep_for(2500ms, context.stop)) throw interrupted();
+  sleep_or_throw(2500ms, context.stop);
   Connection connection(context.target, context.stop);
   wait_for_dictionary(connection);
 }

@@ -1,12 +1,9 @@
 #include "dictstorm/load/scheduler.h"
 
 namespace dictstorm {
-namespace {
 
 /// A connection that is lost, or replaced, this quickly was closed by a server that is well.
 constexpr Duration kQuickly = 50ms;
-
-}  // namespace
 
 OperationTracker::OperationTracker(const Workload& workload, const Schedule& schedule, Recorder& recorder)
     : schedule_(schedule), recorder_(recorder) {

@@ -275,7 +275,7 @@ void Sandbox::end_server(int signal, const std::stop_token& stop, const std::fun
     const auto wait_until = [&](TimePoint deadline) {
       while (!gone() && Clock::now() < deadline) {
         if (may_kill && may_kill(*pid)) ::kill(*pid, SIGKILL);
-        if (!sleep_for(10ms, stop)) throw interrupted();
+        sleep_or_throw(10ms, stop);
       }
     };
     wait_until(Clock::now() + 5s);

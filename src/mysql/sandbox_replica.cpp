@@ -30,7 +30,7 @@ void follow(Connection& replica, const Target& source, const std::stop_token& st
   for (ReplicaLag lag = read_replica_lag(replica); !lag.seconds; lag = read_replica_lag(replica)) {
     if (Clock::now() - start > 10s)
       throw environment_error("the replica does not follow its source: {}", lag.why_unknown);
-    if (!sleep_for(50ms, stop)) throw interrupted();
+    sleep_or_throw(50ms, stop);
   }
 }
 

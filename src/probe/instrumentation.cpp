@@ -50,9 +50,8 @@ double time_next_pass(Connection& connection, const std::stop_token& stop, const
   const double before_s = eviction_so_far(connection).seconds;
   const TimePoint start = Clock::now();
   while (eviction_so_far(connection).seconds == before_s &&
-         seconds_since(start) < connection.dialect().eviction_period_s() + 2) {
-    if (!sleep_for(100ms, stop)) throw interrupted();
-  }
+         seconds_since(start) < connection.dialect().eviction_period_s() + 2)
+    sleep_or_throw(100ms, stop);
   wait_for_dictionary(connection);
   return eviction_so_far(connection).seconds - before_s;
 }

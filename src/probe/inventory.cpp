@@ -280,7 +280,7 @@ Inventory take_inventory(ServerSession& session, const std::string& pattern, con
     // The limit is for a query that a stall held up.
     const Duration least_rest = std::min<Duration>(2 * (Clock::now() - asked), 250ms);
     const TimePoint on_pace = start + std::min(from_seconds(as_real(all.tables) / kTablesASecond), kLongestAtThatPace);
-    if (!sleep_for(std::max(least_rest, on_pace - Clock::now()), stop)) throw interrupted();
+    sleep_or_throw(std::max(least_rest, on_pace - Clock::now()), stop);
     return all.tables - before;
   });
 

@@ -84,7 +84,7 @@ std::vector<std::string> evidence_of_live_use(Connection& connection, int own_co
   std::vector<std::string> evidence;
   bool has_other_clients = false;
   for (int look = 1; evidence.empty() && seconds_since(start) < (has_other_clients ? 4 : 1); ++look) {
-    if (!sleep_for(100ms, stop)) throw interrupted();
+    sleep_or_throw(100ms, stop);
     for (Thread& thread : connection.query_named("SHOW FULL PROCESSLIST")) {
       if (const std::string schema = schema_in_use(thread, connection.dialect()); !schema.empty() && evidence.empty())
         evidence.push_back(fmt::format("connection {} of the user {} is running a statement in {}", thread["Id"],

@@ -76,9 +76,8 @@ Profiler::Profiler(std::optional<int> server_process, const fs::path& folder, co
                     "--no-buildid-cache", "-p", std::to_string(*server_process), "-o", folder_ / "perf.data"},
       .output = folder_ / "perf.log"});
   std::error_code absent;
-  while (!recording_->poll() && (fs::file_size(folder_ / "perf.data", absent) == 0 || absent)) {
-    if (!sleep_for(50ms, stop)) throw interrupted();
-  }
+  while (!recording_->poll() && (fs::file_size(folder_ / "perf.data", absent) == 0 || absent))
+    sleep_or_throw(50ms, stop);
   sleep_for(200ms, stop);
   if (recording_->poll()) {
     throw environment_error(

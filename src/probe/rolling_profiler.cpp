@@ -5,14 +5,11 @@
 #include "dictstorm/probe/profiler.h"
 
 namespace dictstorm {
-namespace {
 
 constexpr Duration kUsualRecording = 2min;
 constexpr Duration kLongestRecording = 15min;
 constexpr Duration kNotingDelay = 3s;
 constexpr std::size_t kMostProfiled = 100;
-
-}  // namespace
 
 RollingProfiler::RollingProfiler(std::function<std::optional<int>()> find_server, fs::path folder,
                                  const std::stop_token& stop)

@@ -5,11 +5,8 @@
 #include "dictstorm/result/work.h"
 
 namespace dictstorm {
-namespace {
 
 constexpr std::string_view kClosing = "]}\n";
-
-}  // namespace
 
 Journal::Journal(fs::path path, Result header) : path_(std::move(path)) {
   if (!path_.empty() && !is_special(path_)) header_ = std::move(header);

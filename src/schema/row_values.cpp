@@ -3,13 +3,10 @@
 #include "dictstorm/schema/ddl.h"
 
 namespace dictstorm {
-namespace {
 
 // Every month has 28 days, and a TIMESTAMP holds these years from 1971 on.
 constexpr std::uint64_t kDaysAYear = 336;
 constexpr std::uint64_t kYears = 66;
-
-}  // namespace
 
 void append_value(const Column& column, std::uint64_t row, fmt::memory_buffer& out) {
   constexpr std::uint64_t kLongestText = 120;

@@ -25,6 +25,9 @@ inline double monotonic_seconds(TimePoint time) { return to_seconds(time.time_si
 /// Returns false if a stop request ended the sleep.
 bool sleep_for(Duration duration, const std::stop_token& stop);
 
+/// Likewise, but throws `interrupted()`.
+void sleep_or_throw(Duration duration, const std::stop_token& stop);
+
 /// The time of day in ISO 8601, UTC.
 std::string utc_now();
 

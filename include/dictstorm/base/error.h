@@ -61,4 +61,11 @@ std::optional<Error> failure_in(const auto& work) {
   }
 }
 
+/// A base for classes whose destructor ends something, so that a copy would end it twice.
+struct NotCopied {
+  NotCopied() = default;
+  NotCopied(const NotCopied&) = delete;
+  NotCopied& operator=(const NotCopied&) = delete;
+};
+
 }  // namespace dictstorm

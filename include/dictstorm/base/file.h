@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "dictstorm/base/error.h"
+
 namespace dictstorm {
 
 namespace fs = std::filesystem;
@@ -73,11 +75,9 @@ void for_each_abandoned_folder(const fs::path& parent, std::string_view prefix,
                                const std::function<void(const fs::path&)>& visit);
 
 /// A private folder under TMPDIR, removed with its content.
-class TemporaryFolder {
+class TemporaryFolder : NotCopied {
  public:
   explicit TemporaryFolder(std::string_view prefix) : path_(make_private_folder(fs::temp_directory_path(), prefix)) {}
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
   const fs::path& path() const { return path_; }
 

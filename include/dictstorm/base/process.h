@@ -21,11 +21,9 @@ struct Launch {
 };
 
 /// A child in a session of its own, so that Ctrl-C reaches us alone. Killed on destruction unless released.
-class Process {
+class Process : NotCopied {
  public:
   explicit Process(const Launch& launch);
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
   ~Process();
 
   pid_t pid() const { return pid_; }

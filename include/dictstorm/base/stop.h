@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "dictstorm/base/clock.h"
+#include "dictstorm/base/error.h"
 
 namespace dictstorm {
 
@@ -15,12 +16,10 @@ std::stop_token stop_on_signals();
 
 /// Marks work that leaves nothing to clean up, and does not look for stop requests. While one of these exists, the
 /// first signal ends the process.
-class NothingToCleanUp {
+class NothingToCleanUp : NotCopied {
  public:
   /// Throws `interrupted()` if a stop has been requested already.
   explicit NothingToCleanUp(const std::stop_token& stop = {});
-  NothingToCleanUp(const NothingToCleanUp&) = delete;
-  NothingToCleanUp& operator=(const NothingToCleanUp&) = delete;
   ~NothingToCleanUp();
 };
 
@@ -57,11 +56,9 @@ class TimeLimit {
 };
 
 /// Runs a function when the scope ends. The function must not throw.
-class ScopeExit {
+class ScopeExit : NotCopied {
  public:
   explicit ScopeExit(std::function<void()> action) : action_(std::move(action)) {}
-  ScopeExit(const ScopeExit&) = delete;
-  ScopeExit& operator=(const ScopeExit&) = delete;
   ~ScopeExit() { action_(); }
 
  private:

@@ -28,15 +28,13 @@ bool schedule_as_batch_work();
 
 /// A queue of work, and the threads that do it in order. Code that measures posts its output and its blocking calls
 /// here, so that a full pipe, a slow disk or a slow server never holds it up.
-class WorkQueue {
+class WorkQueue : NotCopied {
  public:
   /// Past `capacity` waiting tasks, new ones are dropped. Threads are started as they are needed.
   WorkQueue(std::string name, std::size_t capacity, std::size_t most_threads = 1);
   /// Drops the waiting tasks, and does not wait for one that is running. So a task must own what it uses, unless
   /// `flush` has returned true.
   ~WorkQueue();
-  WorkQueue(const WorkQueue&) = delete;
-  WorkQueue& operator=(const WorkQueue&) = delete;
 
   /// Returns false if the task was dropped. A task must not throw.
   bool post(std::function<void()> task);

@@ -6,11 +6,8 @@
 namespace dictstorm {
 
 /// The processes that share one command: this one alone, or the ranks of an MPI job.
-class Team {
+class Team : NotCopied {
  public:
-  Team() = default;
-  Team(const Team&) = delete;
-  Team& operator=(const Team&) = delete;
   virtual ~Team() = default;
 
   virtual std::size_t rank() const { return 0; }

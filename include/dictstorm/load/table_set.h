@@ -12,11 +12,8 @@ namespace dictstorm {
 
 /// The tables that a workload picks from: a dataset's, whose names are computed, or a list of someone else's.
 /// Threads share one.
-class TableSet {
+class TableSet : NotCopied {
  public:
-  TableSet() = default;
-  TableSet(const TableSet&) = delete;
-  TableSet& operator=(const TableSet&) = delete;
   virtual ~TableSet() = default;
 
   virtual std::uint64_t size() const = 0;

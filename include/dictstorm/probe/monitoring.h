@@ -6,12 +6,10 @@
 namespace dictstorm {
 
 /// Serves /metrics for Prometheus, on threads of its own. Its other calls never wait for a scraper.
-class Exporter {
+class Exporter : NotCopied {
  public:
   /// Throws if it cannot listen there.
   explicit Exporter(const HostAndPort& address);
-  Exporter(const Exporter&) = delete;
-  Exporter& operator=(const Exporter&) = delete;
   ~Exporter();
 
   void note(const ServerState& state);

@@ -14,11 +14,9 @@ std::string watch_line(const Interval& interval, const std::optional<Sample>& sa
 std::string stall_line(const Stall& stall);
 
 /// Shows how far a create or drop is: a bar on a terminal, and a plain line now and then in a log.
-class TableProgress {
+class TableProgress : NotCopied {
  public:
   TableProgress(std::string verb, std::uint64_t total) : verb_(std::move(verb)), total_(total) {}
-  TableProgress(const TableProgress&) = delete;
-  TableProgress& operator=(const TableProgress&) = delete;
   ~TableProgress();
 
   void update(const Interval& interval, std::uint64_t done);
