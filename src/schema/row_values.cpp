@@ -55,17 +55,6 @@ void append_value(const Column& column, std::uint64_t row, fmt::memory_buffer& o
   }
 }
 
-void append_key_condition(const TableModel& table, std::uint64_t row, fmt::memory_buffer& out) {
-  std::string_view separator;
-  for (const Column& column : table.columns) {
-    if (!column.in_key) continue;
-    out.append(std::exchange(separator, " AND "));
-    out.append(column.name);
-    out.push_back('=');
-    append_value(column, row, out);
-  }
-}
-
 std::uint64_t distinct_values(const Column& column) {
   if (!column.values.empty()) return column.values.size();
   if (column.type == ColumnType::date) return kDaysAYear * (column.skipped == 0 ? kYears : 1);

@@ -18,10 +18,6 @@ class Ownership {
   /// A table that an interrupted run left.
   bool is_churn(const SchemaObject& object) const;
 
-  bool owns(std::uint64_t schema, const SchemaObject& object) const {
-    return claimed_table(schema, object) || is_template_object(object) || is_churn(object);
-  }
-
  private:
   std::string folded(const std::string& name) const { return ignores_case_ ? to_lower(name) : name; }
 

@@ -4,8 +4,6 @@
 #include "dictstorm/load/workload.h"
 #include "dictstorm/result/histogram.h"
 
-// The two kinds of job. Each holds `mutex` while it changes `job`, and returns soon after a stop request.
-
 namespace dictstorm {
 
 struct JobsSpec {
@@ -72,6 +70,8 @@ class Jobs {
   Seconds after_;
   std::vector<std::jthread> threads_;
 };
+
+// The two kinds of job. Each holds `mutex` while it changes `job`, and returns soon after a stop request.
 
 /// Sends `sql` to every tenant, or to every table if it names {table}.
 void run_sweep(const std::string& sql, std::uint64_t connections, const Target& target, const Workload& workload,

@@ -29,9 +29,6 @@ void emit_script(const Shape& shape, const StatementSink& sink, const std::stop_
 /// The literal for `column` in row `row` (from 1). Equal for equal types, so made-up foreign keys find their parents.
 void append_value(const Column& column, std::uint64_t row, fmt::memory_buffer& out);
 
-/// `a=1 AND b='1'`
-void append_key_condition(const TableModel& table, std::uint64_t row, fmt::memory_buffer& out);
-
 /// No made-up row has a larger number than this, beyond those of `--rows`.
 inline constexpr std::uint64_t kFreshRows = 2'000'000'000;
 
