@@ -9,12 +9,11 @@
 namespace dictstorm {
 namespace {
 
-std::vector<std::uint64_t> numbered(Connection& connection, std::string_view select, const std::string& prefix) {
+std::vector<std::uint64_t> numbered(Connection& connection, const std::string& select, const std::string& prefix) {
   std::vector<std::uint64_t> indexes;
-  connection.for_each_row(fmt::format("{} LIKE {}", select, quote_string(escape_like(prefix) + "%")),
-                          [&](const Row& row) {
-                            if (const auto index = index_in_name(row[0], prefix)) indexes.push_back(*index);
-                          });
+  for (const std::string& name : connection.column(select + " LIKE " + quote_string(escape_like(prefix) + "%"))) {
+    if (const auto index = index_in_name(name, prefix)) indexes.push_back(*index);
+  }
   std::ranges::sort(indexes);
   return indexes;
 }
@@ -95,22 +94,19 @@ std::vector<std::uint64_t> existing_tablespaces(Connection& connection, const Sh
 }
 
 bool schema_exists(Connection& connection, const std::string& schema) {
-  return !connection.query("SELECT 1 FROM information_schema.schemata WHERE schema_name = " + quote_string(schema))
-              .empty();
+  return connection.has_rows("SELECT 1 FROM information_schema.schemata WHERE schema_name = " + quote_string(schema));
 }
 
 bool tablespace_exists(Connection& connection, const std::string& tablespace) {
-  return !connection.query("SELECT 1 FROM information_schema.files WHERE tablespace_name = " + quote_string(tablespace))
-              .empty();
+  return connection.has_rows("SELECT 1 FROM information_schema.files WHERE tablespace_name = " +
+                             quote_string(tablespace));
 }
 
 std::vector<std::string> tables_in_tablespace(Connection& connection, const std::string& tablespace) {
-  std::vector<std::string> names;
-  connection.for_each_row(fmt::format("SELECT name FROM information_schema.innodb_tables WHERE space = (SELECT file_id "
-                                      "FROM information_schema.files WHERE tablespace_name = {}) LIMIT 10",
-                                      quote_string(tablespace)),
-                          [&](const Row& row) { names.push_back(row[0]); });
-  return names;
+  return connection.column(
+      "SELECT name FROM information_schema.innodb_tables WHERE space = (SELECT file_id FROM information_schema.files "
+      "WHERE tablespace_name = " +
+      quote_string(tablespace) + ") LIMIT 10");
 }
 
 void change_schema(Connection& connection, const ServerInfo& server, const std::string& schema,

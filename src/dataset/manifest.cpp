@@ -2,6 +2,7 @@
 
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/dataset/catalog.h"
+#include "dictstorm/mysql/schema_walk.h"
 #include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {
@@ -101,15 +102,11 @@ std::optional<Manifest> load_manifest(Connection& connection, const std::string&
 
 std::vector<std::string> list_datasets(Connection& connection) {
   std::vector<std::string> names;
-  for (const Row& row :
-       connection.query("SELECT schema_name FROM information_schema.schemata WHERE schema_name LIKE '%\\_manifest'")) {
-    const bool ours =
-        !connection
-             .query(fmt::format("SELECT 1 FROM information_schema.tables WHERE table_schema = {} AND table_name = '{}'",
-                                quote_string(row[0]), kManifestTable))
-             .empty();
-    const std::string name = row[0].substr(0, row[0].rfind('_'));
-    if (ours && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == name.npos) names.push_back(name);
+  for (const std::string& schema : user_schemas(connection, "%\\_manifest")) {
+    const std::string name = schema.substr(0, schema.rfind('_'));
+    if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) continue;
+    const std::string tables = "SELECT 1 FROM information_schema.tables WHERE table_schema = " + quote_string(schema);
+    if (connection.has_rows(tables + " AND table_name = " + quote_string(kManifestTable))) names.push_back(name);
   }
   std::ranges::sort(names);
   return names;

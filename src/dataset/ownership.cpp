@@ -55,7 +55,7 @@ std::vector<std::uint64_t> find_foreign_tables(Connection& connection, const Man
       return true;
     // A trigger can put any number of rows anywhere.
     return !shape.fill_tables_with_triggers &&
-           !connection.query(fmt::format("SELECT 1 FROM {} LIMIT {}, 1", shape.qualified_name(id), shape.rows)).empty();
+           connection.has_rows(fmt::format("SELECT 1 FROM {} LIMIT {}, 1", shape.qualified_name(id), shape.rows));
   };
   std::vector<std::uint64_t> foreign_tables;
   for (std::uint64_t from = manifest.progress.created; from < manifest.progress.claimed;) {

@@ -345,6 +345,12 @@ std::vector<std::map<std::string, std::string>> Connection::query_named(std::str
   return rows;
 }
 
+std::vector<std::string> Connection::column(std::string_view sql) {
+  std::vector<std::string> values;
+  for_each_row(sql, [&](const Row& row) { values.push_back(row.front()); });
+  return values;
+}
+
 std::string Connection::value(std::string_view sql) {
   const Rows rows = query(sql);
   return rows.empty() ? "" : rows.front().front();

@@ -73,7 +73,7 @@ std::string grant_scope(std::string_view prefix, bool partial_revokes) {
 }
 
 Grants read_grants(Connection& connection, bool partial_revokes) {
-  return {transformed(connection.query("SHOW GRANTS"), [](const Row& row) { return row.front(); }), partial_revokes};
+  return {connection.column("SHOW GRANTS"), partial_revokes};
 }
 
 }  // namespace dictstorm

@@ -39,12 +39,10 @@ std::optional<std::string> SchemaProgress::advance(std::uint64_t schemas, std::u
 }
 
 std::vector<std::string> user_schemas(Connection& connection, const std::string& pattern) {
-  std::vector<std::string> schemas;
-  connection.for_each_row(
+  std::vector<std::string> schemas = connection.column(
       "SELECT schema_name FROM information_schema.schemata WHERE schema_name NOT IN ('mysql', 'sys', "
       "'information_schema', 'performance_schema') AND schema_name LIKE " +
-          quote_string(pattern),
-      [&](const Row& row) { schemas.push_back(row[0]); });
+      quote_string(pattern));
   std::ranges::sort(schemas);
   return schemas;
 }

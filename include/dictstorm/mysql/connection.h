@@ -50,6 +50,10 @@ class Connection {
   /// Each row's values by their columns' names, for statements whose columns differ among servers.
   std::vector<std::map<std::string, std::string>> query_named(std::string_view sql);
 
+  /// The first column of each row.
+  std::vector<std::string> column(std::string_view sql);
+  bool has_rows(std::string_view sql) { return !query(sql).empty(); }
+
   /// The first column of the first row, or empty.
   std::string value(std::string_view sql);
   /// Likewise for a value that never changes, so the server is asked only once.
