@@ -325,14 +325,11 @@ Measured run_workload(const Context& context, const RunSpec& spec) {
     result.estimates.costs = spec.costs.value_or(typical_costs(subject.width, server.dialect()));
   }
   add_findings(result);
-  std::optional<Error> failure = failure_of(result);
-  try {
-    if (profiler) profiler->finish(result.stalls, context.stop);
-    if (profiler) log_info("the profile is in {}", profile_folder.string());
-  } catch (const Error& error) {
-    failure = error;
-  }
-  return {std::move(result), failure};
+  const std::optional<Error> failure = failure_of(result);
+  if (!profiler) return {std::move(result), failure};
+  const std::optional<Error> unprofiled = failure_in([&] { profiler->finish(result.stalls, context.stop); });
+  if (!unprofiled) log_info("the profile is in {}", profile_folder.string());
+  return {std::move(result), unprofiled ? unprofiled : failure};
 }
 
 namespace {

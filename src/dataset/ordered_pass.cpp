@@ -43,10 +43,7 @@ class PassState {
 
   void checkpoint_after_failure() {
     if (share_.hosts > 1 || allowed_ == pass_.first) return;
-    try {
-      pass_.checkpoint(done_here(), allowed_);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report
-    }
+    failure_in([&] { pass_.checkpoint(done_here(), allowed_); });  // the first failure is the one to report
   }
 
  private:

@@ -65,7 +65,7 @@ void decode_strings(Tokens& tokens) {
 Script::Statement checked_statement(Tokens tokens) {
   decode_strings(tokens);
   refuse_invisible_characters(tokens);
-  try {
+  return with_place(fmt::format("line {}", tokens.front().line), [&]() -> Script::Statement {
     check_request_statement(tokens);
 
     const std::string text = join_tokens(tokens);
@@ -73,16 +73,14 @@ Script::Statement checked_statement(Tokens tokens) {
     if (!sql.unknown_placeholders().empty())
       throw usage_error("{:.60} is not one of {}", sql.unknown_placeholders().front(), kPlaceholders);
     return {tokens.front().line, text, std::move(sql)};
-  } catch (const Error& error) {
-    throw script_error(tokens.front().line, "{}", error.what());
-  }
+  });
 }
 
 }  // namespace
 
 Script parse_script(const ScriptSource& source, const Dialect& dialect) {
   Script script{.name = source.name(), .file_name = source.file.filename()};
-  try {
+  with_place(source.file.string(), [&] {
     ScriptReader reader(source.text, dialect);
     reader.keep_hints();
     OpenTransactionCheck leftovers;
@@ -97,9 +95,7 @@ Script parse_script(const ScriptSource& source, const Dialect& dialect) {
     }
     if (script.statements.empty()) throw usage_error("there is no statement in it");
     leftovers.require_none();
-  } catch (const Error& error) {
-    throw usage_error("{}: {}", source.file.string(), error.what());
-  }
+  });
   return script;
 }
 

@@ -61,18 +61,13 @@ void merge_totals(Result& merged, const std::vector<HostResult>& hosts) {
     totals.operations += host.result.totals.operations;
     totals.errors += host.result.totals.errors;
     totals.seconds = std::max(totals.seconds, host.result.totals.seconds);
-    add_known(totals.backlog, host.result.totals.backlog);
-    add_known(totals.unfinished, host.result.totals.unfinished);
-    add_known(totals.connects, host.result.totals.connects);
-    add_known(totals.prepares, host.result.totals.prepares);
-    add_known(merged.client.cpu_s, host.result.client.cpu_s);
-    add_known(merged.client.blocked_s, host.result.client.blocked_s);
-    add_known(merged.client.core_wait_s, host.result.client.core_wait_s);
+    for (const auto count : {&Totals::backlog, &Totals::unfinished, &Totals::connects, &Totals::prepares})
+      add_known(totals.*count, host.result.totals.*count);
+    for (const auto time : {&Client::cpu_s, &Client::blocked_s, &Client::core_wait_s})
+      add_known(merged.client.*time, host.result.client.*time);
     add_known(merged.client.core_turns, host.result.client.core_turns);
-    merged.client.busiest_loop_share =
-        std::max(merged.client.busiest_loop_share, host.result.client.busiest_loop_share);
-    merged.client.clock_uncertainty_s =
-        std::max(merged.client.clock_uncertainty_s, host.result.client.clock_uncertainty_s);
+    for (const auto most : {&Client::busiest_loop_share, &Client::clock_uncertainty_s})
+      merged.client.*most = std::max(merged.client.*most, host.result.client.*most);
     merged.complete = merged.complete && host.result.complete;
     for (const ErrorCount& error : host.result.load.errors) add_errors(merged.load.errors, error);
     for (const ErrorCount& error : host.result.load.reconnect_errors) add_errors(merged.load.reconnect_errors, error);

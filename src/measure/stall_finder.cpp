@@ -134,25 +134,14 @@ std::vector<Span> StallFinder::split_at_pauses(const Span& span) const {
 
 /// Whether the server's evidence makes a stall of a gap that could be natural.
 bool StallFinder::is_evident(const Stall& stall) const {
-  switch (stall.cause) {
-    case Cause::metadata_lock:
-      return true;
-    // DDL statements queue on latches behind each other all the time, so that is evidence only if it lasts.
-    case Cause::other_latch:
-      return stall.duration_s >= 1;
-    case Cause::dictionary_latch:
-      return stall.duration_s >= 1 && coverage_ != CanaryCoverage::dictionary;
-    // If these had lasted, the canary would have timed them.
-    case Cause::dictionary_eviction:
-      return coverage_ != CanaryCoverage::dictionary;
-    case Cause::server_down:
-    case Cause::server_frozen:
-      return coverage_ == CanaryCoverage::none;
-    case Cause::client_pause:
-    case Cause::unexplained:
-      break;
-  }
-  return false;
+  // DDL statements queue on latches behind each other all the time, so that is evidence only if it lasts.
+  if (stall.cause == Cause::other_latch) return stall.duration_s >= 1;
+  if (stall.cause == Cause::dictionary_latch) return stall.duration_s >= 1 && coverage_ != CanaryCoverage::dictionary;
+  // If these had lasted, the canary would have timed them.
+  if (stall.cause == Cause::dictionary_eviction) return coverage_ != CanaryCoverage::dictionary;
+  if (stall.cause == Cause::server_down || stall.cause == Cause::server_frozen)
+    return coverage_ == CanaryCoverage::none;
+  return stall.cause == Cause::metadata_lock;
 }
 
 void StallFinder::judge(std::span<const Delay> delays, std::vector<Stall>& stalls) {

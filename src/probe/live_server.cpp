@@ -11,15 +11,14 @@ using Thread = std::map<std::string, std::string>;
 /// performance_schema counts each use of a table, and by default leaves out the server's own schemas. Empty if it
 /// cannot.
 std::optional<double> table_uses(Connection& connection) {
-  try {
-    return whole_number<double>(connection.value(
+  std::string count;
+  refusal_of([&] {
+    count = connection.value(
         "SELECT SUM(count_star) FROM performance_schema.events_waits_summary_global_by_event_name WHERE event_name IN "
         "('wait/io/table/sql/handler', 'wait/lock/table/sql/handler') AND event_name IN (SELECT name FROM "
-        "performance_schema.setup_instruments WHERE enabled = 'YES')"));
-  } catch (const SqlError& error) {
-    if (error.is(ErrorClass::connection)) throw;
-    return std::nullopt;
-  }
+        "performance_schema.setup_instruments WHERE enabled = 'YES')");
+  });
+  return whole_number<double>(count);
 }
 
 /// Any account can read these. They miss reads that find no row.

@@ -12,8 +12,20 @@ namespace {
 class Warnings {
  public:
   explicit Warnings(const Result& result) : result_(result) {}
-  std::vector<Warning> take() { return std::move(warnings_); }
 
+  std::vector<Warning> find() {
+    check_errors();
+    check_connections();
+    check_replica();
+    if (work_of(result_).watched) check_canary();
+    if (!work_of(result_).replayed) return warnings_;
+    check_cache_use();
+    check_load();
+    check_memory();
+    return warnings_;
+  }
+
+ private:
   void check_errors() {
     if (result_.totals.errors == 0) return;
     const auto most = std::ranges::max_element(result_.load.errors, {}, &ErrorCount::count);
@@ -31,15 +43,12 @@ class Warnings {
                        : kUseTheWritableServer);
   }
 
-  void check_reconnects() {
+  void check_connections() {
     for (const ErrorCount& error : result_.load.reconnect_errors) {
       warn("reconnect-failed",
            "Replacing a lost connection failed {}, so part of the run had fewer connections than asked for: {}",
            count_of(error.count, "time"), error.message);
     }
-  }
-
-  void check_probes() {
     std::vector<std::string> refused;
     std::string refusal;
     for (const auto& [name, probe] : result_.observed.probes) {
@@ -171,7 +180,6 @@ class Warnings {
     }
   }
 
- private:
   /// A reply is timed only once the loop has a core, so each wait is about what it adds to a latency.
   void check_core_wait() {
     const Client& client = result_.client;
@@ -198,19 +206,6 @@ class Warnings {
 
 }  // namespace
 
-std::vector<Warning> find_warnings(const Result& result) {
-  Warnings warnings(result);
-  warnings.check_errors();
-  warnings.check_reconnects();
-  warnings.check_probes();
-  warnings.check_replica();
-  if (work_of(result).watched) warnings.check_canary();
-  if (work_of(result).replayed) {
-    warnings.check_cache_use();
-    warnings.check_load();
-    warnings.check_memory();
-  }
-  return warnings.take();
-}
+std::vector<Warning> find_warnings(const Result& result) { return Warnings(result).find(); }
 
 }  // namespace dictstorm
