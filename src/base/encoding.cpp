@@ -1,5 +1,3 @@
-#include "dictstorm/base/encoding.h"
-
 #include <iconv.h>
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/commands/inspected_server.h"
+#include "dictstorm/commands/outlook.h"
 #include "dictstorm/report/progress.h"
 
 namespace dictstorm {

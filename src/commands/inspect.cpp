@@ -2,7 +2,6 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/probe/inventory.h"
-#include "dictstorm/probe/traffic.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/forecast.h"
 #include "dictstorm/result/work.h"

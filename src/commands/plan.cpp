@@ -1,7 +1,6 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/create.h"
-#include "dictstorm/commands/inspected_server.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/forecast.h"

@@ -4,7 +4,6 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/commands/inspected_server.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/manifest.h"

@@ -2,7 +2,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/command.h"
-#include "dictstorm/commands/inspected_server.h"
+#include "dictstorm/commands/outlook.h"
 
 namespace dictstorm {
 namespace {

@@ -1,7 +1,6 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/commands/inspected_server.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/experiment/commands.h"
 #include "experiment/growing_dataset.h"

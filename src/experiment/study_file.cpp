@@ -1,4 +1,4 @@
-#include "dictstorm/base/encoding.h"
+#include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
 #include "experiment/study.h"
 #include "experiment/toml_reader.h"

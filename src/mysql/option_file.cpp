@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <memory>
 
-#include "dictstorm/base/encoding.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/mysql/client_options.h"
+#include "dictstorm/base/text.h"
+#include "dictstorm/mysql/target.h"
 
 namespace dictstorm {
 namespace {

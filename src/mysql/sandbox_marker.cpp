@@ -1,5 +1,5 @@
-#include "dictstorm/base/encoding.h"
 #include "dictstorm/base/json_fields.h"
+#include "dictstorm/base/text.h"
 #include "dictstorm/mysql/sandbox.h"
 
 namespace dictstorm {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dictstorm/base/encoding.h"
+#include "dictstorm/base/text.h"
 #include "dictstorm/probe/status_parser.h"
 #include "probe/status_reader.h"
 

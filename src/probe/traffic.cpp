@@ -1,8 +1,7 @@
-#include "dictstorm/probe/traffic.h"
-
 #include <ranges>
 
 #include "dictstorm/base/units.h"
+#include "dictstorm/probe/inventory.h"
 #include "dictstorm/result/forecast.h"
 
 namespace dictstorm {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "dictstorm/base/encoding.h"
 #include "dictstorm/base/json_fields.h"
+#include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/work.h"
 

@@ -1,8 +1,6 @@
-#include "schema/definitions.h"
-
 #include <algorithm>
 
-#include "schema/table_clauses.h"
+#include "schema/template_parts.h"
 
 namespace dictstorm {
 namespace {

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "dictstorm/base/encoding.h"
-#include "schema/definitions.h"
-#include "schema/table_clauses.h"
-#include "schema/template_session.h"
+#include "dictstorm/base/text.h"
+#include "schema/template_parts.h"
 
 namespace dictstorm {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "dictstorm/base/encoding.h"
 #include "dictstorm/base/text.h"
 
 namespace dictstorm {

@@ -1,6 +1,6 @@
-#include "schema/table_clauses.h"
-
 #include <algorithm>
+
+#include "schema/template_parts.h"
 
 namespace dictstorm {
 namespace {

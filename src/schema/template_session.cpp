@@ -1,9 +1,7 @@
-#include "schema/template_session.h"
-
 #include <algorithm>
 #include <functional>
 
-#include "schema/table_clauses.h"
+#include "schema/template_parts.h"
 
 namespace dictstorm {
 namespace {

@@ -1,6 +1,5 @@
 #include <rapidcheck.h>
 
-#include "dictstorm/base/encoding.h"
 #include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
 #include "support/support.h"

@@ -1,5 +1,5 @@
-#include "dictstorm/mysql/client_options.h"
 #include "dictstorm/mysql/server_info.h"
+#include "dictstorm/mysql/target.h"
 #include "support/test_server.h"
 
 namespace dictstorm {

@@ -4,7 +4,7 @@
 
 #include "dictstorm/commands/context.h"
 #include "dictstorm/commands/option.h"
-#include "dictstorm/mysql/client_options.h"
+#include "dictstorm/mysql/target.h"
 
 namespace dictstorm {
 

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <map>
+
+#include "dictstorm/schema/blueprint.h"
+#include "dictstorm/schema/schema_template.h"
+#include "dictstorm/schema/sql_script.h"
+#include "dictstorm/schema/template_names.h"
+
+namespace dictstorm {
+
+/// Checks the rest of a CREATE TABLE, ALTER TABLE or CREATE INDEX, from just past the table's name. Refuses clauses
+/// that reach outside the schema, removes TABLESPACE clauses, and notes in `model` what bears on layout and size.
+void check_table_clauses(Tokens& tokens, std::size_t from, TableModel& model);
+
+/// Refuses an engine that can reach outside the dataset, or of which dictstorm knows nothing.
+void require_safe_engine(std::string_view name, std::uint64_t line);
+
+/// The index just past the parenthesis that closes the one at `open`.
+std::size_t past_parentheses(const Tokens& tokens, std::size_t open);
+
+/// The TABLESPACE clause that a table's CREATE statement gets.
+std::string placement_clause(const TableModel& model, Dialect dialect);
+
+/// Follows a script's SET statements without running them, and keeps the connection-local settings that DDL relies
+/// on. Only values that passed through here are ever sent.
+class TemplateSession {
+ public:
+  explicit TemplateSession(Dialect dialect);
+
+  /// Applies a SET statement, and returns the names of what it ignored.
+  std::vector<std::string> apply(const Tokens& statement);
+
+  /// For a file that quotes names with " and does not say so.
+  void assume_ansi_quotes() { assumed_ansi_quotes_ = true; }
+
+  Quoting quoting() const;
+
+  /// One SET statement that puts a connection into the current state, for a statement that is as the file had it, or
+  /// was `transcoded` to UTF-8.
+  std::string sql(bool transcoded) const;
+
+  /// The rarer settings that the file has set so far, as assignments by name. They are not in `sql`.
+  std::map<std::string, std::string> rare_settings() const;
+
+  /// The engine of a table that names none.
+  const std::string& default_engine() const { return settings_.at("default_storage_engine"); }
+
+  /// Throws if what this statement means depends on a setting whose value could not be worked out.
+  void require_known_for(const Tokens& statement) const;
+
+ private:
+  using Values = std::map<std::string, std::string>;
+
+  void assign(const Tokens& assignment, std::vector<std::string>& ignored);
+  void set(const std::string& name, const std::string& value, std::uint64_t line);
+  std::vector<std::string> modes() const;
+
+  Dialect dialect_;
+  bool assumed_ansi_quotes_ = false;
+  Values settings_;
+  std::map<std::string, std::optional<std::string>> user_variables_;  ///< Empty where the value is not known.
+  std::map<std::string, std::uint64_t> unknown_since_;                ///< The line, by setting.
+};
+
+/// An object from its CREATE to its DROP. A name that is created again gets a new one.
+struct Definition {
+  SchemaObject object;
+  std::uint64_t line = 0;
+  TableModel model;
+  std::vector<Definition*> triggers;
+  bool dropped = false;
+  bool needed = false;  ///< Another object's statement relies on it, so it has to be made even if it is dropped later.
+
+  bool is_made() const { return !dropped || needed; }
+};
+
+/// A statement that may be sent.
+struct KeptStatement {
+  Definition* definition = nullptr;  ///< What it makes, changes or drops. Null for the schema itself.
+  Tokens tokens;
+  std::string session;
+  std::map<std::string, std::string> rare_settings;
+  std::size_t placement_at = 0;  ///< Where a CREATE TABLE takes its TABLESPACE clause.
+};
+
+/// The tables that a statement on a table needs: the parents of its foreign keys, and the one that it is LIKE.
+std::vector<std::string> tables_relied_on(const Tokens& tokens);
+
+/// The objects that a script has made so far, and the statements that make them.
+class Definitions {
+ public:
+  /// Tables and views share their names. In this letter case if there is one, and otherwise with `any_case` in any.
+  Definition* find(ObjectKind kind, const std::string& name, bool any_case);
+
+  Definition& add(const SchemaObject& object, std::uint64_t line);
+
+  /// Dropping a table drops its triggers too.
+  void drop(Definition& definition);
+  std::vector<Definition*> alive();
+
+  void keep(KeptStatement kept) { kept_.push_back(std::move(kept)); }
+
+  /// Fills in the objects and the steps, and lists the statements that turned out not to be needed.
+  void write_to(ParsedTemplate& parsed, TemplateNames& names, Dialect dialect);
+
+ private:
+  std::deque<Definition> all_;
+  std::multimap<std::pair<ObjectKind, std::string>, Definition*> alive_;
+  std::vector<KeptStatement> kept_;
+};
+
+}  // namespace dictstorm
