@@ -5,6 +5,7 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/progress.h"
 #include "dictstorm/result/findings.h"
+#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 
@@ -26,10 +27,6 @@ Options sampling_options(SamplingSpec& spec) {
 void require_sampling(const SamplingSpec& sampling) {
   if (sampling.sample_interval == 0s)
     throw usage_error("--sample-interval: this command does nothing but sample, so it cannot be 0");
-}
-
-std::vector<Target> SamplingSpec::replica_targets(const Target& source) const {
-  return transformed(replicas, [&](const std::string& address) { return target_at(address, source); });
 }
 
 Options MeasuringFlags::options() {

@@ -5,10 +5,6 @@
 
 namespace dictstorm {
 
-void Option::apply(std::string_view text) const {
-  with_place("--" + name, [&] { set(text); });
-}
-
 Options operator+(Options left, const Options& right) {
   append_all(left, right);
   return left;

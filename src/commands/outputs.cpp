@@ -17,8 +17,6 @@ void print_interruptibly(std::string_view text) {
 
 }  // namespace
 
-fs::path Outputs::journal() const { return is_stdout(out) ? fs::path() : out; }
-
 void Outputs::check_paths(const std::vector<std::string>& inputs) const {
   for (const std::string& input : inputs) note_input(input);
   std::set<fs::path> taken;

@@ -9,20 +9,6 @@
 
 namespace dictstorm {
 
-void Builder::OnceEach::run(std::uint64_t number, const std::function<void()>& action) {
-  std::unique_lock lookup_lock(mutex_);
-  const std::shared_ptr<Entry> entry = entries_.try_emplace(number, std::make_shared<Entry>()).first->second;
-  lookup_lock.unlock();
-  const std::scoped_lock lock(entry->mutex);
-  if (!entry->done) action();
-  entry->done = true;
-}
-
-void Builder::OnceEach::forget_below(std::uint64_t number) {
-  const std::scoped_lock lock(mutex_);
-  entries_.erase(entries_.begin(), entries_.lower_bound(number));
-}
-
 void Builder::forget_schemas_below(std::uint64_t schema) {
   schemas_.forget_below(schema);
   tablespaces_.forget_below(shape_.tablespace_of(schema));

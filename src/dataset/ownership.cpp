@@ -77,14 +77,6 @@ std::optional<std::uint64_t> Ownership::claimed_table(std::uint64_t schema, cons
   return index < claimed_ && !std::ranges::binary_search(foreign_tables_, index) ? table : std::nullopt;
 }
 
-bool Ownership::is_template_object(const SchemaObject& object) const {
-  return others_.contains({object.kind, folded(object.name)});
-}
-
-bool Ownership::is_churn(const SchemaObject& object) const {
-  return object.kind == ObjectKind::table && object.name.starts_with(churn_prefix_);
-}
-
 std::map<std::string, std::string> pinned_tables(Connection& connection, const ServerInfo& server, const Shape& shape,
                                                  std::uint64_t schema) {
   const std::string name = shape.schema_name(schema);

@@ -19,21 +19,11 @@ Runner::Runner(SandboxSpec server, SandboxPlace place, const std::stop_token& st
   start();
 }
 
-void Runner::start() {
-  sandbox_.value().start(server_, context_.stop);
-  context_.target = sandbox_.value().target();
-}
-
 bool Runner::restart() {
   if (!sandbox_) return false;
   sandbox_->stop(context_.stop);
   start();
   return true;
-}
-
-void Runner::save_as(const Sandbox& copy) const {
-  sandbox_.value().stop(context_.stop);
-  sandbox_.value().copy_to(copy);
 }
 
 void Runner::with_server(const std::function<void(const Context&)>& work) const {

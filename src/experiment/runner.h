@@ -49,10 +49,16 @@ class Runner {
   /// Empties a sandbox's memory and caches. Returns false on the user's server, where it does nothing.
   bool restart();
   /// Stops the sandbox, and keeps a copy of it for later runners to start with.
-  void save_as(const Sandbox& copy) const;
+  void save_as(const Sandbox& copy) const {
+    sandbox_.value().stop(context_.stop);
+    sandbox_.value().copy_to(copy);
+  }
 
  private:
-  void start();
+  void start() {
+    sandbox_.value().start(server_, context_.stop);
+    context_.target = sandbox_.value().target();
+  }
   Result timed_restart(const std::string& dataset);
 
   SandboxSpec server_;

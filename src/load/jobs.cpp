@@ -9,11 +9,6 @@ Duration JobsSpec::start_in(Duration time) const {
   return at.value_or(time < 3s ? time / 3 : Duration(std::chrono::floor<std::chrono::seconds>(time / 3)));
 }
 
-void Jobs::Seconds::add(const Interval& interval) {
-  starts_s.push_back(interval.start_s);
-  latency.add(interval.histogram);
-}
-
 Phase Jobs::Seconds::phase(const Result& result) const {
   Phase phase{.latency_ms = latency.summary()};
   double operations = 0;

@@ -37,14 +37,6 @@ StatementGuard::StatementGuard(Connection& connection, const Workload& workload)
   std::ranges::sort(tenants_);
 }
 
-bool StatementGuard::is_a_tenant(const std::string& schema) const {
-  return schema == kAnyTenant || std::ranges::binary_search(tenants_, schema);
-}
-
-bool StatementGuard::is_in_the_dataset(const std::string& schema) const {
-  return workload_.shape().total_tables() > 0 && is_a_tenant(schema);
-}
-
 /// Looks the names up in a view of information_schema. One without a schema is in `home`.
 std::vector<StatementGuard::Object> StatementGuard::find(const std::set<QualifiedName>& names, const std::string& home,
                                                          std::string_view view, std::string_view name_column,

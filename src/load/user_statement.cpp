@@ -97,8 +97,6 @@ void check_made_up_letters(std::uint64_t letters) {
                       format_bytes(as_real(letters)), format_bytes(kMost));
 }
 
-bool UserStatement::needs_key() const { return includes(pieces_, Placeholder::id, &Piece::placeholder); }
-
 bool UserStatement::names_a_table() const {
   return std::ranges::any_of(pieces_, [](const Piece& piece) {
     return piece.placeholder == Placeholder::table || piece.placeholder == Placeholder::qualified_table;

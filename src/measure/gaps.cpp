@@ -27,11 +27,6 @@ void mark_stalled_time(std::vector<Interval>& intervals, const std::vector<Stall
   }
 }
 
-void GapDetector::start(TimePoint now, TimePoint origin) {
-  origin_ = origin;
-  last_completion_ = now;
-}
-
 Gap GapDetector::gap(TimePoint from, TimePoint to) const {
   TimePoint busy = TimePoint::max();
   for (const Activity& activity : activities_) {
@@ -49,17 +44,6 @@ void GapDetector::close(TimePoint from, TimePoint to) {
   const std::scoped_lock lock(mutex_);
   if (!last_completion_.compare_exchange_strong(from, to)) return;
   closed_.push_back(closed);
-}
-
-Gap GapDetector::open_gap(TimePoint now) const {
-  Gap open = gap(last_completion_, now);
-  open.ended = false;
-  return open;
-}
-
-std::vector<Gap> GapDetector::take_closed() {
-  const std::scoped_lock lock(mutex_);
-  return std::exchange(closed_, {});
 }
 
 }  // namespace dictstorm

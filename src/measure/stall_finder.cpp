@@ -200,8 +200,6 @@ bool StallFinder::suspects_stall() const {
          std::ranges::any_of(open_, [&](const Delay& delay) { return delay.span.length() >= early_s; });
 }
 
-bool StallFinder::is_stalled() const { return lock_queues_.open() || !certain_among(open_).empty(); }
-
 std::vector<Span> StallFinder::undecided() const {
   Delays delays = ended_;
   append_all(delays, open_);

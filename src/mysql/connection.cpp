@@ -284,8 +284,6 @@ Outcome Connection::receive() {
   }
 }
 
-Outcome Connection::try_execute(std::string_view sql) { return run(sql, {}, {}); }
-
 Outcome Connection::run(std::string_view sql, const std::function<void(const Row&)>& visit,
                         const std::function<void()>& after_each) {
   MYSQL* handle = state_->handle.get();

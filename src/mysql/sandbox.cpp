@@ -304,10 +304,6 @@ bool Sandbox::stop(const std::stop_token& stop) const {
   return running;
 }
 
-void Sandbox::shut_down(const std::stop_token& stop) const { end_server(SIGTERM, stop); }
-
-void Sandbox::kill() const { end_server(SIGKILL, {}); }
-
 void Sandbox::remove() const {
   kill();
   remove_data(folder_);

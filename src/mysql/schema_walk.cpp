@@ -25,9 +25,6 @@ std::string select_by_name(Connection& connection, std::string_view fields, std:
       quote_identifier(collation));
 }
 
-SchemaProgress::SchemaProgress(std::string verb, std::uint64_t schemas, TimePoint start)
-    : verb_(std::move(verb)), all_schemas_(schemas), last_line_(start) {}
-
 std::optional<std::string> SchemaProgress::advance(std::uint64_t schemas, std::uint64_t tables, TimePoint now) {
   constexpr Duration kBetweenLines = 10s;
   schemas_ += schemas;

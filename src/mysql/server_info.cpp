@@ -50,8 +50,6 @@ unsigned version_number(std::string_view version) {
 
 Dialect dialect_of(std::string_view version) { return {version_number(version), contains(version, "MariaDB")}; }
 
-std::string ServerInfo::variable(const std::string& name) const { return lookup(variables, name).value_or(""); }
-
 ServerInfo read_server_info(Connection& connection) {
   Variables all;
   connection.for_each_row("SHOW GLOBAL VARIABLES", [&](const Row& row) { all[row.at(0)] = row.at(1); });

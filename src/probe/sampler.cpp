@@ -66,10 +66,6 @@ void Sampler::start_probe_thread(const char* name, Duration quickest, Ask ask,
       }));
 }
 
-std::unique_ptr<Canary> Sampler::start_canary(Duration period, std::function<bool()> wanted) {
-  return std::make_unique<Canary>(target_, watchdog_, period, std::move(wanted), stop_.token());
-}
-
 void Sampler::run_probe_thread(const Ask& ask, Duration quickest, ProbeLink& link) {
   std::uint64_t round = 0;
   std::uint64_t stalls_seen = 0;

@@ -6,20 +6,6 @@
 
 namespace dictstorm {
 
-std::uint64_t Shape::tablespaces_holding(std::uint64_t schema_count) const {
-  return layout == Layout::general && schema_count > 0 ? tablespace_of(schema_count - 1) + 1 : 0;
-}
-
-std::string Shape::schema_name(std::uint64_t schema) const { return fmt::format("{}_{}", name, schema + 1); }
-
-std::string Shape::tablespace_name(std::uint64_t tablespace) const {
-  return fmt::format("{}_ts{}", name, tablespace + 1);
-}
-
-std::string Shape::table_name(std::uint64_t table) const {
-  return blueprint.repeated ? fmt::format("t{}", table + 1) : blueprint.tables[table].name;
-}
-
 void Shape::append_qualified_name(TableId id, fmt::memory_buffer& out) const {
   if (blueprint.repeated) {
     fmt::format_to(fmt::appender(out), FMT_COMPILE("{}_{}.t{}"), name, id.schema + 1, id.table + 1);

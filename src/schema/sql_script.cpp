@@ -165,8 +165,6 @@ std::string_view ScriptReader::take(std::size_t length) {
   return taken;
 }
 
-std::string_view ScriptReader::take_line() { return take(text_.find('\n')); }
-
 bool ScriptReader::enter_version_comment() {
   const bool mariadb_only = at("/*M!");
   if (!at("/*!") && !mariadb_only) return false;

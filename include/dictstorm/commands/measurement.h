@@ -16,7 +16,9 @@ struct SamplingSpec {
   std::vector<std::string> replicas;  ///< Each a socket's path or HOST:PORT.
 
   /// They are reached with the account of `source`.
-  std::vector<Target> replica_targets(const Target& source) const;
+  std::vector<Target> replica_targets(const Target& source) const {
+    return transformed(replicas, [&](const std::string& address) { return target_at(address, source); });
+  }
 };
 
 Options sampling_options(SamplingSpec& spec);

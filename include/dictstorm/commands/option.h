@@ -22,7 +22,9 @@ struct Option {
   bool about_connection = false;
 
   /// Sets it, and puts its name in front of any complaint.
-  void apply(std::string_view text) const;
+  void apply(std::string_view text) const {
+    with_place("--" + name, [&] { set(text); });
+  }
 };
 
 using Options = std::vector<Option>;

@@ -15,7 +15,7 @@ struct Outputs {
   fs::path events;  ///< The command writes these itself, as they happen.
 
   /// Where the result can be kept as it grows, if anywhere.
-  fs::path journal() const;
+  fs::path journal() const { return out == "-" ? fs::path() : out; }
 
   /// Fails before the work rather than after it, and where an output would replace another, a file that this
   /// process has read so far, or one of `inputs`, which it is yet to read.

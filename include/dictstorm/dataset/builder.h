@@ -30,8 +30,18 @@ class Builder {
   /// Runs something once for each number, while the other threads that need it wait.
   class OnceEach {
    public:
-    void run(std::uint64_t number, const std::function<void()>& action);
-    void forget_below(std::uint64_t number);
+    void run(std::uint64_t number, const std::function<void()>& action) {
+      std::unique_lock lookup_lock(mutex_);
+      const std::shared_ptr<Entry> entry = entries_.try_emplace(number, std::make_shared<Entry>()).first->second;
+      lookup_lock.unlock();
+      const std::scoped_lock lock(entry->mutex);
+      if (!entry->done) action();
+      entry->done = true;
+    }
+    void forget_below(std::uint64_t number) {
+      const std::scoped_lock lock(mutex_);
+      entries_.erase(entries_.begin(), entries_.lower_bound(number));
+    }
 
    private:
     struct Entry {

@@ -13,10 +13,14 @@ class Ownership {
   std::optional<std::uint64_t> claimed_table(std::uint64_t schema, const SchemaObject& object) const;
 
   /// A view, trigger or routine of the template.
-  bool is_template_object(const SchemaObject& object) const;
+  bool is_template_object(const SchemaObject& object) const {
+    return others_.contains({object.kind, folded(object.name)});
+  }
 
   /// A table that an interrupted run left.
-  bool is_churn(const SchemaObject& object) const;
+  bool is_churn(const SchemaObject& object) const {
+    return object.kind == ObjectKind::table && object.name.starts_with(churn_prefix_);
+  }
 
  private:
   std::string folded(const std::string& name) const { return ignores_case_ ? to_lower(name) : name; }

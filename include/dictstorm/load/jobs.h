@@ -43,7 +43,10 @@ class Jobs {
 
  private:
   struct Seconds {
-    void add(const Interval& interval);
+    void add(const Interval& interval) {
+      starts_s.push_back(interval.start_s);
+      latency.add(interval.histogram);
+    }
     Phase phase(const Result& result) const;
 
     std::vector<double> starts_s;  ///< Of its intervals.

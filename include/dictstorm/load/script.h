@@ -23,7 +23,7 @@ class UserStatement {
   /// Throws a usage error for an {int} or a {string} with bad bounds.
   explicit UserStatement(std::string_view sql);
 
-  bool needs_key() const;
+  bool needs_key() const { return includes(pieces_, Placeholder::id, &Piece::placeholder); }
   bool names_a_table() const;
 
   /// The letters that its {string} placeholders add.

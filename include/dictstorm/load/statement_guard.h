@@ -32,8 +32,12 @@ class StatementGuard {
   std::string why_refused(const Tokens& tokens, const std::string& home);
   std::string why_write_refused(const Reach& reach, const std::string& home);
   std::string why_definition_refused(const Object& object);
-  bool is_a_tenant(const std::string& schema) const;
-  bool is_in_the_dataset(const std::string& schema) const;
+  bool is_a_tenant(const std::string& schema) const {
+    return schema == kAnyTenant || std::ranges::binary_search(tenants_, schema);
+  }
+  bool is_in_the_dataset(const std::string& schema) const {
+    return workload_.shape().total_tables() > 0 && is_a_tenant(schema);
+  }
 
   Connection& connection_;
   const Workload& workload_;

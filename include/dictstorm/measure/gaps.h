@@ -44,7 +44,10 @@ class GapDetector {
   Activity& add_thread() { return activities_.emplace_back(); }
 
   /// Gaps are told in seconds from `origin`, and cut off before it.
-  void start(TimePoint now, TimePoint origin);
+  void start(TimePoint now, TimePoint origin) {
+    origin_ = origin;
+    last_completion_ = now;
+  }
 
   /// Call it before marking the thread idle.
   void completed(TimePoint now) {
@@ -56,9 +59,16 @@ class GapDetector {
   TimePoint last_completion() const { return last_completion_.load(std::memory_order_relaxed); }
 
   /// The time since the last completion, however short.
-  Gap open_gap(TimePoint now) const;
+  Gap open_gap(TimePoint now) const {
+    Gap open = gap(last_completion_, now);
+    open.ended = false;
+    return open;
+  }
 
-  std::vector<Gap> take_closed();
+  std::vector<Gap> take_closed() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(closed_, {});
+  }
 
  private:
   Gap gap(TimePoint from, TimePoint to) const;

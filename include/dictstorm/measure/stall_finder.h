@@ -50,7 +50,7 @@ class StallFinder {
   bool suspects_stall() const;
 
   /// Whether the server is in a stall at this moment.
-  bool is_stalled() const;
+  bool is_stalled() const { return lock_queues_.open() || !certain_among(open_).empty(); }
 
   /// The stalls that are not decided yet. They can overlap.
   std::vector<Span> undecided() const;

@@ -68,7 +68,7 @@ class Connection {
   void allow_multiple_statements(bool allow);
 
   /// Like `execute`, for when errors are expected and only counted.
-  Outcome try_execute(std::string_view sql);
+  Outcome try_execute(std::string_view sql) { return run(sql, {}, {}); }
 
   // These are for the event loop: send a statement, then call `try_receive` whenever `socket()` is readable. These go
   // around the library and pass over the columns and rows, so they allocate nothing.

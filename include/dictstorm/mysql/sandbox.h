@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <stop_token>
 
 #include "dictstorm/mysql/sandbox_settings.h"
@@ -36,10 +37,10 @@ class Sandbox {
   bool stop(const std::stop_token& stop = {}) const;
 
   /// Waits for the server's own shutdown, which takes minutes to free a large dictionary cache.
-  void shut_down(const std::stop_token& stop) const;
+  void shut_down(const std::stop_token& stop) const { end_server(SIGTERM, stop); }
 
   /// Ends the server as a crash would.
-  void kill() const;
+  void kill() const { end_server(SIGKILL, {}); }
 
   /// Kills the server and deletes the folder.
   void remove() const;

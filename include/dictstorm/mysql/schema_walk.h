@@ -12,7 +12,8 @@ std::string select_by_name(Connection& connection, std::string_view fields, std:
 /// Says now and then how far a pass over the schemas is, because it can take minutes. A quick one says nothing.
 class SchemaProgress {
  public:
-  SchemaProgress(std::string verb, std::uint64_t schemas, TimePoint start);
+  SchemaProgress(std::string verb, std::uint64_t schemas, TimePoint start)
+      : verb_(std::move(verb)), all_schemas_(schemas), last_line_(start) {}
 
   /// Counts some more schemas as done. Returns a line for the log if one is due.
   std::optional<std::string> advance(std::uint64_t schemas, std::uint64_t tables, TimePoint now);

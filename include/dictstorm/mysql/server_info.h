@@ -51,7 +51,7 @@ struct ServerInfo {
   std::optional<bool> may_set_globals;  ///< Whether this account may. Set by a ServerSession.
 
   Dialect dialect() const { return dialect_of(version); }
-  std::string variable(const std::string& name) const;
+  std::string variable(const std::string& name) const { return lookup(variables, name).value_or(""); }
   bool is_on(const std::string& name) const { return variable(name) == "ON"; }
   std::optional<std::uint64_t> number(const std::string& name) const {
     return whole_number<std::uint64_t>(variable(name));

@@ -38,7 +38,9 @@ class Sampler {
   void finish();
 
   /// Starts a canary on a connection of its own. It must not outlive the sampler.
-  std::unique_ptr<Canary> start_canary(Duration period, std::function<bool()> wanted);
+  std::unique_ptr<Canary> start_canary(Duration period, std::function<bool()> wanted) {
+    return std::make_unique<Canary>(target_, watchdog_, period, std::move(wanted), stop_.token());
+  }
 
   ProbeResults take_results();
   std::map<std::string, ProbeReport> probes() const;

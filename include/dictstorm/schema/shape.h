@@ -37,12 +37,16 @@ struct Shape {
 
   /// How many schemas the first `table_count` tables lie in, and how many tablespaces the first schemas.
   std::uint64_t schemas_holding(std::uint64_t table_count) const { return (table_count + tables - 1) / tables; }
-  std::uint64_t tablespaces_holding(std::uint64_t schema_count) const;
+  std::uint64_t tablespaces_holding(std::uint64_t schema_count) const {
+    return layout == Layout::general && schema_count > 0 ? tablespace_of(schema_count - 1) + 1 : 0;
+  }
   std::uint64_t tablespace_of(std::uint64_t schema) const { return schema / schemas_per_tablespace; }
 
-  std::string schema_name(std::uint64_t schema) const;
-  std::string tablespace_name(std::uint64_t tablespace) const;
-  std::string table_name(std::uint64_t table) const;
+  std::string schema_name(std::uint64_t schema) const { return fmt::format("{}_{}", name, schema + 1); }
+  std::string tablespace_name(std::uint64_t tablespace) const { return fmt::format("{}_ts{}", name, tablespace + 1); }
+  std::string table_name(std::uint64_t table) const {
+    return blueprint.repeated ? fmt::format("t{}", table + 1) : blueprint.tables[table].name;
+  }
 
   /// `storm_3.t17`, quoted where it needs to be.
   void append_qualified_name(TableId id, fmt::memory_buffer& out) const;

@@ -91,7 +91,7 @@ class ScriptReader {
  private:
   bool at(std::string_view prefix) const { return text_.starts_with(prefix); }
   std::string_view take(std::size_t length);
-  std::string_view take_line();
+  std::string_view take_line() { return take(text_.find('\n')); }
   bool skip_space_and_comments();
   bool enter_version_comment();
   bool is_inside_body(const Tokens& statement);
