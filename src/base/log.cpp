@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "dictstorm/base/error.h"
 #include "dictstorm/base/text.h"
 #include "dictstorm/base/threads.h"
 #include "dictstorm/base/units.h"

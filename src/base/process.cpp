@@ -11,7 +11,7 @@
 #include <ctime>
 
 #include "dictstorm/base/clock.h"
-#include "dictstorm/base/error.h"
+#include "dictstorm/base/lists.h"
 #include "dictstorm/base/text.h"
 
 namespace dictstorm {

@@ -8,11 +8,8 @@
 #include "dictstorm/base/log.h"
 
 namespace dictstorm {
-namespace {
 
-std::atomic<int> scopes_with_nothing_to_clean_up = 0;
-
-}  // namespace
+static std::atomic<int> scopes_with_nothing_to_clean_up = 0;
 
 std::stop_token stop_on_signals() {
   // These two would kill the process in the middle of a write. Ignored, they become that write's error.

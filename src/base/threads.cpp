@@ -1,6 +1,5 @@
 #include "dictstorm/base/threads.h"
 
-#include <fmt/format.h>
 #include <sched.h>
 #include <condition_variable>
 #include <deque>

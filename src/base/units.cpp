@@ -1,5 +1,6 @@
 #include "dictstorm/base/units.h"
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 

@@ -47,7 +47,13 @@ struct CompareCommand {
             path_option("markdown", "FILE", "Write the comparison as Markdown", outputs.markdown)};
   }
 
-  ExitCode compare() {
+  ExitCode run(const Invocation& invocation) {
+    if (invocation.operands.size() == 2 && base_files.empty() && next_files.empty()) {
+      base_files = {invocation.operands[0]};
+      next_files = {invocation.operands[1]};
+    } else if (!invocation.operands.empty() || base_files.empty() || next_files.empty()) {
+      throw usage_error("expected: dictstorm compare BASE.json NEW.json, or compare --base FILE... --new FILE...");
+    }
     const std::vector<Result> base = load_side(base_files);
     const std::vector<Result> next = load_side(next_files);
     outputs.check_paths();
@@ -64,16 +70,6 @@ struct CompareCommand {
                                                   "The new side (" + count_of(next.size(), "run") + ")"};
     return write_reports(
         {.document = describe(comparison, sides, results), .failed = comparison.verdict == Verdict::worse}, outputs);
-  }
-
-  ExitCode run(const Invocation& invocation) {
-    if (invocation.operands.size() == 2 && base_files.empty() && next_files.empty()) {
-      base_files = {invocation.operands[0]};
-      next_files = {invocation.operands[1]};
-    } else if (!invocation.operands.empty() || base_files.empty() || next_files.empty()) {
-      throw usage_error("expected: dictstorm compare BASE.json NEW.json, or compare --base FILE... --new FILE...");
-    }
-    return compare();
   }
 };
 

@@ -4,7 +4,6 @@
 #include "dictstorm/probe/inventory.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/forecast.h"
-#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 namespace {

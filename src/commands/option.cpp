@@ -1,5 +1,6 @@
 #include "dictstorm/commands/option.h"
 
+#include "dictstorm/base/lists.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/schema/shape.h"
 

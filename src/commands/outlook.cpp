@@ -1,11 +1,7 @@
 #include "dictstorm/commands/outlook.h"
 
-#include <cmath>
-
-#include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/forecast.h"
-#include "dictstorm/result/json.h"
 
 namespace dictstorm {
 namespace {

@@ -142,19 +142,6 @@ struct OutlookSpec {
   bool closed_loop = false;
 };
 
-Options outlook_options(OutlookSpec& spec) {
-  Options options =
-      run_options_named(spec.load, {"rate", "connections", "distribution", "pareto-h", "zipf-exponent", "skew"});
-  std::ranges::find(options, "rate", &Option::name)->help =
-      "Also estimate the stall under this many table opens a second";
-  const Options own{
-      switch_option("closed-loop", "The rate holds only between stalls, as in a run without --rate", spec.closed_loop),
-      count_option("cache", "table_definition_cache (default: the server's, or 2000)", spec.cache, 400,
-                   Dialect{.mariadb = true}.largest_definition_cache()),
-      costs_option(spec.load.costs)};
-  return options + own;
-}
-
 /// The inspected server's costs, for tables of another width.
 Costs costs_for(const Width& width, const Result& inspected) {
   const Dialect dialect = dialect_of(inspected);
@@ -214,8 +201,17 @@ struct PlanCommand {
   ConnectionFlags connection;
 
   Options options() {
-    return shape_options(spec) + switch_option("sql", "Print the statements instead", sql) + outlook_options(outlook) +
-           from.options() + Options{out_option(outputs), gate_option(outputs)} + connection.options();
+    Options load =
+        run_options_named(outlook.load, {"rate", "connections", "distribution", "pareto-h", "zipf-exponent", "skew"});
+    std::ranges::find(load, "rate", &Option::name)->help =
+        "Also estimate the stall under this many table opens a second";
+    return shape_options(spec) + switch_option("sql", "Print the statements instead", sql) + load +
+           switch_option("closed-loop", "The rate holds only between stalls, as in a run without --rate",
+                         outlook.closed_loop) +
+           count_option("cache", "table_definition_cache (default: the server's, or 2000)", outlook.cache, 400,
+                        Dialect{.mariadb = true}.largest_definition_cache()) +
+           costs_option(outlook.load.costs) + from.options() + out_option(outputs) + gate_option(outputs) +
+           connection.options();
   }
 
   ExitCode run(const Invocation& invocation) {

@@ -45,12 +45,6 @@ void check_share(const Mix& mix, Kind kind, bool is_given) {
   if (!named && is_given) throw usage_error("--{0} needs a share of --mix, as in --mix read=90,{0}=10", name);
 }
 
-void check_jobs(const RunSpec& spec) {
-  if (spec.jobs.at && !spec.jobs.any()) throw usage_error("--jobs-at needs a job: --sweep or --exec");
-  if (spec.jobs.at >= spec.replay.time)
-    throw usage_error("--jobs-at is not before the end of --time, so the jobs would never start");
-}
-
 }  // namespace
 
 void RunSpec::check() const {
@@ -59,7 +53,9 @@ void RunSpec::check() const {
   if (workload.allow_writes && workload.sql.empty() && workload.scripts.empty() && jobs.sweeps.empty())
     throw usage_error("--allow-writes is for your own SQL alone, and there is no --sql, --script or --sweep");
   if (!existing.empty()) require_no_made_up_changes(workload.mix);
-  check_jobs(*this);
+  if (jobs.at && !jobs.any()) throw usage_error("--jobs-at needs a job: --sweep or --exec");
+  if (jobs.at >= replay.time)
+    throw usage_error("--jobs-at is not before the end of --time, so the jobs would never start");
   if (workload.mix.empty() && (workload.sql.empty() || workload.scripts.empty())) return;
   check_share(workload.mix, Kind::sql, !workload.sql.empty());
   check_share(workload.mix, Kind::script, !workload.scripts.empty());

@@ -4,7 +4,6 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/context.h"
 #include "dictstorm/load/jobs.h"
-#include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/probe/instrumentation.h"
 #include "dictstorm/probe/inventory.h"
 

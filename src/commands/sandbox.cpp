@@ -1,7 +1,6 @@
 #include "dictstorm/mysql/sandbox.h"
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/command.h"
 #include "dictstorm/commands/outlook.h"
 
 namespace dictstorm {

@@ -1,5 +1,4 @@
 #include "dictstorm/dataset/catalog.h"
-#include "dictstorm/result/result.h"
 #include "dictstorm/schema/ddl.h"
 #include "dictstorm/schema/sql_script.h"
 #include "value_search.h"

@@ -1,5 +1,6 @@
 #include "dataset/value_search.h"
 
+#include "dictstorm/base/lists.h"
 #include "dictstorm/base/random.h"
 #include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/schema/ddl.h"

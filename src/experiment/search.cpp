@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/schema/template_names.h"
+#include "dictstorm/schema/schema_template.h"
 
 namespace dictstorm {
 namespace {

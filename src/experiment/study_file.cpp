@@ -1,4 +1,3 @@
-#include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
 #include "experiment/study.h"
 #include "experiment/toml_reader.h"

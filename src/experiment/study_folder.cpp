@@ -6,35 +6,32 @@
 #include "experiment/study.h"
 
 namespace dictstorm {
-namespace {
 
 constexpr std::string_view kStateName = "dictstorm-study.json";
 
-struct State {
+struct StudyState {
   int format = 1;
   std::string identity;
   std::string inputs;  ///< Empty if the folder does not record them.
   bool finished = false;
 };
 
-}  // namespace
-
-FIELDS(State, KEYS(format, identity, inputs, finished));
+FIELDS(StudyState, KEYS(format, identity, inputs, finished));
 
 namespace {
 
-std::optional<State> read_state(const fs::path& folder) {
+std::optional<StudyState> read_state(const fs::path& folder) {
   const Json json = Json::parse(try_read(folder / kStateName).value_or(""), nullptr, false);
   if (!json.is_object()) return std::nullopt;
-  State state;
+  StudyState state;
   decode(json, state);
   return state;
 }
 
-State state_of(const Study& study) { return {.identity = study.identity, .inputs = inputs_fingerprint(study)}; }
+StudyState state_of(const Study& study) { return {.identity = study.identity, .inputs = inputs_fingerprint(study)}; }
 
 /// Why a folder's trials cannot stand beside the ones that are wanted; empty if they can.
-std::string_view mismatch(const std::optional<State>& found, const State& wanted) {
+std::string_view mismatch(const std::optional<StudyState>& found, const StudyState& wanted) {
   if (!found) return "is not empty, and holds no study";
   if (found->format > wanted.format) return "holds a study of a newer dictstorm";
   if (found->identity != wanted.identity) return "holds a study with another file or other options";
@@ -43,7 +40,7 @@ std::string_view mismatch(const std::optional<State>& found, const State& wanted
   return {};
 }
 
-void claim_folder(const State& wanted, const fs::path& folder) {
+void claim_folder(const StudyState& wanted, const fs::path& folder) {
   const auto found = read_state(folder);
   const std::string_view problem = mismatch(found, wanted);
   if (found && problem.empty()) {
@@ -137,7 +134,7 @@ std::vector<Result> results_of(const Study& study, std::size_t index, std::uint6
 }  // namespace
 
 fs::path default_study_folder(const Study& study) {
-  const State wanted = state_of(study);
+  const StudyState wanted = state_of(study);
   for (int number = 1;; ++number) {
     fs::path folder = "dictstorm-study-" + study.name + (number == 1 ? "" : fmt::format("-{}", number));
     const auto state = read_state(folder);
@@ -147,7 +144,7 @@ fs::path default_study_folder(const Study& study) {
 
 StudyResults run_study(const Study& study, const fs::path& folder, const std::stop_token& stop) {
   check_machine(study);
-  State state = state_of(study);
+  StudyState state = state_of(study);
   claim_folder(state, folder);
   const FileDescriptor lock(open(folder.c_str(), O_RDONLY | O_CLOEXEC));
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0)

@@ -1,9 +1,8 @@
 #include "experiment/toml_reader.h"
 
-#include <algorithm>
 #include <set>
 
-#include "dictstorm/base/error.h"
+#include "dictstorm/base/lists.h"
 #include "dictstorm/base/text.h"
 
 namespace dictstorm {

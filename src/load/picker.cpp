@@ -1,6 +1,5 @@
 #include "dictstorm/load/picker.h"
 
-#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <numeric>

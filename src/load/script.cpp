@@ -1,6 +1,5 @@
 #include "dictstorm/load/script.h"
 
-#include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {

@@ -1,7 +1,6 @@
 #include "dictstorm/load/statement_guard.h"
 
 #include "dictstorm/mysql/schema_walk.h"
-#include "dictstorm/result/result.h"
 
 namespace dictstorm {
 namespace {

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {

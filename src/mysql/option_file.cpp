@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/base/text.h"
 #include "dictstorm/mysql/target.h"
 
 namespace dictstorm {

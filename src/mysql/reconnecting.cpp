@@ -1,8 +1,6 @@
 #include "dictstorm/mysql/reconnecting.h"
 
-#include <algorithm>
-#include <set>
-
+#include "dictstorm/base/lists.h"
 #include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {

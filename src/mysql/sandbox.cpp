@@ -4,8 +4,8 @@
 #include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <algorithm>
 
+#include "dictstorm/base/lists.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"

@@ -1,5 +1,4 @@
 #include "dictstorm/base/json_fields.h"
-#include "dictstorm/base/text.h"
 #include "dictstorm/mysql/sandbox.h"
 
 namespace dictstorm {

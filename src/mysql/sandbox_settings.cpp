@@ -1,8 +1,8 @@
 #include "dictstorm/mysql/sandbox_settings.h"
 
 #include <unistd.h>
-#include <algorithm>
 
+#include "dictstorm/base/lists.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/units.h"
 

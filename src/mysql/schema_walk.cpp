@@ -1,7 +1,6 @@
 #include "dictstorm/mysql/schema_walk.h"
 
-#include <algorithm>
-
+#include "dictstorm/base/lists.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 

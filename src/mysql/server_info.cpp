@@ -1,7 +1,5 @@
 #include "dictstorm/mysql/server_info.h"
 
-#include <algorithm>
-
 #include "dictstorm/base/process.h"
 
 namespace dictstorm {

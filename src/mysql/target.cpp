@@ -1,9 +1,9 @@
 #include "dictstorm/mysql/target.h"
 
 #include <unistd.h>
-#include <algorithm>
 #include <cmath>
 
+#include "dictstorm/base/lists.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/units.h"

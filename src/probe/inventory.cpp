@@ -12,7 +12,7 @@ namespace {
 /// By name.
 using SchemaTables = std::map<std::string, TableTraits>;
 
-inline void add_tables(CacheCounts& counts, const SchemaTables& tables) {
+void add_tables(CacheCounts& counts, const SchemaTables& tables) {
   for (const auto& [name, traits] : tables) counts.add(traits);
 }
 

@@ -1,7 +1,7 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/probe/inventory.h"
-#include "dictstorm/schema/template_names.h"
+#include "dictstorm/schema/schema_template.h"
 
 namespace dictstorm {
 namespace {

@@ -1,4 +1,3 @@
-#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/probe/probes.h"
 

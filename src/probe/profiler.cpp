@@ -1,7 +1,5 @@
 #include "dictstorm/probe/profiler.h"
 
-#include <algorithm>
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/stop.h"
 

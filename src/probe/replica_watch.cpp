@@ -2,7 +2,6 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {

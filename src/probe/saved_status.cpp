@@ -1,9 +1,6 @@
-#include <algorithm>
 #include <cmath>
 
-#include "dictstorm/base/text.h"
 #include "dictstorm/probe/status_parser.h"
-#include "probe/status_reader.h"
 
 namespace dictstorm {
 namespace {

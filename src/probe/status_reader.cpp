@@ -1,7 +1,3 @@
-#include "probe/status_reader.h"
-
-#include <algorithm>
-
 #include "dictstorm/probe/status_parser.h"
 
 namespace dictstorm {

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/words.h"
 #include "dictstorm/result/histogram.h"

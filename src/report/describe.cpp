@@ -1,7 +1,5 @@
 #include "dictstorm/report/describe.h"
 
-#include <algorithm>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/words.h"
 #include "dictstorm/result/work.h"

@@ -1,6 +1,5 @@
 #include "dictstorm/base/embedded.h"
 #include "dictstorm/base/json_fields.h"
-#include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/words.h"
 #include "report/parts.h"

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "dictstorm/report/describe.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/work.h"

@@ -1,7 +1,6 @@
 #include "dictstorm/report/words.h"
 
 #include <fmt/chrono.h>
-#include <algorithm>
 #include <cmath>
 #include <ctime>
 

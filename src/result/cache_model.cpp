@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <deque>
-#include <map>
 #include <ranges>
 #include <valarray>
 

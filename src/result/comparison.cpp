@@ -1,7 +1,5 @@
 #include "dictstorm/result/comparison.h"
 
-#include <algorithm>
-
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {

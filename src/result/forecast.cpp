@@ -1,7 +1,5 @@
 #include "dictstorm/result/forecast.h"
 
-#include <cmath>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/statistics.h"

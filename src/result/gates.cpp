@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/metrics.h"
 

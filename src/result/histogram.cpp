@@ -1,7 +1,6 @@
 #include "dictstorm/result/histogram.h"
 
 #include <hdr/hdr_histogram.h>
-#include <algorithm>
 #include <cmath>
 #include <new>
 

@@ -1,9 +1,6 @@
 #include "dictstorm/result/json.h"
 
-#include <algorithm>
-
 #include "dictstorm/base/json_fields.h"
-#include "dictstorm/base/text.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/work.h"
 

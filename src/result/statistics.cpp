@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/statistics/linear_regression.hpp>
+#include <functional>
 #include <numeric>
 
 namespace dictstorm {

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/result/findings.h"

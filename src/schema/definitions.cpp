@@ -1,5 +1,4 @@
-#include <algorithm>
-
+#include "dictstorm/base/lists.h"
 #include "schema/template_parts.h"
 
 namespace dictstorm {

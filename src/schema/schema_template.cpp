@@ -1,8 +1,6 @@
 #include "dictstorm/schema/schema_template.h"
 
-#include <algorithm>
-
-#include "dictstorm/base/text.h"
+#include "dictstorm/base/lists.h"
 #include "schema/template_parts.h"
 
 namespace dictstorm {

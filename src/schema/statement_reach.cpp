@@ -1,7 +1,6 @@
 #include "dictstorm/schema/statement_reach.h"
 
-#include <algorithm>
-
+#include "dictstorm/base/lists.h"
 #include "dictstorm/base/text.h"
 
 namespace dictstorm {

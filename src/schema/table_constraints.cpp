@@ -1,7 +1,5 @@
 #include "dictstorm/schema/table_constraints.h"
 
-#include <fmt/ranges.h>
-
 #include "dictstorm/base/text.h"
 #include "dictstorm/schema/sql_script.h"
 

@@ -1,7 +1,7 @@
-#include "dictstorm/schema/template_names.h"
-
 #include <algorithm>
 #include <ranges>
+
+#include "dictstorm/schema/schema_template.h"
 
 namespace dictstorm {
 namespace {

@@ -1,13 +1,8 @@
 #pragma once
 
-#include <cstddef>
 #include <deque>
-#include <map>
 
-#include "dictstorm/schema/blueprint.h"
 #include "dictstorm/schema/schema_template.h"
-#include "dictstorm/schema/sql_script.h"
-#include "dictstorm/schema/template_names.h"
 
 namespace dictstorm {
 

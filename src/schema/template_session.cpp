@@ -1,6 +1,4 @@
-#include <algorithm>
-#include <functional>
-
+#include "dictstorm/base/lists.h"
 #include "schema/template_parts.h"
 
 namespace dictstorm {

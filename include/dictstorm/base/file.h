@@ -3,10 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
-#include <optional>
-#include <string>
 #include <string_view>
-#include <utility>
 
 #include "dictstorm/base/error.h"
 

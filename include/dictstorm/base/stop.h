@@ -3,7 +3,6 @@
 #include <functional>
 #include <mutex>
 #include <thread>
-#include <utility>
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/error.h"

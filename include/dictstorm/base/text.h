@@ -9,8 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include "dictstorm/base/lists.h"
-
 namespace dictstorm {
 
 std::string to_lower(std::string_view text);

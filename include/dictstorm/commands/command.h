@@ -1,10 +1,7 @@
 #pragma once
 
-#include <set>
-
 #include "dictstorm/commands/context.h"
 #include "dictstorm/commands/option.h"
-#include "dictstorm/mysql/target.h"
 
 namespace dictstorm {
 

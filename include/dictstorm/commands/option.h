@@ -1,8 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <cstdint>
 #include <vector>
 
 #include "dictstorm/base/clock.h"

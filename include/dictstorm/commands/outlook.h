@@ -1,6 +1,5 @@
 #pragma once
 
-#include "dictstorm/commands/command.h"
 #include "dictstorm/commands/run.h"
 #include "dictstorm/commands/shape_spec.h"
 #include "dictstorm/mysql/sandbox_settings.h"

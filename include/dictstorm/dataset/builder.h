@@ -3,7 +3,6 @@
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/measure/recorder.h"
 #include "dictstorm/mysql/server_info.h"
-#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 

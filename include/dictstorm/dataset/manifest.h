@@ -2,7 +2,6 @@
 
 #include "dictstorm/mysql/server_info.h"
 #include "dictstorm/result/result.h"
-#include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
 

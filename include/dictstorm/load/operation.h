@@ -1,11 +1,6 @@
 #pragma once
 
 #include <fmt/format.h>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "dictstorm/base/text.h"
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "dictstorm/base/random.h"
 #include "dictstorm/load/table_set.h"
 #include "dictstorm/result/result.h"
 #include "dictstorm/schema/access_pattern.h"

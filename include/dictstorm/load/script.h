@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dictstorm/base/lists.h"
 #include "dictstorm/load/table_set.h"
 #include "dictstorm/schema/sql_script.h"
 

@@ -3,7 +3,6 @@
 #include "dictstorm/load/made_up_writes.h"
 #include "dictstorm/load/picker.h"
 #include "dictstorm/load/script.h"
-#include "dictstorm/result/result.h"
 
 namespace dictstorm {
 

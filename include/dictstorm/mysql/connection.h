@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "dictstorm/base/clock.h"
-#include "dictstorm/base/file.h"
 #include "dictstorm/mysql/dialect.h"
 #include "dictstorm/mysql/target.h"
 

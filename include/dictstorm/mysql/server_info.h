@@ -1,7 +1,6 @@
 #pragma once
 
-#include <set>
-
+#include "dictstorm/base/lists.h"
 #include "dictstorm/mysql/connection.h"
 
 namespace dictstorm {

@@ -1,10 +1,7 @@
 #pragma once
 
-#include "dictstorm/mysql/connection.h"
 #include "dictstorm/mysql/server_info.h"
-#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/result.h"
-#include "dictstorm/schema/cache_entries.h"
 
 namespace dictstorm {
 

@@ -2,7 +2,6 @@
 
 #include <condition_variable>
 
-#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/probe/canary.h"
 
 namespace dictstorm {

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-
 #include "dictstorm/mysql/server_info.h"
 #include "dictstorm/result/result.h"
 #include "dictstorm/schema/access_pattern.h"
-#include "dictstorm/schema/cache_entries.h"
 
 // A model of InnoDB's dictionary cache under load. docs/capacity-test.md describes it, and gives its errors.
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "dictstorm/mysql/dialect.h"
 #include "dictstorm/result/result.h"
 
 namespace dictstorm {

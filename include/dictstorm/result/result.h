@@ -1,9 +1,8 @@
 #pragma once
 
-#include <map>
 #include <set>
 
-#include "dictstorm/base/names.h"
+#include "dictstorm/base/lists.h"
 #include "dictstorm/schema/cache_entries.h"
 
 // The record of one command. Times are seconds from the start of measurement, and an empty optional means unknown.
