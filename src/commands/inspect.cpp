@@ -29,7 +29,7 @@ void add_forecast(Result& result, const InspectSpec& spec, const std::vector<Gat
   if (today.traffic.rate == 0)
     return refuse(
         "too few table opens were seen. Give the table opens a second with --rate, or inspect at a busier hour");
-  const std::optional<Costs> fitted = costs_fitted_to(result.stalls, today);
+  const std::optional<Costs> fitted = costs_fitted_to(result.stalls, today, to_seconds(spec.sampling.stall_threshold));
   if (!fitted) {
     return refuse(
         fmt::format("{} table opens a second cannot explain the stall of {} that was seen. Give the rate of a busy "

@@ -77,7 +77,7 @@ void fit_traffic(Result& inspected) {
   traffic.tables_in_an_hour = std::max(tables_opened_in(scenario, 3600), touched);
 }
 
-std::optional<Costs> costs_fitted_to(const std::vector<Stall>& stalls, const Scenario& today) {
+std::optional<Costs> costs_fitted_to(const std::vector<Stall>& stalls, const Scenario& today, double threshold_s) {
   std::vector<double> passes;
   for (const Stall& stall : stalls) {
     if (stall.cause == Cause::dictionary_eviction) passes.push_back(stall.duration_s);
@@ -87,6 +87,8 @@ std::optional<Costs> costs_fitted_to(const std::vector<Stall>& stalls, const Sce
   // A pass that is far longer than the everyday one followed a sweep, or a busier minute.
   const Outlook expected = outlook_of(today);
   if (*seen_s > std::max(expected.stall_high_s, 3 * expected.stall_s)) return std::nullopt;
+  // Passes under the threshold go unseen, so near it only the slowest are seen.
+  if (today.costs.basis == Basis::measured && expected.stall_s < 1.25 * threshold_s) return today.costs;
   // One pass can be a quarter off the mean, so measured costs count for as much as one pass.
   const double weight =
       as_real(passes.size()) / (as_real(passes.size()) + (today.costs.basis == Basis::measured ? 1 : 0));

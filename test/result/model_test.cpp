@@ -156,6 +156,20 @@ TEST(Model, MariaDbEvictsNothingUnderSteadyWritesAndAllAtOnceWhenTheyPause) {
   EXPECT_GT(outlook.after_sweep_s, 0.9);
 }
 
+TEST(Model, PassesThatWereSeenCorrectTheCostsUnlessOnlyTheSlowestCouldBeSeen) {
+  Scenario today = plain(200, 100, 400);
+  const double expected_s = outlook_of(today).stall_s;
+  const auto factor = [&](double times_expected, double threshold_s) {
+    const std::vector<Stall> seen{{.duration_s = times_expected * expected_s, .cause = Cause::dictionary_eviction}};
+    return costs_fitted_to(seen, today, threshold_s).value_or(Costs{}).scan_s / today.costs.scan_s;
+  };
+  EXPECT_NEAR(factor(1.44, expected_s / 2), 1.2, 1e-9);
+  EXPECT_EQ(factor(1.44, expected_s), 1);
+  EXPECT_EQ(factor(10, expected_s / 2), 0) << "this traffic cannot explain it";
+  today.costs.basis = Basis::typical;
+  EXPECT_NEAR(factor(1.44, expected_s), 1.44, 1e-9);
+}
+
 TEST(Model, TheHeadroomIsWhereTheStallPassesTheLimit) {
   const Scenario today = plain(100, 100, 200);
   const Headroom room = headroom_of(today, 1);

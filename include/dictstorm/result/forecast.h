@@ -18,7 +18,7 @@ Scenario grown(Scenario scenario, double factor);
 /// Completes a result's traffic with the figures that come from the model.
 void fit_traffic(Result& inspected);
 /// The scenario's costs, corrected by the eviction passes among these stalls. Empty if its traffic cannot explain them.
-std::optional<Costs> costs_fitted_to(const std::vector<Stall>& stalls, const Scenario& today);
+std::optional<Costs> costs_fitted_to(const std::vector<Stall>& stalls, const Scenario& today, double threshold_s);
 
 Headroom headroom_of(const Scenario& today, double limit_s);
 
