@@ -80,7 +80,31 @@ constexpr UsersServer kServers[] = {
      .cache = 3000,
      .tenant_exponent = 1.4,
      .table_exponent = 1,
-     .sweep = true}};
+     .sweep = true},
+    {.name = "Busy tenants, a fifth writes",
+     .tenants = 240,
+     .tables = 50,
+     .rate = 400,
+     .cache = 3000,
+     .tenant_exponent = 0.9,
+     .write_share = 0.2},
+    {.name = "Stalls already", .tenants = 400, .tables = 50, .rate = 320, .cache = 2000, .tenant_exponent = 0.3},
+    {.name = "Stalls already, 4 partitions",
+     .tenants = 100,
+     .tables = 40,
+     .rate = 110,
+     .cache = 2000,
+     .table_exponent = 0.5,
+     .partitions = 4},
+    {.name = "15 columns, 3 statements a request",
+     .tenants = 130,
+     .tables = 100,
+     .rate = 300,
+     .cache = 1500,
+     .tenant_exponent = 0.6,
+     .table_exponent = 0.6,
+     .columns = 15,
+     .statements = 3}};
 
 /// One server on a sandbox, first as it is today and then grown.
 class Trial {
@@ -186,7 +210,7 @@ class Trial {
   TemporarySandbox sandbox_;
 };
 
-/// The loads are light, so a few servers fit side by side. One after another they would take 80 minutes.
+/// The loads are light, so a few servers fit side by side. One after another they would take two hours.
 void for_each_server(const Rig& rig, std::size_t at_once, const std::function<void(std::size_t)>& work) {
   std::atomic<std::size_t> next = 0;
   run_parallel("case", at_once, rig.stop, [&](std::size_t, const std::stop_token&) {
@@ -239,7 +263,8 @@ void forecast_case(Rig& rig) {
   using Goal = Scoreboard::Goal;
   rig.scores.add("The error of inspect --grow 3, median", Goal::at_most, 15, {median(errors)}, "%", "");
   rig.scores.add("The error of inspect --grow 3, worst", Goal::at_most, 30, {std::ranges::max(errors)}, "%", "");
-  rig.scores.add("Ranges that hold the measured stall, of 8", Goal::at_least, 7, {within}, "", "");
+  rig.scores.add("Ranges that hold the measured stall", Goal::at_least, 87.5, {100 * within / as_real(trials.size())},
+                 "%", "");
   rig.scores.add("The top of a range against its bottom", Goal::at_most, 2.5, {widest}, " times", "");
 }
 
