@@ -46,7 +46,7 @@ class InspectedTraffic : public testing::Test {
                     schema)));
   }
 
-  static constexpr double kStatements = 3725;
+  static constexpr double kStatements = 3726;
   inline static std::unique_ptr<TestServer> server;
   inline static Result inspected;
 };

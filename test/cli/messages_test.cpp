@@ -55,7 +55,8 @@ TEST(Inspect, CountsOnlyLookAlikeSchemasAsTenantsAndForecastsOnlyFromALoad) {
   const Outlook planned = load_result(scratch("planned.json")).estimates.growth.value().cured.back();
   EXPECT_EQ(planned.cache, result.estimates.cure.value().table_definition_cache);
   EXPECT_NEAR(planned.memory_bytes / result.estimates.cure.value().estimated_memory_bytes, 1, 0.02);
-  EXPECT_THAT(dictstorm(words("plan --schemas 3 --tables 200 --rate 500 --costs planned.json")),
+  ASSERT_THAT(dictstorm(words("plan --schemas 3 --tables 200 --rate 500 --out typical.json")), Succeeds());
+  EXPECT_THAT(dictstorm(words("plan --schemas 3 --tables 200 --rate 500 --costs typical.json")),
               Exits(2, "no measured costs"));
   server.execute(fmt::format("SET GLOBAL table_definition_cache = {}", planned.cache));
   EXPECT_THAT(server.run("inspect --time 0.2 --fail-if cache_fill>80%"), Exits(0, "is safe"));

@@ -68,9 +68,11 @@ TEST(Outlook, PlanAndInspectLabelItAndItsCosts) {
 
   const TestServer& server = dictstorm::server();
   ASSERT_THAT(server.run("create --dataset growing --schemas 2 --tables 10"), Succeeds());
-  const Outlook grown =
-      server.measure(R"(inspect --time 0.2 --existing growing\__ --grow 5000 --rate 0.3)").estimates.outlook.value();
-  ASSERT_THAT(server.run("plan --schemas 10000 --tables 10 --rate 1500 --out plan.json"), Succeeds());
+  ASSERT_THAT(server.run(R"(inspect --time 0.2 --existing growing\__ --grow 5000 --rate 0.3 --out grown.json)"),
+              Succeeds());
+  const Outlook grown = load_result(scratch("grown.json")).estimates.outlook.value();
+  ASSERT_THAT(server.run("plan --schemas 10000 --tables 10 --rate 1500 --costs grown.json --out plan.json"),
+              Succeeds());
   EXPECT_NEAR(grown.stall_s, load_result(scratch("plan.json")).estimates.outlook.value().stall_s, 1e-3);
 }
 
