@@ -120,9 +120,11 @@ std::optional<RecordedTraffic> TrafficCounter::finish(Connection& connection, co
   if (!traffic.tenants.empty()) return traffic;
   if (rise("Table_open_cache_misses") < kFewestOpens) return std::nullopt;
 
-  // The hits of that cache include the data dictionary's own tables, so each statement is taken for one open.
+  // The hits and misses of that cache include the data dictionary's own tables, so each statement is taken for one
+  // open.
   const double writes = rise("Com_insert") + rise("Com_replace") + rise("Com_update") + rise("Com_delete");
-  const double opens = std::max(rise("Com_select") - own_statements + writes, rise("Table_open_cache_misses"));
+  const double opens = rise("Com_select") - own_statements + writes;
+  if (opens < kFewestOpens) return std::nullopt;
   traffic.opens_per_second = opens / traffic.seconds;
   traffic.write_share = writes / opens;
   traffic.why_fitted = obstacle_.empty() ? "performance_schema is off, or does not count these tables" : obstacle_;
