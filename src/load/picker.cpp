@@ -86,8 +86,8 @@ std::vector<double> running_weights(const std::vector<TrafficShare>& recorded, s
   return weights;
 }
 
-std::uint64_t pick_by_weight(const std::vector<double>& running, Random& random) {
-  return std::ranges::lower_bound(running, random.unit() * running.back()) - running.begin();
+std::uint64_t pick_by_weight(const std::vector<double>& running, double unit) {
+  return std::ranges::lower_bound(running, unit * running.back()) - running.begin();
 }
 
 }  // namespace
@@ -106,9 +106,11 @@ RecordedPicker::RecordedPicker(const RecordedTraffic& traffic, const TableSet& t
 
 TableId RecordedPicker::pick(std::uint64_t operation) const {
   // Neighbouring operations get the same table, where the recorded ones did.
-  Random random(seed_, static_cast<std::uint64_t>(as_real(operation) / repeats_));
-  const std::uint64_t tenant = pick_by_weight(tenants_, random);
-  return {tenant, pick_by_weight(tenants_tables_, random) % tables_.tables_in(tenant)};
+  const auto request = static_cast<std::uint64_t>(as_real(operation) / repeats_);
+  // Steps of the golden section give even a quiet tenant its share in a short run.
+  const std::uint64_t tenant =
+      pick_by_weight(tenants_, as_real((seed_ + request) * 0x9E3779B97F4A7C15U >> 11U) * 0x1p-53);
+  return {tenant, pick_by_weight(tenants_tables_, Random(seed_, request).unit()) % tables_.tables_in(tenant)};
 }
 
 }  // namespace dictstorm
