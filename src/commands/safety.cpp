@@ -27,7 +27,7 @@ void require_confirmation(std::string_view question, const std::stop_token& stop
 void clear_leftovers(const Context& context) {
   std::optional<Connection> connection;
   if (failure_in([&] { connection.emplace(context.target, context.stop); })) return;
-  end_abandoned_sweeps(*connection);
+  end_abandoned_sweeps(connection.value());
   connection.reset();
   restore_abandoned_settings(context.target, context.stop);
 }

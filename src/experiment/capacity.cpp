@@ -33,7 +33,7 @@ class CapacityRun {
     if (earlier_ && earlier_->capacity && as_texts(earlier_->settings) == as_texts(result_.settings) &&
         earlier_->server.version == result_.server.version) {
       result_.estimates.costs = earlier_->estimates.costs;
-      points() = earlier_->capacity->points;
+      points() = earlier_.value().capacity.value().points;
       log_info("continuing from {}: {} measured", progress_file_.string(), count_of(points().size(), "size"));
     }
     note_memory_at_rest();

@@ -96,6 +96,7 @@ void visit_settings(auto& settings, auto&& field) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name cannot stand in brackets
 #define KEY_IN(part, member) KEY_AS(#member, part.member)
 FIELDS(Result,
        KEYS(format, command, complete, ended_early, started_at, monotonic_origin_s, unix_origin_s, command_line),
