@@ -88,12 +88,11 @@ Measured drop_dataset(const Context& context, const DropSpec& spec,
     try {
       removal.run(workers, spec.batch, recorder, context.stop);
     } catch (const Error& error) {
-      const auto* sql = dynamic_cast<const SqlError*>(&error);
       throw Error(error.exit_code(),
                   fmt::format("{}\n  About {} of '{}' are left.\n  {}", error.what(),
                               count_of(removal.tables_left(), "table"), spec.dataset,
-                              sql != nullptr && sql->is(ErrorClass::read_only) ? kUseTheWritableServer
-                                                                               : "Run the same command to continue."));
+                              classify(error.code()) == ErrorClass::read_only ? kUseTheWritableServer
+                                                                              : "Run the same command to continue."));
     }
     if (removal.obstacles().empty()) return;
     throw environment_error(

@@ -335,9 +335,8 @@ void Creation::report_empty_tables(Connection& connection) const {
 }
 
 Error Creation::explain(const Error& failure) const {
-  const auto* sql = dynamic_cast<const SqlError*>(&failure);
-  if (failure.exit_code() == ExitCode::usage || (!recorded_ && sql == nullptr)) return failure;
-  const auto is = [&](ErrorClass wanted) { return sql != nullptr && sql->is(wanted); };
+  if (failure.exit_code() == ExitCode::usage || (!recorded_ && failure.code() == 0)) return failure;
+  const auto is = [&](ErrorClass wanted) { return classify(failure.code()) == wanted; };
   const bool disk_is_full = is(ErrorClass::storage) && (says_disk_is_full(failure.what()) || disk_.is_short_of_room());
   std::string remedy = "Run the same command to continue.";
   if (disk_is_full) {
@@ -350,7 +349,7 @@ Error Creation::explain(const Error& failure) const {
         "reason. Then run the same command to continue.",
         room ? "The server's disk has " + format_bytes(*room + disk_.reserve()) + " free"
              : "The server does not say that its disk is full");
-  } else if (sql != nullptr && sql->code() == ER_NET_PACKET_TOO_LARGE) {
+  } else if (failure.code() == ER_NET_PACKET_TOO_LARGE) {
     remedy = "Raise the server's max_allowed_packet, or lower --batch, then run the same command to continue.";
   } else if (is(ErrorClass::forbidden)) {
     remedy = "Grant what is missing (see docs/production.md), then run the same command to continue.";

@@ -89,8 +89,7 @@ void Replay::prepare(Connection& connection) const {
 }
 
 void Replay::note_failed_reconnect(const Error& error) {
-  const auto* refusal = dynamic_cast<const SqlError*>(&error);
-  const ErrorCount failure{refusal != nullptr ? refusal->code() : 0, 1, first_line_of(error)};
+  const ErrorCount failure{error.code(), 1, first_line_of(error)};
   const std::scoped_lock lock(reconnect_mutex_);
   if (!includes(reconnect_errors_, failure.code, &ErrorCount::code))
     log_warning("a lost connection could not be replaced, and is tried again: {}", failure.message);

@@ -14,11 +14,16 @@ enum class ExitCode : std::uint8_t { done = 0, gate_failed = 1, usage = 2, envir
 /// A failure to show the user. Its message says what happened, what state things are in, and what to do next.
 class Error : public std::runtime_error {
  public:
-  Error(ExitCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
-  ExitCode exit_code() const { return code_; }
+  Error(ExitCode exit_code, const std::string& message, unsigned code = 0)
+      : std::runtime_error(message), exit_code_(exit_code), code_(code) {}
+
+  ExitCode exit_code() const { return exit_code_; }
+  /// The error number of the server or the client library. 0 for any other error.
+  unsigned code() const { return code_; }
 
  private:
-  ExitCode code_;
+  ExitCode exit_code_;
+  unsigned code_;
 };
 
 template <typename... Args>

@@ -29,13 +29,9 @@ inline constexpr std::string_view kUseTheWritableServer =
 /// An error from the server or the client library.
 class SqlError : public Error {
  public:
-  SqlError(unsigned code, const std::string& message) : Error(ExitCode::environment, message), code_(code) {}
-  unsigned code() const { return code_; }
-  ErrorClass error_class() const { return classify(code_); }
-  bool is(ErrorClass wanted) const { return error_class() == wanted; }
+  SqlError(unsigned code, const std::string& message) : Error(ExitCode::environment, message, code) {}
 
- private:
-  unsigned code_;
+  bool is(ErrorClass wanted) const { return classify(code()) == wanted; }
 };
 
 /// Runs `work`, and returns the error with which the server refuses it, if it does. A lost connection is thrown.
