@@ -53,7 +53,9 @@ class Forecaster {
     build(kSchemasForCosts);
     start(2000);
     const TimePoint began = Clock::now();
-    costs_ = measure_costs(context(), shape_, true);
+    costs_ = calibrated_costs(traits_of(shape_).width, {});
+    measure_memory(context(), shape_, costs_);
+    start(2000);
     log_info("{}: {:.3g} us to evict, {:.3g} ns to scan, {} an entry, {} a handle; measured in {}", tables.name,
              costs_.evict_s * 1e6, costs_.scan_s * 1e9, format_bytes(costs_.bytes_per_entry),
              format_bytes(costs_.bytes_per_handle), format_seconds(seconds_since(began)));

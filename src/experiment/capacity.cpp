@@ -128,28 +128,22 @@ class CapacityRun {
                           run.load.errors.empty() ? "" : "; some failed: " + run.load.errors.front().message));
   }
 
+  /// The times are calibrated, and the runs correct them later. The memory is measured.
   Costs find_costs() {
-    // Past this many entries the quadratic cost stands well clear of the noise. A small budget gets fewer.
     constexpr double kEntriesWanted = 20'000;
-    constexpr double kLeastEntries = 3000;
+    Costs costs = costs_without_a_pass(dataset_.traits().width, dataset_.server());
+    costs.server = dataset_.server().version;
     const Tenant tenant = dataset_.traits().tenant;
     const double entries = std::max(tenant.evictable_entries + tenant.never_evicted, 1.0);
     auto schemas = std::min(static_cast<std::uint64_t>(std::ceil(kEntriesWanted / entries)), most_schemas());
-    while (schemas > 1 && as_real(schemas) * entries > kLeastEntries &&
-           dataset_.seconds_to_build(schemas) > seconds_left() / 5)
-      schemas = schemas * 3 / 4;
-    const bool may_change_settings = dataset_.is_sandbox() || spec_.load.sampling.instrument;
-    if (!may_change_settings)
-      log_info(
-          "the costs start as typical ones: measuring them changes two settings for a while, which needs --instrument");
-    if (!may_change_settings || !obstacle_to(schemas, 0).empty())
-      return typical_costs(dataset_.traits().width, dataset_.server().dialect());
+    while (schemas > 1 && dataset_.seconds_to_build(schemas) > seconds_left() / 5) schemas = schemas * 3 / 4;
+    if (!dataset_.is_sandbox() || !obstacle_to(schemas, 0).empty()) return costs;
+
     log_info("measuring the costs on {}", count_of(schemas, "tenant"));
     dataset_.build(schemas);
-    const bool just_started = dataset_.runner().restart();
-    Costs costs;
-    dataset_.runner().with_server(
-        [&](const Context& context) { costs = measure_costs(context, dataset_.shape(), just_started); });
+    dataset_.runner().restart();
+    dataset_.runner().with_server([&](const Context& context) { measure_memory(context, dataset_.shape(), costs); });
+    dataset_.runner().restart();
     require_rate(dataset_.run(schemas, std::min<Duration>(spec_.load.replay.time, 5s)));
     return costs;
   }
@@ -244,15 +238,13 @@ class CapacityRun {
     constexpr std::uint64_t kTablesToLevelOff = 5'000'000;
     const std::uint64_t size =
         std::max<std::uint64_t>(capacity.schemas.value_or(kTablesToLevelOff / dataset_.shape().tables), 1);
-    const Costs as_measured = result_.estimates.costs.value_or(Costs{});
+
     add_outlook(result_, search.scenario_at(size), describe(traffic_of(spec_.load)),
                 capacity.schemas ? std::max(2 * std::max(size, capacity.estimated_limit.value_or(0)),
                                             capacity.points.empty() ? 0 : capacity.points.back().schemas)
                                  : size);
     if (spec_.load.costs) warn_about_other_costs(result_, dataset_.traits().width);
-    if (result_.estimates.costs && result_.estimates.costs->basis == Basis::measured &&
-        as_measured.basis == Basis::typical)
-      result_.estimates.costs->server = dataset_.server().version;
+
     Shape at_answer = dataset_.shape();
     at_answer.schemas = size;
     result_.dataset = capacity.schemas ? std::optional(summarise(at_answer)) : std::nullopt;
@@ -301,9 +293,9 @@ Options capacity_options(CapacitySpec& spec) {
       set(text);
     };
   }
-  Options load = run_options_named(
-      spec.load, {"rate", "time", "warmup", "connections", "distribution", "pareto-h", "zipf-exponent", "skew", "seed",
-                  "mix", "sql", "script", "allow-writes", "connect", "prepared", "loops", "stall-threshold"});
+  Options load = run_options_named(spec.load, {"rate", "time", "warmup", "connections", "distribution", "pareto-h",
+                                               "zipf-exponent", "skew", "seed", "mix", "sql", "script", "allow-writes",
+                                               "connect", "prepared", "loops", "stall-threshold", "instrument"});
   std::ranges::find(load, "rate", &Option::name)->help = "Operations a second, over all tenants";
   std::ranges::find(load, "time", &Option::name)->help = "How long each run takes (default 150s)";
   const Options own{
@@ -311,8 +303,7 @@ Options capacity_options(CapacitySpec& spec) {
       count_option("max-schemas", "Build no more than this many tenants", spec.most_schemas, 1, 1'000'000'000),
       costs_option(spec.load.costs, "Use the costs in this result, and do not measure them"),
       switch_option("on-server", "Build the tables on the server that you name, and not on a sandbox", spec.on_server),
-      switch_option("instrument", "With --on-server, allow changing its cache sizes for a while to measure the costs",
-                    spec.load.sampling.instrument),
+
       repeating_option("set", "NAME=VALUE", "A server option for the sandbox",
                        [&spec](std::string_view text) { add_setting(spec.settings, text); }),
       path_option("mysqld", "FILE", "The server program for the sandbox", spec.mysqld),

@@ -56,17 +56,22 @@ Point point_of(const std::vector<Result>& repeats, const Metric& metric) {
 /// The model of the cache, with its costs fitted to these passes.
 std::optional<DescribedCurve> fit_model(const std::vector<double>& cached, const std::vector<double>& seconds,
                                         double cache) {
-  std::vector<TimedPass> passes;
-  for (std::size_t index = 0; index < cached.size(); ++index) {
-    const double evicted = std::clamp(cached[index] - cache, 0.0, cached[index] / 2);
-    passes.push_back({cached[index], evicted, seconds[index]});
+  const auto evicted = [cache](double tables) { return std::clamp(tables - cache, 0.0, tables / 2); };
+  // The time for each entry freed is a line in the mean number cached meanwhile.
+  std::vector<double> mean_cached;
+  std::vector<double> scaled;
+  for (std::size_t pass = 0; pass < cached.size(); ++pass) {
+    if (evicted(cached[pass]) == 0) continue;
+    mean_cached.push_back(cached[pass] - evicted(cached[pass]) / 2);
+    scaled.push_back(seconds[pass] / evicted(cached[pass]) * mean_cached.back());
   }
-  const auto costs = fit_costs(passes);
-  if (!costs) return std::nullopt;
+  const auto fit = fit_curve(Curve::quadratic, mean_cached, scaled);
+  if (!fit) return std::nullopt;
+  const Costs costs{.evict_s = fit->first, .scan_s = fit->second};
   return DescribedCurve{
-      [costs = *costs, cache](double tables) { return busy_pass_s(costs, tables, cache); },
+      [=](double tables) { return idle_pass_s(costs, tables, evicted(tables)); },
       fmt::format("The curve is the model's, with {} to free a table and {:.2g} ns more for each other that is cached.",
-                  format_seconds(costs->evict_s), costs->scan_s * 1e9)};
+                  format_seconds(costs.evict_s), costs.scan_s * 1e9)};
 }
 
 std::optional<DescribedCurve> fit_metric(Curve curve, const Metric& metric, const std::vector<double>& x,

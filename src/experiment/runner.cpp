@@ -19,11 +19,10 @@ Runner::Runner(SandboxSpec server, SandboxPlace place, const std::stop_token& st
   start();
 }
 
-bool Runner::restart() {
-  if (!sandbox_) return false;
+void Runner::restart() {
+  if (!sandbox_) return;
   sandbox_->stop(context_.stop);
   start();
-  return true;
 }
 
 void Runner::with_server(const std::function<void(const Context&)>& work) const {
@@ -89,6 +88,14 @@ std::vector<Result> saved_or_new(const std::vector<fs::path>& files,
     for (std::size_t step = 0; step < files.size(); ++step) write_file(files[step], result_to_json(results[step]));
   }
   return transformed(files, load_result);
+}
+
+void wait_for_idle_pass(const Context& context) {
+  // The main thread finds the server idle after a whole second without work.
+  sleep_or_throw(2500ms, context.stop);
+  // This query waits for the pass. MariaDB's passes are short, and it has no such query that is always cheap.
+  Connection connection(context.target, context.stop);
+  if (connection.dialect().lists_temporary_tables()) connection.try_execute(kSecondCanaryQuery);
 }
 
 }  // namespace dictstorm

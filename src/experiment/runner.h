@@ -46,8 +46,8 @@ class Runner {
   Measured take(const TrialStep& step);
   /// Gives `work` a context that stops if the sandbox's server dies.
   void with_server(const std::function<void(const Context&)>& work) const;
-  /// Empties a sandbox's memory and caches. Returns false on the user's server, where it does nothing.
-  bool restart();
+  /// Empties a sandbox's memory and caches. On the user's server it does nothing.
+  void restart();
   /// Stops the sandbox, and keeps a copy of it for later runners to start with.
   void save_as(const Sandbox& copy) const {
     sandbox_.value().stop(context_.stop);
@@ -70,5 +70,9 @@ class Runner {
 
 /// The results of a trial's steps from these files. If any is missing, it runs the trial and saves them first.
 std::vector<Result> saved_or_new(const std::vector<fs::path>& files, const std::function<std::vector<Result>()>& trial);
+
+/// Returns once an idle server has had time to trim its cache, so that the pass does not fall into the next
+/// measurement.
+void wait_for_idle_pass(const Context& context);
 
 }  // namespace dictstorm

@@ -134,18 +134,6 @@ std::string_view dictionary_instrument(const Connection& connection) {
   return connection.dialect().has_dict_sys_mutex() ? kDictSysInstrument : kMariaDbDictionaryInstrument;
 }
 
-TimedPass eviction_so_far(Connection& connection) {
-  TimedPass sum;
-  for (const auto& [name, count] : read_metrics(connection, false).values)
-    name.ends_with("_usec") ? sum.seconds += count / 1e6 : sum.evicted += count;
-  return sum;
-}
-
-void wait_for_dictionary(Connection& connection) {
-  // MariaDB's passes are short, and it has no query for this that is always cheap.
-  if (connection.dialect().lists_temporary_tables()) connection.try_execute(kSecondCanaryQuery);
-}
-
 std::vector<Probe> unblockable_probes() {
   const auto waiters = std::make_shared<LockWaiters>();
   return {

@@ -12,16 +12,15 @@ std::string stall_text(const Outlook& outlook) {
 }
 
 Text costs_text(const Costs& costs) {
+  const std::string memory = costs.memory_basis == Basis::typical ? "; the memory is typical" : "";
   if (costs.basis == Basis::typical)
     return "typical, for " + costs.tables + "; " + Text(Text::Kind::command, "dictstorm capacity") +
            " measures your own, for --costs";
-  if (costs.source == CostSource::calibration)
-    return "calibrated on this host, for " + costs.tables + "; the memory is typical";
+  if (costs.source == CostSource::calibration) return "calibrated on this host, for " + costs.tables + memory;
   if (costs.source == CostSource::passes)
-    return "from the eviction passes that were seen, for " + costs.tables + "; the memory is typical";
+    return "from the eviction passes that were seen, for " + costs.tables + memory;
   return fmt::format("measured{}{}{}", costs.server.empty() ? "" : " on " + costs.server,
-                     costs.tables.empty() ? "" : ", for " + costs.tables,
-                     costs.memory_basis == Basis::typical ? "; the memory is typical" : "");
+                     costs.tables.empty() ? "" : ", for " + costs.tables, memory);
 }
 
 }  // namespace

@@ -242,10 +242,6 @@ double idle_pass_s(const Costs& costs, double cached, double evicted) {
   return evicted * (costs.evict_s + costs.scan_s * growth * mean_cached);
 }
 
-double busy_pass_s(const Costs& costs, double cached, double cache) {
-  return idle_pass_s(costs, cached, std::clamp(cached - cache, 0.0, cached / 2));
-}
-
 std::pair<double, double> with_range(double stall_s, const Costs& costs) {
   // Typical costs are a fast machine's, and a slow one with a large cache has paid over four times as much.
   if (costs.basis == Basis::typical) return {stall_s / 1.5, stall_s * 4.5};

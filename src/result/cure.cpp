@@ -49,17 +49,4 @@ Growth growth_to(const Scenario& scenario, std::size_t steps) {
   return growth;
 }
 
-std::optional<Costs> fit_costs(std::span<const TimedPass> passes) {
-  // The time for each entry freed is a line in the mean number cached meanwhile.
-  std::vector<double> mean_cached;
-  std::vector<double> scaled;
-  for (const TimedPass& pass : passes) {
-    if (pass.evicted <= 0) continue;
-    mean_cached.push_back(pass.cached - pass.evicted / 2);
-    scaled.push_back(pass.seconds / pass.evicted * mean_cached.back());
-  }
-  const auto fit = fit_curve(Curve::quadratic, mean_cached, scaled);
-  return fit ? std::optional(Costs{.evict_s = fit->first, .scan_s = fit->second}) : std::nullopt;
-}
-
 }  // namespace dictstorm

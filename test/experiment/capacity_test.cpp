@@ -1,36 +1,39 @@
 #include <csignal>
 
-#include "dictstorm/probe/instrumentation.h"
 #include "support/test_server.h"
 
 namespace dictstorm {
 
 TEST(Capacity, MeasuresOnTheirServerRestoresItResumesAndLeavesNothing) {
   const TestServer server(SandboxSpec{.profile = Profile::bulk, .settings = {{"innodb_page_size", "4k"}}});
-  const auto settings = [&] {
-    return server.value("SELECT CONCAT(@@table_definition_cache, ' ', @@table_open_cache)");
+  const auto counters_on = [&] {
+    return server.number(
+        "SELECT COUNT(*) FROM information_schema.innodb_metrics WHERE name LIKE 'innodb_dict_lru%' AND status = "
+        "'enabled'");
   };
-  const std::string before = settings();
   const Words command = server.command(
       "capacity --on-server --tables 500 --rate 200 --fail-if stall_max>150ms --time 1 --max-schemas 8 --instrument "
       "--out capacity.json --html capacity.html",
       {"--columns", "id INT AUTO_INCREMENT PRIMARY KEY", "--budget", "4m"});
   {
     Background first(command);
-    ASSERT_TRUE(eventually([&] { return settings() != before; })) << first.output();
+    ASSERT_TRUE(eventually([&] { return counters_on() > 0; })) << first.output();
     first.signal(SIGINT);
     EXPECT_EQ(first.wait(), 130);
-    EXPECT_EQ(settings(), before);
+    EXPECT_EQ(counters_on(), 0U);
   }
   EXPECT_THAT(server.run("capacity --on-server --tables 1 --rate 1 --fail-if stall_max>1s"),
               Exits(3, "exists already"));
   {
     Background second(command);
-    ASSERT_TRUE(eventually([&] { return settings().starts_with("524288"); })) << second.output();
+    ASSERT_TRUE(eventually([&] { return counters_on() > 0; })) << second.output();
     second.signal(SIGKILL);
   }
-  ASSERT_THAT(dictstorm(command), AllOf(Exits(0, "restoring the settings"), Exits(0, "continuing from")));
-  EXPECT_EQ(settings(), before);
+  Finished third;
+  EXPECT_THAT(server.statements_that_write([&] { third = dictstorm(command); }),
+              testing::Each(Not(testing::ContainsRegex("SET GLOBAL table_"))));
+  ASSERT_THAT(third, AllOf(Exits(0, "restoring the settings"), Exits(0, "continuing from")));
+  EXPECT_EQ(counters_on(), 0U);
   EXPECT_THAT(server.column("SHOW DATABASES LIKE 'capacity%'"), IsEmpty());
   const Result result = load_result(scratch("capacity.json"));
   EXPECT_FALSE(result.capacity.value().confirmed);
@@ -39,7 +42,7 @@ TEST(Capacity, MeasuresOnTheirServerRestoresItResumesAndLeavesNothing) {
   EXPECT_THAT(try_read(scratch("capacity.html")).value(), HasSubstr("Stall against tenants"));
 
   EXPECT_THAT(dictstorm(words("plan --schemas 200 --tables 1000 --rate 1500 --costs capacity.json")),
-              AllOf(Exits(0, "measured on 8."), Exits(0, "another shape")));
+              AllOf(Exits(0, "calibrated on this host"), Exits(0, "another shape")));
 }
 
 TEST(Capacity, ARateThatTheServerCannotReachIsSaid) {
@@ -102,19 +105,14 @@ TEST(Capacity, OnlyReadsTheServerThatHasTheShape) {
   EXPECT_THAT(finished, AllOf(Exits(0, "throw-away server"), Exits(0, "failed: peak_memory")));
 }
 
-TEST(Instrumentation, LowersTheCacheInSeveralPasses) {
-  constexpr std::uint64_t kTables = 16'000;
-  const TestServer server(SandboxSpec{.profile = Profile::bulk});
-  Connection connection = server.connect();
-  std::optional<Instrumentation> changes(std::in_place, server.sandbox().target(), std::stop_token());
-  changes->resize_cache(connection, 524'288, {});
-  ASSERT_THAT(server.run("create --dense --schemas 16 --tables 1000 --connections 4"), Succeeds());
-  const Words statements = server.statements_that_write([&] { changes.reset(); });
-  EXPECT_THAT(statements,
-              testing::Contains(testing::StartsWith("SET GLOBAL table_definition_cache")).Times(testing::Ge(3)));
-  EXPECT_EQ(server.number("SELECT @@table_definition_cache"), 2000U);
-  EXPECT_GT(server.number("SELECT count FROM information_schema.innodb_metrics WHERE name = 'innodb_dict_lru_count'"),
-            kTables - 4000);
+TEST(Capacity, MeasuresTheMemoryOfATableOnItsSandbox) {
+  ASSERT_THAT(
+      dictstorm(words(
+          "capacity --tables 500 --max-schemas 6 --rate 100 --time 0.5 --fail-if peak_memory>100M --out memory.json")),
+      Succeeds());
+  const Costs costs = load_result(scratch("memory.json")).estimates.costs.value();
+  EXPECT_EQ(costs.memory_basis, Basis::measured);
+  EXPECT_NEAR(costs.bytes_per_entry, 25'000, 10'000);
 }
 
 }  // namespace dictstorm

@@ -198,14 +198,6 @@ TEST(Model, ATenantIsReadFromItsStatements) {
   EXPECT_EQ(describe(traits_of(shape).width), describe(Width{}));
 }
 
-TEST(Model, CostsAreRecoveredFromTimedPasses) {
-  std::vector<TimedPass> passes;
-  for (const double cached : {5000, 20'000, 40'000})
-    passes.push_back({cached, cached - 400, idle_pass_s(noted_costs(), cached, cached - 400)});
-  EXPECT_NEAR(fit_costs(passes).value().scan_s, 0.8e-9, 1e-13);
-  EXPECT_NEAR(fit_costs(passes).value().evict_s, 10e-6, 1e-9);
-}
-
 TEST(Cure, CountsEntriesNeverLowersAndSurvivesARestart) {
   Result result{.command = "run",
                 .server = {.variables = {{"table_definition_cache", "2000"}}},

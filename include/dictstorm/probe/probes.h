@@ -35,12 +35,6 @@ std::string_view dictionary_instrument(const Connection& connection);
 inline constexpr std::string_view kCanaryQuery = "SELECT COUNT(*) FROM information_schema.INNODB_CMP_PER_INDEX";
 inline constexpr std::string_view kSecondCanaryQuery = "SELECT COUNT(*) FROM information_schema.INNODB_TEMP_TABLE_INFO";
 
-/// The entries freed and the time taken, since the counters were turned on.
-TimedPass eviction_so_far(Connection& connection);
-
-/// Returns once no eviction pass is running.
-void wait_for_dictionary(Connection& connection);
-
 /// Probes that answer inside a dictionary stall: thread states, metadata locks and INNODB_METRICS.
 std::vector<Probe> unblockable_probes();
 

@@ -62,9 +62,6 @@ inline constexpr double kLargeCache = 500'000;
 /// How long an idle server takes to free `evicted` of its `cached` entries.
 double idle_pass_s(const Costs& costs, double cached, double evicted);
 
-/// How long a busy server's pass takes when it finds `cached` entries, none of them pinned.
-double busy_pass_s(const Costs& costs, double cached, double cache);
-
 /// From MySQL 8.4 on two cloud cores.
 Costs typical_costs(const Width& width, const Dialect& dialect);
 /// Typical costs, scaled by how fast this host scans a list. It takes about two seconds of one core.
@@ -93,15 +90,5 @@ Cure cure_for(std::uint64_t evictable, std::uint64_t never_evicted, const CacheS
 
 /// The outlook from a small size up to the scenario's own, today and with the cure.
 Growth growth_to(const Scenario& scenario, std::size_t steps);
-
-/// One eviction pass that was timed.
-struct TimedPass {
-  double cached = 0;
-  double evicted = 0;
-  double seconds = 0;
-};
-
-/// The two times of the costs, from an idle server's passes. Needs passes of two different sizes.
-std::optional<Costs> fit_costs(std::span<const TimedPass> passes);
 
 }  // namespace dictstorm
