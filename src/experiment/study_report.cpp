@@ -84,9 +84,8 @@ Section comparison_section(const Study& study, const StudyResults& results) {
   if (results.size() > 1 &&
       std::ranges::any_of(section.table.rows, [](const auto& row) { return to_text(row[1]) == "verdict"; }))
     add_sentence(section.paragraphs,
-                 "Intervals are 95%. {} It weighs rate, p99, stalled time, eviction, memory, table opens and "
-                 "errors, as `dictstorm compare` does.",
-                 kFloorExplained);
+                 "Intervals are 95%. The verdict weighs rate, p99, stalled time, eviction, memory, table opens and "
+                 "errors, as `dictstorm compare` does.");
   if (!other_work.empty()) {
     add_sentence(section.paragraphs, "The variants do different work ({}), so a difference need not be the server's.",
                  fmt::join(other_work, ", "));

@@ -125,8 +125,7 @@ Sections comparison_tables(const Comparison& comparison, const Sides& sides) {
     metrics.add_row({text_of(find_metric(change.name)), format_metric(change.unit, change.base),
                      format_metric(change.unit, change.next), describe_change(change), to_name(change.verdict)});
   }
-  if (std::ranges::any_of(comparison.metrics, &MetricChange::floored))
-    metrics.paragraphs.emplace_back(std::string(kFloorExplained));
+
   return {metrics, variables_section(comparison.variables, sides),
           differences_section("Workload settings that differ", comparison.workload, sides)};
 }
@@ -140,13 +139,8 @@ std::string describe_change(const MetricChange& change) {
   };
   if (!change.change) return std::string(kUnknown);
   if (!change.interval) return text(*change.change) + " (too short for an interval)";
-  const auto ends = [&](const Range& range) {
-    return replace_all(text(range.low) + " to " + text(range.high), " points", "");
-  };
-  std::vector<std::string> intervals;
-  if (change.own_interval || !change.floored) intervals.push_back(ends(change.own_interval.value_or(*change.interval)));
-  if (change.floored) intervals.push_back("floor: " + ends(*change.interval));
-  return fmt::format("{} ({})", text(*change.change), fmt::join(intervals, "; "));
+  return fmt::format("{} ({})", text(*change.change),
+                     replace_all(text(change.interval->low) + " to " + text(change.interval->high), " points", ""));
 }
 
 std::string describe_verdict(const Comparison& comparison) {

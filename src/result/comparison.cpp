@@ -54,8 +54,9 @@ struct Side {
   Estimate floor;
   bool has_spread = true;  ///< False for a total that a single run gives only once.
 
-  bool is_floored() const { return !has_spread || (own.freedom > 0 && own.variance < floor.variance); }
-  const Estimate& assumed() const { return is_floored() ? floor : own; }
+  const Estimate& assumed() const {
+    return !has_spread || (own.freedom > 0 && own.variance < floor.variance) ? floor : own;
+  }
 };
 
 std::optional<Side> estimate_side(std::span<const Result> results, const Rule& rule) {
@@ -120,9 +121,7 @@ MetricChange judge(std::span<const Result> base, std::span<const Result> next, c
     change.leaning = (difference > 0) == rule.higher_is_better ? Verdict::better : Verdict::worse;
   const auto range = difference_interval(left->assumed(), right->assumed());
   if (!range) return change;
-  if (const auto own = difference_interval(left->own, right->own))
-    change.own_interval = Range{shift(own->low), shift(own->high)};
-  change.floored = left->is_floored() || right->is_floored();
+
   change.interval = Range{shift(range->low), shift(range->high)};
   const bool sure = change.leaning == Verdict::no_change ? std::max(-range->low, range->high) <= 3 * rule.tolerance
                                                          : range->low > 0 || range->high < 0;

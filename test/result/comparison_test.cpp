@@ -141,9 +141,9 @@ TEST(Comparison, DoubtNamesItsMetricItsFloorAndWhatWouldSettleIt) {
   EXPECT_THAT(comparison.variables, IsEmpty());
   EXPECT_THAT(comparison.workload, IsEmpty());
   const MetricChange& rate = comparison.metrics.front();
-  EXPECT_GT(rate.own_interval.value().low, rate.interval.value().low);
+  EXPECT_GT(rate.interval.value().high, 0);
   EXPECT_THAT(to_text(describe(comparison, {}, {})),
-              AllOf(HasSubstr("inconclusive (rate)"), HasSubstr("floor: -"), HasSubstr("3 runs a side")));
+              AllOf(HasSubstr("inconclusive (rate)"), HasSubstr("-13% (-"), HasSubstr("3 runs a side")));
   const auto thrice = [](const Result& result) { return std::vector(3, result); };
   EXPECT_EQ(compare_results(thrice(base), thrice(next)).verdict, Verdict::worse);
 }

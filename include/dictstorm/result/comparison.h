@@ -15,13 +15,10 @@ struct MetricChange {
   std::optional<double> next;
   bool relative = false;  ///< Whether `change` and `interval` are fractions of the base, or differences.
   std::optional<double> change;
-  std::optional<Range> interval;  ///< 95%, with the floor. The verdict goes by this one.
+  std::optional<Range> interval;  ///< 95%. It allows for the usual spread between runs.
   Verdict verdict = Verdict::inconclusive;
   Verdict leaning = Verdict::no_change;  ///< What the change says, if its interval is ignored.
-  std::optional<Range> own_interval;     ///< 95%, from the data alone. Empty for a total that one run gives only once.
-  bool floored = false;                  ///< The least spread that is assumed between runs widened `interval`.
-
-  // If it is inconclusive, what would probably settle it: either of these.
+                                         // If it is inconclusive, what would probably settle it: either of these.
   std::optional<std::uint64_t> runs_needed;
   std::optional<double> seconds_needed;  ///< For one run a side. Empty where the floor leaves no length enough.
 };
