@@ -4,19 +4,6 @@
 #include "dictstorm/result/forecast.h"
 
 namespace dictstorm {
-namespace {
-
-/// Columns and keys for a table like the mean one.
-std::string columns_like(const Width& width) {
-  std::string sql = width.auto_increment_share >= 0.5 ? "id INT AUTO_INCREMENT PRIMARY KEY" : "id INT PRIMARY KEY";
-  const long columns = std::min(std::lround(width.columns), 1000L);
-  for (long column = 1; column < columns; ++column) sql += fmt::format(", c{} INT", column);
-  for (long index = 1; index < std::min({std::lround(width.indexes), columns, 64L}); ++index)
-    sql += fmt::format(", KEY (c{})", index);
-  return sql;
-}
-
-}  // namespace
 
 Option costs_option(std::optional<Costs>& costs, std::string help) {
   return {"costs", "RESULT.json", std::move(help), [&costs](std::string_view file) {
@@ -142,7 +129,7 @@ void InspectedServer::fill(RunSpec& spec, const Invocation& invocation) const {
 
 void InspectedServer::fill(ServerSettings& settings) const {
   for (const char* name : {"table_definition_cache", "table_open_cache", "table_open_cache_instances",
-                           "innodb_open_files", "innodb_stats_persistent"}) {
+                           "innodb_open_files", "innodb_stats_persistent", "performance_schema"}) {
     if (const auto value = result_ ? lookup(result_->server.variables, name) : std::nullopt)
       settings.emplace(name, *value);
   }

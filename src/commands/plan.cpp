@@ -32,11 +32,9 @@ Forecast forecast_on(const Shape& shape, const ServerInfo& server) { return fore
 double per_table(const Shape& shape, double bytes) { return bytes / static_cast<double>(shape.total_tables()); }
 
 std::optional<std::string> waste_advice(const Shape& shape, const ServerInfo& server) {
-  constexpr std::uint64_t kGoodFill = 1000;
   Shape better = shape;
   better.layout = Layout::general;
-  better.schemas_per_tablespace = std::min(shape.schemas, shape.dense ? dense_schemas_per_tablespace(shape.tables)
-                                                                      : (kGoodFill + shape.tables - 1) / shape.tables);
+  better.schemas_per_tablespace = std::min(shape.schemas, schemas_to_fill_a_tablespace(shape));
   const double now = forecast_on(shape, server).bytes;
   const double then = forecast_on(better, server).bytes;
   if (!server.dialect().has_general_tablespaces() || now < 1.25 * then || now - then < 1e8) return std::nullopt;
@@ -141,20 +139,6 @@ struct OutlookSpec {
   std::uint64_t cache = 0;  ///< 0 for the server's own, or the default.
   bool closed_loop = false;
 };
-
-/// The inspected server's costs, for tables of another width.
-Costs costs_for(const Width& width, const Result& inspected) {
-  const Dialect dialect = dialect_of(inspected);
-  const Costs theirs = costs_of(inspected);
-  const Costs typical = typical_costs(inspected.inspection.inventory.value().width.value_or(Width{}), dialect);
-  Costs costs = typical_costs(width, dialect);
-  if (theirs.basis == Basis::measured)
-    costs = scaled(costs, idle_pass_s(theirs, kSmallCache, 1) / idle_pass_s(typical, kSmallCache, 1),
-                   theirs.source.value_or(CostSource::sandbox));
-  costs.scan_growth = theirs.scan_growth;
-  costs.open_s *= theirs.open_s / typical.open_s;
-  return costs;
-}
 
 /// It has an outlook if there is a rate.
 Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, const std::optional<Result>& inspected,

@@ -86,7 +86,7 @@ Shape ShapeSpec::resolve(Dialect dialect, bool log_notes) const {
   const bool is_live = !like.empty();
   if (full.dense) {
     full.blueprint = dense_table(table_options, dialect);
-    if (!chose_schemas_per_tablespace) full.schemas_per_tablespace = dense_schemas_per_tablespace(full.tables);
+    if (!chose_schemas_per_tablespace) full.schemas_per_tablespace = schemas_to_fill_a_tablespace(full);
   } else if (template_file.empty() && !is_live) {
     full.blueprint = repeated_table(columns, table_options, dialect);
   } else {

@@ -266,49 +266,14 @@ class CapacityRun {
 
 /// Throws a usage error unless there is a question that a search can answer.
 void check_capacity(const CapacitySpec& spec, const std::vector<Gate>& gates, bool has_connection) {
-  if (!spec.load.replay.rate)
-    throw usage_error("--rate is required: the operations a second that the tenants send in all");
-  if (gates.empty())
+  if (gates.empty() && spec.load.replay.rate)
     throw usage_error("--fail-if is required: what a server with too many tenants does, such as 'stall_max>1s'");
-  std::ranges::for_each(gates, require_searchable);
   if (spec.on_server && !has_connection) throw usage_error("--on-server needs the connection options of that server");
   if (spec.on_server && (!spec.settings.empty() || !spec.mysqld.empty()))
     throw usage_error("{} is for a sandbox, and --on-server was given", spec.settings.empty() ? "--mysqld" : "--set");
   if (!has_connection && !spec.shape.like.empty())
     throw usage_error("--like needs the connection options of the server that has {}", spec.shape.like);
-  if (spec.load.replay.time < 48s &&
-      std::ranges::any_of(gates, [](const Gate& gate) { return gate.metric->name != "peak_memory"; }))
-    log_warning("--time is less than MySQL's 47 s between eviction passes, so a run can pass only because it saw none");
-  spec.load.check();
-}
-
-Options capacity_options(CapacitySpec& spec) {
-  Options shape = shape_options(spec.shape);
-  std::erase_if(shape, [](const Option& option) { return option.name == "schemas"; });
-  for (Option& option : shape) {
-    if (option.name == "dataset") option.help = "The name of the dataset that it makes and removes (default capacity)";
-    if (option.name != "layout") continue;
-    option.set = [&spec, set = option.set](std::string_view text) {
-      spec.layout_given = true;
-      set(text);
-    };
-  }
-  Options load = run_options_named(spec.load, {"rate", "time", "warmup", "connections", "distribution", "pareto-h",
-                                               "zipf-exponent", "skew", "seed", "mix", "sql", "script", "allow-writes",
-                                               "connect", "prepared", "loops", "stall-threshold", "instrument"});
-  std::ranges::find(load, "rate", &Option::name)->help = "Operations a second, over all tenants";
-  std::ranges::find(load, "time", &Option::name)->help = "How long each run takes (default 150s)";
-  const Options own{
-      duration_option("budget", "How long the search may take", spec.budget, 1s),
-      count_option("max-schemas", "Build no more than this many tenants", spec.most_schemas, 1, 1'000'000'000),
-      costs_option(spec.load.costs, "Use the costs in this result, and do not measure them"),
-      switch_option("on-server", "Build the tables on the server that you name, and not on a sandbox", spec.on_server),
-
-      repeating_option("set", "NAME=VALUE", "A server option for the sandbox",
-                       [&spec](std::string_view text) { add_setting(spec.settings, text); }),
-      path_option("mysqld", "FILE", "The server program for the sandbox", spec.mysqld),
-      path_option("dir", "DIR", "Where the sandbox and the progress go meanwhile (default: here)", spec.folder)};
-  return shape + load + own;
+  check_trials(spec, gates);
 }
 
 struct CapacityCommand {
@@ -317,13 +282,23 @@ struct CapacityCommand {
   MeasuringFlags flags{.loads_the_server = true};
 
   Options options() {
-    Options all = capacity_options(spec) + from.options() + flags.options();
+    spec.shape.shape.name = "capacity";
+    const Options own{
+        count_option("max-schemas", "Build no more than this many tenants", spec.most_schemas, 1, 1'000'000'000),
+        switch_option("on-server", "Build the tables on the server that you name, and not on a sandbox",
+                      spec.on_server)};
+    Options all =
+        trial_options(spec) + own + run_options_named(spec.load, {"instrument"}) + from.options() + flags.options();
+    std::erase_if(all, [](const Option& option) { return option.name == "schemas"; });
+    std::ranges::find(all, "dataset", &Option::name)->help =
+        "The name of the dataset that it makes and removes (default capacity)";
     std::ranges::find(all, "fail-if", &Option::name)->help = "What too many tenants do, such as 'stall_max>1s'";
     return all;
   }
 
   ExitCode run(const Invocation& invocation) {
     const Outputs& outputs = flags.outputs;
+    spec.layout_given = invocation.given.contains("layout");
     from.fill(spec.shape);
     from.fill(spec.load, invocation);
     if (!spec.on_server) from.fill(spec.settings);
@@ -331,9 +306,7 @@ struct CapacityCommand {
     auto theirs =
         flags.connection.names_a_server() ? std::optional(flags.connection.context(invocation)) : std::nullopt;
     if (theirs) theirs->allow_live = flags.allow_live;
-    std::error_code reported_below;
-    fs::create_directories(spec.folder, reported_below);
-    require_writable(spec.folder / "progress");
+
     outputs.check_paths({spec.shape.template_file, spec.mysqld});
     const Measured measured = CapacityRun(spec, outputs.gates, theirs, invocation.command_line, invocation.stop).run();
     // The gates are the question here, so they do not decide the exit code.

@@ -32,6 +32,7 @@ GrowingDataset::GrowingDataset(const CapacitySpec& spec, const std::optional<Con
   for (const std::string& sentence :
        is_sandbox() ? adjusted_settings(sandbox.settings, server_.variables) : std::vector<std::string>{})
     log_warning("{}", sentence);
+  choose_layout(request_, spec.layout_given, server_.dialect());
   shape_ = request_.resolve(server_.dialect(), true);
   traits_ = traits_of(shape_);
   const auto earlier = load_manifest(session.connection, shape_.name);
@@ -42,11 +43,6 @@ GrowingDataset::GrowingDataset(const CapacitySpec& spec, const std::optional<Con
         shape_.name);
   }
   shape_.schemas = earlier ? earlier->shape.schemas : 0;
-  if (!spec.layout_given && !server_.dialect().has_general_tablespaces()) shape_.layout = Layout::file_per_table;
-  // Small tablespaces waste most of their space.
-  constexpr std::uint64_t kGoodFill = 1000;
-  if (shape_.layout == Layout::general && !spec.shape.chose_schemas_per_tablespace && !shape_.dense)
-    shape_.schemas_per_tablespace = (kGoodFill + shape_.tables - 1) / shape_.tables;
   if (earlier) build(shape_.schemas);
 }
 
@@ -67,9 +63,7 @@ void GrowingDataset::build(std::uint64_t schemas) {
   schemas = std::max(schemas, shape_.schemas);
   CreateSpec create{.shape = request_, .creation = {.connections = 4}};
   create.shape.shape.schemas = schemas;
-  create.shape.shape.layout = shape_.layout;
-  create.shape.shape.schemas_per_tablespace = shape_.schemas_per_tablespace;
-  create.shape.chose_schemas_per_tablespace = true;
+
   const TimePoint start = Clock::now();
   const double effort = forecast_of(schemas).effort;
   runner_->build(create);

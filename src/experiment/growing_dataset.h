@@ -1,19 +1,12 @@
 #pragma once
 
-#include "experiment/runner.h"
+#include "experiment/trial_spec.h"
 
 namespace dictstorm {
 
-struct CapacitySpec {
-  ShapeSpec shape{.shape = {.name = "capacity"}};
-  bool layout_given = false;
-  bool on_server = false;  ///< Build on the user's server, and not on a sandbox.
-  RunSpec load{.replay = {.time = 150s}};
-  Duration budget = 20min;
+struct CapacitySpec : TrialSpec {
+  bool on_server = false;          ///< Build on the user's server, and not on a sandbox.
   std::uint64_t most_schemas = 0;  ///< 0 for no limit.
-  ServerSettings settings;
-  fs::path mysqld;
-  fs::path folder = ".";  ///< For the sandbox, and the progress so far.
 };
 
 /// The dataset that a search works on, on a sandbox or on the user's server. It grows from one trial to the next.

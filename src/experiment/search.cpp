@@ -108,15 +108,18 @@ double Search::base_memory_at(std::uint64_t schemas) const {
          std::min(question_.pool_bytes, as_real(schemas) * question_.scenario.tenant.tables * kPoolBytesPerTable);
 }
 
+const Gate* Search::Question::broken_gate(double stall_s, double period_s, double memory_bytes) const {
+  Expected run{.memory_bytes = memory_bytes};
+  if (stall_s >= stall_threshold_s)
+    run = {stall_s, stall_s / period_s, std::max(std::floor(run_s / period_s), 1.0), period_s, memory_bytes};
+  const auto broken = std::ranges::find_if(
+      gates, [&](const Gate& gate) { return holds(gate, predictions().at(gate.metric->name)(run)); });
+  return broken != gates.end() ? &*broken : nullptr;
+}
+
 const Gate* Search::broken_gate(std::uint64_t schemas, double Outlook::* stall) const {
   const Outlook outlook = outlook_of(scenario_at(schemas));
-  Expected run{.memory_bytes = base_memory_at(schemas) + outlook.memory_bytes};
-  if (outlook.*stall >= question_.stall_threshold_s)
-    run = {outlook.*stall, outlook.*stall / outlook.period_s,
-           std::max(std::floor(question_.run_s / outlook.period_s), 1.0), outlook.period_s, run.memory_bytes};
-  const auto broken = std::ranges::find_if(
-      question_.gates, [&](const Gate& gate) { return holds(gate, predictions().at(gate.metric->name)(run)); });
-  return broken != question_.gates.end() ? &*broken : nullptr;
+  return question_.broken_gate(outlook.*stall, outlook.period_s, base_memory_at(schemas) + outlook.memory_bytes);
 }
 
 std::optional<std::uint64_t> Search::first_failing(double Outlook::* stall) const {

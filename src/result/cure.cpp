@@ -18,6 +18,12 @@ Cure cure_for(std::uint64_t evictable, std::uint64_t never_evicted, const CacheS
   return cure;
 }
 
+Cure cure_for(const Scenario& scenario) {
+  const auto in_all = [&](double each) { return std::llround(as_real(scenario.schemas) * each); };
+  return cure_for(in_all(scenario.tenant.evictable_entries + scenario.tenant.hidden_entries) + scenario.other_entries,
+                  in_all(scenario.tenant.never_evicted), scenario.cache, scenario.costs, scenario.dialect);
+}
+
 Growth growth_to(const Scenario& scenario, std::size_t steps) {
   Growth growth;
   const double entries = scenario.tenant.evictable_entries + scenario.tenant.hidden_entries;
@@ -37,10 +43,7 @@ Growth growth_to(const Scenario& scenario, std::size_t steps) {
     if (!growth.today.empty() && growth.today.back().schemas == sized.schemas) continue;
     sized.cache = scenario.cache;
     growth.today.push_back(outlook_of(sized));
-    const double schemas = as_real(sized.schemas);
-    const Cure cure = cure_for(std::llround(schemas * entries) + scenario.other_entries,
-                               std::llround(schemas * scenario.tenant.never_evicted), scenario.cache, scenario.costs,
-                               scenario.dialect);
+    const Cure cure = cure_for(sized);
     // Past the largest cache there is no cure, and a large cache that is still too small can be worse than a small one.
     sized.cache.definitions = cure.table_definition_cache.value_or(scenario.cache.definitions);
     Outlook& cured = growth.cured.emplace_back(outlook_of(sized));

@@ -115,4 +115,17 @@ Headroom headroom_of(const Scenario& today, double limit_s) {
           tenths ? std::optional(as_real(*tenths) / 10) : std::nullopt};
 }
 
+Costs costs_for(const Width& width, const Result& inspected) {
+  const Dialect dialect = dialect_of(inspected);
+  const Costs theirs = costs_of(inspected);
+  const Costs typical = typical_costs(inspected.inspection.inventory.value().width.value_or(Width{}), dialect);
+  Costs costs = typical_costs(width, dialect);
+  if (theirs.basis == Basis::measured)
+    costs = scaled(costs, idle_pass_s(theirs, kSmallCache, 1) / idle_pass_s(typical, kSmallCache, 1),
+                   theirs.source.value_or(CostSource::sandbox));
+  costs.scan_growth = theirs.scan_growth;
+  costs.open_s *= theirs.open_s / typical.open_s;
+  return costs;
+}
+
 }  // namespace dictstorm

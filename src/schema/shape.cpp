@@ -74,17 +74,17 @@ Blueprint dense_table(std::string_view table_options, Dialect dialect) {
   return blueprint;
 }
 
-std::uint64_t dense_schemas_per_tablespace(std::uint64_t tables_a_schema) {
+std::uint64_t schemas_to_fill_a_tablespace(const Shape& shape) {
   // Among this many, the room that a tablespace keeps in reserve hardly counts.
-  constexpr std::uint64_t kTablesATablespace = 20'000;
-  return (kTablesATablespace + tables_a_schema - 1) / tables_a_schema;
+  const std::uint64_t tables = shape.dense ? 20'000 : 1000;
+  return (tables + shape.tables - 1) / shape.tables;
 }
 
 Shape dense_counterpart(const Shape& shape) {
   return {.name = shape.name,
           .schemas = shape.schemas,
           .tables = shape.tables,
-          .schemas_per_tablespace = dense_schemas_per_tablespace(shape.tables),
+          .schemas_per_tablespace = schemas_to_fill_a_tablespace({.tables = shape.tables, .dense = true}),
           .rows = shape.rows,
           .blueprint = dense_table("", {}),
           .dense = true};

@@ -87,6 +87,7 @@ inline constexpr std::uint64_t kServersOwnEntries = 1000;
 /// is never below the present setting. Every command gets its cure from here.
 Cure cure_for(std::uint64_t evictable, std::uint64_t never_evicted, const CacheSettings& now, const Costs& costs,
               const Dialect& dialect);
+Cure cure_for(const Scenario& scenario);
 
 /// The outlook from a small size up to the scenario's own, today and with the cure.
 Growth growth_to(const Scenario& scenario, std::size_t steps);

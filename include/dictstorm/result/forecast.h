@@ -22,4 +22,7 @@ std::optional<Costs> costs_fitted_to(const std::vector<Stall>& stalls, const Sce
 
 Headroom headroom_of(const Scenario& today, double limit_s);
 
+/// The inspected server's costs, for tables of another width.
+Costs costs_for(const Width& width, const Result& inspected);
+
 }  // namespace dictstorm

@@ -102,7 +102,8 @@ class Batches {
 /// The smallest and fastest tables that still stall a server as real ones do.
 Blueprint dense_table(std::string_view table_options, Dialect dialect);
 
-std::uint64_t dense_schemas_per_tablespace(std::uint64_t tables_a_schema);
+/// A general tablespace with fewer schemas than this wastes much of its space.
+std::uint64_t schemas_to_fill_a_tablespace(const Shape& shape);
 
 /// As many schemas and tables as `shape` has, but dense ones.
 Shape dense_counterpart(const Shape& shape);
