@@ -78,8 +78,7 @@ Result GrowingDataset::run(std::uint64_t schemas, Duration time) {
   load.dataset = shape_.name;
   load.schemas = schemas;
   load.replay.time = time;
-  runner_->with_server(wait_for_idle_pass);
-  return checked(runner_->take({.run = load}));
+  return checked(runner_->take({.run = load, .first = wait_for_idle_pass}));
 }
 
 void GrowingDataset::remove() {

@@ -11,12 +11,16 @@ Runner::Runner(SandboxSpec server, SandboxPlace place, const std::stop_token& st
     : server_(std::move(server)),
       kept_log_(std::move(place.kept_log)),
       context_{.stop = stop, .quiet = true, .allow_live = true} {
-  const Sandbox& sandbox = sandbox_.emplace(place.parent);
+  const Sandbox& sandbox = sandbox_.emplace(place.existing ? *place.existing : temporary_.emplace(place.parent));
   if (place.copy_of) {
     place.copy_of->copy_to(sandbox);
     sync();  // or the copy's writes would reach the disk during the measurement
   }
   start();
+}
+
+Runner::~Runner() {
+  if (sandbox_ && !temporary_) failure_in([&] { sandbox_->stop(); });
 }
 
 void Runner::restart() {
@@ -37,12 +41,10 @@ void Runner::build(CreateSpec spec) const {
 
 Result Runner::timed_restart(const std::string& dataset) {
   const Sandbox& sandbox = sandbox_.value();
-  const Manifest manifest = [&] {
-    ServerSession session = context_.connect();
-    return require_manifest(session.connection, dataset);
-  }();
+  std::optional<Manifest> manifest;
+  if (ServerSession session = context_.connect(); temporary_) manifest = require_manifest(session.connection, dataset);
   Operation query;
-  Workload(manifest.shape, {}).build(0, 0, query);
+  manifest ? void(Workload(manifest->shape, {}).build(0, 0, query)) : query.append("SELECT 1");
   const TimePoint began = Clock::now();
   sandbox.shut_down(context_.stop);
   const TimePoint stopped = Clock::now();
@@ -53,7 +55,7 @@ Result Runner::timed_restart(const std::string& dataset) {
   const ServerInfo server = context_.connect().server;
   Result result = result_header("restart", context_, server);
   result.complete = true;
-  result.dataset = summarise(manifest.shape);
+  if (manifest) result.dataset = summarise(manifest->shape);
   result.totals.seconds = to_seconds(stopped - began) + first_query_s;
   result.measures = {{"shutdown_s", to_seconds(stopped - began)}, {"first_query_s", first_query_s}};
   if (const auto usage = process_usage(sandbox.process().value_or(0)))
@@ -65,6 +67,7 @@ Measured Runner::take(const TrialStep& step) {
   const std::string& dataset = step.create.shape.shape.name;
   const bool follows_a_step = std::exchange(has_taken_a_step_, true);
   if (!step.restart_with.empty()) server_.mysqld = step.restart_with;
+  if (step.first) with_server(step.first);
   if (step.action == Action::restart) return {timed_restart(dataset)};
   if (step.action == Action::footprint) {
     // Pages that are not written yet would read as zeros.
@@ -79,15 +82,6 @@ Measured Runner::take(const TrialStep& step) {
     if (measured.failure && sandbox_ && !sandbox_->process()) throw Error(*measured.failure);
   });
   return measured;
-}
-
-std::vector<Result> saved_or_new(const std::vector<fs::path>& files,
-                                 const std::function<std::vector<Result>()>& trial) {
-  if (!std::ranges::all_of(files, [](const fs::path& file) { return fs::exists(file); })) {
-    const std::vector<Result> results = trial();
-    for (std::size_t step = 0; step < files.size(); ++step) write_file(files[step], result_to_json(results[step]));
-  }
-  return transformed(files, load_result);
 }
 
 void wait_for_idle_pass(const Context& context) {

@@ -18,14 +18,16 @@ struct TrialStep {
   CreateSpec create;
   RunSpec run;
   DropSpec drop;
-  fs::path restart_with;  ///< Another mysqld, to time an upgrade.
+  fs::path restart_with;                      ///< Another mysqld, to time an upgrade.
+  std::function<void(const Context&)> first;  ///< If set, it is done before the step and is not measured.
 };
 
 /// Where a runner's sandbox goes.
 struct SandboxPlace {
   fs::path parent = fs::temp_directory_path();
-  fs::path kept_log;               ///< If the server dies, its log is copied here.
-  std::optional<Sandbox> copy_of;  ///< A stopped sandbox whose data it starts with.
+  fs::path kept_log;                ///< If the server dies, its log is copied here.
+  std::optional<Sandbox> copy_of;   ///< A stopped sandbox whose data it starts with.
+  std::optional<Sandbox> existing;  ///< A stopped sandbox to use itself. It is stopped again, and not removed.
 };
 
 /// Takes the steps of a trial on one server. A study, `capacity` and the demo only choose the steps.
@@ -37,9 +39,11 @@ class Runner {
   explicit Runner(const Context& theirs)
       : context_{.target = theirs.target, .stop = theirs.stop, .quiet = true, .allow_live = true} {}
 
+  ~Runner();
+
   Context& context() { return context_; }
   const Context& context() const { return context_; }
-  const std::optional<TemporarySandbox>& sandbox() const { return sandbox_; }
+  const std::optional<Sandbox>& sandbox() const { return sandbox_; }
 
   /// Creates or grows a dataset, without measuring that.
   void build(CreateSpec spec) const;
@@ -63,13 +67,11 @@ class Runner {
 
   SandboxSpec server_;
   fs::path kept_log_;
-  std::optional<TemporarySandbox> sandbox_;
+  std::optional<TemporarySandbox> temporary_;
+  std::optional<Sandbox> sandbox_;
   Context context_;
   bool has_taken_a_step_ = false;
 };
-
-/// The results of a trial's steps from these files. If any is missing, it runs the trial and saves them first.
-std::vector<Result> saved_or_new(const std::vector<fs::path>& files, const std::function<std::vector<Result>()>& trial);
 
 /// Returns once an idle server has had time to trim its cache, so that the pass does not fall into the next
 /// measurement.

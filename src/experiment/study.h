@@ -12,7 +12,8 @@ struct Variant {
   SandboxSpec server;
   fs::path data_folder;  ///< Where its sandbox goes; empty for the study's own folder.
   CreateSpec dataset;
-  std::vector<TrialStep> steps;  ///< Without a `create`, the dataset is built beforehand and copied.
+  std::vector<TrialStep> steps;     ///< Without a `create`, the dataset is built beforehand and copied.
+  std::optional<Sandbox> existing;  ///< The user's sandbox, whose tables take the place of the dataset.
   Texts places;  ///< Where the layout and each setting, library and later mysqld was named, for messages.
 };
 
@@ -82,6 +83,13 @@ using StudyResults = std::vector<std::vector<std::vector<Result>>>;
 
 /// A folder here for a study: the one where it was interrupted, or else a new one.
 fs::path default_study_folder(const Study& study);
+
+/// Makes the folder for a study, or checks that it holds the same one. It is locked until the descriptor is closed.
+FileDescriptor claim_folder(const Study& study, const fs::path& folder);
+
+/// The saved results of one repeat of a variant, which is run first if any is missing.
+std::vector<Result> results_of(const Study& study, std::size_t index, std::uint64_t repeat,
+                               const fs::path& study_folder, const std::stop_token& stop);
 
 /// Runs the trials that `folder` does not hold yet, the variants interleaved, and returns them all.
 StudyResults run_study(const Study& study, const fs::path& folder, const std::stop_token& stop);

@@ -40,23 +40,9 @@ std::string_view mismatch(const std::optional<StudyState>& found, const StudySta
   return {};
 }
 
-void claim_folder(const StudyState& wanted, const fs::path& folder) {
-  const auto found = read_state(folder);
-  const std::string_view problem = mismatch(found, wanted);
-  if (found && problem.empty()) {
-    log_info("{} {}", found->finished ? "showing the finished study in" : "continuing the study in", folder.string());
-    return;
-  }
-  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
-    throw environment_error("{} {}\n  Nothing was changed. Name another folder with --dir.", folder.string(), problem);
-  log_info("starting a new study in {}", folder.string());
-  fs::create_directories(folder);
-  write_file(folder / kStateName, dump(encode(wanted)));
-}
-
 std::string file_name(std::size_t index, std::string name) {
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.'; }, '-');
-  return fmt::format("{}-{}", index + 1, name);
+  return fmt::format("{}-{:.100}", index + 1, name);
 }
 
 bool creates(const Variant& variant) { return variant.steps.front().action == Action::create; }
@@ -86,7 +72,7 @@ Sandbox starting_point(const Variant& variant, const fs::path& folder) {
 std::vector<Result> run_trial(const Variant& variant, const fs::path& study_folder, const fs::path& folder,
                               const std::stop_token& stop) {
   const Sandbox prepared = starting_point(variant, study_folder);
-  if (const fs::path ready = prepared.folder() / "ready"; !fs::exists(ready)) {
+  if (const fs::path ready = prepared.folder() / "ready"; !variant.existing && !fs::exists(ready)) {
     if (prepared.exists()) prepared.remove();
     const Runner builder(builder_of(variant), {study_folder, study_folder / "mysqld.log"}, stop);
     if (!creates(variant)) builder.build(variant.dataset);
@@ -94,7 +80,8 @@ std::vector<Result> run_trial(const Variant& variant, const fs::path& study_fold
     write_file(ready, "");
   }
   Runner runner(variant.server,
-                {variant.data_folder.empty() ? study_folder : variant.data_folder, folder / "mysqld.log", prepared},
+                {variant.data_folder.empty() ? study_folder : variant.data_folder, folder / "mysqld.log",
+                 variant.existing ? std::nullopt : std::optional(prepared), variant.existing},
                 stop);
   std::vector<Result> results;
   for (TrialStep step : variant.steps) {
@@ -106,7 +93,27 @@ std::vector<Result> run_trial(const Variant& variant, const fs::path& study_fold
   return results;
 }
 
-/// The saved results of one repeat of a variant, which is run first if any is missing.
+}  // namespace
+
+FileDescriptor claim_folder(const Study& study, const fs::path& folder) {
+  const StudyState wanted = state_of(study);
+  const auto found = read_state(folder);
+  const std::string_view problem = mismatch(found, wanted);
+  if (found && problem.empty()) {
+    log_info("{} {}", found->finished ? "showing the finished study in" : "continuing the study in", folder.string());
+  } else if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
+    throw environment_error("{} {}\n  Nothing was changed. Name another folder with --dir.", folder.string(), problem);
+  } else {
+    log_info("starting a new study in {}", folder.string());
+    fs::create_directories(folder);
+    write_file(folder / kStateName, dump(encode(wanted)));
+  }
+  FileDescriptor lock(open(folder.c_str(), O_RDONLY | O_CLOEXEC));
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0)
+    throw environment_error("another study is running in {}", folder.string());
+  return lock;
+}
+
 std::vector<Result> results_of(const Study& study, std::size_t index, std::uint64_t repeat,
                                const fs::path& study_folder, const std::stop_token& stop) {
   const Variant& variant = study.variants[index];
@@ -114,24 +121,25 @@ std::vector<Result> results_of(const Study& study, std::size_t index, std::uint6
   std::vector<fs::path> files;
   files.reserve(variant.steps.size());
   for (const TrialStep& step : variant.steps) files.push_back(folder / (file_name(files.size(), step.name) + ".json"));
-  return saved_or_new(files, [&] {
-    log_info("'{}', repeat {} of {}", variant.name, repeat + 1, study.repeats);
+  if (std::ranges::all_of(files, [](const fs::path& file) { return fs::exists(file); }))
+    return transformed(files, load_result);
+  log_info("'{}', repeat {}{}", variant.name, repeat + 1,
+           study.repeats > 1 ? fmt::format(" of {}", study.repeats) : "");
+  try {
     fs::create_directories(folder);
-    try {
-      return run_trial(variant, study_folder, folder, stop);
-    } catch (const std::exception& error) {
-      const auto* ours = dynamic_cast<const Error*>(&error);
-      const ExitCode code = ours != nullptr ? ours->exit_code() : ExitCode::environment;
-      throw Error(
-          code, fmt::format(
-                    "variant '{}': {}\n  The finished trials and the datasets are kept in {}.\n  The same command "
+    const std::vector<Result> results = run_trial(variant, study_folder, folder, stop);
+    for (std::size_t step = 0; step < files.size(); ++step) write_file(files[step], result_to_json(results[step]));
+  } catch (const std::exception& error) {
+    const auto* ours = dynamic_cast<const Error*>(&error);
+    const ExitCode code = ours != nullptr ? ours->exit_code() : ExitCode::environment;
+    throw Error(
+        code,
+        fmt::format("variant '{}': {}\n  The finished trials and the datasets are kept in {}.\n  The same command "
                     "continues from there. A changed study starts anew, and then that folder can be deleted.",
                     variant.name, code == ExitCode::interrupted ? "interrupted" : error.what(), study_folder.string()));
-    }
-  });
+  }
+  return transformed(files, load_result);
 }
-
-}  // namespace
 
 fs::path default_study_folder(const Study& study) {
   const StudyState wanted = state_of(study);
@@ -145,10 +153,7 @@ fs::path default_study_folder(const Study& study) {
 StudyResults run_study(const Study& study, const fs::path& folder, const std::stop_token& stop) {
   check_machine(study);
   StudyState state = state_of(study);
-  claim_folder(state, folder);
-  const FileDescriptor lock(open(folder.c_str(), O_RDONLY | O_CLOEXEC));
-  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0)
-    throw environment_error("another study is running in {}", folder.string());
+  const FileDescriptor lock = claim_folder(study, folder);
 
   const std::size_t variants = study.variants.size();
   StudyResults results(variants, std::vector<std::vector<Result>>(study.variants.front().steps.size()));
