@@ -40,6 +40,7 @@ add_module(commands USES load dataset report)
 add_module(experiment USES commands LIBRARIES tomlplusplus)
 file(GLOB studies CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/bench/studies/*.toml")
 embed_files(dictstorm_experiment built_in_studies ${studies})
+embed_files(dictstorm_experiment pinning_files experiment/pin.sql)
 add_module(cli USES experiment LIBRARIES CLI11::CLI11)
 
 add_executable(dictstorm main.cpp)

@@ -108,9 +108,10 @@ ExitCode dispatch(std::string_view name, const std::vector<Command>& commands, s
 }  // namespace
 
 std::vector<Command> all_commands() {
-  return {inspect_command(), capacity_command(), demo_command(),  plan_command(),    create_command(),
-          run_command(),     status_command(),   drop_command(),  watch_command(),   explain_command(),
-          report_command(),  compare_command(),  study_command(), sandbox_command(), generate_command()};
+  return {inspect_command(), tune_command(),   capacity_command(), demo_command(),
+          plan_command(),    create_command(), run_command(),      status_command(),
+          drop_command(),    watch_command(),  explain_command(),  report_command(),
+          compare_command(), study_command(),  sandbox_command(),  generate_command()};
 }
 
 int run_program_with(std::string_view name, const std::vector<Command>& commands, std::span<char*> argv, Team& team,

@@ -20,7 +20,7 @@ void print_interruptibly(std::string_view text) {
 void Outputs::check_paths(const std::vector<std::string>& inputs) const {
   for (const std::string& input : inputs) note_input(input);
   std::set<fs::path> taken;
-  for (const fs::path& path : {out, html, junit, markdown, events}) {
+  for (const fs::path& path : {out, html, junit, markdown, events, config}) {
     if (is_stdout(path) && !taken.insert(path).second) throw usage_error("stdout (-) is named for two outputs");
     if (is_stdout(path)) continue;
     require_writable(path);
@@ -89,6 +89,7 @@ ExitCode write_reports(const FinalReport& report, const Outputs& outputs) {
     write_report(outputs.out, [&] { return result_to_json(*report.results.front().result); });
   if (!report.document.title.empty()) write_report(outputs.html, [&] { return to_html(report.document); });
   write_report(outputs.markdown, [&] { return to_markdown(report.document); });
+  write_report(outputs.config, [&] { return report.option_file; });
   // A CI system would take an earlier build's file for this one's.
   write(outputs.junit, [&] { return to_junit(report.results); });
   const std::string text = to_text(report.document) + report.closing_text;

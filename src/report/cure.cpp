@@ -17,16 +17,6 @@ std::string memory_of(const Cure& cure) {
                      format_bytes(cure.host_available_bytes));
 }
 
-std::string how_to_undo(const Result& result, const Cure& cure) {
-  const Costs costs = costs_of(result);
-  const double cached = as_real(cure.working_set);
-  return fmt::format(
-      "To undo it, lower it in steps of at most {}, a minute apart, so that each stalls the server for under a second "
-      "or so. In one step it would stall for an estimated {}.",
-      format_count(std::min(safe_lowering_step(costs, cached), cure.working_set)),
-      format_seconds(idle_pass_s(costs, cached, cached)));
-}
-
 Text setting_sentences(const Result& result, const Cure& cure, std::uint64_t cache) {
   const Dialect dialect = dialect_of(result);
   return term("Cure: ", "The cure is one setting:") +
@@ -58,6 +48,16 @@ Text past_the_maximum(const Cure& cure, std::uint64_t largest) {
 }
 
 }  // namespace
+
+std::string how_to_undo(const Result& result, const Cure& cure) {
+  const Costs costs = costs_of(result);
+  const double cached = as_real(cure.working_set);
+  return fmt::format(
+      "To undo it, lower it in steps of at most {}, a minute apart, so that each stalls the server for under a second "
+      "or so. In one step it would stall for an estimated {}.",
+      format_count(std::min(safe_lowering_step(costs, cached), cure.working_set)),
+      format_seconds(idle_pass_s(costs, cached, cached)));
+}
 
 Text cure_sentence(const Result& result) {
   const std::uint64_t largest = dialect_of(result).largest_definition_cache();

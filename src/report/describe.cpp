@@ -210,7 +210,7 @@ Section warnings_section(const Result& result) {
 
 Document describe(const Result& result) {
   const Work work = work_of(result);
-  const bool is_about_size = result.inspection.inventory || result.capacity;
+  const bool is_about_size = result.inspection.inventory || result.capacity || result.tuning;
   const auto origin = origin_of(result);
   Document document{.title = title_of(result),
                     .totals = is_about_size ? Table{} : totals_table(result),
@@ -228,7 +228,8 @@ Document describe(const Result& result) {
                     .command_line = with_other_outputs(result.command_line)};
   if (is_about_size || work.has_load() || work.watched || !result.stalls.empty() || !result.complete)
     document.answer = {verdict(result), tone_of(result), is_about_size ? "" : "Verdict"};
-  for (const Sections& more : {inventory_sections(result), statement_sections(result), job_sections(result)})
+  for (const Sections& more :
+       {tuning_sections(result), inventory_sections(result), statement_sections(result), job_sections(result)})
     append_all(document.sections, more);
   if (!result.intervals.empty() || !result.observed.samples.empty() || !result.stalls.empty())
     document.time_charts = {time_charts_of(result)};

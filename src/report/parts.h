@@ -15,6 +15,15 @@ Tone tone_of(const Result& result);
 /// What to do about eviction stalls.
 Text cure_sentence(const Result& result);
 
+/// How to lower table_definition_cache again without a long stall.
+std::string how_to_undo(const Result& result, const Cure& cure);
+
+/// The choice of `tune` and its gain. The first sentence is the headline.
+Sentences tuning_sentences(const Result& result);
+
+/// The candidates, and how to make, check and undo the change.
+Sections tuning_sections(const Result& result);
+
 /// Whether the server stalls, is near to it or is safe, and what to do. The first sentence is the headline.
 /// `stalls_headline` says what was seen while watching.
 Sentences status_sentences(const Result& result, const std::string& stalls_headline);

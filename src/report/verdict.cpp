@@ -132,6 +132,7 @@ Sentences leading_sentences(const Result& result) {
 }  // namespace
 
 Tone tone_of(const Result& result) {
+  if (result.tuning) return result.tuning->chosen().passed ? Tone::good : Tone::bad;
   if (result.capacity) return result.capacity->confirmed ? Tone::good : Tone::unsure;
   const Work work = work_of(result);
   const auto any_job = [&](const auto& test) { return std::ranges::any_of(result.load.jobs, test); };
@@ -147,6 +148,7 @@ Tone tone_of(const Result& result) {
 }
 
 Sentences verdict(const Result& result) {
+  if (result.tuning) return tuning_sentences(result);
   if (result.capacity && result.complete) return capacity_sentences(*result.capacity);
   if (result.capacity) return {"The search did not finish. The same command continues it."};
   Sentences sentences = leading_sentences(result);

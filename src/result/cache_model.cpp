@@ -221,12 +221,12 @@ void settle(const Scenario& scenario, double never_evicted, Outlook& outlook) {
 
 }  // namespace
 
-CacheSettings cache_settings_in(const Texts& variables) {
-  CacheSettings cache;
+CacheSettings cache_settings_in(const Texts& variables, CacheSettings cache) {
   for (const auto& [name, setting] : {std::pair{"table_definition_cache", &cache.definitions},
                                       {"table_open_cache", &cache.handles},
                                       {"table_open_cache_instances", &cache.handle_instances}})
-    *setting = static_cast<std::uint64_t>(std::max(number_in(variables, name).value_or(as_real(*setting)), 1.0));
+    *setting = static_cast<std::uint64_t>(
+        std::max(parse_option_number(lookup(variables, name).value_or("?")).value_or(as_real(*setting)), 1.0));
   return cache;
 }
 

@@ -13,9 +13,7 @@ void add_cure(Result& result, std::uint64_t evictable, std::optional<std::uint64
   Cure& cure = result.estimates.cure.emplace(cure_for(evictable, never_evicted.value_or(0),
                                                       cache_settings_in(result.server.variables), costs_of(result),
                                                       dialect_of(result)));
-  for (const Reading& reading : result.observed.readings) {
-    if (const auto available = lookup(reading.values, "host_available_bytes")) cure.host_available_bytes = available;
-  }
+  cure.host_available_bytes = host_available_bytes(result);
 }
 
 void note_peak_memory(Result& result) {
@@ -117,6 +115,7 @@ Costs costs_of(const Result& result) { return result.estimates.costs.value_or(ty
 
 std::optional<Error> failure_of(const Result& result) {
   if (!result.complete) return interrupted();
+  if (result.tuning && !result.tuning->chosen().passed) return Error(ExitCode::gate_failed, "no candidate passed");
   if (!work_of(result).replayed) return std::nullopt;
   if (ended_in_stall(result, Cause::server_down)) {
     return environment_error("the server went down {:.1f} s into the run, and had not come back by its end",
@@ -151,6 +150,14 @@ void add_findings(Result& result) {
 
   note_peak_memory(result);
   result.warnings = find_warnings(result);
+}
+
+std::optional<double> host_available_bytes(const Result& result) {
+  std::optional<double> bytes;
+  for (const Reading& reading : result.observed.readings) {
+    if (const auto available = lookup(reading.values, "host_available_bytes")) bytes = available;
+  }
+  return bytes;
 }
 
 }  // namespace dictstorm

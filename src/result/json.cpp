@@ -63,6 +63,9 @@ FIELDS(Growth, KEYS(today, cured, schemas_at_largest_cache, assumptions));
 FIELDS(CapacityPoint, KEYS(schemas, stall_s, memory_bytes, failed, values));
 FIELDS(Capacity, KEYS(schemas, estimated_limit, limited_by, confirmed, low, high, note, stall_limit_s,
                       memory_limit_bytes, base_memory_bytes, points));
+FIELDS(Candidate, KEYS(name, change, settings, runs, passed, problem, stall_s, eviction_share, after_sweep_s, p99_s,
+                       memory_bytes, restart_s, restart_measured));
+FIELDS(Tuning, KEYS(best, conditions, measured_schemas, host_available_bytes, pinning_sql, candidates));
 FIELDS(Phase, KEYS(seconds, per_second, latency_ms, errors, stalled_s));
 FIELDS(JobFailure, KEYS(place, code, message));
 FIELDS(Job, KEYS(name, start_s, duration_s, errors, latency_ms, finished, planned, done, failures, exit_status),
@@ -101,9 +104,9 @@ void visit_settings(auto& settings, auto&& field) {
 FIELDS(Result,
        KEYS(format, command, complete, ended_early, started_at, monotonic_origin_s, unix_origin_s, command_line),
        visit_settings(it.settings, field), KEYS(server, dataset), KEY_AS("standing", inspection.server_status),
-       KEY_IN(inspection, over_cache), KEY_IN(inspection, inventory), KEY_IN(inspection, traffic), KEY(capacity),
-       KEY_IN(estimates, costs), KEY_IN(estimates, outlook), KEY_IN(estimates, growth), KEY_IN(estimates, headroom),
-       KEYS(client, totals), KEY_IN(load, kinds), KEY_IN(load, jobs), KEY_IN(load, errors),
+       KEY_IN(inspection, over_cache), KEY_IN(inspection, inventory), KEY_IN(inspection, traffic),
+       KEYS(capacity, tuning), KEY_IN(estimates, costs), KEY_IN(estimates, outlook), KEY_IN(estimates, growth),
+       KEY_IN(estimates, headroom), KEYS(client, totals), KEY_IN(load, kinds), KEY_IN(load, jobs), KEY_IN(load, errors),
        KEY_IN(load, reconnect_errors), KEYS(measures, stalls_known, stalls, stalls_omitted, stall_period_s),
        KEY_IN(load, slowdowns), KEY_IN(estimates, cure), KEYS(warnings, gates), KEY_IN(observed, probes),
        KEY_IN(observed, samples), KEY_IN(observed, readings), KEY(intervals));

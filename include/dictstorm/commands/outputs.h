@@ -13,6 +13,7 @@ struct Outputs {
   fs::path markdown;
   std::vector<Gate> gates;
   fs::path events;  ///< The command writes these itself, as they happen.
+  fs::path config;
 
   /// Where the result can be kept as it grows, if anywhere.
   fs::path journal() const { return out == "-" ? fs::path() : out; }
@@ -57,6 +58,7 @@ struct FinalReport {
   bool enforces_gates = true;  ///< False to show a saved result's gates without failing on them again.
   std::string closing_text;    ///< For the terminal alone.
   bool keeps_files = false;    ///< Nothing was measured, so no earlier result or report is replaced.
+  std::string option_file;
 };
 
 /// The last step of every command: writes the files, prints the summary, names the failed gates, and then throws the

@@ -7,5 +7,6 @@ namespace dictstorm {
 Command capacity_command();
 Command demo_command();
 Command study_command();
+Command tune_command();
 
 }  // namespace dictstorm

@@ -51,4 +51,7 @@ Section warnings_section(const Result& result);
 /// A suite for each result, with a case for its completion and one for each gate.
 std::string to_junit(const std::vector<NamedResult>& results);
 
+/// A candidate's server options, as lines of an option file.
+std::vector<std::string> option_lines(const Candidate& candidate);
+
 }  // namespace dictstorm

@@ -23,8 +23,8 @@ struct CacheSettings {
   std::uint64_t handle_instances = 16;
 };
 
-/// The server's own settings where it has them, and otherwise MySQL's defaults.
-CacheSettings cache_settings_in(const Texts& variables);
+/// The server's own settings where it has them, and otherwise those of `cache`, which are MySQL's defaults.
+CacheSettings cache_settings_in(const Texts& variables, CacheSettings cache = {});
 
 struct Scenario {
   std::uint64_t schemas = 1;

@@ -37,4 +37,7 @@ void add_findings(Result& result);
 /// The reasons why a result proves less than it seems to, each with its remedy.
 std::vector<Warning> find_warnings(const Result& result);
 
+/// The free memory of the database host, at the latest reading.
+std::optional<double> host_available_bytes(const Result& result);
+
 }  // namespace dictstorm
