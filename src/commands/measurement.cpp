@@ -3,6 +3,7 @@
 #include "dictstorm/base/embedded.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/commands/outlook.h"
 #include "dictstorm/report/progress.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/work.h"
@@ -57,7 +58,9 @@ ExitCode MeasuringFlags::finish(const Context& context, Measured measured) const
   apply_gates(outputs.gates, measured.result);
   // With no answer at all, a gate that has failed decides the exit code.
   if (nothing_was_answered(measured.result) && !failure_of(measured.result)) measured.failure.reset();
-  return write_reports(final_report_of(measured), outputs);
+  FinalReport report = final_report_of(measured);
+  report.document.notes.push_back(next_step(measured.result, outputs.journal()));
+  return write_reports(report, outputs);
 }
 
 Option max_lag_option(std::optional<Duration>& max_lag) {

@@ -37,14 +37,9 @@ Text setting_sentences(const Result& result, const Cure& cure, std::uint64_t cac
 
 Text past_the_maximum(const Cure& cure, std::uint64_t largest) {
   return fmt::format(
-             "No cache cures it: the {} entries are past the maximum of table_definition_cache, {}. Splitting them "
-             "over {} servers would. Short of that, in a test of MySQL 8.4 with 200,000 tables, half as many table "
-             "opens a second cut the stall from 4.5 s to 1.5 s, and tables without AUTO_INCREMENT cut it to 1.7 s. A "
-             "larger cache that was still too small made it 5.2 s, and with 2,000,000 tables the largest turned 9 s "
-             "into 49 s. ",
-             format_count(cure.working_set), format_count(largest),
-             cure.working_set / (largest - kServersOwnEntries) + 1) +
-         Text(Text::Kind::command, "dictstorm plan --rate N --cache N") + " estimates each choice for your tables.";
+      "No cache cures it: the {} entries are past the maximum of table_definition_cache, {}, and a large cache that is "
+      "still too small makes the stall longer. Splitting them over {} servers would cure it.",
+      format_count(cure.working_set), format_count(largest), cure.working_set / (largest - kServersOwnEntries) + 1);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "dictstorm/commands/run.h"
 #include "dictstorm/commands/shape_spec.h"
 #include "dictstorm/mysql/sandbox_settings.h"
+#include "dictstorm/report/document.h"
 
 // The outlook, for the commands that give one.
 
@@ -49,5 +50,8 @@ class InspectedServer {
   std::optional<Result> result_;
   std::optional<double> grow_;
 };
+
+/// The `tune` command for a server that stalls or will, and otherwise nothing. `file` is where the result is saved.
+Section next_step(const Result& result, const fs::path& file);
 
 }  // namespace dictstorm
