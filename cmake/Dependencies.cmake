@@ -18,7 +18,7 @@ function(find_imported target header)
   target_include_directories(${target} INTERFACE "${${target}_INCLUDE_DIR}")
 endfunction()
 
-find_imported(boost_math boost/math/distributions/students_t.hpp)
+find_imported(boost boost/pfr/core_name.hpp)
 find_imported(httplib httplib.h)
 # GNU libiconv where there is one, because its header hides the C library's.
 find_imported(iconv iconv.h iconv c)
@@ -27,7 +27,7 @@ find_imported(hdr_histogram hdr/hdr_histogram.h hdr_histogram)
 find_imported(zlib zlib.h libz.a z)
 find_imported(zstd zstd.h libzstd.a zstd)
 find_imported(lz4 lz4.h lz4)
-# Static: the shared library does not export the TLS calls that src/db/connection.cpp needs.
+# Static: the shared library does not export the TLS calls that src/mysql/connection.cpp needs.
 find_imported(mysqlclient mysql/mysql.h libmysqlclient.a)
 include(ClientLibraryVersion)
 require_checked_client_library("${mysqlclient_INCLUDE_DIR}")

@@ -14,7 +14,7 @@ endfunction()
 
 add_module(base LIBRARIES spdlog::spdlog iconv)
 target_include_directories(dictstorm_base PUBLIC "${PROJECT_SOURCE_DIR}/include" .)
-target_link_libraries(dictstorm_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(dictstorm_base PUBLIC boost fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 set(version_source "${CMAKE_CURRENT_BINARY_DIR}/version.cpp")
 add_custom_target(version BYPRODUCTS "${version_source}" VERBATIM
                   COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DVERSION=${PROJECT_VERSION}"
@@ -27,7 +27,7 @@ target_link_libraries(dictstorm_mysql PUBLIC mysqlclient)
 target_precompile_headers(dictstorm_mysql PRIVATE <algorithm> <chrono> <condition_variable> <filesystem> <functional>
                           <map> <mutex> <optional> <set> <thread> <vector> <fmt/format.h> <fmt/ranges.h>)
 add_module(schema USES mysql)
-add_module(result USES schema LIBRARIES hdr_histogram boost_math)
+add_module(result USES schema LIBRARIES hdr_histogram)
 add_module(probe USES result LIBRARIES httplib)
 add_module(measure USES probe)
 add_module(load USES measure)

@@ -22,17 +22,6 @@ std::string collation_of(Connection& connection, const std::string& schema) {
 
 }  // namespace
 
-FIELDS(Column, KEYS(name, type, size, in_key, auto_increment, skipped, values, prefix, suffix, terse, fixed,
-                    parent_rows, parent_choice, repeats));
-FIELDS(TableModel, KEYS(name, select_list, columns, fillable, has_triggers, fallback, innodb, column_count, indexes,
-                        partitions, fulltext_indexes, has_unique_values, most_rows, unwritable, altered, signature));
-FIELDS(SchemaObject, KEYS(kind, name));
-FIELDS(Step, KEYS(sql, session, line, object, passing, lane));
-FIELDS(Blueprint, KEYS(repeated, source, fingerprint, schema_options, steps, tables, others, has_foreign_keys,
-                       columns_known, constraints_known, schema_line));
-FIELDS(Shape,
-       KEYS(name, schemas, tables, layout, schemas_per_tablespace, rows, fill_tables_with_triggers, blueprint, dense));
-FIELDS(DropPass, KEYS(done, kept));
 FIELDS(Progress, KEYS(claimed, created, proven, dropping, tables, schemas, tablespaces),
        KEY_AS("strangers", foreign_tables), KEY(dropping_since));
 

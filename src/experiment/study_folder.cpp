@@ -16,8 +16,6 @@ struct StudyState {
   bool finished = false;
 };
 
-FIELDS(StudyState, KEYS(format, identity, inputs, finished));
-
 namespace {
 
 std::optional<StudyState> read_state(const fs::path& folder) {

@@ -3,8 +3,6 @@
 
 namespace dictstorm {
 
-FIELDS(Marker, KEYS(format, mysqld, socket, permanent_settings, initialised));
-
 std::optional<Marker> read_marker(const fs::path& folder) {
   const fs::path path = folder / kMarkerName;
   const auto text = try_read(path);

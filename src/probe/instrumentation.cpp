@@ -10,8 +10,6 @@
 
 namespace dictstorm {
 
-FIELDS(ChangeRecord, KEYS(server, started_at, undo));
-
 namespace {
 
 constexpr std::string_view kRecordPrefix = "dictstorm-changes";

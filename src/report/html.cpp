@@ -8,8 +8,6 @@ namespace dictstorm {
 
 EmbeddedFiles report_assets();
 
-FIELDS(ChartLine, KEYS(label, x, values, colour, dash, dots));
-FIELDS(Chart, KEYS(title, unit, lines, x_unit));
 FIELDS(TimeCharts, KEYS(seconds, origin, stalls, jobs, charts));
 
 namespace {

@@ -10,9 +10,6 @@ namespace dictstorm {
 #define KEY_IF(applies, member) \
   (!std::is_const_v<std::remove_reference_t<decltype(it)>> || (applies) ? KEY(member) : void())
 
-FIELDS(Latency, KEYS(p50, p99, p999, max));
-FIELDS(Bucket, KEYS(ms, count));
-FIELDS(ErrorCount, KEYS(code, count, message));
 FIELDS(StatementTotals, KEYS(line, sql, operations, errors, latency_ms), KEY_IF(!it.histogram.empty(), histogram));
 FIELDS(KindTotals, KEYS(operations, errors, rows_changed, latency_ms, histogram, unanswered),
        KEY_IF(!it.statements.empty(), statements));
@@ -23,51 +20,15 @@ FIELDS(Totals,
        KEY_IF(!it.connect_histogram.empty(), connect_histogram));
 FIELDS(Interval, KEYS(start_s, seconds, operations, errors, latency_ms, stalled_s), KEY_IF(it.tables, tables),
        KEY_IF(!it.histogram.empty(), histogram), KEY_IF(it.has_replica, replica_lag_s));
-FIELDS(Snapshot, KEYS(waits, dict_sys_waiters, dict_operation_lock_waiters, eviction, longest_wait_s, holder,
-                      other_latch, main_thread_state, dictionary_bytes, root_latch));
 FIELDS(Sample, KEYS(at_s, took_s, reply), Fields<Snapshot>::visit(it, field));
 FIELDS(SavedSnapshot, KEYS(line, time, complete), KEY_IF(!it.damage.empty(), damage),
        Fields<Snapshot>::visit(it, field));
-FIELDS(Reading, KEYS(at_s, took_s, probe, values));
-FIELDS(ProbeReport, KEYS(state, detail, calls, seconds, failures));
-FIELDS(Stack, KEYS(frames, samples));
-FIELDS(Stall, KEYS(start_s, duration_s, cause, evidence, dict_sys_waiters, ended, estimated, monotonic_start_s,
-                   monotonic_end_s, status_text, stacks, root_latch, sampled));
-FIELDS(Slowdown, KEYS(start_s, duration_s, per_second, usual_per_second));
-FIELDS(Cure, KEYS(working_set, table_definition_cache, estimated_memory_bytes, memory_measured, host_available_bytes));
-FIELDS(Warning, KEYS(id, message));
-FIELDS(GateOutcome, KEYS(condition, value, failed, at_least, doubt));
-FIELDS(Server, KEYS(version, variables, counters, may_set_globals, flags));
 FIELDS(DatasetSummary,
        KEYS(name, schemas, tables, layout, definition, rows, foreign_keys, cache_entries, never_evicted,
             evictable_on_server),
        KEY_IF(!it.unwritten.empty(), unwritten));
-FIELDS(Client, KEYS(version, hosts, clock_uncertainty_s, cpu_s, peak_memory_bytes, busiest_loop_share, blocked_s,
-                    core_wait_s, core_turns));
-FIELDS(OddSchema, KEYS(schema, difference));
 FIELDS(SchemaGroup, KEYS(schemas, tables, cache_entries, never_evicted, examples, odd_count, odd));
-FIELDS(Width, KEYS(columns, indexes, auto_increment_share));
-FIELDS(Inventory, KEYS(schemas, tables, cache_entries, never_evicted, partitions, hidden_fulltext_tables,
-                       evictable_on_server, complete, missing_grant, seconds, groups, width));
 FIELDS(TrafficShare, KEYS(name, opens_per_second), KEY_IF(it.count != 1, count), KEY_IF(it.entries != 1, entries));
-FIELDS(TenantRate, KEYS(schema, opens_per_second));
-FIELDS(RecordedTraffic, KEYS(seconds, opens_per_second, write_share, tables_touched, busiest, repeats, connections,
-                             cold_opens_per_second, expected_cold_opens_per_second, tables_in_an_hour, fitted_pareto_h,
-                             why_fitted, tenants, tables));
-FIELDS(Costs, KEYS(evict_s, scan_s, bytes_per_entry, bytes_per_definition, bytes_per_handle, basis, memory_basis,
-                   tables, server, scan_growth, open_s, source));
-FIELDS(Outlook, KEYS(stall_s, stall_low_s, stall_high_s, period_s, memory_bytes, basis, lost_share, schemas, cache,
-                     cached, evicted, after_sweep_s));
-FIELDS(Headroom, KEYS(limit_s, today, schemas, schemas_low, schemas_high, traffic_multiple));
-FIELDS(Growth, KEYS(today, cured, schemas_at_largest_cache, assumptions));
-FIELDS(CapacityPoint, KEYS(schemas, stall_s, memory_bytes, failed, values));
-FIELDS(Capacity, KEYS(schemas, estimated_limit, limited_by, confirmed, low, high, note, stall_limit_s,
-                      memory_limit_bytes, base_memory_bytes, points));
-FIELDS(Candidate, KEYS(name, change, settings, runs, passed, problem, stall_s, eviction_share, after_sweep_s, p99_s,
-                       memory_bytes, restart_s, restart_measured));
-FIELDS(Tuning, KEYS(best, conditions, measured_schemas, host_available_bytes, pinning_sql, candidates));
-FIELDS(Phase, KEYS(seconds, per_second, latency_ms, errors, stalled_s));
-FIELDS(JobFailure, KEYS(place, code, message));
 FIELDS(Job, KEYS(name, start_s, duration_s, errors, latency_ms, finished, planned, done, failures, exit_status),
        KEY_AS("last_words", last_error_line), KEYS(before, during, after));
 namespace {

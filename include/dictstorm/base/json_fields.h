@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/pfr.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -7,10 +8,11 @@
 #include <type_traits>
 #include <vector>
 
-// Maps a struct to JSON and back from one list of its fields: FIELDS(Bucket, KEYS(ms, count));
+// Maps a struct to JSON and back. Each member is stored under its own name, unless the struct lists its fields, as in
+// FIELDS(Bucket, KEYS(ms, count)).
 // An empty optional is null. A missing key keeps the field's default, so keys can be added without a migration.
 // An enumeration needs `names_of(Enum)`, which returns its EnumNames.
-// KEYS stores members under their own names. A member that is renamed keeps its stored key with KEY_AS.
+// A member that is renamed keeps its stored key with KEY_AS.
 #define KEY_AS(key, member) field(key, it.member)
 #define KEY(member) KEY_AS(#member, member)
 #define KEY_AND_COMMA(member) KEY(member),
@@ -26,7 +28,11 @@ namespace dictstorm {
 using Json = nlohmann::ordered_json;
 
 template <typename Struct>
-struct Fields;
+struct Fields {
+  static void visit(auto& it, auto&& field) {
+    boost::pfr::for_each_field_with_name(it, [&](std::string_view name, auto& member) { field(name.data(), member); });
+  }
+};
 
 template <typename T, template <typename...> typename Template>
 inline constexpr bool kIsA = false;
