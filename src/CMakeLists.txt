@@ -27,13 +27,14 @@ target_link_libraries(dictstorm_mysql PUBLIC mysqlclient)
 target_precompile_headers(dictstorm_mysql PRIVATE <algorithm> <chrono> <condition_variable> <filesystem> <functional>
                           <map> <mutex> <optional> <set> <thread> <vector> <fmt/format.h> <fmt/ranges.h>)
 add_module(schema USES mysql)
+embed_files(dictstorm_schema harmless_words schema/harmless_words.txt)
 add_module(result USES schema LIBRARIES hdr_histogram)
 add_module(probe USES result LIBRARIES httplib)
 add_module(measure USES probe)
 add_module(load USES measure)
 add_module(dataset USES measure LIBRARIES zlib zstd lz4)
 add_module(report USES result)
-embed_files(dictstorm_report report_assets report/report.css report/charts.js report/report.js
+embed_files(dictstorm_report report_assets report/page.html report/timeline.html report/report.css report/charts.js report/report.js
             "${DICTSTORM_UPLOT_DIR}/LICENSE"
             "${DICTSTORM_UPLOT_DIR}/dist/uPlot.iife.min.js" "${DICTSTORM_UPLOT_DIR}/dist/uPlot.min.css")
 add_module(commands USES load dataset report)

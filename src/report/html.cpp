@@ -12,6 +12,10 @@ FIELDS(TimeCharts, KEYS(seconds, origin, stalls, jobs, charts));
 
 namespace {
 
+std::string_view asset(std::string_view name) {
+  return std::ranges::find(report_assets(), name, &EmbeddedFile::name)->text;
+}
+
 // Each function returns HTML, and escapes the text that it is given.
 
 std::string element(std::string_view tag, std::string_view text, std::string_view css_class = {}) {
@@ -95,19 +99,8 @@ std::string charts_html(const std::vector<Chart>& charts) {
 }
 
 std::string time_charts_html(const TimeCharts& charts) {
-  return fmt::format(R"(<section class="timeline">
-{}<noscript><p class="note">The charts need JavaScript, which is turned off here. Everything else on this page works without it.</p></noscript>
-<div class="controls" role="toolbar" aria-label="Zoom">
-<button type="button" data-action="in">Zoom in</button><button type="button" data-action="out">Zoom out</button>
-<button type="button" data-action="earlier" aria-label="Earlier">←</button><button type="button" data-action="later" aria-label="Later">→</button>
-<button type="button" data-action="reset">Reset</button><output></output>
-</div>
-<p class="hint needs-script">{}Drag across a chart to zoom them all. The keys are + − ← → and 0.</p>
-<div class="charts"></div>
-{}
-</section>
-)",
-                     element("h2", charts.title), escape_markup(charts.hint), data_script(encode(charts)));
+  return fmt::format(fmt::runtime(asset("timeline.html")), element("h2", charts.title), escape_markup(charts.hint),
+                     data_script(encode(charts)));
 }
 
 std::string evidence_html(const Stall& stall, bool in_detail) {
@@ -186,36 +179,12 @@ std::string body_html(const Document& document, std::size_t number) {
   return fmt::format("<article id=\"result-{}\">\n{}</article>\n", number, html);
 }
 
-std::string_view asset(std::string_view name) {
-  return std::ranges::find(report_assets(), name, &EmbeddedFile::name)->text;
-}
-
 }  // namespace
 
 std::string to_html(const Document& document) {
-  return fmt::format(R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
-<meta name="color-scheme" content="light dark">
-<link rel="icon" href="data:,">
-{}<style>{}
-{}</style>
-</head>
-<body>
-{}<!-- The charts are drawn by uPlot, under this licence:
-{}-->
-<script>{}</script>
-<script>{}
-{}</script>
-</body>
-</html>
-)",
-                     element("title", "dictstorm " + document.title), asset("uPlot.min.css"), asset("report.css"),
-                     body_html(document, 1), asset("LICENSE"), asset("uPlot.iife.min.js"), asset("charts.js"),
-                     asset("report.js"));
+  return fmt::format(fmt::runtime(asset("page.html")), element("title", "dictstorm " + document.title),
+                     asset("uPlot.min.css"), asset("report.css"), body_html(document, 1), asset("LICENSE"),
+                     asset("uPlot.iife.min.js"), asset("charts.js"), asset("report.js"));
 }
 
 std::string escape_markup(std::string_view text) {
