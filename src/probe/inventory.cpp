@@ -216,21 +216,6 @@ bool sees_every_table(const Grants& grants) {
                              [&](const char* privilege) { return grants.allows_everywhere(privilege); });
 }
 
-/// Counts the rows that a query gives for each table. It reads only the first of a very large schema.
-struct PerTable {
-  void add(Connection& connection, const std::string& sql) {
-    connection.for_each_row(sql + " LIMIT 10000", [&](const Row& row) {
-      tables.emplace(row[0], row[1]);
-      ++rows;
-      marked += static_cast<double>(row[2] == "1");
-    });
-  }
-
-  std::set<std::pair<std::string, std::string>> tables;
-  double rows = 0;
-  double marked = 0;
-};
-
 }  // namespace
 
 void require_harmless_counting(const Dialect& dialect) {
@@ -316,27 +301,18 @@ std::uint64_t count_evictable_entries(Connection& connection, const std::functio
 }
 
 Width read_width(Connection& connection, const std::string& pattern) {
-  constexpr std::size_t kSchemasRead = 3;
-  if (!connection.dialect().has_data_dictionary()) return {};
   const std::vector<std::string> schemas = user_schemas(connection, pattern);
-  const std::size_t count = std::min(kSchemasRead, schemas.size());
-  PerTable columns;
-  PerTable indexes;
-  for (std::size_t index = 0; index < count; ++index) {
-    const std::string schema = quote_string(schemas[(2 * index + 1) * schemas.size() / (2 * count)]);
-    columns.add(connection,
-                "SELECT table_schema, table_name, extra LIKE '%auto_increment%' FROM information_schema.columns WHERE "
-                "table_schema = " +
-                    schema);
-    indexes.add(connection,
-                "SELECT table_schema, table_name, 0 FROM information_schema.statistics WHERE seq_in_index = 1 AND "
-                "table_schema = " +
-                    schema);
-  }
-  if (columns.tables.empty()) return {};
-  const double tables = as_real(columns.tables.size());
-  return {columns.rows / tables, indexes.tables.empty() ? 1 : indexes.rows / as_real(indexes.tables.size()),
-          columns.marked / tables};
+  if (schemas.empty() || !connection.dialect().has_data_dictionary()) return {};
+  // The mean for each table, over no more than the first rows of a very large schema.
+  const auto mean = [&](std::string_view value, std::string_view view, double otherwise) {
+    return whole_number<double>(connection.value(fmt::format(
+                                    "SELECT SUM(value) / COUNT(DISTINCT table_name) FROM (SELECT table_name, {} AS "
+                                    "value FROM information_schema.{} WHERE table_schema = {} LIMIT 10000) first_rows",
+                                    value, view, quote_string(schemas[schemas.size() / 2]))))
+        .value_or(otherwise);
+  };
+  return {mean("1", "columns", Width{}.columns), mean("seq_in_index = 1", "statistics", 1),
+          mean("extra LIKE '%auto_increment%'", "columns", 1)};
 }
 
 Width read_width(Connection& connection, const Inventory& inventory, const std::string& pattern) {

@@ -16,7 +16,7 @@ Inventory take_inventory(ServerSession& session, const std::string& pattern, con
 std::uint64_t count_evictable_entries(Connection& connection,
                                       const std::function<bool(const std::string& schema)>& counts);
 
-/// The mean table of a few of the schemas that match a pattern for LIKE. It opens none of them. Where the server could
+/// The mean table of one of the schemas that match a pattern for LIKE. It opens none of them. Where the server could
 /// tell only by opening them, it is the default.
 Width read_width(Connection& connection, const std::string& pattern);
 /// Likewise from one schema of each group of tenants.
