@@ -4,8 +4,8 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/commands/create.h"
 #include "dictstorm/commands/outlook.h"
+#include "dictstorm/commands/steps.h"
 #include "dictstorm/dataset/manifest.h"
 #include "dictstorm/result/metrics.h"
 #include "experiment/growing_dataset.h"

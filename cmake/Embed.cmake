@@ -9,7 +9,7 @@ function(embed_files target function)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
   endforeach()
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp")
-  file(WRITE "${source}.new" "#include \"dictstorm/base/embedded.h\"
+  file(WRITE "${source}.new" "#include \"dictstorm/base/file.h\"
 namespace dictstorm {
 std::span<const EmbeddedFile> ${function}() {
 static constexpr EmbeddedFile files[] = {\n${entries}};

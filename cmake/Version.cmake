@@ -5,6 +5,6 @@ if(failed)
   set(commit unknown)
 endif()
 file(CONFIGURE OUTPUT "${OUTPUT}" CONTENT [[
-#include "dictstorm/base/embedded.h"
+#include "dictstorm/base/file.h"
 std::string dictstorm::program_version() { return "@VERSION@ (commit @commit@)"; }
 ]] @ONLY)

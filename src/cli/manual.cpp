@@ -1,4 +1,4 @@
-#include "dictstorm/base/embedded.h"
+#include "dictstorm/base/file.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/cli/program.h"
 #include "dictstorm/report/document.h"

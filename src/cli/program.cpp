@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "dictstorm/base/embedded.h"
+#include "dictstorm/base/file.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/experiment/commands.h"
 

@@ -1,8 +1,7 @@
-#include "dictstorm/commands/create.h"
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/outlook.h"
+#include "dictstorm/commands/steps.h"
 #include "dictstorm/report/progress.h"
 
 namespace dictstorm {

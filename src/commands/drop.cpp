@@ -1,8 +1,6 @@
-#include "dictstorm/commands/drop.h"
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/commands/create.h"
+#include "dictstorm/commands/steps.h"
 #include "dictstorm/dataset/removal.h"
 #include "dictstorm/report/progress.h"
 

@@ -2,8 +2,8 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/probe/inventory.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/forecast.h"
 
 namespace dictstorm {
 namespace {

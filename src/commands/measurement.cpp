@@ -1,12 +1,11 @@
 #include "dictstorm/commands/measurement.h"
 
-#include "dictstorm/base/embedded.h"
+#include "dictstorm/base/file.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/report/progress.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 

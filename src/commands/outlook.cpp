@@ -1,7 +1,7 @@
 #include "dictstorm/commands/outlook.h"
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/result/forecast.h"
+#include "dictstorm/result/cache_model.h"
 
 namespace dictstorm {
 

@@ -2,7 +2,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/stop.h"
-#include "dictstorm/result/work.h"
+#include "dictstorm/result/findings.h"
 
 namespace dictstorm {
 namespace {

@@ -1,9 +1,9 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/commands/create.h"
 #include "dictstorm/commands/outlook.h"
+#include "dictstorm/commands/steps.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/forecast.h"
 #include "dictstorm/schema/ddl.h"
 
 namespace dictstorm {

@@ -1,10 +1,9 @@
-#include "dictstorm/commands/run.h"
-
 #include <random>
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/outlook.h"
+#include "dictstorm/commands/steps.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/manifest.h"
 #include "dictstorm/load/statement_guard.h"

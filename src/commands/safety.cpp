@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "dictstorm/base/log.h"
-#include "dictstorm/commands/context.h"
+#include "dictstorm/commands/command.h"
 #include "dictstorm/load/jobs.h"
 #include "dictstorm/probe/instrumentation.h"
 #include "dictstorm/probe/inventory.h"

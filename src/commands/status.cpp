@@ -1,8 +1,7 @@
-#include "dictstorm/commands/status.h"
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/measurement.h"
+#include "dictstorm/commands/steps.h"
 #include "dictstorm/dataset/disk.h"
 #include "dictstorm/dataset/ownership.h"
 

@@ -2,10 +2,10 @@
 
 #include <random>
 
-#include "dataset/ordered_pass.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/dataset/catalog.h"
+#include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/removal.h"
 #include "dictstorm/schema/ddl.h"
 

@@ -1,11 +1,9 @@
-#include "dataset/ordered_pass.h"
-
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <set>
 
-#include "dictstorm/base/threads.h"
+#include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {

@@ -1,11 +1,9 @@
-#include "dataset/value_search.h"
-
+#include "dataset/table_constraints.h"
 #include "dictstorm/base/lists.h"
 #include "dictstorm/base/random.h"
 #include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/schema/ddl.h"
 #include "dictstorm/schema/sql_script.h"
-#include "value_search.h"
 
 namespace dictstorm {
 namespace {

@@ -1,6 +1,5 @@
-#include "experiment/candidates.h"
-
-#include "dictstorm/result/forecast.h"
+#include "dictstorm/result/cache_model.h"
+#include "experiment/tuning.h"
 
 namespace dictstorm {
 namespace {

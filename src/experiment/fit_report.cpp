@@ -1,5 +1,5 @@
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/words.h"
+#include "dictstorm/report/describe.h"
 #include "experiment/study.h"
 
 namespace dictstorm {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "experiment/trial_spec.h"
+#include "experiment/runner.h"
 
 namespace dictstorm {
 

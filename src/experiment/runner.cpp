@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "dictstorm/base/process.h"
-#include "dictstorm/commands/status.h"
 
 namespace dictstorm {
 

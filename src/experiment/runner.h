@@ -1,8 +1,6 @@
 #pragma once
 
-#include "dictstorm/commands/create.h"
-#include "dictstorm/commands/drop.h"
-#include "dictstorm/commands/run.h"
+#include "dictstorm/commands/steps.h"
 #include "dictstorm/mysql/sandbox.h"
 
 namespace dictstorm {
@@ -76,5 +74,24 @@ class Runner {
 /// Returns once an idle server has had time to trim its cache, so that the pass does not fall into the next
 /// measurement.
 void wait_for_idle_pass(const Context& context);
+
+/// The tables, the load and the sandbox of `capacity` and `tune`.
+struct TrialSpec {
+  ShapeSpec shape;
+  bool layout_given = false;
+  RunSpec load{.replay = {.time = 150s}};
+  Duration budget = 20min;
+  ServerSettings settings;
+  fs::path mysqld;
+  fs::path folder = ".";  ///< For the sandbox, and the progress so far.
+};
+
+Options trial_options(TrialSpec& spec);
+
+/// Throws a usage error without a rate, or for a gate that the model cannot follow. Makes the folder.
+void check_trials(const TrialSpec& spec, const std::vector<Gate>& gates);
+
+/// Where the user did not choose, picks a layout that the server has and that wastes little disk.
+void choose_layout(ShapeSpec& shape, bool layout_given, const Dialect& dialect);
 
 }  // namespace dictstorm

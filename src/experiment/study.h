@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dictstorm/base/embedded.h"
+#include "dictstorm/base/file.h"
 #include "experiment/runner.h"
 
 namespace dictstorm {

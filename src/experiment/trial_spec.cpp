@@ -1,6 +1,6 @@
-#include "experiment/trial_spec.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/outlook.h"
+#include "experiment/runner.h"
 #include "experiment/search.h"
 
 namespace dictstorm {

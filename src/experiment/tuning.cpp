@@ -3,8 +3,7 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/probe/inventory.h"
-#include "dictstorm/result/forecast.h"
-#include "experiment/candidates.h"
+#include "dictstorm/result/cache_model.h"
 #include "experiment/study.h"
 
 namespace dictstorm {

@@ -1,9 +1,24 @@
 #pragma once
 
 #include "dictstorm/commands/outlook.h"
-#include "experiment/trial_spec.h"
+#include "experiment/runner.h"
+#include "experiment/search.h"
 
 namespace dictstorm {
+
+/// A candidate, and its server as the model sees it.
+struct Proposal {
+  Candidate candidate;
+  Scenario scenario;
+};
+
+/// Today's server, the user's own candidates, and then those that the model picks, the most promising first.
+std::vector<Proposal> propose_candidates(const Search::Question& question, const Width& width,
+                                         const std::vector<ServerSettings>& tries);
+
+/// One that passed, with the least work, or else the one with the shortest stall. Only a candidate that was run is
+/// chosen.
+const Candidate& choose_best(const std::vector<Candidate>& candidates);
 
 struct TuneSpec : TrialSpec {
   InspectedServer from;

@@ -1,10 +1,9 @@
-#include "dictstorm/load/event_loop.h"
-
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
 
 #include "dictstorm/base/process.h"
+#include "dictstorm/load/replay.h"
 #include "dictstorm/mysql/sql_error.h"
 #include "load/session.h"
 

@@ -1,7 +1,6 @@
-#include "dictstorm/load/operation_types.h"
-
 #include "dictstorm/base/units.h"
 #include "dictstorm/load/made_up_writes.h"
+#include "dictstorm/load/operation.h"
 #include "dictstorm/load/script.h"
 #include "dictstorm/schema/ddl.h"
 

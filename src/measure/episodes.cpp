@@ -1,5 +1,5 @@
 #include "dictstorm/base/units.h"
-#include "dictstorm/measure/causes.h"
+#include "dictstorm/measure/evidence.h"
 #include "dictstorm/result/lock_reading.h"
 
 namespace dictstorm {

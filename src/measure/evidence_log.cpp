@@ -1,6 +1,4 @@
-#include "dictstorm/measure/evidence_log.h"
-
-#include "dictstorm/measure/causes.h"
+#include "dictstorm/measure/evidence.h"
 
 namespace dictstorm {
 namespace {

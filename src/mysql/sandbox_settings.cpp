@@ -1,10 +1,9 @@
-#include "dictstorm/mysql/sandbox_settings.h"
-
 #include <unistd.h>
 
 #include "dictstorm/base/lists.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/mysql/sandbox.h"
 
 namespace dictstorm {
 namespace {

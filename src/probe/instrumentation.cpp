@@ -9,7 +9,6 @@
 #include "dictstorm/probe/probes.h"
 
 namespace dictstorm {
-
 namespace {
 
 constexpr std::string_view kRecordPrefix = "dictstorm-changes";

@@ -4,7 +4,7 @@
 
 #include "dictstorm/base/units.h"
 #include "dictstorm/mysql/schema_walk.h"
-#include "dictstorm/result/forecast.h"
+#include "dictstorm/result/cache_model.h"
 
 namespace dictstorm {
 namespace {

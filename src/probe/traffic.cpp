@@ -2,7 +2,7 @@
 
 #include "dictstorm/base/units.h"
 #include "dictstorm/probe/inventory.h"
-#include "dictstorm/result/forecast.h"
+#include "dictstorm/result/cache_model.h"
 
 namespace dictstorm {
 namespace {

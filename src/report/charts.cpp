@@ -1,7 +1,7 @@
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/words.h"
+#include "dictstorm/report/describe.h"
+#include "dictstorm/result/findings.h"
 #include "dictstorm/result/histogram.h"
-#include "dictstorm/result/work.h"
 #include "report/parts.h"
 
 namespace dictstorm {

@@ -1,7 +1,6 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/work.h"
 #include "report/parts.h"
 
 namespace dictstorm {

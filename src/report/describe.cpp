@@ -1,8 +1,7 @@
 #include "dictstorm/report/describe.h"
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/words.h"
-#include "dictstorm/result/work.h"
+#include "dictstorm/result/findings.h"
 #include "report/parts.h"
 
 namespace dictstorm {

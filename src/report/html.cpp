@@ -1,7 +1,7 @@
-#include "dictstorm/base/embedded.h"
+#include "dictstorm/base/file.h"
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/words.h"
+#include "dictstorm/report/describe.h"
 #include "report/parts.h"
 
 namespace dictstorm {

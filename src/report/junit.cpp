@@ -1,6 +1,5 @@
 #include "dictstorm/report/describe.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 

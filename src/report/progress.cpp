@@ -2,7 +2,7 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/words.h"
+#include "dictstorm/report/describe.h"
 
 namespace dictstorm {
 namespace {

@@ -1,6 +1,5 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/describe.h"
-#include "dictstorm/report/words.h"
 #include "dictstorm/result/findings.h"
 #include "report/parts.h"
 

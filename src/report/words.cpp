@@ -1,10 +1,9 @@
-#include "dictstorm/report/words.h"
-
 #include <fmt/chrono.h>
 #include <cmath>
 #include <ctime>
 
 #include "dictstorm/base/units.h"
+#include "dictstorm/report/describe.h"
 
 namespace dictstorm {
 namespace {

@@ -4,7 +4,6 @@
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/metrics.h"
 #include "dictstorm/result/statistics.h"
-#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 namespace {

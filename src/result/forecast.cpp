@@ -1,9 +1,7 @@
-#include "dictstorm/result/forecast.h"
-
 #include "dictstorm/base/units.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/statistics.h"
-#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 

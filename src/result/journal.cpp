@@ -1,8 +1,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "dictstorm/result/findings.h"
 #include "dictstorm/result/json.h"
-#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 

@@ -2,7 +2,7 @@
 
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/result/work.h"
+#include "dictstorm/result/findings.h"
 
 namespace dictstorm {
 

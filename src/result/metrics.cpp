@@ -3,9 +3,7 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/histogram.h"
-#include "dictstorm/result/span.h"
 #include "dictstorm/result/statistics.h"
-#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 namespace {

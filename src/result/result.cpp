@@ -1,8 +1,7 @@
 #include "dictstorm/result/result.h"
 
 #include "dictstorm/base/units.h"
-#include "dictstorm/result/span.h"
-#include "dictstorm/result/work.h"
+#include "dictstorm/result/findings.h"
 
 namespace dictstorm {
 

@@ -2,7 +2,6 @@
 #include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/metrics.h"
-#include "dictstorm/result/work.h"
 
 namespace dictstorm {
 namespace {

@@ -1,6 +1,6 @@
 #include "dictstorm/schema/statement_reach.h"
 
-#include "dictstorm/base/embedded.h"
+#include "dictstorm/base/file.h"
 #include "dictstorm/base/lists.h"
 #include "dictstorm/base/text.h"
 

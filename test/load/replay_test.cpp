@@ -2,9 +2,7 @@
 #include <thread>
 
 #include "dictstorm/base/stop.h"
-#include "dictstorm/commands/create.h"
-#include "dictstorm/commands/drop.h"
-#include "dictstorm/commands/run.h"
+#include "dictstorm/commands/steps.h"
 #include "support/relay.h"
 #include "support/test_server.h"
 

@@ -1,5 +1,5 @@
-#include "dictstorm/measure/causes.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/measure/evidence.h"
 #include "dictstorm/measure/gaps.h"
 #include "dictstorm/probe/status_parser.h"
 #include "dictstorm/result/cache_model.h"

@@ -1,9 +1,9 @@
 #include <atomic>
 #include <numeric>
 
-#include "dataset/ordered_pass.h"
+#include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/measure/collector.h"
-#include "dictstorm/measure/evidence_log.h"
+#include "dictstorm/measure/evidence.h"
 #include "dictstorm/mysql/sql_error.h"
 #include "support/support.h"
 

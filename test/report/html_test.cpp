@@ -1,6 +1,5 @@
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/report/describe.h"
-#include "dictstorm/report/words.h"
 #include "report/parts.h"
 #include "support/support.h"
 

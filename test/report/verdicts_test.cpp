@@ -2,7 +2,6 @@
 #include "dictstorm/measure/gaps.h"
 #include "dictstorm/report/describe.h"
 #include "dictstorm/report/progress.h"
-#include "dictstorm/report/words.h"
 #include "dictstorm/result/comparison.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/metrics.h"

@@ -5,7 +5,6 @@
 #include "dictstorm/load/workload.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/result/forecast.h"
 #include "dictstorm/schema/schema_template.h"
 #include "experiment/search.h"
 #include "report/parts.h"

@@ -1,13 +1,17 @@
 #pragma once
 
 #include <fmt/ranges.h>
+#include <array>
 #include <charconv>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "dictstorm/base/error.h"
 
 namespace dictstorm {
 
@@ -85,5 +89,27 @@ bool make_utf8(std::string& text);
 
 /// Both of the above: text as any editor or shell saves it.
 std::string decode_text(std::string_view bytes);
+
+/// Accepts any letter case, and `_` for `-`. Throws a usage error that lists the names.
+inline std::size_t index_of_name(std::string_view text, std::span<const std::string_view> names) {
+  const std::string wanted = replace_all(trim(text), "_", "-");
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (equals_ignoring_case(wanted, names[index])) return index;
+  }
+  throw usage_error("'{}' is not one of {}", text, fmt::join(names, ", "));
+}
+
+/// The user-facing names of an enumeration's values, in declaration order.
+template <typename Enum, std::size_t Count>
+struct EnumNames {
+  std::array<std::string_view, Count> names;
+
+  constexpr std::string_view operator[](Enum value) const { return names.at(static_cast<std::size_t>(value)); }
+
+  Enum parse(std::string_view text) const { return static_cast<Enum>(index_of_name(text, names)); }
+};
+
+/// The name of an enumeration's value.
+std::string to_name(auto value) { return std::string(names_of(value)[value]); }
 
 }  // namespace dictstorm

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "dictstorm/commands/run.h"
 #include "dictstorm/commands/shape_spec.h"
-#include "dictstorm/mysql/sandbox_settings.h"
+#include "dictstorm/commands/steps.h"
+#include "dictstorm/mysql/sandbox.h"
 #include "dictstorm/report/document.h"
 
 // The outlook, for the commands that give one.

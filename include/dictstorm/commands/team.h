@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dictstorm/base/host_share.h"
+#include "dictstorm/base/threads.h"
 #include "dictstorm/measure/collector.h"
 
 namespace dictstorm {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <set>
 
-#include "dictstorm/load/operation_types.h"
+#include "dictstorm/load/operation.h"
 
 // Statements that change a dataset's rows. They leave the rows that `--rows` made in place, and keep every constraint.
 

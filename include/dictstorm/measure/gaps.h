@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "dictstorm/base/clock.h"
-#include "dictstorm/result/span.h"
+#include "dictstorm/result/result.h"
 
 namespace dictstorm {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dictstorm/measure/causes.h"
+#include "dictstorm/measure/evidence.h"
 #include "dictstorm/measure/gaps.h"
 #include "dictstorm/probe/canary.h"
 

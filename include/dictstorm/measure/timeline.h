@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dictstorm/measure/evidence_log.h"
+#include "dictstorm/measure/evidence.h"
 #include "dictstorm/measure/recorder.h"
 #include "dictstorm/measure/stall_finder.h"
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "dictstorm/base/file.h"
-#include "dictstorm/base/names.h"
+#include "dictstorm/base/text.h"
 
 namespace dictstorm {
 

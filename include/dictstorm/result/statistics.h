@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "dictstorm/base/names.h"
+#include "dictstorm/base/text.h"
 
 namespace dictstorm {
 

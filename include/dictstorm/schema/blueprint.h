@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dictstorm/base/names.h"
+#include "dictstorm/base/text.h"
 
 namespace dictstorm {
 

@@ -1,4 +1,4 @@
-#include "dictstorm/schema/table_constraints.h"
+#include "dataset/table_constraints.h"
 
 #include "dictstorm/base/text.h"
 #include "dictstorm/schema/sql_script.h"
