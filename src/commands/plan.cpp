@@ -29,7 +29,7 @@ constexpr SlowSetting kSlowSettings[] = {
 
 Forecast forecast_on(const Shape& shape, const ServerInfo& server) { return forecast(shape, server.page_size()); }
 
-double per_table(const Shape& shape, double bytes) { return bytes / static_cast<double>(shape.total_tables()); }
+double per_table(const Shape& shape, double bytes) { return bytes / as_real(shape.total_tables()); }
 
 std::optional<std::string> waste_advice(const Shape& shape, const ServerInfo& server) {
   Shape better = shape;

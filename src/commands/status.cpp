@@ -12,8 +12,7 @@ std::string state_of(const Manifest& manifest, bool in_use) {
   if (manifest.complete()) return "complete";
   if (manifest.progress.dropping) return in_use ? "being dropped" : "partly dropped";
   return fmt::format("{}, {}", in_use ? "being created" : "unfinished",
-                     format_share(static_cast<double>(manifest.progress.created) /
-                                  static_cast<double>(manifest.shape.total_tables())));
+                     format_share(as_real(manifest.progress.created) / as_real(manifest.shape.total_tables())));
 }
 
 Section verification_section(const Manifest& manifest, const Verification& found) {
@@ -93,7 +92,7 @@ Status dataset_status(const Context& context, const StatusSpec& spec) {
         spec.footprint ? measure_footprint(session.server, manifest, context.stop) : Numbers{};
     if (spec.footprint)
       status.document.push_back(footprint_section(manifest.shape, measures, has_unwritten_pages(connection, measures)));
-    measures["tables_recorded"] = static_cast<double>(tables);
+    measures["tables_recorded"] = as_real(tables);
     if (!spec.verify) continue;
     const Verification verified = verify(connection, session.server, manifest);
     status.document.push_back(verification_section(manifest, verified));
@@ -101,8 +100,8 @@ Status dataset_status(const Context& context, const StatusSpec& spec) {
       list.table.rows.back()[3] = format_count(verified.tables_found) + " of " + format_count(dataset.tables);
     if (verified.missing_count > 0) list.table.rows.back()[1] = "damaged";
     status.intact = status.intact && verified.missing_count == 0;
-    measures.insert({{"tables_found", static_cast<double>(verified.tables_found)},
-                     {"objects_missing", static_cast<double>(verified.missing_count)}});
+    measures.insert(
+        {{"tables_found", as_real(verified.tables_found)}, {"objects_missing", as_real(verified.missing_count)}});
   }
   if (list.table.rows.empty())
     list.paragraphs.push_back(

@@ -188,8 +188,7 @@ void Creation::check_names_are_free(Connection& connection) const {
 
 double Creation::bytes_to_go() const {
   const Forecast whole = forecast(manifest_.shape, server_.page_size());
-  const double share_left =
-      1 - static_cast<double>(manifest_.progress.created) / static_cast<double>(manifest_.shape.total_tables());
+  const double share_left = 1 - as_real(manifest_.progress.created) / as_real(manifest_.shape.total_tables());
   return (whole.bytes + (server_.is_on("log_bin") ? whole.binary_log_bytes : 0)) * share_left;
 }
 

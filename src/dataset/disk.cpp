@@ -92,7 +92,7 @@ class FileTotals {
         const std::size_t kept = packed > input.size() * 7 / 8 ? input.size() : packed;
         for (const auto& [suffix, sector] : kSectors) {
           const std::size_t sectors = (kept + sector - 1) / sector;
-          stored[fmt::format("estimated_{}_ratio{}", codec.name, suffix)] += static_cast<double>(sectors * sector + 32);
+          stored[fmt::format("estimated_{}_ratio{}", codec.name, suffix)] += as_real(sectors * sector + 32);
         }
       }
     }
@@ -113,16 +113,16 @@ class FileTotals {
 
 DiskGuard::DiskGuard(const ServerInfo& server, std::optional<std::uint64_t> keep_free) : folder_(server.data_folder) {
   std::error_code failed;
-  const double capacity = folder_ ? static_cast<double>(fs::space(*folder_, failed).capacity) : 0;
+  const double capacity = folder_ ? as_real(fs::space(*folder_, failed).capacity) : 0;
   if (failed) folder_.reset();
-  reserve_ = keep_free ? static_cast<double>(*keep_free) : std::clamp(capacity / 20, 32e6, 2e9);
+  reserve_ = keep_free ? as_real(*keep_free) : std::clamp(capacity / 20, 32e6, 2e9);
 }
 
 std::optional<double> DiskGuard::room() const {
   if (!folder_) return std::nullopt;
   std::error_code failed;
   const fs::space_info space = fs::space(*folder_, failed);
-  return failed ? std::nullopt : std::optional(static_cast<double>(space.available) - reserve_);
+  return failed ? std::nullopt : std::optional(as_real(space.available) - reserve_);
 }
 
 bool DiskGuard::is_short_of_room() const {
@@ -154,7 +154,7 @@ Numbers measure_footprint(const ServerInfo& server, const Manifest& manifest, co
   if (shape.layout == Layout::system) own.add(folder / "ibdata1");
 
   Numbers measures{{"files", own.files}, {"apparent_bytes", own.apparent}, {"allocated_bytes", own.allocated}};
-  if (const auto tables = static_cast<double>(manifest.progress.created); tables > 0) {
+  if (const auto tables = as_real(manifest.progress.created); tables > 0) {
     measures["apparent_bytes_per_table"] = own.apparent / tables;
     measures["bytes_per_table"] = own.allocated / tables;
   }

@@ -22,9 +22,12 @@ class CapacityRun {
         result_(result_header("capacity", dataset_.context(), dataset_.server())) {
     result_.command_line = command_line;
     result_.settings.rate = spec.load.replay.rate;
-    result_.settings.shown = {{"time", format_duration(spec.load.replay.time)},
-                              {"budget", format_duration(spec.budget)},
-                              {"shape", fingerprint_of_shape()}};
+    const Shape& one = dataset_.shape();
+    result_.settings.shown = {
+        {"time", format_duration(spec.load.replay.time)},
+        {"budget", format_duration(spec.budget)},
+        {"shape",
+         fmt::format("{} {}", one.tables, one.blueprint.repeated ? one.blueprint.source : one.blueprint.fingerprint)}};
     for (const ScriptSource& script : spec.load.workload.scripts)
       result_.settings.shown["script " + script.name()] = script.identity();
     result_.capacity.emplace();
@@ -61,11 +64,6 @@ class CapacityRun {
     clean_up();
     gave_up_ = true;
     throw Error(why);
-  }
-
-  std::string fingerprint_of_shape() const {
-    const Shape& one = dataset_.shape();
-    return fmt::format("{} {}", one.tables, one.blueprint.repeated ? one.blueprint.source : one.blueprint.fingerprint);
   }
 
   std::string how_to_continue() const {

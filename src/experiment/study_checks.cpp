@@ -17,12 +17,6 @@ std::string place_of(const Variant& variant, const std::string& name) {
   return lookup(variant.places, name).value_or(fmt::format("variant '{}'", variant.name));
 }
 
-void check_libraries(const Variant& variant, const Installation& server) {
-  for (const std::string& library : variant.server.preload) {
-    with_place(place_of(variant, library), [&] { preloaded_libraries({.preload = {library}}, server); });
-  }
-}
-
 void check_settings(const Variant& variant, const Installation& server) {
   const auto together = why_settings_refused(server, variant.server.settings);
   if (!together) return;
@@ -33,18 +27,6 @@ void check_settings(const Variant& variant, const Installation& server) {
     }
   }
   throw usage_error("variant '{}': mysqld {} refuses its settings: {}", variant.name, server.version, *together);
-}
-
-void check_layout(const Variant& variant, const Installation& server) {
-  if (!server.dialect().has_general_tablespaces() && variant.dataset.shape.shape.layout == Layout::general) {
-    throw usage_error("{}: MariaDB has no general tablespaces\n  Give the study file layout = \"file-per-table\".",
-                      place_of(variant, "layout"));
-  }
-}
-
-void check_upgrade(const Variant& variant, const Installation& from, const Installation& to) {
-  if (to.dialect().can_open_data_of(from.dialect())) return;
-  throw usage_error("{}: mysqld {} cannot open the data of {}", place_of(variant, to.mysqld), to.version, from.version);
 }
 
 }  // namespace
@@ -77,10 +59,16 @@ void check_machine(const Study& study) {
   for (const Variant& variant : study.variants) {
     const std::vector<Installation> servers = servers_of(variant);
     for (std::size_t index = 0; index < servers.size(); ++index) {
-      if (index > 0) check_upgrade(variant, servers[index - 1], servers[index]);
-      check_layout(variant, servers[index]);
-      check_libraries(variant, servers[index]);
-      check_settings(variant, servers[index]);
+      const Installation& server = servers[index];
+      if (index > 0 && !server.dialect().can_open_data_of(servers[index - 1].dialect()))
+        throw usage_error("{}: mysqld {} cannot open the data of {}", place_of(variant, server.mysqld), server.version,
+                          servers[index - 1].version);
+      if (!server.dialect().has_general_tablespaces() && variant.dataset.shape.shape.layout == Layout::general)
+        throw usage_error("{}: MariaDB has no general tablespaces\n  Give the study file layout = \"file-per-table\".",
+                          place_of(variant, "layout"));
+      for (const std::string& library : variant.server.preload)
+        with_place(place_of(variant, library), [&] { preloaded_libraries({.preload = {library}}, server); });
+      check_settings(variant, server);
     }
   }
 }

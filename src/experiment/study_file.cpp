@@ -212,8 +212,7 @@ class StudyReader : TomlReader {
                            : scaled_ == "rows" ? spec.shape.rows
                                                : spec.shape.schemas;
     if (count > 0)
-      count =
-          static_cast<std::uint64_t>(std::clamp(std::round(static_cast<double>(count) * overrides_.scale), 1.0, 1e9));
+      count = static_cast<std::uint64_t>(std::clamp(std::round(as_real(count) * overrides_.scale), 1.0, 1e9));
     if (!spec.template_file.empty()) spec.template_file = source_.folder / spec.template_file;
     spec.read();
     spec.resolve({}, false);

@@ -13,9 +13,9 @@ Picker::Picker(const AccessPattern& pattern, std::uint64_t count)
       count_(count),
       pareto_power_(std::log(pattern.pareto_h) / std::log1p(-pattern.pareto_h)),
       lowest_area_(area_to(1.5) - 1),
-      highest_area_(area_to(static_cast<double>(count) + 0.5)) {
+      highest_area_(area_to(as_real(count) + 0.5)) {
   // Steps of the golden section spread any run of ranks evenly.
-  stride_ = static_cast<std::uint64_t>(static_cast<double>(count) / std::numbers::phi);
+  stride_ = static_cast<std::uint64_t>(as_real(count) / std::numbers::phi);
   while (std::gcd(stride_, count) != 1) ++stride_;
   offset_ = Random(pattern.seed, ~std::uint64_t{0}).below(count);
 }
@@ -23,7 +23,7 @@ Picker::Picker(const AccessPattern& pattern, std::uint64_t count)
 std::uint64_t Picker::pick(std::uint64_t operation, Random& random) const {
   switch (pattern_.distribution) {
     case Distribution::pareto: {
-      const double rank = static_cast<double>(count_) * std::pow(random.unit(), pareto_power_);
+      const double rank = as_real(count_) * std::pow(random.unit(), pareto_power_);
       return scatter(std::min(static_cast<std::uint64_t>(rank), count_ - 1));
     }
     case Distribution::zipfian:
@@ -51,7 +51,7 @@ double Picker::area_inverse(double area) const {
 std::uint64_t Picker::zipfian_rank(Random& random) const {
   while (true) {
     const double area = lowest_area_ + random.unit() * (highest_area_ - lowest_area_);
-    const double k = std::clamp(std::round(area_inverse(area)), 1.0, static_cast<double>(count_));
+    const double k = std::clamp(std::round(area_inverse(area)), 1.0, as_real(count_));
     if (area >= area_to(k + 0.5) - std::pow(k, -pattern_.zipf_exponent)) return static_cast<std::uint64_t>(k) - 1;
   }
 }

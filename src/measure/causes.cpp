@@ -78,7 +78,7 @@ class CauseFinder {
     const Numbers states = peaks("threads");
     const auto most = std::ranges::max_element(states, {}, [](const auto& state) { return state.second; });
     if (most != states.end())
-      note("Up to {} in the state '{}'.", count_of(static_cast<std::uint64_t>(most->second), "thread"), most->first);
+      note("Up to {} in the state '{}'.", count_of(std::llround(most->second), "thread"), most->first);
   }
 
   void note_holder() {
@@ -123,8 +123,7 @@ class CauseFinder {
       return sample.reply == Reply::unreachable && answered_at(sample) >= stall_.start_s &&
              sample.at_s <= stall_.end_s();
     });
-    if (failures > 0)
-      note("The sampler could not reach the server, {}.", count_of(static_cast<std::uint64_t>(failures), "time"));
+    if (failures > 0) note("The sampler could not reach the server, {}.", count_of(std::llround(failures), "time"));
     return failures > 0;
   }
 
@@ -180,7 +179,7 @@ class CauseFinder {
     if (waiting * 2 <= seen) return false;
     for (const auto& state : peaks("threads")) {
       if (is_lock_wait(state))
-        note("Up to {} in the state '{}'.", count_of(static_cast<std::uint64_t>(state.second), "thread"), state.first);
+        note("Up to {} in the state '{}'.", count_of(std::llround(state.second), "thread"), state.first);
     }
     std::vector<std::string> fullest;
     for (const Reading* reading : readings_) {

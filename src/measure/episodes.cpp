@@ -24,7 +24,7 @@ std::vector<std::string> describe_locks(const Reading& reading) {
     }
   };
   tell(lock_reading::kObject, [](const std::string& object, double waiters) {
-    return fmt::format("{} waited for {}.", count_of(static_cast<std::uint64_t>(waiters), "thread"), object);
+    return fmt::format("{} waited for {}.", count_of(std::llround(waiters), "thread"), object);
   });
   tell(lock_reading::kBlocker,
        [](const std::string& blocker, double) { return fmt::format("It was held by {}.", blocker); });
@@ -92,7 +92,7 @@ std::optional<Stall> EpisodeFinder::open_lock_queue() const {
               .estimated = true};
   stall.evidence.insert(stall.evidence.begin(),
                         fmt::format("Up to {} piled up on a metadata lock; other work may have gone on.",
-                                    count_of(static_cast<std::uint64_t>(waiters_in(most_detailed_)), "thread")));
+                                    count_of(std::llround(waiters_in(most_detailed_)), "thread")));
   return stall;
 }
 

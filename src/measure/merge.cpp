@@ -72,7 +72,7 @@ void merge_totals(Result& merged, const std::vector<HostResult>& hosts) {
     for (const ErrorCount& error : host.result.load.errors) add_errors(merged.load.errors, error);
     for (const ErrorCount& error : host.result.load.reconnect_errors) add_errors(merged.load.reconnect_errors, error);
   }
-  if (totals.seconds > 0) totals.per_second = static_cast<double>(totals.operations) / totals.seconds;
+  if (totals.seconds > 0) totals.per_second = as_real(totals.operations) / totals.seconds;
   totals.service_ms = merged_latency(hosts, [](const Result& result) { return result.totals.service_histogram; });
   totals.connect_ms = merged_latency(hosts, [](const Result& result) { return result.totals.connect_histogram; });
   totals.service_histogram.clear();

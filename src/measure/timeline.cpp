@@ -240,7 +240,7 @@ void Timeline::write_totals(double seconds) {
   totals.latency_ms = merged_.summary();
   totals.service_ms = total_.service.summary();
   if (spec_.for_merging) totals.service_histogram = total_.service.buckets();
-  if (spec_.load != Load::none && seconds > 0) totals.per_second = static_cast<double>(totals.operations) / seconds;
+  if (spec_.load != Load::none && seconds > 0) totals.per_second = as_real(totals.operations) / seconds;
   result_.load.errors = total_.errors;
 }
 

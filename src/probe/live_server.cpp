@@ -97,7 +97,7 @@ std::vector<std::string> evidence_of_live_use(Connection& connection, int own_co
                                            : rows_and_writes(now) - rows_and_writes(before);
     if (uses != 0)
       evidence.push_back(fmt::format("its tables were read or written {} in {}",
-                                     count_of(static_cast<std::uint64_t>(std::abs(uses)), "time"),
+                                     count_of(std::llround(std::abs(uses)), "time"),
                                      format_seconds(seconds_since(start))));
   }
   return evidence;

@@ -54,20 +54,19 @@ std::string how_to_undo(const Result& result, const Cure& cure) {
 }
 
 Text cure_sentence(const Result& result) {
+  const auto& cure = result.estimates.cure;
   const std::uint64_t largest = dialect_of(result).largest_definition_cache();
   const std::string who = result.server.may_set_globals == false
                               ? " This account may not SET GLOBAL: ask an administrator, or on a managed server such "
                                 "as RDS, set it in the parameter group."
                               : "";
   const auto now = number_in(result.server.variables, "table_definition_cache");
-  if (result.estimates.cure && !result.estimates.cure->table_definition_cache)
-    return past_the_maximum(*result.estimates.cure, largest);
-  if (result.estimates.cure && now == as_real(largest))
+  if (cure && !cure->table_definition_cache) return past_the_maximum(*cure, largest);
+  if (cure && now == as_real(largest))
     return "table_definition_cache is at its maximum already. Split the tables over more servers before they outgrow "
            "it.";
-  const std::uint64_t cache = result.estimates.cure ? result.estimates.cure->table_definition_cache.value_or(0) : 0;
-  if (result.estimates.cure && as_real(cache) > now.value_or(0))
-    return setting_sentences(result, *result.estimates.cure, cache) + who;
+  const std::uint64_t cache = cure ? cure->table_definition_cache.value_or(0) : 0;
+  if (cure && as_real(cache) > now.value_or(0)) return setting_sentences(result, *cure, cache) + who;
   return fmt::format(
              "Cure: raise table_definition_cache (now {}) above the cache entries of all the server's tables, which ",
              format_number(now)) +

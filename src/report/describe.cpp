@@ -42,7 +42,7 @@ void add_client_rows(const Result& result, Table& table) {
   if (client.cpu_s && result.totals.operations > 0) {
     table.rows.push_back(
         {"client", fmt::format("{} of CPU an operation, {} of memory{}",
-                               format_seconds(*client.cpu_s / static_cast<double>(result.totals.operations)),
+                               format_seconds(*client.cpu_s / as_real(result.totals.operations)),
                                format_bytes(client.peak_memory_bytes),
                                client.blocked_s > 0.0 ? ", blocked for " + format_seconds(client.blocked_s) : "")});
   }

@@ -29,13 +29,13 @@ std::string flame_graph(const std::vector<Stack>& stacks) {
   Frame root{"mysqld's CPU samples"};
   for (const Stack& stack : stacks) {
     Frame* frame = &root;
-    root.samples += static_cast<double>(stack.samples);
+    root.samples += as_real(stack.samples);
     std::vector<std::string_view> names = split(stack.frames, ';');
     names.resize(std::min(names.size(), kDeepest));
     for (const std::string_view name : names) {
       const auto known = std::ranges::find(frame->callees, name, &Frame::name);
       frame = known != frame->callees.end() ? &*known : &frame->callees.emplace_back(name);
-      frame->samples += static_cast<double>(stack.samples);
+      frame->samples += as_real(stack.samples);
     }
   }
   if (root.samples == 0) return "";

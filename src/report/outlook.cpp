@@ -73,13 +73,13 @@ Sentences headroom_sentences(const Result& result) {
 }
 
 Section growth_section(const Result& result) {
-  if (!result.estimates.growth) return {};
+  const auto& growth = result.estimates.growth;
+  if (!growth) return {};
   Section section{.title = "Estimates by size",
                   .table = {.header = {"tenants", "stall", "time lost", "memory", "with the cure"}}};
-  for (std::size_t size = 0;
-       size < std::min(result.estimates.growth->today.size(), result.estimates.growth->cured.size()); ++size) {
-    const Outlook& today = result.estimates.growth->today[size];
-    const Outlook& cured = result.estimates.growth->cured[size];
+  for (std::size_t size = 0; size < std::min(growth->today.size(), growth->cured.size()); ++size) {
+    const Outlook& today = growth->today[size];
+    const Outlook& cured = growth->cured[size];
     section.add_row({format_count(today.schemas), stall_text(today), format_share(today.lost_share),
                      format_bytes(today.memory_bytes),
                      today.stall_s == 0  ? "not needed"

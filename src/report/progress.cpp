@@ -66,11 +66,9 @@ void TableProgress::update(const Interval& interval, std::uint64_t done) {
   if (recent_.empty()) recent_.emplace_back(interval.start_s, done - std::min(done, interval.operations));
   recent_.emplace_back(now, done);
   if (recent_.size() > kSecondsInRate) recent_.pop_front();
-  const double rate = (static_cast<double>(done) - static_cast<double>(recent_.front().second)) /
-                      std::max(now - recent_.front().first, 1e-3);
-  const double share = total_ > 0 ? std::min(static_cast<double>(done) / static_cast<double>(total_), 1.0) : 1;
-  const auto left =
-      rate > 0 ? std::optional(std::ceil(static_cast<double>(total_ - std::min(done, total_)) / rate)) : std::nullopt;
+  const double rate = (as_real(done) - as_real(recent_.front().second)) / std::max(now - recent_.front().first, 1e-3);
+  const double share = total_ > 0 ? std::min(as_real(done) / as_real(total_), 1.0) : 1;
+  const auto left = rate > 0 ? std::optional(std::ceil(as_real(total_ - std::min(done, total_)) / rate)) : std::nullopt;
   const std::string state =
       fmt::format("{:3.0f}%  {}/{}  {}/s  {} left{}", std::floor(share * 100), format_count(done), format_count(total_),
                   format_number(std::max(rate, 0.0)), format_seconds(left), marker_of(interval));

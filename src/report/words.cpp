@@ -78,12 +78,12 @@ std::optional<std::string> hottest_path(const Stall& stall) {
   constexpr std::size_t kFramesShown = 8;
   if (stall.stacks.empty()) return std::nullopt;
   double total = 0;
-  for (const Stack& stack : stall.stacks) total += static_cast<double>(stack.samples);
+  for (const Stack& stack : stall.stacks) total += as_real(stack.samples);
   std::vector<std::string_view> frames = split(stall.stacks.front().frames, ';');
   std::ranges::reverse(frames);
   frames.resize(std::min(frames.size(), kFramesShown));
-  return fmt::format("{} of mysqld's CPU samples in {}",
-                     format_share(static_cast<double>(stall.stacks.front().samples) / total), fmt::join(frames, " < "));
+  return fmt::format("{} of mysqld's CPU samples in {}", format_share(as_real(stall.stacks.front().samples) / total),
+                     fmt::join(frames, " < "));
 }
 
 std::string format_offset(double seconds) {

@@ -81,7 +81,7 @@ std::vector<Slowdown> find_slowdowns(const std::vector<Interval>& intervals) {
     continues = slow;
     if (!slow) continue;
     Slowdown& slowdown = slowdowns.back();
-    const double operations = slowdown.per_second * slowdown.duration_s + static_cast<double>(interval.operations);
+    const double operations = slowdown.per_second * slowdown.duration_s + as_real(interval.operations);
     slowdown.duration_s += interval.seconds;
     slowdown.per_second = operations / slowdown.duration_s;
   }

@@ -129,7 +129,7 @@ void absorb_journal(const Json& intervals, Result& result) {
     result.totals.errors += interval.errors;
     result.totals.seconds = interval.start_s + interval.seconds;
     if (work_of(result).has_load())
-      result.totals.per_second = static_cast<double>(result.totals.operations) / result.totals.seconds;
+      result.totals.per_second = as_real(result.totals.operations) / result.totals.seconds;
   }
 }
 

@@ -10,8 +10,7 @@ namespace dictstorm {
 namespace {
 
 double mean_of(std::span<const double> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) /
-         static_cast<double>(std::max<std::size_t>(values.size(), 1));
+  return std::accumulate(values.begin(), values.end(), 0.0) / as_real(std::max<std::size_t>(values.size(), 1));
 }
 
 /// The means of equal batches, few enough that work on every pair of them stays quick.
@@ -30,7 +29,7 @@ std::vector<double> coarsened(std::span<const double> series) {
 
 std::optional<double> quantile(std::vector<double> values, double share) {
   if (values.empty()) return std::nullopt;
-  const auto rank = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  const auto rank = values.begin() + std::lround(share * as_real(values.size() - 1));
   std::ranges::nth_element(values, rank);
   return *rank;
 }
@@ -38,7 +37,7 @@ std::optional<double> quantile(std::vector<double> values, double share) {
 Estimate estimate_mean(std::span<const double> values) {
   Estimate estimate{.mean = mean_of(values)};
   if (values.size() < 2) return estimate;
-  const auto count = static_cast<double>(values.size());
+  const auto count = as_real(values.size());
   for (const double value : values) estimate.variance += std::pow(value - estimate.mean, 2) / (count - 1) / count;
   estimate.freedom = count - 1;
   return estimate;
@@ -48,7 +47,7 @@ Estimate estimate_series_mean(std::span<const double> series) {
   if (series.size() < 3) return {.mean = mean_of(series)};
   const std::vector<double> values = coarsened(series);
   const double mean = mean_of(values);
-  const auto count = static_cast<double>(values.size());
+  const auto count = as_real(values.size());
   const auto covariance = [&](std::size_t lag) {
     double sum = 0;
     for (std::size_t at = lag; at < values.size(); ++at) sum += (values[at] - mean) * (values[at - lag] - mean);

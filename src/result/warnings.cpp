@@ -168,7 +168,7 @@ class Warnings {
     double later = 0;
     for (const Sample& sample : result_.observed.samples) {
       double& peak = sample.at_s < last_part ? earlier : later;
-      peak = std::max(peak, static_cast<double>(sample.dictionary_bytes.value_or(0)));
+      peak = std::max(peak, as_real(sample.dictionary_bytes.value_or(0)));
     }
     if (earlier > 0 && later > earlier * 1.05 && later - earlier > 1e6) {
       warn("memory-growing",
