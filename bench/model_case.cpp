@@ -8,7 +8,7 @@
 #include "dictstorm/commands/steps.h"
 #include "dictstorm/dataset/manifest.h"
 #include "dictstorm/result/metrics.h"
-#include "experiment/growing_dataset.h"
+#include "experiment/runner.h"
 #include "rig.h"
 
 namespace dictstorm {

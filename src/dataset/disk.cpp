@@ -8,6 +8,7 @@
 #include <zstd.h>
 
 #include "dictstorm/base/random.h"
+#include "dictstorm/base/units.h"
 
 namespace dictstorm {
 namespace {

@@ -1,6 +1,6 @@
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/units.h"
-#include "experiment/growing_dataset.h"
+#include "experiment/runner.h"
 
 namespace dictstorm {
 namespace {

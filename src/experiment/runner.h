@@ -94,4 +94,11 @@ void check_trials(const TrialSpec& spec, const std::vector<Gate>& gates);
 /// Where the user did not choose, picks a layout that the server has and that wastes little disk.
 void choose_layout(ShapeSpec& shape, bool layout_given, const Dialect& dialect);
 
+/// Measures the memory that a dataset's tables take, by filling the caches of a sandbox one after another. The sandbox
+/// has to be just started, since a process reuses what it has freed. Its cache sizes stay changed.
+void measure_memory(const Context& sandbox, const Shape& shape, Costs& costs);
+
+/// mysqld's memory without its buffer pool, which also grows as tables are opened.
+std::optional<double> memory_beside_the_pool(ServerSession& session);
+
 }  // namespace dictstorm

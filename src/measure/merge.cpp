@@ -1,3 +1,4 @@
+#include "dictstorm/base/units.h"
 #include "dictstorm/measure/collector.h"
 
 namespace dictstorm {

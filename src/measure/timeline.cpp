@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "dictstorm/base/units.h"
+
 namespace dictstorm {
 namespace {
 

@@ -6,6 +6,8 @@
 #include <functional>
 #include <numeric>
 
+#include "dictstorm/base/units.h"
+
 namespace dictstorm {
 namespace {
 
