@@ -2,7 +2,7 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/outlook.h"
 #include "dictstorm/commands/steps.h"
-#include "dictstorm/report/progress.h"
+#include "dictstorm/report/describe.h"
 
 namespace dictstorm {
 

@@ -2,7 +2,7 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/steps.h"
 #include "dictstorm/dataset/removal.h"
-#include "dictstorm/report/progress.h"
+#include "dictstorm/report/describe.h"
 
 namespace dictstorm {
 namespace {

@@ -4,7 +4,7 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/outlook.h"
-#include "dictstorm/report/progress.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/result/findings.h"
 
 namespace dictstorm {

@@ -9,7 +9,7 @@
 #include "dictstorm/load/statement_guard.h"
 #include "dictstorm/probe/inventory.h"
 #include "dictstorm/probe/profiler.h"
-#include "dictstorm/report/progress.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/result/findings.h"
 
 namespace dictstorm {

@@ -2,8 +2,8 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/measurement.h"
 #include "dictstorm/commands/steps.h"
+#include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/disk.h"
-#include "dictstorm/dataset/ownership.h"
 
 namespace dictstorm {
 namespace {

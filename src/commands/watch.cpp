@@ -2,7 +2,7 @@
 #include "dictstorm/commands/measurement.h"
 #include "dictstorm/probe/monitoring.h"
 #include "dictstorm/probe/profiler.h"
-#include "dictstorm/report/progress.h"
+#include "dictstorm/report/describe.h"
 #include "dictstorm/result/findings.h"
 
 namespace dictstorm {

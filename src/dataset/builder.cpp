@@ -1,10 +1,8 @@
-#include "dictstorm/dataset/builder.h"
-
 #include <numeric>
 
 #include "dictstorm/base/threads.h"
 #include "dictstorm/dataset/catalog.h"
-#include "dictstorm/dataset/ownership.h"
+#include "dictstorm/dataset/creation.h"
 #include "dictstorm/schema/ddl.h"
 
 namespace dictstorm {

@@ -5,7 +5,6 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/dataset/catalog.h"
-#include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/dataset/removal.h"
 #include "dictstorm/schema/ddl.h"
 

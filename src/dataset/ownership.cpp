@@ -1,5 +1,3 @@
-#include "dictstorm/dataset/ownership.h"
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/mysql/schema_walk.h"

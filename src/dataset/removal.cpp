@@ -1,6 +1,5 @@
 #include "dictstorm/dataset/removal.h"
 
-#include "dictstorm/dataset/catalog.h"
 #include "dictstorm/schema/ddl.h"
 
 namespace dictstorm {

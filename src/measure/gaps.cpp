@@ -1,4 +1,4 @@
-#include "dictstorm/measure/gaps.h"
+#include "dictstorm/measure/recorder.h"
 
 namespace dictstorm {
 

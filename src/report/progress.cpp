@@ -1,5 +1,3 @@
-#include "dictstorm/report/progress.h"
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/report/describe.h"

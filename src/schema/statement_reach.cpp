@@ -1,8 +1,7 @@
-#include "dictstorm/schema/statement_reach.h"
-
 #include "dictstorm/base/file.h"
 #include "dictstorm/base/lists.h"
 #include "dictstorm/base/text.h"
+#include "dictstorm/schema/sql_script.h"
 
 namespace dictstorm {
 

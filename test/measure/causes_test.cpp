@@ -1,6 +1,6 @@
 #include "dictstorm/base/units.h"
 #include "dictstorm/measure/evidence.h"
-#include "dictstorm/measure/gaps.h"
+#include "dictstorm/measure/recorder.h"
 #include "dictstorm/probe/status_parser.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"

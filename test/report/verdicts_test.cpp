@@ -1,7 +1,6 @@
 #include "dictstorm/base/units.h"
-#include "dictstorm/measure/gaps.h"
+#include "dictstorm/measure/recorder.h"
 #include "dictstorm/report/describe.h"
-#include "dictstorm/report/progress.h"
 #include "dictstorm/result/comparison.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/metrics.h"

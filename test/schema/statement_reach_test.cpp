@@ -1,4 +1,4 @@
-#include "dictstorm/schema/statement_reach.h"
+#include "dictstorm/schema/sql_script.h"
 #include "support/support.h"
 
 namespace dictstorm {

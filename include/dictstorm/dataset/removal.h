@@ -1,7 +1,7 @@
 #pragma once
 
+#include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/ddl_session.h"
-#include "dictstorm/dataset/ownership.h"
 #include "dictstorm/measure/recorder.h"
 
 namespace dictstorm {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dictstorm/load/workload.h"
-#include "dictstorm/schema/statement_reach.h"
+#include "dictstorm/schema/sql_script.h"
 
 namespace dictstorm {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dictstorm/measure/evidence.h"
-#include "dictstorm/measure/gaps.h"
+#include "dictstorm/measure/recorder.h"
 #include "dictstorm/probe/canary.h"
 
 namespace dictstorm {
