@@ -43,6 +43,7 @@ file(GLOB studies CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/bench/studies/*.toml"
 embed_files(dictstorm_experiment built_in_studies ${studies})
 embed_files(dictstorm_experiment pinning_files experiment/pin.sql)
 add_module(cli USES experiment LIBRARIES CLI11::CLI11)
+embed_files(dictstorm_cli manual_templates cli/completion.bash.in cli/completion.zsh.in cli/dictstorm.1.in)
 
 add_executable(dictstorm main.cpp)
 target_link_libraries(dictstorm PRIVATE dictstorm_cli)

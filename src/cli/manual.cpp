@@ -4,12 +4,16 @@
 #include "dictstorm/report/document.h"
 
 namespace dictstorm {
+
+EmbeddedFiles manual_templates();
+
 namespace {
 
 constexpr std::string_view kPurpose = "load generator for MySQL servers with very many tables";
-constexpr std::string_view kExitCodes =
-    "0 done; 1 a gate or comparison failed; 2 bad usage or input; 3 the server or the environment failed, or the "
-    "command refused for safety; 130 interrupted.";
+
+std::string fill(std::string_view name, const auto&... parts) {
+  return fmt::format(fmt::runtime(std::ranges::find(manual_templates(), name, &EmbeddedFile::name)->text), parts...);
+}
 
 std::string spelling(const Option& option) {
   return fmt::format("{}--{}{}{}{}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "", option.name,
@@ -74,19 +78,13 @@ std::string choices_in(std::string_view text) {
 }
 
 std::string man_page(const std::vector<Command>& commands) {
-  std::string text = fmt::format(
-      ".TH DICTSTORM 1 \"\" \"dictstorm {}\"\n.SH NAME\ndictstorm \\- {}\n.SH SYNOPSIS\n.B dictstorm\nCOMMAND "
-      "[OPTIONS]\n.SH COMMANDS\n",
-      program_version(), kPurpose);
+  std::string text;
   for (const Command& command : commands) {
     text += fmt::format(".SS {}\n{}.{}\n.PP\nExample: {}\n{}", roff(usage_of("dictstorm", command)),
                         roff(command.summary), connects(command) ? " Takes the connection options." : "",
                         roff("dictstorm " + command.example), roff_options(own_options(command)));
   }
-  return text + fmt::format(
-                    ".SH CONNECTION OPTIONS\nAs in the mysql client. Option files are read for the groups [client], "
-                    "[mysql] and [dictstorm].\n{}.SH EXIT STATUS\n{}\n",
-                    roff_options(ConnectionFlags().options()), kExitCodes);
+  return fill("dictstorm.1.in", program_version(), kPurpose, text, roff_options(ConnectionFlags().options()));
 }
 
 std::string options_reference(const std::vector<Command>& commands) {
@@ -117,22 +115,7 @@ std::string bash_completion(const std::vector<Command>& commands) {
       values += fmt::format("    {0}:{0}) words='{1}' ;;\n", command.name, choices);
     flags += fmt::format("      {}) words='{}' ;;\n", command.name, words);
   }
-  return fmt::format(R"(# shellcheck shell=bash
-_dictstorm() {{
-  local current=${{COMP_WORDS[COMP_CWORD]}} words=
-  case ${{COMP_WORDS[1]}}:${{COMP_WORDS[COMP_CWORD - 1]}} in
-{}  esac
-  if ((COMP_CWORD == 1)); then
-    words='{}--help --version'
-  elif [[ $current == -* ]]; then
-    case ${{COMP_WORDS[1]}} in
-{}    esac
-  fi
-  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
-}}
-complete -o default -F _dictstorm dictstorm
-)",
-                     values, names, flags);
+  return fill("completion.bash.in", values, names, flags);
 }
 
 std::string zsh_completion(const std::vector<Command>& commands) {
@@ -152,11 +135,7 @@ std::string zsh_completion(const std::vector<Command>& commands) {
     }
     cases += fmt::format(" \\\n    {} '*:file:_files' ;;\n", shell_quote("1:argument:" + action(command.operands)));
   }
-  return fmt::format(
-      "#compdef dictstorm\nif ((CURRENT == 2)); then\n  local -a subcommands=({})\n  _describe command subcommands\n  "
-      "return\nfi\n"
-      "shift words\n((CURRENT--))\ncase $words[1] in\n{}esac\n",
-      names, cases);
+  return fill("completion.zsh.in", names, cases);
 }
 
 struct GenerateCommand {
