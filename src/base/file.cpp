@@ -55,20 +55,13 @@ void refuse_compressed(const fs::path& path, std::string_view bytes) {
   }
 }
 
+std::mutex inputs_mutex;
 /// The files that this process has read, by device and inode.
-struct Inputs {
-  std::mutex mutex;
-  std::map<std::pair<dev_t, ino_t>, fs::path> files;
-};
-
-Inputs& inputs() {
-  static Inputs all;
-  return all;
-}
+std::map<std::pair<dev_t, ino_t>, fs::path> inputs;
 
 void note(const struct stat& status, const fs::path& path) {
-  const std::scoped_lock lock(inputs().mutex);
-  if (S_ISREG(status.st_mode)) inputs().files.try_emplace({status.st_dev, status.st_ino}, path);
+  const std::scoped_lock lock(inputs_mutex);
+  if (S_ISREG(status.st_mode)) inputs.try_emplace({status.st_dev, status.st_ino}, path);
 }
 
 }  // namespace
@@ -80,9 +73,9 @@ void note_input(const fs::path& path) {
 std::optional<fs::path> input_at(const fs::path& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return std::nullopt;
-  const std::scoped_lock lock(inputs().mutex);
-  const auto found = inputs().files.find({status.st_dev, status.st_ino});
-  return found != inputs().files.end() ? std::optional(found->second) : std::nullopt;
+  const std::scoped_lock lock(inputs_mutex);
+  const auto found = inputs.find({status.st_dev, status.st_ino});
+  return found != inputs.end() ? std::optional(found->second) : std::nullopt;
 }
 
 FileDescriptor::~FileDescriptor() {

@@ -4,7 +4,6 @@
 
 #include "dictstorm/base/file.h"
 #include "dictstorm/base/log.h"
-#include "dictstorm/experiment/commands.h"
 
 namespace dictstorm {
 namespace {

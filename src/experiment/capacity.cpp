@@ -2,7 +2,6 @@
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/commands/outlook.h"
-#include "dictstorm/experiment/commands.h"
 #include "experiment/growing_dataset.h"
 #include "experiment/search.h"
 

@@ -1,6 +1,5 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/experiment/commands.h"
 #include "experiment/runner.h"
 
 namespace dictstorm {

@@ -1,5 +1,4 @@
 #include "dictstorm/base/log.h"
-#include "dictstorm/experiment/commands.h"
 #include "experiment/tuning.h"
 
 namespace dictstorm {
@@ -11,11 +10,6 @@ ServerSettings parse_try(std::string_view text) {
   const std::string marked = replace_all(text, "\\,", {"\0", 1});
   for (const std::string_view part : split(marked, ',')) add_setting(settings, replace_all(part, {"\0", 1}, ","));
   return settings;
-}
-
-/// The choice's server options. There are none unless it passed.
-std::string option_file_of(const Candidate& chosen) {
-  return "[mysqld]\n" + (chosen.passed ? joined(option_lines(chosen), "\n") + "\n" : "# No candidate passed.\n");
 }
 
 struct TuneCommand {
@@ -65,7 +59,9 @@ struct TuneCommand {
     measured.result.command_line = invocation.command_line;
     measured.failure = failure_of(measured.result);
     FinalReport report = final_report_of(measured);
-    report.option_file = option_file_of(measured.result.tuning.value().chosen());
+    const Candidate& chosen = measured.result.tuning.value().chosen();
+    report.option_file =
+        "[mysqld]\n" + (chosen.passed ? joined(option_lines(chosen), "\n") : "# No candidate passed.") + "\n";
     return write_reports(report, outputs);
   }
 };

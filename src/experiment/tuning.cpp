@@ -3,7 +3,6 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/probe/inventory.h"
-#include "dictstorm/result/cache_model.h"
 #include "experiment/study.h"
 
 namespace dictstorm {
@@ -188,31 +187,26 @@ class Tuner {
 
   double seconds_needed(std::size_t index) const {
     const Candidate& candidate = proposals_[index].candidate;
-    const std::vector<TrialStep>& steps = study_.variants[index].steps;
     const bool builds = index == 0 || candidate.change >= Change::tables || candidate.settings.contains("mysqld") ||
                         candidate.settings.contains("layout");
-    const double building_s = builds && !spec_.backup && candidate.runs == 0
-                                  ? forecast(shape_, ServerInfo{}.page_size()).effort / kBulkCreationRate *
-                                        as_real(schemas_) / as_real(shape_.schemas)
-                                  : 0;
+    const double effort =
+        builds && !spec_.backup && candidate.runs == 0 ? forecast(shape_, ServerInfo{}.page_size()).effort : 0;
+    const double building_s = effort / kBulkCreationRate * as_real(schemas_) / as_real(today().schemas);
     constexpr double kAroundTheRuns = 20;
-    return building_s + to_seconds(steps[0].run.replay.time + 2 * spec_.load.replay.warmup) + question_.run_s +
-           kAroundTheRuns;
+    return building_s + to_seconds(study_.variants[index].steps[0].run.replay.time) + question_.run_s + kAroundTheRuns;
   }
 
   /// Why a candidate is not run, or empty.
   std::string obstacle_to(std::size_t index) const {
     const Candidate& candidate = proposals_[index].candidate;
     if (index > spec_.tries.size() && proposals_.front().candidate.passed) return "not needed";
-    if (spec_.backup && candidate.change != Change::settings && candidate.change != Change::none &&
-        candidate.change != Change::traffic)
-      return "it would change the backup";
+    if (spec_.backup && (candidate.change == Change::servers || candidate.change >= Change::tables))
+      return "a backup is only read";
     if (outlook_of(reduced(proposals_[index].scenario)).memory_bytes > available_memory_bytes().value_or(HUGE_VAL))
       return "it needs more memory than is free here";
     if (seconds_needed(index) > seconds_left()) return "--budget ran out";
-    const auto refusal =
-        why_settings_refused(find_installation(study_.variants[index].server.mysqld),
-                             candidate.change == Change::settings ? study_.variants[index].server.settings : Texts{});
+    const SandboxSpec& server = study_.variants[index].server;
+    const auto refusal = why_settings_refused(find_installation(server.mysqld), server.settings);
     return refusal ? "the server does not start: " + *refusal : "";
   }
 
@@ -250,9 +244,7 @@ class Tuner {
                            const Scenario& wanted) {
     const Outlook there = outlook_of(measured);
     const Outlook here = outlook_of(wanted);
-    const auto keep_worst = [](std::optional<double>& figure, std::optional<double> value) {
-      figure = std::max(figure, value);
-    };
+    const auto keep_worst = [](auto& figure, std::optional<double> value) { figure = std::max(figure, value); };
     keep_worst(candidate.stall_s, extended(metric_value(results[1], "stall_max"), there.stall_s, here.stall_s));
     keep_worst(candidate.after_sweep_s, extended(metric_value(results[0], "stall_max"), there.after_sweep_s.value_or(0),
                                                  here.after_sweep_s.value_or(0)));
@@ -279,8 +271,7 @@ class Tuner {
     if (missed_its_rate(run) && run.stalls.empty()) return "the server did not keep up with the rate";
     const double more_bytes =
         proposals_[index].candidate.memory_bytes.value_or(0) - proposals_.front().candidate.memory_bytes.value_or(0);
-    return more_bytes > tuning.host_available_bytes.value_or(HUGE_VAL) ? "it needs more memory than the host has free"
-                                                                       : "";
+    return more_bytes > tuning.host_available_bytes.value_or(HUGE_VAL) ? "the host has too little free memory" : "";
   }
 
   bool would_pass(const Candidate& candidate, double factor) const {

@@ -147,16 +147,6 @@ void mark_foreign_key(TableTraits& traits) { traits.in_foreign_key = true; }
 void mark_partition(TableTraits& traits) { ++traits.partitions; }
 void mark_fulltext_index(TableTraits& traits) { ++traits.fulltext_indexes; }
 
-/// These start from the server's lists of keys and partitions, so one query for all schemas is the cheapest.
-void note_from_dictionary(Connection& connection, SpecialTables& special) {
-  for (const char* end : {"constraint_schema, table_name", "unique_constraint_schema, referenced_table_name"})
-    special.note(connection, fmt::format("SELECT {} FROM information_schema.referential_constraints", end),
-                 mark_foreign_key);
-  special.note(connection,
-               "SELECT table_schema, table_name FROM information_schema.partitions WHERE partition_name IS NOT NULL",
-               mark_partition);
-}
-
 /// On MariaDB the usual views would open each table. InnoDB's own do not, and let go of its latch after every row.
 void note_from_innodb(Connection& connection, SpecialTables& special) {
   const auto select = [](std::string_view name) {
@@ -177,9 +167,15 @@ void note_from_innodb(Connection& connection, SpecialTables& special) {
       mark_fulltext_index);
 }
 
+/// These start from the server's lists of keys and partitions, so one query for all schemas is the cheapest.
 void note_for_whole_server(Connection& connection, SpecialTables& special) {
-  connection.dialect().has_data_dictionary() ? note_from_dictionary(connection, special)
-                                             : note_from_innodb(connection, special);
+  if (!connection.dialect().has_data_dictionary()) return note_from_innodb(connection, special);
+  for (const char* end : {"constraint_schema, table_name", "unique_constraint_schema, referenced_table_name"})
+    special.note(connection, fmt::format("SELECT {} FROM information_schema.referential_constraints", end),
+                 mark_foreign_key);
+  special.note(connection,
+               "SELECT table_schema, table_name FROM information_schema.partitions WHERE partition_name IS NOT NULL",
+               mark_partition);
 }
 
 std::map<std::string, SchemaTables> read_tables(Connection& connection, const SchemaBatch& batch,

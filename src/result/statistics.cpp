@@ -6,6 +6,7 @@
 #include <functional>
 #include <numeric>
 
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {
@@ -37,12 +38,9 @@ std::optional<double> quantile(std::vector<double> values, double share) {
 }
 
 Estimate estimate_mean(std::span<const double> values) {
-  Estimate estimate{.mean = mean_of(values)};
-  if (values.size() < 2) return estimate;
-  const auto count = as_real(values.size());
-  for (const double value : values) estimate.variance += std::pow(value - estimate.mean, 2) / (count - 1) / count;
-  estimate.freedom = count - 1;
-  return estimate;
+  if (values.size() < 2) return {.mean = mean_of(values)};
+  return {mean_of(values), boost::math::statistics::sample_variance(values) / as_real(values.size()),
+          as_real(values.size() - 1)};
 }
 
 Estimate estimate_series_mean(std::span<const double> series) {

@@ -77,6 +77,11 @@ Command explain_command();
 Command report_command();
 Command compare_command();
 Command sandbox_command();
+// These are defined in the module experiment.
+Command capacity_command();
+Command demo_command();
+Command study_command();
+Command tune_command();
 
 /// Throws a usage error unless there are from `least` to `most` operands.
 inline void require_operands(const Invocation& invocation, std::size_t least, std::size_t most,
