@@ -8,9 +8,10 @@ sysbench.cmdline.options = {
   growth = {"How many tenants there are of each rank", 1},
   statements = {"Statements in a request, all in one tenant", 1},
   write_share = {"Of the statements", 0},
+  template = {"Read the first row of tables that have other names than t1, t2, ...", false},
 }
 
-local connection, tenants, tables
+local connection, tenants, tables, names
 
 local function running_weights(count, exponent)
   local sums = {[0] = 0}
@@ -31,6 +32,12 @@ function thread_init()
   connection = sysbench.sql.driver():connect()
   tenants = running_weights(sysbench.opt.schemas, sysbench.opt.tenant_exponent)
   tables = running_weights(sysbench.opt.tables, sysbench.opt.table_exponent)
+  if sysbench.opt.template then
+    names = {}
+    local rows = connection:query("SHOW TABLES FROM storm_1")
+    for index = 1, rows.nrows do names[index] = rows:fetch_row()[1] end
+    tables = running_weights(#names, sysbench.opt.table_exponent)
+  end
 end
 
 function event()
@@ -38,6 +45,8 @@ function event()
   for _ = 1, sysbench.opt.statements do
     local sql = sysbench.rand.uniform_double() < sysbench.opt.write_share and "REPLACE INTO storm_%d.t%d (id) VALUES (1)"
       or "SELECT * FROM storm_%d.t%d WHERE id = 1"
-    connection:query(string.format(sql, tenant, pick(tables)))
+    local table = pick(tables)
+    connection:query(names and string.format("SELECT * FROM storm_%d.`%s` LIMIT 1", tenant, names[table])
+      or string.format(sql, tenant, table))
   end
 end
