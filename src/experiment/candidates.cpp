@@ -1,3 +1,4 @@
+#include "dictstorm/base/units.h"
 #include "dictstorm/result/cache_model.h"
 #include "experiment/tuning.h"
 

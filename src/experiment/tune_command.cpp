@@ -1,4 +1,5 @@
 #include "dictstorm/base/log.h"
+#include "dictstorm/result/findings.h"
 #include "experiment/tuning.h"
 
 namespace dictstorm {

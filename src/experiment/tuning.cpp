@@ -3,6 +3,7 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
 #include "dictstorm/probe/inventory.h"
+#include "dictstorm/result/findings.h"
 #include "experiment/study.h"
 
 namespace dictstorm {

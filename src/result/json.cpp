@@ -10,6 +10,9 @@ namespace dictstorm {
 #define KEY_IF(applies, member) \
   (!std::is_const_v<std::remove_reference_t<decltype(it)>> || (applies) ? KEY(member) : void())
 
+static void visit_snapshot(Snapshot& it, auto&& field) { Fields<Snapshot>::visit(it, field); }
+static void visit_snapshot(const Snapshot& it, auto&& field) { Fields<Snapshot>::visit(it, field); }
+
 FIELDS(StatementTotals, KEYS(line, sql, operations, errors, latency_ms), KEY_IF(!it.histogram.empty(), histogram));
 FIELDS(KindTotals, KEYS(operations, errors, rows_changed, latency_ms, histogram, unanswered),
        KEY_IF(!it.statements.empty(), statements));
@@ -20,9 +23,8 @@ FIELDS(Totals,
        KEY_IF(!it.connect_histogram.empty(), connect_histogram));
 FIELDS(Interval, KEYS(start_s, seconds, operations, errors, latency_ms, stalled_s), KEY_IF(it.tables, tables),
        KEY_IF(!it.histogram.empty(), histogram), KEY_IF(it.has_replica, replica_lag_s));
-FIELDS(Sample, KEYS(at_s, took_s, reply), Fields<Snapshot>::visit(it, field));
-FIELDS(SavedSnapshot, KEYS(line, time, complete), KEY_IF(!it.damage.empty(), damage),
-       Fields<Snapshot>::visit(it, field));
+FIELDS(Sample, KEYS(at_s, took_s, reply), visit_snapshot(it, field));
+FIELDS(SavedSnapshot, KEYS(line, time, complete), KEY_IF(!it.damage.empty(), damage), visit_snapshot(it, field));
 FIELDS(DatasetSummary,
        KEYS(name, schemas, tables, layout, definition, rows, foreign_keys, cache_entries, never_evicted,
             evictable_on_server),

@@ -4,6 +4,7 @@
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/file.h"
+#include "dictstorm/base/text.h"
 
 namespace dictstorm {
 
