@@ -69,6 +69,7 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const s
   require_harmless_counting(server.dialect());
   Result header = result_header("inspect", context, server);
   header.settings.existing = spec.existing;
+  header.settings.rate = spec.rate;
   log_info("counting the tables, and watching for {}; nothing is changed{}", format_duration(spec.time),
            spec.sampling.instrument ? " but the counters of --instrument" : "");
   Measurement measurement(context, server, spec.sampling, {.load = Load::none}, std::move(header));

@@ -153,9 +153,9 @@ Section next_step(const Result& result, const fs::path& file) {
   const bool is_saved = has_inventory && !file.empty() && !is_special(file);
   if (is_saved)
     command = "--from " + shell_quote(file.string()) + (grow == 1 ? "" : fmt::format(" --grow {:.4g}", grow));
-  if (!is_saved || today.traffic.rate == 0)
-    command += today.traffic.rate > 0 ? fmt::format(" --rate {:.0f}", std::ceil(grow * today.traffic.rate))
-                                      : " --rate OPENS_A_SECOND";
+  const double rate = std::ceil(grow * result.settings.rate.value_or(today.traffic.rate));
+  if (!is_saved || rate == 0 || result.settings.rate)
+    command += rate > 0 ? fmt::format(" --rate {:.0f}", rate) : " --rate OPENS_A_SECOND";
   return {.title = "Next step",
           .paragraphs = {"Try the cures on a sandbox: " + Text(Text::Kind::command, "dictstorm tune " + command)}};
 }

@@ -62,7 +62,8 @@ SandboxSpec builder_of(const Variant& variant) {
 /// The stopped sandbox that a variant's trials copy. Variants that start from the same data share one.
 Sandbox starting_point(const Variant& variant, const fs::path& folder) {
   const SandboxSpec builder = builder_of(variant);
-  const std::string shape = creates(variant) ? "" : to_json(variant.dataset.shape.resolve({}, false));
+  const std::string shape =
+      creates(variant) || variant.existing ? "" : to_json(variant.dataset.shape.resolve({}, false));
   return Sandbox(folder / fmt::format("sandbox-{:016x}", fingerprint(fmt::format("{} {} {}", builder.mysqld.string(),
                                                                                  builder.settings, shape))));
 }

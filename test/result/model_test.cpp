@@ -212,7 +212,7 @@ TEST(Cure, CountsEntriesNeverLowersAndSurvivesARestart) {
   EXPECT_THAT(to_text(cure_sentence(result)), Not(HasSubstr("SET GLOBAL")));
   result.dataset = DatasetSummary{.tables = 300, .evictable_on_server = 1'200'000};
   add_findings(result);
-  EXPECT_THAT(to_text(cure_sentence(result)), AllOf(HasSubstr("over 3 servers"), HasSubstr("without AUTO_INCREMENT")));
+  EXPECT_THAT(to_text(cure_sentence(result)), AllOf(HasSubstr("over 3 servers"), HasSubstr("makes the stall longer")));
 }
 
 TEST(Search, BracketsTheTrueAnswerInAFewRunsHoweverWrongTheCostsStart) {
