@@ -53,6 +53,10 @@ struct TuneCommand {
     spec.layout_given = invocation.given.contains("layout");
     spec.from.fill(spec.load, invocation);
     spec.from.fill(spec.settings);
+    // A production host's whole buffer pool may not fit here.
+    const auto& inspected = spec.from.result();
+    if (const auto pool = inspected ? number_in(inspected->server.variables, "innodb_buffer_pool_size") : std::nullopt)
+      spec.settings.emplace("innodb_buffer_pool_size", fmt::format("{:.0f}", std::min(*pool, 1024.0 * kMiB)));
     choose_tables(invocation);
     check_trials(spec, outputs.gates);
     outputs.check_paths({spec.mysqld});
