@@ -39,7 +39,7 @@ class Tuner {
         const std::stop_token& stop)
       : spec_(spec),
         stop_(stop),
-        folder_(fs::absolute(spec.folder) / fmt::format("dictstorm-tune-{:016x}", fingerprint(command_line))),
+        folder_(resolved(spec.folder) / fmt::format("dictstorm-tune-{:016x}", fingerprint(command_line))),
         question_{.gates = gates,
                   .run_s = to_seconds(spec.load.replay.time),
                   .stall_threshold_s = to_seconds(spec.load.sampling.stall_threshold)} {

@@ -23,8 +23,8 @@ Section candidates_section(const Result& result, const Tuning& tuning) {
                      : one.runs > 0 ? "failed"
                                     : "not run",
                      is_measured ? "measured" : "estimated", stall_or_none(one.stall_s),
-                     format_share(one.eviction_share), stall_or_none(one.after_sweep_s), format_seconds(one.p99_s),
-                     format_bytes(one.memory_bytes),
+                     one.eviction_share && one.eviction_share < 1e-5 ? "none" : format_share(one.eviction_share),
+                     stall_or_none(one.after_sweep_s), format_seconds(one.p99_s), format_bytes(one.memory_bytes),
                      (is_measured && !one.restart_measured ? "an estimated " : "") + format_seconds(one.restart_s)});
     if (!one.problem.empty() && one.problem != "not needed")
       add_sentence(section.paragraphs, "{}: {}.", one.name, one.problem);
