@@ -28,7 +28,7 @@ struct SandboxPlace {
   std::optional<Sandbox> existing;  ///< A stopped sandbox to use itself. It is stopped again, and not removed.
 };
 
-/// Takes the steps of a trial on one server. A study, `capacity` and the demo only choose the steps.
+/// Takes the steps of a trial on one server. A study, `tune`, `capacity` and the demo only choose the steps.
 class Runner {
  public:
   /// Starts a sandbox, which is removed with the runner.

@@ -140,7 +140,7 @@ void absorb_journal(const Json& intervals, Result& result) {
 std::string result_to_json(const Result& result) {
   std::string text;
   // Item by item: a tree of a day's samples would take many times the memory of its text.
-  Fields<Result>::visit(result, [&]<typename Value>(const char* key, const Value& value) {
+  Fields<Result>::visit(result, [&]<typename Value>(std::string_view key, const Value& value) {
     text += fmt::format("{}\n\"{}\": ", text.empty() ? "{" : ",", key);
     if constexpr (kIsA<Value, std::vector>) {
       text += '[';

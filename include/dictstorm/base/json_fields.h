@@ -29,9 +29,7 @@ using Json = nlohmann::ordered_json;
 
 template <typename Struct>
 struct Fields {
-  static void visit(auto& it, auto&& field) {
-    boost::pfr::for_each_field_with_name(it, [&](std::string_view name, auto& member) { field(name.data(), member); });
-  }
+  static void visit(auto& it, auto&& field) { boost::pfr::for_each_field_with_name(it, field); }
 };
 
 template <typename T, template <typename...> typename Template>
@@ -57,14 +55,14 @@ Json encode(const T& value) {
     return Json(value);
   } else {
     Json object = Json::object();
-    Fields<T>::visit(value, [&](const char* key, const auto& field) { object[key] = encode(field); });
+    Fields<T>::visit(value, [&](std::string_view key, const auto& field) { object[key] = encode(field); });
     return object;
   }
 }
 
 /// Throws std::invalid_argument, naming the key, where a value has the wrong type.
 template <typename T>
-void decode(const Json& json, T& value, const char* key = "the top level") {
+void decode(const Json& json, T& value, std::string_view key = "the top level") {
   const auto require = [&](bool holds, const char* what) {
     if (!holds) throw std::invalid_argument(std::string(key) + " should be " + what);
   };
@@ -92,7 +90,7 @@ void decode(const Json& json, T& value, const char* key = "the top level") {
     value = json.get<T>();
   } else {
     require(json.is_object(), "an object");
-    Fields<T>::visit(value, [&](const char* name, auto& field) {
+    Fields<T>::visit(value, [&](std::string_view name, auto& field) {
       if (const auto found = json.find(name); found != json.end()) decode(*found, field, name);
     });
   }
