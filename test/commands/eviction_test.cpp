@@ -78,23 +78,29 @@ TEST_F(EvictionTest, ThePrintedCureRemovesIt) {
   const Finished report = dictstorm(words("report stalled.json --fail-if eviction_stalls>0"));
   EXPECT_EQ(report.exit_code, 1);
   server->execute(split(text_after(report.output, "Cure: ").value(), ';').front());
-  // An idle server makes a pass every second, so this need not wait 47 s for a busy one's.
   server->execute("SET GLOBAL innodb_monitor_enable = 'innodb_dict_lru_count'");
-  const auto evicted = [] {
-    return server->number("SELECT count FROM information_schema.innodb_metrics WHERE name = 'innodb_dict_lru_count'");
+  server->execute("SET GLOBAL innodb_monitor_enable = 'innodb_master_idle_loops'");
+  const auto metric = [](std::string_view name) {
+    return server->number(fmt::format("SELECT count FROM information_schema.innodb_metrics WHERE name = '{}'", name));
   };
-  const std::uint64_t before = evicted();
-  const Result cured = server->measure(
-      R"(run --existing storm\_% --time 10 --distribution sequential --stall-threshold 50ms --fail-if eviction_stalls>0)");
-  EXPECT_GT(cured.totals.distinct_tables, 12'000U);
-  const auto evicted_when_idle = [&] {
-    std::this_thread::sleep_for(2500ms);
-    return evicted() - before;
+  // An idle server makes a pass every second, so this need not wait 47 s for a busy one's. The server counts a loop
+  // at its start, so after two more a whole pass has begun and ended.
+  const auto evicted_after_a_pass = [&] {
+    const std::uint64_t loops = metric("innodb_master_idle_loops");
+    EXPECT_TRUE(eventually([&] { return metric("innodb_master_idle_loops") >= loops + 2; }));
+    return metric("innodb_dict_lru_count");
   };
+  // A pass that began before the cure still evicts down to the old size.
+  const std::uint64_t before = evicted_after_a_pass();
+  // A fixed number of tables, so that the machine's speed does not decide how many are cached.
+  Connection connection = server->connect();
+  for (int table = 0; table < 13'000; ++table)
+    connection.execute(fmt::format("SELECT 1 FROM storm_{}.t{}", table / 1000 + 1, table % 1000 + 1));
+  server->measure(R"(run --existing storm\_% --time 3 --stall-threshold 50ms --fail-if eviction_stalls>0)");
   EXPECT_GT(stalled.server.counters.at("innodb_dict_lru_count"), 3000);
-  EXPECT_EQ(evicted_when_idle(), 0U) << "by the server's own count of evicted tables";
+  EXPECT_EQ(evicted_after_a_pass(), before) << "by the server's own count of evicted tables";
   server->execute("SET GLOBAL table_definition_cache=2000");
-  EXPECT_TRUE(eventually([&] { return evicted_when_idle() > 3000; })) << "without the cure, such a pass does evict";
+  EXPECT_GT(evicted_after_a_pass(), before + 3000) << "without the cure, such a pass does evict";
 }
 
 }  // namespace dictstorm
