@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <boost/regex.hpp>
+#include <map>
 
 namespace dictstorm {
 namespace {
@@ -9,17 +11,9 @@ namespace {
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 char upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
 
-/// Covers the shell word that starts at `from`, or in a URL what comes before the host.
-void hide_word(std::string& text, std::size_t from, std::string_view ends) {
-  char quote = 0;
-  for (std::size_t at = from; at < text.size() && (quote != 0 || !contains(ends, {&text[at], 1})); ++at) {
-    if (text[at] == '\\' && quote != '\'' && at + 1 < text.size()) {
-      text[at++] = 'x';
-    } else if (text[at] == quote || (quote == 0 && (text[at] == '\'' || text[at] == '"'))) {
-      quote = quote == 0 ? text[at] : '\0';
-    }
-    text[at] = 'x';
-  }
+const boost::regex& compiled(const std::string& pattern) {
+  thread_local std::map<std::string, boost::regex> patterns;
+  return patterns.try_emplace(pattern, pattern).first->second;
 }
 
 }  // namespace
@@ -116,31 +110,26 @@ std::uint64_t fingerprint(std::string_view text) {
   return hash;
 }
 
+bool has_match(std::string_view text, const std::string& pattern) {
+  return boost::regex_search(text.begin(), text.end(), compiled(pattern));
+}
+
+std::string replace_matches(std::string_view text, const std::string& pattern,
+                            const std::function<std::string(const std::string&)>& replace) {
+  return boost::regex_replace(std::string(text), compiled(pattern),
+                              [&](const boost::smatch& match) { return replace(match.str()); });
+}
+
 std::string without_passwords(std::string_view command) {
-  constexpr std::string_view kEndsOfAWord = " \t\n;|&<>";
-  std::string text(command);
-  const std::string lower = to_lower(command);
-  const auto each = [&](std::string_view marker, const auto& visit) {
-    for (std::size_t at = lower.find(marker); at != lower.npos; at = lower.find(marker, at + 1))
-      visit(at + marker.size());
-  };
-  const auto cover = [&](std::size_t from) { hide_word(text, from, kEndsOfAWord); };
-  for (const char* marker : {"password=", "pwd=", "pass=", ",p="}) each(marker, cover);
-  const auto names = [&](std::initializer_list<std::string_view> programs) {
-    return std::ranges::any_of(programs, [&](std::string_view program) { return contains(lower, program); });
-  };
+  // \K leaves what came before it out of the match.
+  constexpr const char* kShellWord = R"(\K(?:\\.|'[^']*+'?|"(?:\\.|[^"\\]++)*+"?|[^\s;|&<>\\'"]++)*+)";
+  constexpr const char* kInAUrl = R"(://[^:@/ ]*+:\K[^@/ ]*+(?=@))";
+  std::string flags = "(?i:password=|pwd=|pass=|,p=)";
+  if (has_match(command, "(?i)mydumper|myloader|pt-")) flags += "|(?i: -p | --password )";
   // To other programs -p is something else, and -P is a port to these.
-  if (names({"mysql", "maria", "xtrabackup", "mydumper", "pt-"}))
-    each(" -p", [&](std::size_t from) { command[from - 1] == 'p' ? cover(from) : void(); });
-  if (names({"mydumper", "myloader", "pt-"})) {
-    for (const char* marker : {" -p ", "--password "}) each(marker, cover);
-  }
-  each("://", [&](std::size_t from) {
-    const std::size_t colon = lower.find(':', from);
-    const std::size_t at = lower.find('@', from);
-    if (colon < at && at < lower.find_first_of(" /", from)) hide_word(text, colon + 1, "@");
-  });
-  return text;
+  if (has_match(command, "(?i)mysql|maria|xtrabackup|mydumper|pt-")) flags += "| -p";
+  return replace_matches(command, fmt::format("(?:{}){}|{}", flags, kShellWord, kInAUrl),
+                         [](const std::string& password) { return std::string(password.size(), 'x'); });
 }
 
 }  // namespace dictstorm

@@ -7,19 +7,11 @@ namespace {
 
 /// A tag that ends a line becomes a line break, and any other goes.
 std::string without_tags(std::string_view text) {
-  std::string plain;
-  for (std::size_t open = text.find('<'); open != text.npos; open = text.find('<')) {
-    constexpr std::size_t kLongestTag = 400;
-    const std::string_view tag = text.substr(open, kLongestTag);
-    const std::size_t from = tag.starts_with("</") ? 2 : 1;
-    const std::string_view name = tag.substr(from, tag.find_first_of(" />", from) - from);
-    const bool breaks = is_one_of(name, {"br", "p", "div", "li", "tr", "pre"});
-    const bool is_a_tag = contains(tag, ">") && (breaks || is_one_of(name, {"b", "i", "u", "a", "em", "strong", "span",
-                                                                            "code", "font", "tt", "td", "blockquote"}));
-    plain.append(text.substr(0, open)).append(!is_a_tag ? "<" : breaks ? "\n" : "");
-    text.remove_prefix(open + (is_a_tag ? tag.find('>') + 1 : 1));
-  }
-  return plain.append(text);
+  const std::string breaks = "(?i)</?(?:br|p|div|li|tr|pre)(?=[ />])";
+  if (!contains(text, "<")) return std::string(text);
+  return replace_matches(
+      text, "(?:" + breaks + "|</?(?:b|i|u|a|em|strong|span|code|font|tt|td|blockquote)(?=[ />]))[^>]{0,400}>",
+      [&](const std::string& tag) { return has_match(tag, breaks) ? "\n" : ""; });
 }
 
 std::string without_markup(std::string_view line) {

@@ -8,25 +8,6 @@
 namespace dictstorm {
 namespace {
 
-/// Splits at the spaces outside single quotes, and keeps the quotes.
-std::vector<std::string> shell_words(std::string_view line) {
-  std::vector<std::string> words(1);
-  bool quoted = false;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    if (line[at] == ' ' && !quoted) {
-      words.emplace_back();
-      continue;
-    }
-    if (line[at] == '\\' && !quoted && at + 1 < line.size()) {
-      words.back() += line[at++];
-    } else if (line[at] == '\'') {
-      quoted = !quoted;
-    }
-    words.back() += line[at];
-  }
-  return words;
-}
-
 void rename_output(std::string& word) {
   if (word == "-" || word.ends_with("=-") || contains(word, "/dev/")) return;
   const std::size_t end = word.find_last_not_of("'/") + 1;
@@ -110,21 +91,25 @@ std::string format_clock(double unix_s, bool with_date) {
 }
 
 std::string with_other_outputs(std::string_view command_line) {
-  std::vector<std::string> words = shell_words(command_line);
+  constexpr const char* kShellWord = R"((?:'[^']*+'|\\.|[^ '\\]++)++)";
   std::set<std::string> given;
-  for (std::size_t index = 0; index < words.size(); ++index) {
-    const std::string flag = replace_all(words[index].substr(0, words[index].find('=')), "'", "");
-    if (!is_one_of(flag, {"--out", "--html", "--junit", "--markdown", "--events", "--profile-dir", "--dir"})) continue;
-    given.insert(flag);
-    if (!contains(words[index], "=")) ++index;
-    if (index < words.size()) rename_output(words[index]);
-  }
+  bool awaits_path = false;
+  std::string line = replace_matches(command_line, kShellWord, [&](std::string word) {
+    const std::string flag = replace_all(word.substr(0, word.find('=')), "'", "");
+    const bool is_a_flag =
+        is_one_of(flag, {"--out", "--html", "--junit", "--markdown", "--events", "--profile-dir", "--config-out"}) ||
+        (flag == "--dir" && !contains(command_line, " tune "));
+    if (is_a_flag) given.insert(flag);
+    if (std::exchange(awaits_path, is_a_flag && !contains(word, "=")) || (is_a_flag && !awaits_path))
+      rename_output(word);
+    return word;
+  });
   // The demo writes these two unasked.
-  for (const auto& [flag, name] :
-       {std::pair{"--out", "dictstorm-demo-again.json"}, {"--html", "dictstorm-demo-again.html"}}) {
-    if (words.size() > 1 && words[1] == "demo" && !given.contains(flag)) words.insert(words.end(), {flag, name});
+  for (const auto& [flag, ending] : {std::pair{"--out", "json"}, {"--html", "html"}}) {
+    if (has_match(line, R"(\A\S+ demo\b)") && !given.contains(flag))
+      line += fmt::format(" {} dictstorm-demo-again.{}", flag, ending);
   }
-  return joined(words, " ");
+  return line;
 }
 
 std::string format_ms(const std::optional<Latency>& latency, double Latency::* member) {
