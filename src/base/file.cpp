@@ -7,7 +7,7 @@
 #include <array>
 #include <cstdlib>
 #include <limits>
-#include <map>
+#include <set>
 
 #include "dictstorm/base/stop.h"
 
@@ -56,26 +56,21 @@ void refuse_compressed(const fs::path& path, std::string_view bytes) {
 }
 
 std::mutex inputs_mutex;
-/// The files that this process has read, by device and inode.
-std::map<std::pair<dev_t, ino_t>, fs::path> inputs;
-
-void note(const struct stat& status, const fs::path& path) {
-  const std::scoped_lock lock(inputs_mutex);
-  if (S_ISREG(status.st_mode)) inputs.try_emplace({status.st_dev, status.st_ino}, path);
-}
+std::set<fs::path> inputs;  ///< The files that this process has read.
 
 }  // namespace
 
 void note_input(const fs::path& path) {
-  if (struct stat status{}; stat(path.c_str(), &status) == 0) note(status, path);
+  const std::scoped_lock lock(inputs_mutex);
+  inputs.insert(path);
 }
 
 std::optional<fs::path> input_at(const fs::path& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return std::nullopt;
   const std::scoped_lock lock(inputs_mutex);
-  const auto found = inputs.find({status.st_dev, status.st_ino});
-  return found != inputs.end() ? std::optional(found->second) : std::nullopt;
+  for (const fs::path& input : inputs) {
+    if (std::error_code absent; fs::equivalent(input == "-" ? "/dev/stdin" : input, path, absent)) return input;
+  }
+  return std::nullopt;
 }
 
 FileDescriptor::~FileDescriptor() {
@@ -94,7 +89,7 @@ std::string read_input(const fs::path& path, std::size_t limit) {
     throw usage_error("{} is larger than the limit of {} MiB", path == "-" ? "the input" : path.string(), limit / kMiB);
   if (!bytes) throw usage_error("cannot read {}: {}", path.string(), last_system_error());
   refuse_compressed(path, *bytes);
-  note(status, path);
+  note_input(path);
   return std::move(*bytes);
 }
 

@@ -76,10 +76,6 @@ pid_t spawn(const Launch& launch) {
   _exit(kCannotRun);
 }
 
-double seconds_of(const timeval& time) {
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-}
-
 double read_clock(clockid_t clock) {
   timespec time{};
   clock_gettime(clock, &time);
@@ -103,17 +99,11 @@ void Process::signal(int number) const {
 
 bool Process::reap(int options) {
   int status = 0;
-  rusage usage{};
-  const pid_t reaped = wait4(pid_, &status, options, &usage);
+  const pid_t reaped = waitpid(pid_, &status, options);
   if (reaped == 0 || (reaped < 0 && errno == EINTR)) return false;
-  if (reaped < 0) {
-    // The child is gone and its status is lost, so it must not look like a success.
-    constexpr int kStatusLost = 255;
-    exit_code_ = kStatusLost;
-    return true;
-  }
-  exit_code_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  cpu_seconds_ = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+  // If the child's status is lost, it must not look like a success.
+  constexpr int kStatusLost = 255;
+  exit_code_ = reaped < 0 ? kStatusLost : WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   return true;
 }
 
@@ -136,7 +126,7 @@ Finished run_program(Launch launch, const std::stop_token& stop) {
   launch.errors = folder.path() / "err";
   Process process(launch);
   const int code = process.wait(stop);
-  return {code, try_read(launch.output).value_or(""), try_read(launch.errors).value_or(""), process.cpu_seconds()};
+  return {code, try_read(launch.output).value_or(""), try_read(launch.errors).value_or("")};
 }
 
 std::optional<fs::path> find_program(std::string_view name, const std::vector<fs::path>& also) {

@@ -63,11 +63,7 @@ double parse_bytes(std::string_view text) {
   return *bytes;
 }
 
-std::string format_count(std::uint64_t count) {
-  std::string text = std::to_string(count);
-  for (std::size_t at = text.size(); at > 3; at -= 3) text.insert(at - 3, ",");
-  return text;
-}
+std::string format_count(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string count_of(std::uint64_t count, std::string_view noun) {
   const std::string_view plural_ending = noun.ends_with('x') ? "es" : "s";

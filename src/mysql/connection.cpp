@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 #include <algorithm>
-#include <condition_variable>
+#include <future>
 
 #include "dictstorm/base/process.h"
 #include "dictstorm/base/stop.h"
@@ -92,32 +92,26 @@ std::string remedy(unsigned code, const Target& target) {
 
 /// The library's connect cannot be interrupted, so it runs on a thread that is detached after a stop request.
 Handle connect(const Target& target, const std::stop_token& stop) {
-  struct Attempt {
-    Handle handle;
-    std::mutex mutex;
-    std::condition_variable_any changed;
-    bool finished = false;
-  };
   if (stop.stop_requested()) throw interrupted();
-  const auto attempt = std::make_shared<Attempt>();
-  attempt->handle = configured_handle(target);
-  std::jthread thread = named_thread("connect", [attempt, target](const std::stop_token&) {
-    mysql_real_connect(attempt->handle.get(), target.host.c_str(), target.user.c_str(), target.password.c_str(),
+  const auto attempt = std::make_shared<std::packaged_task<Handle()>>([target] {
+    Handle handle = configured_handle(target);
+    mysql_real_connect(handle.get(), target.host.c_str(), target.user.c_str(), target.password.c_str(),
                        target.schema.empty() ? nullptr : target.schema.c_str(), target.port, target.socket.c_str(), 0);
-    const std::scoped_lock lock(attempt->mutex);
-    attempt->finished = true;
-    attempt->changed.notify_one();
+    return handle;
   });
-  if (std::unique_lock lock(attempt->mutex); !attempt->changed.wait(lock, stop, [&] { return attempt->finished; })) {
+  std::future<Handle> connected = attempt->get_future();
+  std::jthread thread = named_thread("connect", [attempt](const std::stop_token&) { (*attempt)(); });
+  while (connected.wait_for(20ms) != std::future_status::ready) {
+    if (!stop.stop_requested()) continue;
     thread.detach();
     throw interrupted();
   }
-  thread.join();
-  if (const unsigned code = mysql_errno(attempt->handle.get())) {
+  Handle handle = connected.get();
+  if (const unsigned code = mysql_errno(handle.get())) {
     throw SqlError(code, fmt::format("cannot connect to {} as {}: {} ({})\n  {}", target.address(), target.user,
-                                     mysql_error(attempt->handle.get()), code, remedy(code, target)));
+                                     mysql_error(handle.get()), code, remedy(code, target)));
   }
-  return std::move(attempt->handle);
+  return handle;
 }
 
 }  // namespace

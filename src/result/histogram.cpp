@@ -24,11 +24,7 @@ hdr_histogram* Histogram::storage() {
   return histogram_.get();
 }
 
-void Histogram::record(Duration latency) {
-  hdr_record_value(storage(), std::clamp<std::int64_t>(latency.count(), 1, kLongestNs));
-}
-
-void Histogram::record_many(Duration latency, std::uint64_t count) {
+void Histogram::record(Duration latency, std::uint64_t count) {
   hdr_record_values(storage(), std::clamp<std::int64_t>(latency.count(), 1, kLongestNs),
                     static_cast<std::int64_t>(count));
 }

@@ -35,9 +35,6 @@ class Process : NotCopied {
   /// Throws `interrupted()` on a stop request.
   int wait(const std::stop_token& stop = {});
 
-  /// User and system time, known once it has ended.
-  double cpu_seconds() const { return cpu_seconds_; }
-
   void release() { released_ = true; }
 
  private:
@@ -45,7 +42,7 @@ class Process : NotCopied {
 
   pid_t pid_;
   std::optional<int> exit_code_;
-  double cpu_seconds_ = 0;
+
   bool released_ = false;
 };
 
@@ -53,7 +50,6 @@ struct Finished {
   int exit_code = 0;
   std::string output;
   std::string errors;
-  double cpu_seconds = 0;
 };
 
 /// Runs a program to its end and keeps what it printed.

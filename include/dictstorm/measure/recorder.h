@@ -180,7 +180,7 @@ class Recorder {
   /// Operations that were never answered, or never sent, and had waited for `least` by the end.
   void record_unanswered(std::size_t kind, Duration least, std::uint64_t count) {
     const std::scoped_lock lock(mutex_);
-    tally_.parts[kind].unanswered.record_many(least, count);
+    tally_.parts[kind].unanswered.record(least, count);
   }
 
   /// Calls `tell` with each reporter that follows short, or long, operations.

@@ -12,8 +12,7 @@ namespace dictstorm {
 /// Latencies from 100 ns to a day, to three significant digits. Takes about 250 KB from its first record on.
 class Histogram {
  public:
-  void record(Duration latency);
-  void record_many(Duration latency, std::uint64_t count);
+  void record(Duration latency, std::uint64_t count = 1);
   void add(const Histogram& other);
   void add(const std::vector<Bucket>& buckets);
   void reset();
