@@ -51,11 +51,8 @@ std::set<std::string> tables_named(const Script& script, const Dialect& dialect)
   std::set<std::string> names;
   for (const Script::Statement& statement : script.statements) {
     if (statement.sql.names_a_table()) names.emplace("{table}");
-    const Tokens tokens = first_statement(statement.text, dialect);
-    const std::vector<bool> is_table = table_positions(tokens);
-    for (std::size_t index = 0; index < tokens.size(); ++index) {
-      if (is_table[index] && tokens[index].is_name()) names.insert(to_lower(tokens[index].value()));
-    }
+    for (const QualifiedName& table : tables_named_in(first_statement(statement.text, dialect)))
+      names.insert(to_lower(table.name));
   }
   return names;
 }

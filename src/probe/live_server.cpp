@@ -40,12 +40,8 @@ std::string schema_in_use(Thread& thread, const Dialect& dialect) {
   // The server may have cut it short.
   if (failure_in([&] { tokens = first_statement(thread["Info"], dialect); })) return "";
   if (token_at(tokens, 0).is("SHOW") || thread["State"] == "Killed" || thread["Command"] == "Killed") return "";
-  const std::vector<bool> is_table = table_positions(tokens);
-  for (std::size_t index = 0; index < tokens.size(); ++index) {
-    if (!is_table[index] || !tokens[index].is_name() || tokens[index].is_any({"SELECT", "WITH", "DUAL"})) continue;
-    const bool is_qualified = token_at(tokens, index + 1).is(".");
-    if (!is_qualified && tokens[index].is_any({"INTO", "IGNORE", "IF", "NOT", "EXISTS", "TABLE"})) continue;
-    std::string schema = is_qualified ? tokens[index].value() : thread["db"];
+  for (const QualifiedName& table : tables_named_in(tokens)) {
+    std::string schema = table.qualifier.empty() ? thread["db"] : table.qualifier;
     if (!is_one_of(schema, {"", "mysql", "sys", "information_schema", "performance_schema"})) return schema;
   }
   return "";

@@ -12,23 +12,13 @@ bool is_a(const KeptStatement& kept, ObjectKind kind) {
   return kept.definition != nullptr && kept.definition->object.kind == kind;
 }
 
-/// The names that stand where a statement needs a table or a view.
-std::set<std::string> relations_in(const Tokens& tokens) {
-  std::set<std::string> names;
-  const std::vector<bool> is_table = table_positions(tokens);
-  for (std::size_t index = 0; index < tokens.size(); ++index) {
-    if (is_table[index]) names.insert(bare_name_at(tokens, index));
-  }
-  return names;
-}
-
 /// With the placeholders gone, a view must follow the views that it reads.
 std::vector<KeptStatement*> in_dependency_order(const std::map<std::string, KeptStatement*>& views) {
   std::map<std::string, std::vector<std::string>> readers;
   std::map<std::string, std::size_t> unmade;
   std::set<std::string> ready;
   for (const auto& [name, view] : views) {
-    for (const std::string& read : relations_in(view->tokens)) {
+    for (const auto& [schema, read] : tables_named_in(view->tokens)) {
       if (read == name || !views.contains(read)) continue;
       readers[read].push_back(name);
       ++unmade[name];
@@ -123,7 +113,6 @@ std::vector<Definition*> Definitions::alive() {
 void Definitions::write_to(ParsedTemplate& parsed, TemplateNames& names, Dialect dialect) {
   Blueprint& blueprint = parsed.blueprint;
   for (Definition* definition : alive()) {
-    names.objects.push_back(definition->object);
     definition->model.has_triggers = !std::ranges::all_of(definition->triggers, &Definition::dropped);
     definition->object.kind == ObjectKind::table ? blueprint.tables.push_back(definition->model)
                                                  : blueprint.others.push_back(definition->object);
@@ -152,7 +141,7 @@ void Definitions::write_to(ParsedTemplate& parsed, TemplateNames& names, Dialect
     Tokens& tokens = kept->tokens;
     const bool is_a_table = is_a(*kept, ObjectKind::table);
     blueprint.has_foreign_keys = blueprint.has_foreign_keys || has_word(tokens, "REFERENCES");
-    retarget_names(tokens, names, !is_a_table && !is_a(*kept, ObjectKind::view));
+    retarget_names(tokens, *this, names, !is_a_table && !is_a(*kept, ObjectKind::view));
     if (kept->placement_at != 0) {
       const std::string clause = placement_clause(kept->definition->model, dialect);
       if (kept->placement_at < tokens.size()) tokens[kept->placement_at].space_before = true;

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "dictstorm/schema/schema_template.h"
+#include "schema/template_parts.h"
 
 namespace dictstorm {
 namespace {
@@ -32,19 +32,11 @@ struct Scope {
 };
 
 /// Scripts written on Windows can spell one table in several letter cases.
-void respell(Token& token, const TemplateNames& names) {
-  const SchemaObject* object = token.is_name() ? names.find_relation(token.value()) : nullptr;
-  if (object == nullptr || object->name == token.value()) return;
+void respell(Token& token, Definitions& definitions) {
+  const Definition* table = token.is_name() ? definitions.find(ObjectKind::table, token.value(), true) : nullptr;
+  if (table == nullptr || table->object.name == token.value()) return;
   token.kind = Token::Kind::quoted_name;
-  token.text = quote_identifier(object->name);
-}
-
-auto objects_named(const TemplateNames& names, std::string_view name) {
-  if (names.index.size() > names.objects.size()) names.index.clear();
-  while (names.index.size() < names.objects.size())
-    names.index.emplace(to_lower(names.objects[names.index.size()].name), names.index.size());
-  const auto [first, end] = names.index.equal_range(to_lower(name));
-  return std::ranges::subrange(first, end);
+  token.text = quote_identifier(table->object.name);
 }
 
 }  // namespace
@@ -80,31 +72,34 @@ std::vector<bool> table_positions(const Tokens& tokens) {
   return positions;
 }
 
-const SchemaObject* TemplateNames::find_relation(std::string_view name) const {
-  const SchemaObject* similar = nullptr;
-  for (const auto& entry : objects_named(*this, name)) {
-    const SchemaObject& object = objects[entry.second];
-    if (object.kind != ObjectKind::table && object.kind != ObjectKind::view) continue;
-    if (object.name == name) return &object;
-    similar = &object;
+std::vector<QualifiedName> tables_named_in(const Tokens& tokens) {
+  std::vector<QualifiedName> names;
+  const std::vector<bool> is_table = table_positions(tokens);
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    const bool is_qualified = token_at(tokens, index + 1).is(".");
+    if (is_table[index] && tokens[index].is_name() &&
+        (is_qualified ||
+         !tokens[index].is_any({"SELECT", "WITH", "DUAL", "INTO", "IGNORE", "IF", "NOT", "EXISTS", "TABLE"})))
+      names.push_back({is_qualified ? tokens[index].value() : "", bare_name_at(tokens, index)});
   }
-  return similar;
+  return names;
 }
 
-bool TemplateNames::has_object(std::string_view name) const { return !objects_named(*this, name).empty(); }
-
-void retarget_names(Tokens& tokens, TemplateNames& names, bool is_program) {
+void retarget_names(Tokens& tokens, Definitions& definitions, TemplateNames& names, bool is_program) {
   const std::vector<bool> is_table = table_positions(tokens);
   for (std::size_t index = 1; index < tokens.size(); ++index) {
     if (!starts_qualified_name(tokens, index)) {
-      if (tokens[index - 1].is("REFERENCES")) respell(tokens[index], names);
+      if (tokens[index - 1].is("REFERENCES")) respell(tokens[index], definitions);
       continue;
     }
     const std::string first = tokens[index].value();
     const std::string second = tokens[index + 2].value();
-    const bool names_object = names.has_object(second);
-    const bool may_be_column =
-        is_one_of(first, {"NEW", "OLD"}) || names.find_relation(first) != nullptr || stands_alone(tokens, first);
+    const bool names_object = std::ranges::any_of(
+        std::array{ObjectKind::table, ObjectKind::procedure, ObjectKind::function, ObjectKind::trigger},
+        [&](ObjectKind kind) { return definitions.find(kind, second, true) != nullptr; });
+    const bool may_be_column = is_one_of(first, {"NEW", "OLD"}) ||
+                               definitions.find(ObjectKind::table, first, true) != nullptr ||
+                               stands_alone(tokens, first);
     const bool is_schema = token_at(tokens, index + 3).is_any({".", "("}) || is_table[index] || !may_be_column;
     if (!is_schema) continue;
     // A dump without its header never says which schema it came from; a schema name before one of its own tables shows
@@ -113,7 +108,7 @@ void retarget_names(Tokens& tokens, TemplateNames& names, bool is_program) {
     if (names.own_schemas.contains(to_lower(first))) {
       tokens[index].text = kSchemaMarker;
       tokens[index].kind = Token::Kind::symbol;
-      if (tokens[index - 1].is("REFERENCES")) respell(tokens[index + 2], names);
+      if (tokens[index - 1].is("REFERENCES")) respell(tokens[index + 2], definitions);
       tokens[index].space_before = true;
     } else if (!is_program) {
       throw script_error(tokens[index].line, "{}.{} is outside the template's schema, so it is refused", first, second);

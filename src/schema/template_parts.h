@@ -84,6 +84,12 @@ struct KeptStatement {
 /// The tables that a statement on a table needs: the parents of its foreign keys, and the one that it is LIKE.
 std::vector<std::string> tables_relied_on(const Tokens& tokens);
 
+/// What a template calls the schema that it builds, in lower case.
+struct TemplateNames {
+  std::set<std::string> own_schemas;
+  std::string inferred_schema;  ///< Set if the file never said, and a qualified name of its own objects did.
+};
+
 /// The objects that a script has made so far, and the statements that make them.
 class Definitions {
  public:
@@ -106,5 +112,9 @@ class Definitions {
   std::multimap<std::pair<ObjectKind, std::string>, Definition*> alive_;
   std::vector<KeptStatement> kept_;
 };
+
+/// Points the names in a statement at the tenant's schema. A name in another schema is refused, except in the body
+/// of a trigger or routine, which creating does not run.
+void retarget_names(Tokens& tokens, Definitions& definitions, TemplateNames& names, bool is_program);
 
 }  // namespace dictstorm
