@@ -82,11 +82,7 @@ Measured create_dataset(const Context& context, CreateSpec spec) {
                                }},
                           std::move(header));
   return measurement.time_ddl([&](Recorder& recorder) {
-    try {
-      creation.run(recorder);
-    } catch (const Error& error) {
-      throw creation.explain(error);
-    }
+    if (const auto error = failure_in([&] { creation.run(recorder); })) throw creation.explain(*error);
   });
 }
 

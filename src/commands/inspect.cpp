@@ -110,13 +110,12 @@ struct InspectCommand {
   MeasuringFlags flags;
 
   Options options() {
-    const Options own{pattern_option("List only the schemas that match this, such as 'shop\\_%'", spec.existing),
-                      duration_option("time", "How long to watch; eviction comes every 47 s", spec.time, 10ms),
-                      number_option("grow", "Estimate the stall with this many times the tenants and the traffic", 0,
-                                    1e6, [this](double grow) { spec.grow = grow; }),
-                      number_option("rate", "For that estimate, today's table opens a second (default: as seen)", 0,
-                                    1e9, [this](double rate) { spec.rate = rate; }),
-                      costs_option(spec.costs)};
+    const Options own{
+        pattern_option("List only the schemas that match this, such as 'shop\\_%'", spec.existing),
+        duration_option("time", "How long to watch; eviction comes every 47 s", spec.time, 10ms),
+        number_option("grow", "Estimate the stall with this many times the tenants and the traffic", 0, 1e6, spec.grow),
+        number_option("rate", "For that estimate, today's table opens a second (default: as seen)", 0, 1e9, spec.rate),
+        costs_option(spec.costs)};
     return own + sampling_options(spec.sampling) + flags.options();
   }
 

@@ -72,14 +72,4 @@ Option yes_option(bool& yes) {
   return option;
 }
 
-Option number_option(std::string name, std::string help, double above, double below,
-                     const std::function<void(double)>& set) {
-  return {std::move(name), "N", std::move(help), [=](std::string_view text) {
-            const double value = parse_number(text);
-            if (value <= above || value >= below)
-              throw usage_error("'{}' is not above {} and below {}", text, above, below);
-            set(value);
-          }};
-}
-
 }  // namespace dictstorm

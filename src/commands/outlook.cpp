@@ -78,14 +78,11 @@ Option InspectedServer::from_option() {
 }
 
 Options InspectedServer::options() {
-  return {from_option(),
-          number_option("grow", "With --from, multiply the tenants and the traffic", 0, 1e6, [this](double grow) {
-            if (!result_) throw usage_error("it needs --from");
-            grow_ = grow;
-          })};
+  return {from_option(), number_option("grow", "With --from, multiply the tenants and the traffic", 0, 1e6, grow_)};
 }
 
 std::optional<Scenario> InspectedServer::scenario() const {
+  if (grow_ && !result_) throw usage_error("--grow: it needs --from");
   return result_ ? std::optional(grown(scenario_of(*result_), grow_.value_or(1))) : std::nullopt;
 }
 

@@ -18,35 +18,6 @@ std::vector<std::uint64_t> numbered(Connection& connection, const std::string& s
   return indexes;
 }
 
-std::vector<std::uint64_t> tables_where(Connection& connection, const Shape& shape, const Batch& batch,
-                                        const std::string& condition) {
-  const std::string schema = quote_string(shape.schema_name(batch.schema)) + condition;
-  std::set<std::string> found;
-  const auto note = [&](const Row& row) { found.insert(row[0]); };
-  if (batch.count == shape.tables) {
-    connection.for_each_row(
-        "SELECT table_name FROM information_schema.tables WHERE table_type <> 'VIEW' AND table_schema = " + schema,
-        note);
-  }
-  constexpr std::uint64_t kNamesAtOnce = 500;
-  for (std::uint64_t from = 0; batch.count < shape.tables && from < batch.count; from += kNamesAtOnce) {
-    std::vector<std::string> names;
-    for (std::uint64_t offset = from; offset < std::min(from + kNamesAtOnce, batch.count); ++offset)
-      names.push_back(shape.table_name(batch.first_table + offset));
-    connection.for_each_row(
-        fmt::format("{} AND table_schema = {} AND table_type <> 'VIEW'",
-                    select_by_name(connection, "table_name", "tables", "table_name", names), schema),
-        note);
-  }
-  std::vector<std::uint64_t> tables;
-  for (std::uint64_t table = batch.first_table; table < batch.first_table + batch.count; ++table) {
-    // A server with lower_case_table_names answers in lower case.
-    if (found.contains(shape.table_name(table)) || found.contains(to_lower(shape.table_name(table))))
-      tables.push_back(table);
-  }
-  return tables;
-}
-
 }  // namespace
 
 std::map<std::string, std::string> triggers_in(Connection& connection, const std::string& schema) {
@@ -72,14 +43,35 @@ void for_each_object(Connection& connection, const std::string& schema,
                           [&](const Row& row) { visit({ObjectKind::event, row[0]}); });
 }
 
-std::vector<std::uint64_t> existing_tables(Connection& connection, const Shape& shape, const Batch& batch) {
-  return tables_where(connection, shape, batch, "");
-}
-
-std::vector<std::uint64_t> tables_made_by(Connection& connection, const Shape& shape, const Batch& batch,
-                                          std::uint64_t unix_time) {
-  return tables_where(connection, shape, batch,
-                      fmt::format(" AND IFNULL(UNIX_TIMESTAMP(create_time), 0) <= {}", unix_time));
+std::vector<std::uint64_t> existing_tables(Connection& connection, const Shape& shape, const Batch& batch,
+                                           std::optional<std::uint64_t> made_by) {
+  const std::string schema =
+      quote_string(shape.schema_name(batch.schema)) +
+      (made_by ? fmt::format(" AND IFNULL(UNIX_TIMESTAMP(create_time), 0) <= {}", *made_by) : "");
+  std::set<std::string> found;
+  const auto note = [&](const Row& row) { found.insert(row[0]); };
+  if (batch.count == shape.tables) {
+    connection.for_each_row(
+        "SELECT table_name FROM information_schema.tables WHERE table_type <> 'VIEW' AND table_schema = " + schema,
+        note);
+  }
+  constexpr std::uint64_t kNamesAtOnce = 500;
+  for (std::uint64_t from = 0; batch.count < shape.tables && from < batch.count; from += kNamesAtOnce) {
+    std::vector<std::string> names;
+    for (std::uint64_t offset = from; offset < std::min(from + kNamesAtOnce, batch.count); ++offset)
+      names.push_back(shape.table_name(batch.first_table + offset));
+    connection.for_each_row(
+        fmt::format("{} AND table_schema = {} AND table_type <> 'VIEW'",
+                    select_by_name(connection, "table_name", "tables", "table_name", names), schema),
+        note);
+  }
+  std::vector<std::uint64_t> tables;
+  for (std::uint64_t table = batch.first_table; table < batch.first_table + batch.count; ++table) {
+    // A server with lower_case_table_names answers in lower case.
+    if (found.contains(shape.table_name(table)) || found.contains(to_lower(shape.table_name(table))))
+      tables.push_back(table);
+  }
+  return tables;
 }
 
 std::vector<std::uint64_t> existing_schemas(Connection& connection, const Shape& shape) {
@@ -111,12 +103,9 @@ std::vector<std::string> tables_in_tablespace(Connection& connection, const std:
 
 void change_schema(Connection& connection, const ServerInfo& server, const std::string& schema,
                    const std::string& sql) {
-  try {
-    connection.execute(sql);
-    return;
-  } catch (const SqlError& error) {
-    if (!error.is(ErrorClass::orphan_directory)) throw;
-  }
+  const auto refusal = refusal_of([&] { connection.execute(sql); });
+  if (!refusal) return;
+  if (!refusal->is(ErrorClass::orphan_directory)) throw SqlError(*refusal);
   const fs::path folder = server.data_folder.value_or(connection.value("SELECT @@datadir")) / schema;
   // rmdir removes nothing but an empty directory.
   if (!server.data_folder || (rmdir(folder.c_str()) != 0 && errno != ENOENT)) {

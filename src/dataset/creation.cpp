@@ -54,24 +54,23 @@ void check_layout_is_allowed(Connection& connection, const ServerInfo& server, c
 }
 
 /// Names can be taken during a day-long create, so each range is checked again just before it is claimed.
-void check_range_is_free(Connection& connection, const Shape& shape, std::uint64_t from, std::uint64_t to,
-                         bool unchanged) {
+void check_range_is_free(Connection& connection, const Shape& shape, std::uint64_t from, std::uint64_t to) {
   const std::uint64_t first_schema = shape.schemas_holding(from);
   const std::uint64_t end_schema = shape.schemas_holding(to);
   for (std::uint64_t schema = first_schema; schema < end_schema; ++schema) {
     if (schema_exists(connection, shape.schema_name(schema)))
-      throw name_taken("schema " + shape.schema_name(schema), unchanged);
+      throw name_taken("schema " + shape.schema_name(schema), false);
   }
   for (std::uint64_t space = shape.tablespaces_holding(first_schema); space < shape.tablespaces_holding(end_schema);
        ++space) {
     if (tablespace_exists(connection, shape.tablespace_name(space)))
-      throw name_taken("tablespace " + shape.tablespace_name(space), unchanged);
+      throw name_taken("tablespace " + shape.tablespace_name(space), false);
   }
   const TableId next = shape.table_at(from);
   if (next.table == 0 || to <= from) return;
   const auto taken =
       existing_tables(connection, shape, {next.schema, next.table, std::min(to - from, shape.tables - next.table)});
-  if (!taken.empty()) throw name_taken("table " + shape.qualified_name({next.schema, taken.front()}), unchanged);
+  if (!taken.empty()) throw name_taken("table " + shape.qualified_name({next.schema, taken.front()}), false);
 }
 
 }  // namespace
@@ -208,7 +207,7 @@ void Creation::claim(std::uint64_t created, std::uint64_t claimed) {
   next.progress.created = std::max(progress.created, created);
   if (!full) next.progress.claimed = std::max(progress.claimed, claimed);
   leader_->run([&](Connection& connection, bool) {
-    check_range_is_free(connection, manifest_.shape, progress.claimed, next.progress.claimed, false);
+    check_range_is_free(connection, manifest_.shape, progress.claimed, next.progress.claimed);
     save_progress(connection, next);
   });
   progress = next.progress;

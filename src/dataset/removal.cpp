@@ -116,7 +116,7 @@ std::vector<std::uint64_t> Removal::drop_one_by_one(Connection& connection, std:
 std::vector<std::uint64_t> Removal::own_tables(Connection& connection, const Batch& batch) const {
   const Shape& shape = manifest_.shape;
 
-  std::vector<std::uint64_t> tables = tables_made_by(connection, shape, batch, manifest_.progress.dropping_since);
+  std::vector<std::uint64_t> tables = existing_tables(connection, shape, batch, manifest_.progress.dropping_since);
   std::erase_if(tables, [&](std::uint64_t table) {
     return std::ranges::binary_search(manifest_.progress.foreign_tables, shape.index_of({batch.schema, table}));
   });

@@ -40,11 +40,7 @@ struct StudyCommand {
 
   Options options() {
     const Options own{
-        {"scale", "N", "Multiply the dataset's size (default 1)",
-         [this](std::string_view text) {
-           overrides.scale = parse_number(text);
-           if (overrides.scale == 0) throw usage_error("it must be above 0");
-         }},
+        number_option("scale", "Multiply the dataset's size (default 1)", 0, 1e9, overrides.scale),
         count_option("repeats", "How many times to run each variant (default: as the study says)", overrides.repeats, 1,
                      1000),
         path_option("mysqld", "FILE", "The server program, for the variants that name none", overrides.mysqld),
@@ -66,11 +62,8 @@ struct StudyCommand {
   ExitCode run_and_report(const Study& study, const Invocation& invocation) const {
     const fs::path folder = named_folder.empty() ? default_study_folder(study) : named_folder;
     StudyResults results;
-    try {
-      results = run_study(study, folder, invocation.stop);
-    } catch (const Error& error) {
-      return report_failure(study, outputs, error);
-    }
+    if (const auto error = failure_in([&] { results = run_study(study, folder, invocation.stop); }))
+      return report_failure(study, outputs, *error);
     std::vector<NamedResult> all;
     for (std::size_t variant = 0; variant < results.size(); ++variant) {
       for (std::size_t step = 0; step < results[variant].size(); ++step) {

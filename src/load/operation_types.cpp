@@ -104,13 +104,11 @@ const OperationType& type_of(Kind kind) { return kTypes[static_cast<std::size_t>
 
 std::vector<std::string_view> kind_names() { return transformed(kTypes, &OperationType::name); }
 
-Kind parse_kind(std::string_view name) { return static_cast<Kind>(index_of_name(name, kind_names())); }
-
 Mix parse_mix(std::string_view text) {
   Mix mix;
   double total = 0;
   for (const std::string_view item : split(text, ',')) {
-    const Kind kind = parse_kind(item.substr(0, item.find('=')));
+    const auto kind = static_cast<Kind>(index_of_name(item.substr(0, item.find('=')), kind_names()));
     if (includes(mix, kind, &Share::kind)) throw usage_error("{} is named twice", type_of(kind).name);
     mix.push_back({kind, parse_number(text_after(item, "=").value_or("1"))});
     total += mix.back().share;

@@ -47,11 +47,9 @@ class Sweeper {
   /// A statement goes on running after its client has gone, and could change a table after the run has ended.
   void kill_statement() {
     if (!connection_.is_open()) return;
-    try {
-      Connection(target_, {}).try_execute(fmt::format("KILL QUERY {}", connection_.get().shared_socket()->id));
-    } catch (const SqlError& error) {
-      log_warning("the sweep's last statement may still be running: {}", error.what());
-    }
+    const std::string kill = fmt::format("KILL QUERY {}", connection_.get().shared_socket()->id);
+    if (const auto error = failure_in([&] { Connection(target_, {}).try_execute(kill); }))
+      log_warning("the sweep's last statement may still be running: {}", error->what());
   }
 
  private:

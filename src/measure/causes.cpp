@@ -76,7 +76,7 @@ class CauseFinder {
 
   void note_thread_states() {
     const Numbers states = peaks("threads");
-    const auto most = std::ranges::max_element(states, {}, [](const auto& state) { return state.second; });
+    const auto most = largest_in(states);
     if (most != states.end())
       note("Up to {} in the state '{}'.", count_of(std::llround(most->second), "thread"), most->first);
   }
@@ -93,7 +93,7 @@ class CauseFinder {
     for (const Sample* sample : inside_) {
       if (const auto& latch = sample->*field) ++latches[*latch];
     }
-    const auto most = std::ranges::max_element(latches, {}, [](const auto& latch) { return latch.second; });
+    const auto most = largest_in(latches);
     if (most == latches.end() || most->second * 2 <= inside_.size()) return std::nullopt;
     return *most;
   }

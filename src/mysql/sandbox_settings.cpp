@@ -54,6 +54,21 @@ std::vector<std::string_view> errors_in(std::string_view log) {
   return errors;
 }
 
+/// Looks for a shared library, given as a path or as a name such as `eatmydata`, beside the server and in the
+/// system's folders.
+std::optional<fs::path> find_library(const Installation& installation, const std::string& name) {
+  if (contains(name, "/")) return fs::is_regular_file(name) ? std::optional(fs::absolute(name)) : std::nullopt;
+  const std::string stem = name.starts_with("lib") ? name : "lib" + name;
+  for (const fs::path& folder : {installation.base_folder / "lib", fs::path("/usr/lib/x86_64-linux-gnu"),
+                                 fs::path("/usr/lib64"), fs::path("/usr/lib"), fs::path("/usr/local/lib")}) {
+    for (const char* ending : {"", ".so", ".so.2", ".so.1"}) {
+      if (std::error_code ignored; fs::is_regular_file(folder / (stem + ending), ignored))
+        return folder / (stem + ending);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 fs::path locate_server(const fs::path& wanted) {
@@ -94,19 +109,6 @@ std::vector<std::string> base_arguments(const Installation& installation, const 
                                      "--datadir=" + data_folder.string()};
   if (geteuid() == 0) arguments.emplace_back("--user=root");
   return arguments;
-}
-
-std::optional<fs::path> find_library(const Installation& installation, const std::string& name) {
-  if (contains(name, "/")) return fs::is_regular_file(name) ? std::optional(fs::absolute(name)) : std::nullopt;
-  const std::string stem = name.starts_with("lib") ? name : "lib" + name;
-  for (const fs::path& folder : {installation.base_folder / "lib", fs::path("/usr/lib/x86_64-linux-gnu"),
-                                 fs::path("/usr/lib64"), fs::path("/usr/lib"), fs::path("/usr/local/lib")}) {
-    for (const char* ending : {"", ".so", ".so.2", ".so.1"}) {
-      if (std::error_code ignored; fs::is_regular_file(folder / (stem + ending), ignored))
-        return folder / (stem + ending);
-    }
-  }
-  return std::nullopt;
 }
 
 void add_setting(ServerSettings& settings, std::string_view assignment) {

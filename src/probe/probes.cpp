@@ -34,7 +34,7 @@ void name_object_and_blockers(Connection& connection, Numbers& values) {
         ++waiters[object_of(row)];
         waiting_threads.insert(row[3]);
       });
-  const auto most = std::ranges::max_element(waiters, {}, [](const auto& object) { return object.second; });
+  const auto most = largest_in(waiters);
   if (most == waiters.end()) {
     values[std::string(lock_reading::kUnknownReason) +
            "performance_schema shows no lock that is waited for; is it on, with the instrument "

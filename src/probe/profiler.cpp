@@ -31,6 +31,13 @@ void for_each_sample(std::string_view script, const std::function<void(double, s
   }
 }
 
+/// Writes the stacks of the stall with this index, as the text that flame graph tools read.
+void write_folded_stacks(const fs::path& folder, std::size_t stall, const std::vector<Stack>& stacks) {
+  std::string folded;
+  for (const Stack& stack : stacks) folded += fmt::format("{} {}\n", stack.frames, stack.samples);
+  write_file(folder / fmt::format("stall-{}.folded", stall + 1), folded);
+}
+
 }  // namespace
 
 std::vector<Stack> fold_stacks(std::string_view script, double from_s, double to_s) {
@@ -47,12 +54,6 @@ std::vector<Stack> fold_stacks(std::string_view script, double from_s, double to
   auto stacks = transformed(counts, [](const auto& entry) { return Stack{entry.first, entry.second}; });
   std::ranges::stable_sort(stacks, std::greater(), &Stack::samples);
   return stacks;
-}
-
-void write_folded_stacks(const fs::path& folder, std::size_t stall, const std::vector<Stack>& stacks) {
-  std::string folded;
-  for (const Stack& stack : stacks) folded += fmt::format("{} {}\n", stack.frames, stack.samples);
-  write_file(folder / fmt::format("stall-{}.folded", stall + 1), folded);
 }
 
 Profiler::Profiler(std::optional<int> server_process, const fs::path& folder, const std::stop_token& stop,

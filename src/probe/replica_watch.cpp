@@ -7,13 +7,10 @@
 namespace dictstorm {
 
 void require_replica(const Target& replica, const std::stop_token& stop) {
-  try {
-    Connection connection(replica, stop);
-    if (!read_replica_lag(connection).is_a_replica)
-      throw environment_error("--replica: {} is not a replica: it has no source", replica.address());
-  } catch (const SqlError& error) {
-    throw environment_error("--replica: {}", error.what());
-  }
+  with_place("--replica", [&] {
+    if (Connection connection(replica, stop); !read_replica_lag(connection).is_a_replica)
+      throw environment_error("{} is not a replica: it has no source", replica.address());
+  });
 }
 
 ReplicaWatch::ReplicaWatch(std::vector<Target> replicas, const std::stop_token& stop)

@@ -87,8 +87,7 @@ SavedSnapshot StatusReader::finish(bool ended) {
   if (waits_ > 0) snapshot_.longest_wait_s = longest_;
   snapshot_.holder = dict_sys_ > 0 ? mutex_holder_ : lock_holder_;
   if (!other_latches_.empty()) {
-    snapshot_.other_latch =
-        std::ranges::max_element(other_latches_, {}, [](const auto& entry) { return entry.second; })->first;
+    snapshot_.other_latch = largest_in(other_latches_)->first;
   }
   snapshot_.root_latch =
       end_of_chain(snapshot_.dictionary_waiters() > 0 ? snapshot_.holder : holder_of(snapshot_.other_latch));

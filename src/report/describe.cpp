@@ -199,6 +199,29 @@ Tiles job_tiles(const Result& result) {
           tile(result, "errors", "errors in the load")};
 }
 
+/// The few figures that answer the result's question.
+Tiles tiles_of(const Result& result) {
+  const Work work = work_of(result);
+  if (result.capacity) return capacity_tiles(*result.capacity);
+  if (result.inspection.inventory) return inspection_tiles(result, *result.inspection.inventory);
+  if (!result.load.jobs.empty()) return job_tiles(result);
+  if (work.watched)
+    return {tile(result, "seconds", "watched"), tile(result, "stall_count", "stalls"),
+            tile(result, "stall_max", "longest stall"), tile(result, "stalled_share", "of the time stalled")};
+  if (!result.totals.per_second) return {};
+  if (!work.replayed)
+    return {{format_count(result.totals.operations), std::string(work.counted)},
+            tile(result, "rate", "a second"),
+            tile(result, "seconds", "in all"),
+            tile(result, "p50", "a statement, at the median")};
+  return {tile(result, "rate", "a second"),
+          tile(result, "p50", "median latency"),
+          tile(result, "p99", "99th percentile"),
+          tile(result, "stall_max", "longest stall"),
+          tile(result, "stalled_share", "of the time stalled"),
+          tile(result, "errors", "errors")};
+}
+
 }  // namespace
 
 Section warnings_section(const Result& result) {
@@ -247,28 +270,6 @@ Document describe(const std::vector<NamedResult>& results) {
                                           (result->complete ? verdict(*result).front() : "This result is incomplete."));
   }
   return document;
-}
-
-Tiles tiles_of(const Result& result) {
-  const Work work = work_of(result);
-  if (result.capacity) return capacity_tiles(*result.capacity);
-  if (result.inspection.inventory) return inspection_tiles(result, *result.inspection.inventory);
-  if (!result.load.jobs.empty()) return job_tiles(result);
-  if (work.watched)
-    return {tile(result, "seconds", "watched"), tile(result, "stall_count", "stalls"),
-            tile(result, "stall_max", "longest stall"), tile(result, "stalled_share", "of the time stalled")};
-  if (!result.totals.per_second) return {};
-  if (!work.replayed)
-    return {{format_count(result.totals.operations), std::string(work.counted)},
-            tile(result, "rate", "a second"),
-            tile(result, "seconds", "in all"),
-            tile(result, "p50", "a statement, at the median")};
-  return {tile(result, "rate", "a second"),
-          tile(result, "p50", "median latency"),
-          tile(result, "p99", "99th percentile"),
-          tile(result, "stall_max", "longest stall"),
-          tile(result, "stalled_share", "of the time stalled"),
-          tile(result, "errors", "errors")};
 }
 
 }  // namespace dictstorm

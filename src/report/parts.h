@@ -51,9 +51,6 @@ std::string flame_graph(const std::vector<Stack>& stacks);
 /// A pass that is shorter than this is not called a stall.
 inline constexpr double kShortestStall = 0.1;
 
-/// The few figures that answer the result's question.
-std::vector<Tile> tiles_of(const Result& result);
-
 /// Long series are cut to a few thousand points, each the worst of those that it stands for. Every stall is kept.
 TimeCharts time_charts_of(const Result& result);
 /// For each group that has several results with a load, charts with a line for each.

@@ -23,24 +23,8 @@ void note_peak_memory(Result& result) {
   }
 }
 
-}  // namespace
-
-std::optional<double> cache_fill(const Result& result) {
-  const auto cache = number_in(result.server.variables, "table_definition_cache");
-  if (!cache || !result.inspection.inventory || !result.inspection.inventory->evictable_on_server) return std::nullopt;
-  return as_real(*result.inspection.inventory->evictable_on_server) / *cache;
-}
-
-ServerStatus server_status_of(const Result& result) {
-  const auto outages = std::ranges::count(result.stalls, Cause::server_down, &Stall::cause);
-  if (std::ranges::count_if(result.stalls, &Stall::is_the_servers) > outages) return ServerStatus::stalling;
-  const auto fill = cache_fill(result);
-  if (fill > kNearlyFull) return ServerStatus::near;
-  return outages == 0 && fill && result.inspection.inventory && result.inspection.inventory->complete && result.complete
-             ? ServerStatus::safe
-             : ServerStatus::unknown;
-}
-
+/// The eviction passes that freed something, by the server's counter if that was on. Otherwise it is an estimate, from
+/// the falls in the dictionary's memory.
 std::optional<double> count_eviction_passes(const Result& result) {
   std::optional<double> passes;
   std::optional<double> before;
@@ -61,6 +45,24 @@ std::optional<double> count_eviction_passes(const Result& result) {
     falling = fell || (falling && sample.eviction == true);
   }
   return passes;
+}
+
+}  // namespace
+
+std::optional<double> cache_fill(const Result& result) {
+  const auto cache = number_in(result.server.variables, "table_definition_cache");
+  if (!cache || !result.inspection.inventory || !result.inspection.inventory->evictable_on_server) return std::nullopt;
+  return as_real(*result.inspection.inventory->evictable_on_server) / *cache;
+}
+
+ServerStatus server_status_of(const Result& result) {
+  const auto outages = std::ranges::count(result.stalls, Cause::server_down, &Stall::cause);
+  if (std::ranges::count_if(result.stalls, &Stall::is_the_servers) > outages) return ServerStatus::stalling;
+  const auto fill = cache_fill(result);
+  if (fill > kNearlyFull) return ServerStatus::near;
+  return outages == 0 && fill && result.inspection.inventory && result.inspection.inventory->complete && result.complete
+             ? ServerStatus::safe
+             : ServerStatus::unknown;
 }
 
 std::vector<Slowdown> find_slowdowns(const std::vector<Interval>& intervals) {
@@ -94,7 +96,7 @@ std::optional<double> find_period(const std::vector<Stall>& stalls) {
     if (stall.is_the_servers()) time[stall.cause] += stall.duration_s;
   }
   if (time.empty()) return std::nullopt;
-  const Cause cause = std::ranges::max_element(time, {}, [](const auto& entry) { return entry.second; })->first;
+  const Cause cause = largest_in(time)->first;
   std::vector<double> spacings;
   const Stall* previous = nullptr;
   for (const Stall& stall : stalls) {

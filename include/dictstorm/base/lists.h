@@ -32,4 +32,9 @@ std::optional<Value> lookup(const std::map<std::string, Value>& map, const std::
   return found != map.end() ? std::optional(found->second) : std::nullopt;
 }
 
+/// The entry of a map that has the largest value, or its end.
+auto largest_in(const auto& map) {
+  return std::ranges::max_element(map, {}, [](const auto& entry) { return entry.second; });
+}
+
 }  // namespace dictstorm

@@ -5,6 +5,7 @@
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/file.h"
 #include "dictstorm/base/text.h"
+#include "dictstorm/base/units.h"
 
 namespace dictstorm {
 
@@ -59,7 +60,12 @@ Option pattern_option(std::string help, std::string& pattern);
 Option yes_option(bool& yes);
 
 /// For a value above `above` and below `below`.
-Option number_option(std::string name, std::string help, double above, double below,
-                     const std::function<void(double)>& set);
+Option number_option(std::string name, std::string help, double above, double below, auto& target) {
+  return {std::move(name), "N", std::move(help), [&target, above, below](std::string_view text) {
+            target = parse_number(text);
+            if (target <= above || target >= below)
+              throw usage_error("'{}' is not above {} and below {}", text, above, below);
+          }};
+}
 
 }  // namespace dictstorm

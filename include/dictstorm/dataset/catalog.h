@@ -16,12 +16,10 @@ void for_each_object(Connection& connection, const std::string& schema,
 /// Each trigger's name, and its table's.
 std::map<std::string, std::string> triggers_in(Connection& connection, const std::string& schema);
 
-/// Those of a batch's tables that exist, as indexes in their schema.
-std::vector<std::uint64_t> existing_tables(Connection& connection, const Shape& shape, const Batch& batch);
-
-/// Those that were made no later than this second of the server's clock, in a session whose time zone is UTC.
-std::vector<std::uint64_t> tables_made_by(Connection& connection, const Shape& shape, const Batch& batch,
-                                          std::uint64_t unix_time);
+/// Those of a batch's tables that exist, as indexes in their schema. With `made_by`, only those that were made no later
+/// than that second of the server's clock, in a session whose time zone is UTC.
+std::vector<std::uint64_t> existing_tables(Connection& connection, const Shape& shape, const Batch& batch,
+                                           std::optional<std::uint64_t> made_by = std::nullopt);
 
 /// The indexes, in order, of the schemas and tablespaces that have the dataset's names, whoever made them.
 std::vector<std::uint64_t> existing_schemas(Connection& connection, const Shape& shape);

@@ -135,7 +135,4 @@ struct OperationType {
 const OperationType& type_of(Kind kind);
 std::vector<std::string_view> kind_names();
 
-/// Throws a usage error that lists the names.
-Kind parse_kind(std::string_view name);
-
 }  // namespace dictstorm

@@ -29,10 +29,6 @@ Installation find_installation(const fs::path& mysqld);
 /// How every command line of this server begins: no option files, and its data in `data_folder`.
 std::vector<std::string> base_arguments(const Installation& installation, const fs::path& data_folder);
 
-/// Looks for a shared library, given as a path or as a name such as `eatmydata`, beside the server and in the
-/// system's folders.
-std::optional<fs::path> find_library(const Installation& installation, const std::string& name);
-
 enum class Profile : std::uint8_t { stock, bulk };
 constexpr auto names_of(Profile) { return EnumNames<Profile, 2>{{"stock", "bulk"}}; }
 

@@ -27,9 +27,6 @@ class Profiler {
   std::optional<Process> recording_;
 };
 
-/// Writes the stacks of the stall with this index, as the text that flame graph tools read.
-void write_folded_stacks(const fs::path& folder, std::size_t stall, const std::vector<Stack>& stacks);
-
 /// Folds `perf script -F comm,time,ip,sym` output, hottest first. Templates' and functions' arguments are dropped.
 std::vector<Stack> fold_stacks(std::string_view script, double from_s, double to_s);
 

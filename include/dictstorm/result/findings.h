@@ -51,10 +51,6 @@ std::optional<double> cache_fill(const Result& result);
 /// Of a result that has an inventory.
 ServerStatus server_status_of(const Result& result);
 
-/// The eviction passes that freed something, by the server's counter if that was on. Otherwise it is an estimate, from
-/// the falls in the dictionary's memory.
-std::optional<double> count_eviction_passes(const Result& result);
-
 /// A run this long sees two eviction passes, the second of them over a full cache.
 constexpr double sufficient_run_s(const Dialect& dialect) { return 2 * dialect.eviction_period_s() + 6; }
 
