@@ -12,7 +12,7 @@ function(add_module name)
   endif()
 endfunction()
 
-add_module(base LIBRARIES spdlog::spdlog iconv)
+add_module(base LIBRARIES spdlog::spdlog iconv zlib zstd)
 target_include_directories(dictstorm_base PUBLIC "${PROJECT_SOURCE_DIR}/include" .)
 target_link_libraries(dictstorm_base PUBLIC boost fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 set(version_source "${CMAKE_CURRENT_BINARY_DIR}/version.cpp")

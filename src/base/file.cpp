@@ -6,53 +6,43 @@
 #include <unistd.h>
 #include <array>
 #include <cstdlib>
-#include <limits>
 #include <set>
 
+#include <zlib.h>
+#include <zstd.h>
 #include "dictstorm/base/stop.h"
+#include "dictstorm/base/text.h"
 
 namespace dictstorm {
 namespace {
 
-/// Stops once more than `limit` bytes have arrived.
-std::optional<std::string> read_up_to(int fd, std::size_t limit) {
-  std::string bytes;
-  std::array<char, 16384> chunk{};
-  while (bytes.size() <= limit) {
-    const ssize_t count = read(fd, chunk.data(), chunk.size());
-    if (count == 0) break;
-    if (count < 0 && errno != EINTR) return std::nullopt;
-    if (count > 0) bytes.append(chunk.data(), static_cast<std::size_t>(count));
+/// Passes on a file's content piece by piece, unpacked if it is compressed with gzip or zstd.
+void read_unpacked(const FileDescriptor& file, const std::function<void(std::string_view)>& take) {
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> gzip(gzdopen(dup(file.get()), "rb"), gzclose);
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd(nullptr, ZSTD_freeDCtx);
+  std::string piece(kMiB / 16, '\0');
+  std::string unpacked(kMiB / 16, '\0');
+  std::size_t zstd_awaits = 0;
+  for (std::size_t size = 0;
+       ZSTD_isError(zstd_awaits) == 0 && (size = gzfread(piece.data(), 1, piece.size(), gzip.get())) > 0;) {
+    const bool is_first = gztell(gzip.get()) == static_cast<z_off_t>(size);
+    if (is_first && has_match(piece, R"(\A(BZh\d1AY|\xfd7zXZ|PK\x03\x04))"))
+      throw usage_error("it is compressed with bzip2, xz or zip; unpack it, or use gzip or zstd");
+    if (is_first && piece.starts_with("\x28\xb5\x2f\xfd")) zstd.reset(ZSTD_createDCtx());
+    if (!zstd) take({piece.data(), size});
+    for (ZSTD_inBuffer in{piece.data(), size, 0}; zstd && in.pos < in.size;) {
+      ZSTD_outBuffer out{unpacked.data(), unpacked.size(), 0};
+      zstd_awaits = ZSTD_decompressStream(zstd.get(), &out, &in);
+      if (ZSTD_isError(zstd_awaits) != 0) break;
+      take({unpacked.data(), out.pos});
+    }
   }
-  return bytes;
-}
-
-/// A pipe's size is known only at its end. What does not fit in a little memory waits in a file that has no name.
-std::optional<std::string> read_stream(int fd, std::size_t limit, bool& too_large) {
-  constexpr std::size_t kPiece = 16 * kMiB;
-  std::optional<std::string> piece = read_up_to(fd, std::min(limit, kPiece));
-  too_large = piece && piece->size() > limit;
-  if (!piece || too_large || piece->size() <= kPiece) return piece;
-  const TemporaryFolder folder("dictstorm-input");
-  const FileDescriptor spool(open((folder.path() / "input").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  fs::remove_all(folder.path());
-  for (std::size_t total = 0; piece && !piece->empty(); piece = read_up_to(fd, kPiece)) {
-    too_large = (total += piece->size()) > limit;
-    if (too_large || !write_all(spool.get(), *piece)) return std::nullopt;
-  }
-  return piece && lseek(spool.get(), 0, SEEK_SET) == 0 ? read_up_to(spool.get(), limit) : std::nullopt;
-}
-
-void refuse_compressed(const fs::path& path, std::string_view bytes) {
-  for (const auto& [start, format] : {std::pair{"\x1f\x8b", "gzip"},
-                                      {"BZh91AY", "bzip2"},
-                                      {"\xfd"
-                                       "7zXZ",
-                                       "xz"},
-                                      {"\x28\xb5\x2f\xfd", "zstd"},
-                                      {"PK\x03\x04", "zip"}}) {
-    if (bytes.starts_with(start)) throw usage_error("{} is compressed with {}; unpack it first", path.string(), format);
-  }
+  int code = Z_OK;
+  gzerror(gzip.get(), &code);
+  if (code == Z_ERRNO) throw usage_error("{}", last_system_error());
+  if (code != Z_OK || zstd_awaits > 0)
+    throw usage_error("it is compressed with {}, and is damaged or cut short near byte {}", zstd ? "zstd" : "gzip",
+                      gzoffset(gzip.get()));
 }
 
 std::mutex inputs_mutex;
@@ -78,24 +68,35 @@ FileDescriptor::~FileDescriptor() {
 }
 
 std::string read_input(const fs::path& path, std::size_t limit) {
-  const FileDescriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status{};
-  const bool is_open = file && fstat(file.get(), &status) == 0;
-  bool too_large = is_open && S_ISREG(status.st_mode) && static_cast<std::size_t>(status.st_size) > limit;
-  auto bytes = !is_open || too_large     ? std::nullopt
-               : S_ISREG(status.st_mode) ? read_up_to(file.get(), limit)
-                                         : read_stream(file.get(), limit, too_large);
-  if (too_large || (bytes && bytes->size() > limit))
-    throw usage_error("{} is larger than the limit of {} MiB", path == "-" ? "the input" : path.string(), limit / kMiB);
-  if (!bytes) throw usage_error("cannot read {}: {}", path.string(), last_system_error());
-  refuse_compressed(path, *bytes);
+  std::string bytes;
+  FileDescriptor spool;
+  with_place("cannot read " + (path == "-" ? "the input" : path.string()), [&] {
+    const FileDescriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    struct stat status{};
+    if (!file || fstat(file.get(), &status) != 0) throw usage_error("{}", last_system_error());
+    const auto known_size = static_cast<std::size_t>(status.st_size);
+    read_unpacked(file, [&, size = std::size_t{0}](std::string_view piece) mutable {
+      if (std::max(size += piece.size(), known_size) > limit)
+        throw usage_error("it is larger than the limit of {} MiB", limit / kMiB);
+      // The size of a pipe or an archive is known only at its end. Until then, most of it waits in a nameless file.
+      if ((bytes += piece).size() < known_size + 16 * kMiB) return;
+      if (!spool) spool = FileDescriptor(open(fs::temp_directory_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+      if (!write_all(spool.get(), std::exchange(bytes, {}))) throw environment_error("TMPDIR has no room for it");
+    });
+  });
   note_input(path);
-  return std::move(*bytes);
+  return spool ? try_read(fmt::format("/proc/self/fd/{}", spool.get())).value() + bytes : bytes;
 }
 
 std::optional<std::string> try_read(const fs::path& path) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  return file ? read_up_to(file.get(), std::numeric_limits<std::size_t>::max()) : std::nullopt;
+  std::string bytes;
+  std::array<char, 16384> chunk{};
+  for (ssize_t count = 0; file && (count = read(file.get(), chunk.data(), chunk.size())) != 0;) {
+    if (count < 0 && errno != EINTR) return std::nullopt;
+    bytes.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  }
+  return file ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 bool write_all(int fd, std::string_view bytes) {

@@ -31,8 +31,8 @@ class FileDescriptor {
   int fd_;
 };
 
-/// Reads a file that the user named, or stdin for `-`, and notes it as an input. Failure, compression, or a size past
-/// `limit` is a usage error.
+/// Reads a file that the user named, or stdin for `-`, and notes it as an input. It unpacks gzip and zstd. Failure, or
+/// a size past `limit`, is a usage error.
 std::string read_input(const fs::path& path, std::size_t limit);
 
 /// Notes a file that this process reads by other means.
