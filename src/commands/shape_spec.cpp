@@ -3,19 +3,19 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/probe/inventory.h"
-#include "dictstorm/schema/schema_template.h"
 
 namespace dictstorm {
 namespace {
 
-void log_skipped(const fs::path& file, const std::vector<SkippedStatement>& skipped) {
+void log_skipped(const fs::path& file, const std::vector<SkippedStatement>& skipped, bool with_lines) {
   std::map<std::string, std::vector<std::uint64_t>> lines;
   for (const SkippedStatement& statement : skipped) lines[statement.what].push_back(statement.line);
   constexpr std::size_t kMostNamed = 8;
   for (const auto& [what, at] : lines) {
-    log_info("{}: skipped {}, line{} {}{}", file.filename().string(), what, at.size() == 1 ? "" : "s",
-             fmt::join(std::span(at).first(std::min(at.size(), kMostNamed)), ", "),
-             at.size() > kMostNamed ? fmt::format(" and {} more", at.size() - kMostNamed) : "");
+    const std::string places = fmt::format(
+        "line{} {}{}", at.size() == 1 ? "" : "s", fmt::join(std::span(at).first(std::min(at.size(), kMostNamed)), ", "),
+        at.size() > kMostNamed ? fmt::format(" and {} more", at.size() - kMostNamed) : "");
+    log_info("{}: skipped {}, {}", file.string(), what, with_lines ? places : count_of(at.size(), "time"));
   }
 }
 
@@ -44,8 +44,10 @@ Options shape_options(ShapeSpec& spec) {
           choice_option("layout", "Where tables live", shape.layout),
           sharing,
           switch_option("dense", "Make the smallest tables that still stall, 20,000 to a tablespace", shape.dense),
-          path_option("template", "FILE", "Give every schema this dump's or script's objects, instead of --tables",
+          path_option("template", "FILE|DIR", "Give every schema the objects of this script, dump or dump folder",
                       spec.template_file),
+          text_option("template-schema", "NAME", "Which schema to take, where the template has several",
+                      spec.template_schema),
           text_option("like", "SCHEMA", "Give every schema the objects of this one on the server, without its rows",
                       spec.like),
           text_option("columns", "SQL", "The columns and keys of each table, such as 'i INT' (default sysbench's)",
@@ -60,6 +62,7 @@ Options shape_options(ShapeSpec& spec) {
 void ShapeSpec::read() {
   const bool templated = !template_file.empty() || !like.empty();
   if (!template_file.empty() && !like.empty()) throw usage_error("--like is a template already; leave out --template");
+  if (template_file.empty() && !template_schema.empty()) throw usage_error("--template-schema needs --template");
   if (shape.dense) check_dense(*this);
   if (shape.schemas == 0) throw usage_error("--schemas is required, as in --schemas 30 --tables 1000");
   if (!templated && shape.tables == 0)
@@ -71,16 +74,17 @@ void ShapeSpec::read() {
   if (shape.layout != Layout::general && shape.schemas_per_tablespace != 1)
     throw usage_error("--schemas-per-tablespace needs --layout general");
   if (!like.empty()) return;
-  if (templated) template_text = std::make_shared<std::string>(read_input(template_file, kLargestTemplate));
+  if (templated) source = std::make_shared<TemplateSource>(read_template(template_file, template_schema));
   if (!templated) resolve({}, false);
 }
 
 void ShapeSpec::read_like(ServerSession& session) {
-  if (!like.empty() && !template_text) template_text = std::make_shared<std::string>(dump_schema(session, like));
+  if (!like.empty() && !source)
+    source = std::make_shared<TemplateSource>(TemplateSource{{{"", dump_schema(session, like)}}});
 }
 
 Shape ShapeSpec::resolve(Dialect dialect, bool log_notes) const {
-  if (!like.empty() && !template_text)
+  if (!like.empty() && !source)
     throw usage_error("like needs the server that has {}; here, give its dump as a template", like);
   Shape full = shape;
   const bool is_live = !like.empty();
@@ -91,14 +95,16 @@ Shape ShapeSpec::resolve(Dialect dialect, bool log_notes) const {
     full.blueprint = repeated_table(columns, table_options, dialect);
   } else {
     ParsedTemplate parsed = with_place(is_live ? "--like: the definition of " + like : template_file.string(),
-                                       [&] { return parse_template(*template_text, table_options, dialect); });
-    if (log_notes && !is_live) log_skipped(template_file, parsed.skipped);
+                                       [&] { return parse_template(*source, table_options, dialect); });
+    if (log_notes && !is_live) log_skipped(template_file, parsed.skipped, source->files.size() == 1);
     if (log_notes && !parsed.inferred_schema.empty()) {
       log_info("{}: it has no USE, so '{}' is taken for the name of its own schema", template_file.filename().string(),
                parsed.inferred_schema);
     }
     full.blueprint = std::move(parsed.blueprint);
-    full.blueprint.source = is_live ? "schema " + like : template_file.filename().string();
+    full.blueprint.source =
+        is_live ? "schema " + like
+                : (template_file.has_filename() ? template_file : template_file.parent_path()).filename().string();
     full.tables = full.blueprint.tables.size();
   }
   if (full.schemas > kMostTables / full.tables)

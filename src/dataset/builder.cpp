@@ -111,8 +111,8 @@ void Builder::run_step(DdlSession& session, Connection& connection, std::uint64_
     equals_ignoring_case(step.sql.substr(0, 13), "CREATE TABLE ") && !step.passing ? count_table(since, passed)
                                                                                    : recorder_.answered(Clock::now());
   } catch (const SqlError& error) {
-    throw StepError(
-        error, fmt::format("{} from line {} of {}", shape_.schema_name(schema), step.line, shape_.blueprint.source));
+    throw StepError(error, fmt::format("{}.{} from line {} of {}", shape_.schema_name(schema), step.object.name,
+                                       step.line, shape_.blueprint.source));
   }
 }
 

@@ -84,8 +84,9 @@ std::string inputs_fingerprint(const Study& study) {
     for (const TrialStep& step : variant.steps) {
       for (const ScriptSource& script : step.run.workload.scripts) facts += script.identity();
     }
-    if (const fs::path& file = variant.dataset.shape.template_file; !file.empty())
-      facts += fmt::format("{} ", fingerprint(read_input(file, kLargestTemplate)));
+    if (const auto& source = variant.dataset.shape.source) {
+      for (const auto& [name, bytes] : source->files) facts += fmt::format("{} ", fingerprint(bytes));
+    }
   }
   return fmt::format("{:016x}", fingerprint(facts));
 }

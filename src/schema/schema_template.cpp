@@ -52,13 +52,33 @@ Error not_understood(const Tokens& tokens) {
                                    : "if it is a message that was saved with the dump, delete that line");
 }
 
+/// The schema's name in mysqldump's header: `-- Host: localhost    Database: shop`.
+std::optional<std::string_view> dumped_schema(std::string_view text) {
+  const auto header = text_after(text.substr(0, 1000), "-- Host:");
+  const auto rest = header ? text_after(split(*header, '\n').front(), "Database:") : std::nullopt;
+  return rest && !trim(*rest).empty() ? std::optional(trim(*rest)) : std::nullopt;
+}
+
 class TemplateBuilder {
  public:
-  TemplateBuilder(Dialect dialect, bool was_utf16, Tokens table_options)
-      : dialect_(dialect), was_utf16_(was_utf16), session_(dialect), table_options_(std::move(table_options)) {}
+  TemplateBuilder(Dialect dialect, Tokens table_options, const std::string& chosen_schema)
+      : dialect_(dialect),
+        session_(dialect),
+        table_options_(std::move(table_options)),
+        built_schema_(to_lower(chosen_schema)) {}
 
-  Quoting quoting() const { return session_.quoting(); }
-  void note_own_schema(std::string_view name) { names_.own_schemas.insert(to_lower(name)); }
+  void read(std::string_view bytes) {
+    const std::string text = normalise_text(bytes);
+    was_utf16_ = is_utf16(bytes);
+    if (const auto schema = dumped_schema(text)) names_.own_schemas.insert(to_lower(*schema));
+    ScriptReader reader(text, dialect_);
+    for (auto statement = reader.next(session_.quoting()); statement && !statement->front().is_any({"exit", "quit"});
+         statement = reader.next(session_.quoting())) {
+      const std::string schema = schema_made_in(*statement);
+      if (!schema.empty() && !includes(schemas_made_, schema)) schemas_made_.push_back(schema);
+      if (!is_another_schema(schema)) add(std::move(*statement));
+    }
+  }
 
   void add(Tokens tokens) {
     // Statement by statement, because binary data elsewhere in a dump says nothing of how its DDL is encoded.
@@ -102,7 +122,11 @@ class TemplateBuilder {
     }
   }
 
-  ParsedTemplate finish() {
+  ParsedTemplate finish(const TemplateSource& source) {
+    if (source.schema.empty() ? schemas_made_.size() > 1
+                              : !schemas_made_.empty() && !includes(schemas_made_, built_schema_))
+      throw usage_error("{}", choose_a_schema(schemas_made_));
+    if (source.files.size() > 1) names_.own_schemas.insert(last_created_schema_);
     Blueprint& blueprint = parsed_.blueprint;
     blueprint.repeated = false;
     const auto own = schemas_.find(built_schema_.empty() ? last_created_schema_ : built_schema_);
@@ -118,6 +142,16 @@ class TemplateBuilder {
 
  private:
   void skip(const Token& first, std::string what) { parsed_.skipped.push_back({first.line, std::move(what)}); }
+
+  /// The schema of the object that a CREATE or an ALTER is about, or empty.
+  std::string schema_made_in(const Tokens& tokens) const {
+    std::size_t at = created_kind_at(tokens);
+    if (!tokens.front().is_any({"CREATE", "ALTER"}) ||
+        !token_at(tokens, at).is_any({"TABLE", "VIEW", "TRIGGER", "PROCEDURE", "FUNCTION", "INDEX"}))
+      return "";
+    at = tokens[at].is("INDEX") ? find_word(tokens, at, "ON") + 1 : at + (token_at(tokens, at + 1).is("IF") ? 4 : 1);
+    return token_at(tokens, at + 1).is(".") ? to_lower(tokens[at].value()) : current_schema_;
+  }
 
   /// The client would run these, and skipping them would leave a tenant without objects that it should have.
   void refuse_hidden_ddl(const Tokens& tokens) {
@@ -162,12 +196,9 @@ class TemplateBuilder {
     const std::string schema = take_schema(tokens, index);
     std::string name = token_at(tokens, index).value();
     if (!token_at(tokens, index).is_name() || name.empty()) throw script_error(line, "expected a name here");
-    if (is_another_schema(schema)) {
-      throw script_error(line,
-                         "this is for the schema {}, and earlier statements are for {}; a template holds one schema",
-                         schema, built_schema_);
-    }
-    if (!schema.empty()) note_own_schema(built_schema_ = schema);
+    if (is_another_schema(schema))
+      throw script_error(line, "{}.{} is outside the template's schema, so it is refused", schema, name);
+    if (!schema.empty()) names_.own_schemas.insert(built_schema_ = schema);
     tokens[index] = own_name(name, line);
     return name;
   }
@@ -414,7 +445,7 @@ class TemplateBuilder {
   }
 
   Dialect dialect_;
-  bool was_utf16_;
+  bool was_utf16_ = false;
   bool transcoded_ = false;
   bool has_quoted_ddl_ = false;
   TemplateSession session_;
@@ -422,6 +453,7 @@ class TemplateBuilder {
   std::string current_schema_;
   std::string built_schema_;
   std::string last_created_schema_;
+  std::vector<std::string> schemas_made_;                                 ///< Those that it makes objects in.
   std::map<std::string, std::pair<std::string, std::uint64_t>> schemas_;  ///< Their options, and the line.
   std::set<std::string> temporary_;
   std::set<std::string> remade_;
@@ -451,24 +483,13 @@ Tokens flag_tokens(std::string_view flag, std::string_view text, Dialect dialect
   }
 }
 
-/// The schema's name in mysqldump's header: `-- Host: localhost    Database: shop`.
-std::optional<std::string_view> dumped_schema(std::string_view text) {
-  const auto header = text_after(text.substr(0, 1000), "-- Host:");
-  const auto rest = header ? text_after(split(*header, '\n').front(), "Database:") : std::nullopt;
-  return rest && !trim(*rest).empty() ? std::optional(trim(*rest)) : std::nullopt;
-}
-
 }  // namespace
 
-ParsedTemplate parse_template(std::string_view bytes, std::string_view table_options, Dialect dialect) {
-  const std::string text = normalise_text(bytes);
-  TemplateBuilder builder(dialect, is_utf16(bytes), flag_tokens("--table-options", table_options, dialect));
-  if (const auto schema = dumped_schema(text)) builder.note_own_schema(*schema);
-  ScriptReader reader(text, dialect);
-  for (auto statement = reader.next(builder.quoting()); statement && !statement->front().is_any({"exit", "quit"});
-       statement = reader.next(builder.quoting()))
-    builder.add(std::move(*statement));
-  return builder.finish();
+ParsedTemplate parse_template(const TemplateSource& source, std::string_view table_options, Dialect dialect) {
+  TemplateBuilder builder(dialect, flag_tokens("--table-options", table_options, dialect), source.schema);
+  for (const auto& file : source.files)
+    file.first.empty() ? builder.read(file.second) : with_place(file.first, [&] { builder.read(file.second); });
+  return builder.finish(source);
 }
 
 Blueprint repeated_table(std::string_view columns, std::string_view table_options, Dialect dialect) {

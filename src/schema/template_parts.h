@@ -19,6 +19,9 @@ std::size_t past_parentheses(const Tokens& tokens, std::size_t open);
 /// The TABLESPACE clause that a table's CREATE statement gets.
 std::string placement_clause(const TableModel& model, Dialect dialect);
 
+/// The message for a dump that holds several schemas, or not the one that was asked for.
+std::string choose_a_schema(std::span<const std::string> schemas);
+
 /// Follows a script's SET statements without running them, and keeps the connection-local settings that DDL relies
 /// on. Only values that passed through here are ever sent.
 class TemplateSession {

@@ -2,6 +2,7 @@
 
 #include "dictstorm/commands/option.h"
 #include "dictstorm/mysql/server_info.h"
+#include "dictstorm/schema/schema_template.h"
 #include "dictstorm/schema/shape.h"
 
 namespace dictstorm {
@@ -10,11 +11,12 @@ namespace dictstorm {
 struct ShapeSpec {
   Shape shape;  ///< Without its blueprint.
   fs::path template_file;
+  std::string template_schema;
   std::string columns;
   std::string table_options;
   std::string like;  ///< A schema on the server, to take as the template.
   bool chose_schemas_per_tablespace = false;
-  std::shared_ptr<const std::string> template_text;  ///< Shared, because it can be large.
+  std::shared_ptr<const TemplateSource> source;  ///< Shared, because it can be large.
 
   /// Checks the options, and reads the template's file.
   void read();

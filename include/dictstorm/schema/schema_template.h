@@ -9,8 +9,6 @@
 
 namespace dictstorm {
 
-inline constexpr std::size_t kLargestTemplate = 256 * kMiB;
-
 struct SkippedStatement {
   std::uint64_t line = 0;
   std::string what;
@@ -22,9 +20,21 @@ struct ParsedTemplate {
   std::string inferred_schema;
 };
 
+/// A template as it was read: one script, or the files of a dump's folder that define objects.
+struct TemplateSource {
+  std::vector<std::pair<std::string, std::string>> files;  ///< Each has its name within a folder, and its bytes.
+  std::string schema;                                      ///< Which to take, where a script has several.
+};
+
+/// Reads a file, or the folder that mydumper or MySQL Shell wrote. `schema` may be empty if there is only one.
+TemplateSource read_template(const fs::path& path, const std::string& schema);
+
 /// Turns a dump or an install script into steps that stay inside one schema. Throws a usage error, with the line,
 /// at whatever is unsafe or unclear.
-ParsedTemplate parse_template(std::string_view bytes, std::string_view table_options, Dialect dialect);
+ParsedTemplate parse_template(const TemplateSource& source, std::string_view table_options, Dialect dialect);
+inline ParsedTemplate parse_template(std::string_view bytes, std::string_view table_options, Dialect dialect) {
+  return parse_template(TemplateSource{{{"", std::string(bytes)}}}, table_options, dialect);
+}
 
 /// One table, repeated. Empty `columns` give sysbench's.
 Blueprint repeated_table(std::string_view columns, std::string_view table_options, Dialect dialect);
