@@ -24,6 +24,7 @@ struct SandboxCommand {
   InspectedServer from;
   SandboxSpec spec{.outlives_us = true};
   std::string source;
+  fs::path server_config;
 
   Options options() {
     return {
@@ -37,6 +38,7 @@ struct SandboxCommand {
                          [this](std::string_view text) { spec.preload.emplace_back(text); }),
         text_option("replica-of", "SOURCE",
                     "Make it a replica of this sandbox, socket or HOST:PORT, which needs a port", source),
+        server_config_option(server_config),
         from.from_option()};
   }
 
@@ -45,6 +47,10 @@ struct SandboxCommand {
     const std::string& action = invocation.operands[0];
     const Sandbox sandbox(invocation.operands[1]);
     if (action == "start") {
+      add_server_config(
+          server_config,
+          spec.mysqld.empty() ? fs::path(read_marker(sandbox.folder()).value_or(Marker{}).mysqld) : spec.mysqld,
+          spec.settings);
       from.fill(spec.settings);
       start(sandbox, spec, source, invocation.stop);
     } else if (action == "stop") {

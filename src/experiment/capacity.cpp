@@ -267,7 +267,8 @@ void check_capacity(const CapacitySpec& spec, const std::vector<Gate>& gates, bo
     throw usage_error("--fail-if is required: what a server with too many tenants does, such as 'stall_max>1s'");
   if (spec.on_server && !has_connection) throw usage_error("--on-server needs the connection options of that server");
   if (spec.on_server && (!spec.settings.empty() || !spec.mysqld.empty()))
-    throw usage_error("{} is for a sandbox, and --on-server was given", spec.settings.empty() ? "--mysqld" : "--set");
+    throw usage_error("{} is for a sandbox, and --on-server was given",
+                      spec.settings.empty() ? "--mysqld" : "--set or --server-config");
   if (!has_connection && !spec.shape.like.empty())
     throw usage_error("--like needs the connection options of the server that has {}", spec.shape.like);
   check_trials(spec, gates);
@@ -298,6 +299,7 @@ struct CapacityCommand {
     spec.layout_given = invocation.given.contains("layout");
     from.fill(spec.shape);
     from.fill(spec.load, invocation);
+    add_server_config(spec.server_config, spec.mysqld, spec.settings);
     if (!spec.on_server) from.fill(spec.settings);
     check_capacity(spec, outputs.gates, flags.connection.names_a_server());
     auto theirs =

@@ -82,6 +82,7 @@ struct TrialSpec {
   RunSpec load{.replay = {.time = 150s}};
   Duration budget = 20min;
   ServerSettings settings;
+  fs::path server_config;
   fs::path mysqld;
   fs::path folder = ".";  ///< For the sandbox, and the progress so far.
 };

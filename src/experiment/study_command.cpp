@@ -33,6 +33,7 @@ ExitCode report_failure(const Study& study, const Outputs& outputs, const Error&
 struct StudyCommand {
   StudyOverrides overrides;
   fs::path named_folder;
+  fs::path server_config;
   std::uint64_t forecast_tables = 200'000;
   bool show = false;
   bool allow_programs = false;
@@ -46,6 +47,7 @@ struct StudyCommand {
         path_option("mysqld", "FILE", "The server program, for the variants that name none", overrides.mysqld),
         repeating_option("set", "NAME=VALUE", "A server option, for the variants that do not set it",
                          [this](std::string_view text) { add_setting(overrides.settings, text); }),
+        server_config_option(server_config),
         path_option("dir", "DIR", "Where the sandboxes, results and report go (default dictstorm-study-NAME)",
                     named_folder),
         count_option("forecast", "For a study with a fit, the number of tables to forecast for", forecast_tables, 1,
@@ -90,13 +92,14 @@ struct StudyCommand {
     return write_reports(report, files);
   }
 
-  ExitCode run(const Invocation& invocation) const {
+  ExitCode run(const Invocation& invocation) {
     require_operands(invocation, 0, 1, "study NAME|FILE.toml");
     if (invocation.operands.empty()) {
       list_studies();
       return ExitCode::done;
     }
     const StudySource source = find_study(invocation.operands.front());
+    if (!show) add_server_config(server_config, overrides.mysqld, overrides.settings);
     Study study = parse_study(source, overrides);
     for (const Gate& gate : outputs.gates) {
       require_measured(study, *gate.metric);

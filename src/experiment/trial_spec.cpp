@@ -12,9 +12,11 @@ Options trial_options(TrialSpec& spec) {
   std::ranges::find(load, "rate", &Option::name)->help = "Operations a second, over all tenants";
   std::ranges::find(load, "time", &Option::name)->help = "How long each run takes (default 150s)";
   const Options own{
-      duration_option("budget", "How long it may all take", spec.budget, 1s), costs_option(spec.load.costs),
+      duration_option("budget", "How long it may all take", spec.budget, 1s),
+      costs_option(spec.load.costs),
       repeating_option("set", "NAME=VALUE", "A server option for the sandbox",
                        [&spec](std::string_view text) { add_setting(spec.settings, text); }),
+      server_config_option(spec.server_config),
       path_option("mysqld", "FILE", "The server program for the sandbox", spec.mysqld),
       path_option("dir", "DIR", "Where the sandbox and the progress go meanwhile (default: here)", spec.folder)};
   return shape_options(spec.shape) + load + own;

@@ -52,6 +52,7 @@ struct TuneCommand {
     if (outputs.gates.empty()) outputs.gates = parse_gates("eviction_stalls>0");
     spec.layout_given = invocation.given.contains("layout");
     spec.from.fill(spec.load, invocation);
+    add_server_config(spec.server_config, spec.mysqld, spec.settings);
     spec.from.fill(spec.settings);
     // A production host's whole buffer pool may not fit here.
     const auto& inspected = spec.from.result();

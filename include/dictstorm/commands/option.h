@@ -56,6 +56,10 @@ Option dataset_option(std::string& name);
 /// --existing
 Option pattern_option(std::string help, std::string& pattern);
 
+inline Option server_config_option(fs::path& file) {
+  return path_option("server-config", "MY.CNF", "Take the server's settings from this option file", file);
+}
+
 /// --yes
 Option yes_option(bool& yes);
 

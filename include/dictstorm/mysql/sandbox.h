@@ -38,6 +38,10 @@ using ServerSettings = std::map<std::string, std::string>;
 /// Adds `NAME=VALUE` or `NAME`. Refuses the options that would move the server out of its folder.
 void add_setting(ServerSettings& settings, std::string_view assignment);
 
+/// Adds the server's settings in an option file, if one is named, where `settings` has no value yet. It logs and leaves
+/// out those that would reach outside a sandbox, or that cannot work with this server on this host.
+void add_server_config(const fs::path& file, const fs::path& mysqld, ServerSettings& settings);
+
 struct SandboxSpec {
   Profile profile = Profile::stock;
   fs::path mysqld;
