@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <boost/regex.hpp>
 #include <map>
+#include <mutex>
 
 namespace dictstorm {
 namespace {
@@ -12,7 +13,10 @@ char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + '
 char upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
 
 const boost::regex& compiled(const std::string& pattern) {
-  thread_local std::map<std::string, boost::regex> patterns;
+  // These are never destroyed, because a thread can still be logging at the program's end.
+  static auto& mutex = *new std::mutex;
+  static auto& patterns = *new std::map<std::string, boost::regex>;
+  const std::scoped_lock lock(mutex);
   return patterns.try_emplace(pattern, pattern).first->second;
 }
 
@@ -70,17 +74,10 @@ std::optional<std::string_view> text_after(std::string_view text, std::string_vi
 }
 
 std::string printable(std::string_view text) {
-  std::string out;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto c = static_cast<unsigned char>(text[at]);
-    const auto next = static_cast<unsigned char>(at + 1 < text.size() ? text[at + 1] : 0);
-    // U+0080 to U+009F are control characters too.
-    const bool is_wide_control = c == 0xc2 && next >= 0x80 && next <= 0x9f;
-    const bool is_control = (c < ' ' && c != '\n' && c != '\t') || c == 0x7f || is_wide_control;
-    is_control ? out += fmt::format("\\x{:02x}", is_wide_control ? next : c) : out += text[at];
-    at += static_cast<std::size_t>(is_wide_control);
-  }
-  return out;
+  // The second kind is U+0080 to U+009F.
+  return replace_matches(text, R"([\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f])", [](const std::string& control) {
+    return fmt::format("\\x{:02x}", static_cast<unsigned char>(control.back()));
+  });
 }
 
 std::string on_one_line(std::string_view text) {
@@ -88,10 +85,7 @@ std::string on_one_line(std::string_view text) {
 }
 
 std::string shell_quote(std::string_view word) {
-  const bool plain = !word.empty() && std::ranges::all_of(word, [](char c) {
-    return is_digit(c) || lower(c) != upper(c) || contains("_-+=/.,:@%", {&c, 1});
-  });
-  return plain ? std::string(word) : "'" + replace_all(word, "'", "'\\''") + "'";
+  return has_match(word, R"(\A[\w+=/.,:@%-]+\z)") ? std::string(word) : "'" + replace_all(word, "'", "'\\''") + "'";
 }
 
 std::string quote_identifier(std::string_view name) { return "`" + replace_all(name, "`", "``") + "`"; }

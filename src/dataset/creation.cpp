@@ -18,13 +18,6 @@ Error name_taken(std::string_view what, bool unchanged) {
       what, unchanged ? "Nothing was changed. " : "");
 }
 
-/// The storage errors are general ones, and only their text can say this.
-bool says_disk_is_full(std::string_view message) {
-  const std::string text = to_lower(message);
-  return contains(text, "no space left") || contains(text, "disk full") || contains(text, "disk is full") ||
-         contains(text, "error 28");
-}
-
 void check_layout(const ServerInfo& server, const Shape& shape) {
   if (const auto obstacle = obstacle_to_dense(server.dialect(), server.page_size()); obstacle && shape.dense)
     throw environment_error("{}\n  In place of --dense, use --columns 'id INT AUTO_INCREMENT PRIMARY KEY'.", *obstacle);
@@ -334,7 +327,9 @@ void Creation::report_empty_tables(Connection& connection) const {
 Error Creation::explain(const Error& failure) const {
   if (failure.exit_code() == ExitCode::usage || (!recorded_ && failure.code() == 0)) return failure;
   const auto is = [&](ErrorClass wanted) { return classify(failure.code()) == wanted; };
-  const bool disk_is_full = is(ErrorClass::storage) && (says_disk_is_full(failure.what()) || disk_.is_short_of_room());
+  // The storage errors are general ones, and only their text can say this.
+  const bool says_so = has_match(failure.what(), "(?i)no space left|disk (is )?full|error 28");
+  const bool disk_is_full = is(ErrorClass::storage) && (says_so || disk_.is_short_of_room());
   std::string remedy = "Run the same command to continue.";
   if (disk_is_full) {
     remedy = fmt::format("Free about {}, then run the same command to continue.",

@@ -13,34 +13,18 @@ namespace {
 constexpr std::size_t kLargestFile = 16 * kMiB;
 constexpr int kDeepestInclude = 10;
 
-std::string_view without_comment(std::string_view line) {
-  char quote = 0;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    const char c = line[at];
-    if (quote != 0 && c == '\\') {
-      ++at;
-    } else if (c == '\'' || c == '"') {
-      quote = quote == 0 ? c : quote == c ? '\0' : quote;
-    } else if (c == '#' && quote == 0) {
-      return line.substr(0, at);
-    }
-  }
-  return line;
+std::string without_comment(std::string_view line) {
+  return replace_matches(line, R"("(?:\\.|[^"\\]++)*+"?|'(?:\\.|[^'\\]++)*+'?|#.*)",
+                         [](const std::string& part) { return part.starts_with('#') ? "" : part; });
 }
 
 std::string unescape(std::string_view value) {
   if (value.size() >= 2 && (value.front() == '\'' || value.front() == '"') && value.back() == value.front()) {
     value = value.substr(1, value.size() - 2);
   }
-  constexpr std::string_view kEscapes = "ntrbs\"'\\";
-  constexpr std::string_view kMeanings = "\n\t\r\b \"'\\";
-  std::string out;
-  for (std::size_t at = 0; at < value.size(); ++at) {
-    const std::size_t escape = value[at] == '\\' && at + 1 < value.size() ? kEscapes.find(value[at + 1]) : value.npos;
-    out += escape == value.npos ? value[at] : kMeanings[escape];
-    if (escape != value.npos) ++at;
-  }
-  return out;
+  return replace_matches(value, R"(\\[ntrbs"'\\])", [](const std::string& escape) {
+    return std::string(1, "\n\t\r\b \"'\\"[std::string_view("ntrbs\"'\\").find(escape[1])]);
+  });
 }
 
 class OptionReader {
@@ -64,7 +48,7 @@ class OptionReader {
     int number = 0;
     for (const std::string_view raw : split(text, '\n')) {
       const std::string origin = fmt::format("{}:{}", path.string(), ++number);
-      const std::string_view line = trim(without_comment(trim(raw)));
+      const std::string line(trim(without_comment(raw)));
       if (line.empty() || line.front() == ';') continue;
       if (line.front() == '!') {
         include(trim(raw), path, origin, depth);
@@ -75,7 +59,7 @@ class OptionReader {
         throw usage_error("{}: an option comes before any group; put [client] above it", origin);
       } else if (groups_.contains(*group)) {
         const auto value = text_after(line, "=");
-        const std::string_view name = trim(line.substr(0, line.find('=')));
+        const std::string name(trim(line.substr(0, line.find('='))));
         const bool plain = std::ranges::all_of(name, [](unsigned char c) { return c > ' ' && c < 0x7f && c != ':'; });
         const bool is_padded = value && !name.starts_with("password") &&
                                (trim(*value).starts_with("\u00a0") || value->ends_with("\u00a0"));

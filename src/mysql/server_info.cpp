@@ -9,15 +9,10 @@ using Variables = std::map<std::string, std::string>;
 
 /// Results get passed around, so they hold the settings, and nothing that may be a secret or names a machine.
 bool is_recorded(std::string_view name, std::string_view value) {
-  const auto name_has = [&](std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(parts, [&](std::string_view part) { return contains(name, part); });
-  };
   if (is_one_of(name, {"version", "version_comment", "gtid_mode"})) return true;
-  if (name_has({"password", "passwd", "pwd", "secret", "token", "auth", "keyring", "ldap", "wsrep"})) return false;
+  if (has_match(name, "password|passwd|pwd|secret|token|auth|keyring|ldap|wsrep")) return false;
   if (whole_number<double>(value) || is_one_of(value, {"ON", "OFF"})) return true;
-  const bool is_words = std::ranges::all_of(
-      value, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == ',' || c == '='; });
-  return is_words && !name.starts_with("init_") && !name_has({"host", "user", "name", "uid", "_id", "gtid_", "_key"});
+  return has_match(value, R"(\A[\w,=-]*\z)") && !has_match(name, "^init_|host|user|name|uid|_id|gtid_|_key");
 }
 
 /// A container or a tunnel can show a path that also exists here and belongs to another server.

@@ -80,18 +80,10 @@ std::vector<std::string> restore_lines(std::string_view line) {
 
 /// The last date and time of day in a text. A log's own come before the server's.
 std::optional<std::string> time_in(std::string_view text) {
-  std::vector<std::string_view> words = split(text, ' ');
   std::optional<std::string> time;
-  for (std::size_t index = 0; index < words.size(); ++index) {
-    const std::string_view word = words[index];
-    constexpr std::size_t kDate = 10;
-    if (std::ranges::count(word, ':') < 2) continue;
-    if (word.size() >= kDate + 9 && word[kDate] == 'T' && is_digit(word.front())) {
-      time = fmt::format("{} {}", word.substr(0, kDate), word.substr(kDate + 1, 8));
-    } else if (word.size() <= 8 && index > 0 && !words[index - 1].empty() && is_digit(words[index - 1].back())) {
-      time = fmt::format("{} {}", words[index - 1], word);
-    }
-  }
+  replace_matches(text, R"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|(?<!\S)\S*\d \d?\d:\d\d:\d\d(?!\S))", [&](std::string found) {
+    return *(time = contains(found, " ") ? found : found.replace(found.find('T'), 1, " "));
+  });
   return time;
 }
 

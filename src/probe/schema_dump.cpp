@@ -9,13 +9,8 @@ namespace {
 constexpr std::string_view kDelimiter = ";;dictstorm;;";
 
 /// The next value changes with every insert, and would make a resumed `create` look like another shape.
-std::string without_next_auto_increment(std::string sql) {
-  constexpr std::string_view kOption = " AUTO_INCREMENT=";
-  const std::size_t options = sql.find("\n) ENGINE=");
-  const std::size_t at = sql.find(kOption, options);
-  if (at != sql.npos && at < sql.find('\'', options))
-    sql.erase(at, sql.find_first_not_of("0123456789", at + kOption.size()) - at);
-  return sql;
+std::string without_next_auto_increment(std::string_view sql) {
+  return replace_matches(sql, R"(\n\) ENGINE=[^']*?\K AUTO_INCREMENT=\d+)", [](const auto&) { return ""; });
 }
 
 class Dump {

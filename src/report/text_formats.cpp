@@ -56,12 +56,8 @@ std::string wrapped(const Text& paragraph) {
 }
 
 std::string escape_markdown(std::string_view text) {
-  std::string out;
-  for (const char c : printable(text)) {
-    if (contains("\\`*_[]<>|&~", {&c, 1})) out += '\\';
-    out += c == '\n' ? ' ' : c;
-  }
-  return out;
+  return replace_matches(printable(text), R"([\\`*_\[\]<>|&~\n])",
+                         [](const std::string& mark) { return mark == "\n" ? " " : "\\" + mark; });
 }
 
 std::string markdown_row(const std::vector<std::string>& cells) {

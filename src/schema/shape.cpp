@@ -33,9 +33,7 @@ std::optional<std::uint64_t> index_in_name(std::string_view name, std::string_vi
 
 void check_dataset_name(std::string_view name) {
   constexpr std::size_t kLongest = 32;
-  const auto is_letter = [](char c) { return c >= 'a' && c <= 'z'; };
-  const bool plain = std::ranges::all_of(name, [&](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
-  if (name.empty() || name.size() > kLongest || !plain || !is_letter(name.front())) {
+  if (name.size() > kLongest || !has_match(name, R"(\A[a-z][a-z0-9_]*\z)")) {
     throw usage_error("'{}' is not a dataset name; use up to {} lower-case letters, digits and _, a letter first", name,
                       kLongest);
   }

@@ -205,9 +205,7 @@ std::map<std::string, std::string> TemplateSession::rare_settings() const {
 }
 
 void TemplateSession::set(const std::string& name, const std::string& value, std::uint64_t line) {
-  const bool plain = std::ranges::all_of(
-      to_lower(value), [](char c) { return is_digit(c) || (c >= 'a' && c <= 'z') || contains("_,+-:/ ", {&c, 1}); });
-  if (!plain || (name == "sql_mode" && leading_number<int>(value))) {
+  if (has_match(value, R"([^\w,+:/ -])") || (name == "sql_mode" && leading_number<int>(value))) {
     throw script_error(line, "'{}' is not a value for {}", value, name);
   }
   // In some character sets the second byte of a character can look like a quote or a backslash.
