@@ -6,7 +6,6 @@
 #include "dictstorm/commands/steps.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/manifest.h"
-#include "dictstorm/load/statement_guard.h"
 #include "dictstorm/probe/inventory.h"
 #include "dictstorm/probe/profiler.h"
 #include "dictstorm/report/describe.h"
@@ -182,31 +181,6 @@ Subject own_dataset(Connection& connection, const RunSpec& spec, WorkloadSpec wo
       traits.width};
 }
 
-/// Refuses SQL that could change what dictstorm did not make. With --allow-writes, it asks before a sweep does so.
-void check_users_sql(Connection& connection, const RunSpec& spec, const Workload& workload,
-                     const std::stop_token& stop) {
-  if (workload.statements().empty() && workload.scripts().empty() && spec.jobs.sweeps.empty()) return;
-  StatementGuard guard(connection, workload);
-  const auto check = [&](const std::string& place, const UserStatement& statement, bool is_for_each_tenant) {
-    if (const std::string tenant = is_for_each_tenant ? guard.fixed_tenant_in(statement) : ""; !tenant.empty())
-      throw usage_error("{}: it names the tenant {}, so it would go there every time\n  Write {{schema}} in its place.",
-                        place, on_one_line(tenant));
-    if (const std::string reason = spec.workload.allow_writes ? "" : guard.why_refused(statement); !reason.empty())
-      throw usage_error("{}: {}\n  Nothing was sent. To send it all the same, pass --allow-writes.", place, reason);
-  };
-  for (const UserStatement& statement : workload.statements()) check("--sql", statement, false);
-  for (const Script& script : workload.scripts()) {
-    for (std::size_t index = 0; index < script.statements.size(); ++index)
-      check(script.place_of(index), script.statements[index].sql, true);
-  }
-  for (const std::string& sql : spec.jobs.sweeps) {
-    const UserStatement statement(sql);
-    check("--sweep", statement, true);
-    if (!spec.workload.allow_writes || spec.yes || guard.why_refused(statement).empty()) continue;
-    require_confirmation(fmt::format("Send {}?", describe_sweep(statement, workload.tables())), stop);
-  }
-}
-
 Subject existing_tables(Connection& connection, const RunSpec& spec, WorkloadSpec workload, Team& team) {
   const std::shared_ptr<ListedTables> tables = list_tables(connection, spec.existing);
   const std::vector<std::string> lists = team.exchange(std::to_string(tables->identity()));
@@ -300,7 +274,10 @@ Measured run_workload(const Context& context, const RunSpec& spec) {
   chosen.pattern.seed = team.from_leader(spec.seed.value_or(std::random_device()()));
   const Subject subject = spec.existing.empty() ? own_dataset(session->connection, spec, chosen)
                                                 : existing_tables(session->connection, spec, chosen, team);
-  if (team.leads()) check_users_sql(session->connection, spec, subject.workload, context.stop);
+  const auto confirm = [&](const std::string& sweep) {
+    if (!spec.yes) require_confirmation(fmt::format("Send {}?", sweep), context.stop);
+  };
+  if (team.leads()) check_users_sql(session->connection, subject.workload, spec.jobs.sweeps, confirm);
   session.reset();
   refuse_live_server(context, spec.sampling.replica_targets(context.target), 0);
 

@@ -62,16 +62,6 @@ class Sweeper {
 
 }  // namespace
 
-std::string describe_sweep(const UserStatement& statement, const TableSet& tables) {
-  Random random(1, 0);
-  Operation first;
-  statement.fill(tables, {}, 1, random, first);
-  return fmt::format(
-      "a statement to each of {}, beginning in {} with: {:.300}",
-      statement.names_a_table() ? count_of(tables.size(), "table") : count_of(tables.schemas(), "schema"),
-      tables.schema_name(0), first.statement(0));
-}
-
 void end_abandoned_sweeps(Connection& connection) {
   for (auto& thread : connection.query_named("SHOW PROCESSLIST")) {
     const auto token =

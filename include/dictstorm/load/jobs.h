@@ -18,8 +18,10 @@ struct JobsSpec {
   Duration start_in(Duration time) const;
 };
 
-/// `a statement to each of 9,000 tables, beginning with: ...`
-std::string describe_sweep(const UserStatement& statement, const TableSet& tables);
+/// Refuses the user's SQL if it could change what dictstorm did not make. With --allow-writes, it calls `confirm` with
+/// a description of each sweep that could.
+void check_users_sql(Connection& connection, const Workload& workload, std::span<const std::string> sweeps,
+                     const std::function<void(const std::string&)>& confirm);
 
 /// Ends the sweep statements that a killed dictstorm left running, as far as this account can see and kill them.
 void end_abandoned_sweeps(Connection& connection);

@@ -35,6 +35,8 @@ class Workload {
   /// Whether the server is to refuse writes on this workload's connections.
   bool is_read_only() const { return shape_.total_tables() == 0 && !spec_.allow_writes; }
 
+  bool allows_writes() const { return spec_.allow_writes; }
+
   /// Of the dataset. It has no tables if they are listed.
   const Shape& shape() const { return shape_; }
   const Mix& mix() const { return spec_.mix; }
