@@ -108,7 +108,7 @@ Measurement::Measurement(const Context& context, const ServerInfo& server, const
                          CollectorSpec spec, Result header)
     : team_(context.team) {
   constexpr Duration kQuickestSampling = 10ms;
-  if (team_.leads() && sampling.instrument) instrumentation_.emplace(context.target, context.stop);
+  if (team_.leads() && sampling.instrument) instrumentation_ = instrument(context.target, context.stop);
   if (team_.leads() && sampling.sample_interval > 0s) {
     sampler_ = std::make_unique<Sampler>(context.target, server.process,
                                          std::max(sampling.sample_interval, kQuickestSampling), context.stop);

@@ -4,8 +4,8 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/commands/command.h"
 #include "dictstorm/load/jobs.h"
-#include "dictstorm/probe/instrumentation.h"
 #include "dictstorm/probe/inventory.h"
+#include "dictstorm/probe/probes.h"
 
 namespace dictstorm {
 

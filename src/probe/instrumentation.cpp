@@ -1,7 +1,3 @@
-#include "dictstorm/probe/instrumentation.h"
-
-#include <cmath>
-
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
@@ -9,6 +5,14 @@
 #include "dictstorm/probe/probes.h"
 
 namespace dictstorm {
+
+/// The changes that one command has made to one server.
+struct ChangeRecord {
+  std::string server;
+  double started_at = 0;          ///< The server's start. A restart takes all changes back.
+  std::vector<std::string> undo;  ///< A statement for each change, which takes it back.
+};
+
 namespace {
 
 constexpr std::string_view kRecordPrefix = "dictstorm-changes";
@@ -21,52 +25,54 @@ ChangeRecord empty_record(Connection& connection) {
           std::stod(connection.value("SELECT UNIX_TIMESTAMP()")) - std::stod(connection.status("Uptime"))};
 }
 
+/// Takes changes back, and removes the folder that records them.
+void restore(const Target& target, std::vector<std::string> undo, const fs::path& folder) noexcept {
+  try {
+    if (!undo.empty()) {
+      const TimeLimit give_up({}, 900ms);
+      for (Connection connection(target, give_up.token()); !undo.empty(); undo.pop_back())
+        connection.execute(undo.back());
+    }
+    fs::remove_all(folder);
+  } catch (const std::exception&) {
+    log_warning(
+        "the server did not answer, so what --instrument changed may still be so. The next such command restores it, "
+        "and so does:\n  {};",
+        fmt::join(undo, ";\n  "));
+  }
+}
+
 }  // namespace
 
-Instrumentation::Instrumentation(Target target, ChangeRecord record, fs::path folder)
-    : target_(std::move(target)), record_(std::move(record)), folder_(std::move(folder)) {}
-
-Instrumentation::Instrumentation(Target target, const std::stop_token& stop) : target_(std::move(target)) {
-  try {
-    enable(stop);
-  } catch (...) {
-    restore();
-    throw;
-  }
-}
-
-void Instrumentation::change(Connection& connection, const std::string& sql, std::string undo) {
-  if (folder_.empty()) {
-    folder_ = make_private_folder(records_folder(), kRecordPrefix);
-    held_ = hold_folder(folder_);
-  }
-  record_.undo.push_back(std::move(undo));  // first: an interrupted statement may still take effect
-  write_file(folder_ / "changes.json", dump(encode(record_)));
-  if (const auto refusal = refusal_of([&] { connection.execute(sql); })) {
-    record_.undo.pop_back();
-    throw SqlError(*refusal);
-  }
-}
-
-void Instrumentation::enable(const std::stop_token& stop) {
-  Connection connection(target_, stop);
+std::unique_ptr<ScopeExit> instrument(const Target& target, const std::stop_token& stop) {
+  Connection connection(target, stop);
   connection.execute("SET autocommit=1");
-  record_ = empty_record(connection);
-  try {
-    for (const Row& row : connection.query(
-             fmt::format("SELECT name FROM information_schema.innodb_metrics WHERE name IN ({}) AND NOT {}",
-                         kEvictionMetrics, kMetricIsOn))) {
-      change(connection, "SET GLOBAL innodb_monitor_enable = " + quote_string(row[0]),
-             "SET GLOBAL innodb_monitor_disable = " + quote_string(row[0]));
+  const auto record = std::make_shared<ChangeRecord>(empty_record(connection));
+  const fs::path folder = make_private_folder(records_folder(), kRecordPrefix);
+  auto restoring = std::make_unique<ScopeExit>(
+      [=, held = std::make_shared<FileDescriptor>(hold_folder(folder))] { restore(target, record->undo, folder); });
+  const auto change = [&](const std::string& sql, std::string undo) {
+    record->undo.push_back(std::move(undo));  // first: an interrupted statement may still take effect
+    write_file(folder / "changes.json", dump(encode(*record)));
+    if (const auto refusal = refusal_of([&] { connection.execute(sql); })) {
+      record->undo.pop_back();
+      throw SqlError(*refusal);
     }
-    const std::string_view instrument = dictionary_instrument(connection);
+  };
+  try {
+    for (const std::string& name : connection.column(
+             fmt::format("SELECT name FROM information_schema.innodb_metrics WHERE name IN ({}) AND NOT {}",
+                         kEvictionMetrics, kMetricIsOn)))
+      change("SET GLOBAL innodb_monitor_enable = " + quote_string(name),
+             "SET GLOBAL innodb_monitor_disable = " + quote_string(name));
+    const std::string_view name = dictionary_instrument(connection);
     const auto update = [&](std::string_view enabled, std::string_view timed) {
       return fmt::format("UPDATE performance_schema.setup_instruments SET enabled = {}, timed = {} WHERE name = {}",
-                         quote_string(enabled), quote_string(timed), instrument);
+                         quote_string(enabled), quote_string(timed), name);
     };
-    for (const Row& row : connection.query(fmt::format(
-             "SELECT enabled, timed FROM performance_schema.setup_instruments WHERE name = {}", instrument))) {
-      if (row[0] != "YES" || row[1] != "YES") change(connection, update("YES", "YES"), update(row[0], row[1]));
+    for (const Row& row : connection.query(
+             fmt::format("SELECT enabled, timed FROM performance_schema.setup_instruments WHERE name = {}", name))) {
+      if (row[0] != "YES" || row[1] != "YES") change(update("YES", "YES"), update(row[0], row[1]));
     }
   } catch (const SqlError& error) {
     throw environment_error(
@@ -74,23 +80,7 @@ void Instrumentation::enable(const std::stop_token& stop) {
         "and UPDATE on performance_schema. Grant those, or leave the flag out.",
         error.what());
   }
-}
-
-void Instrumentation::restore() noexcept {
-  std::vector<std::string>& undo = record_.undo;
-  try {
-    if (!undo.empty()) {
-      const TimeLimit give_up({}, 900ms);
-      for (Connection connection(target_, give_up.token()); !undo.empty(); undo.pop_back())
-        connection.execute(undo.back());
-    }
-    if (!folder_.empty()) fs::remove_all(folder_);
-  } catch (const std::exception&) {
-    log_warning(
-        "the server did not answer, so what --instrument changed may still be so. The next such command restores it, "
-        "and so does:\n  {};",
-        fmt::join(undo, ";\n  "));
-  }
+  return restoring;
 }
 
 void restore_abandoned_settings(const Target& target, const std::stop_token& stop) {
@@ -103,7 +93,7 @@ void restore_abandoned_settings(const Target& target, const std::stop_token& sto
     if (record.server != now.server && !record.undo.empty()) return;
     if (std::abs(record.started_at - now.started_at) > kRoundingOfUptime) record.undo.clear();
     if (!record.undo.empty()) log_info("restoring the settings that a killed dictstorm had changed");
-    const Instrumentation restored_at_once(target, std::move(record), folder);
+    restore(target, record.undo, folder);
   });
 }
 

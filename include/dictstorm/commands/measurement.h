@@ -4,7 +4,7 @@
 #include "dictstorm/commands/outputs.h"
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/load/replay.h"
-#include "dictstorm/probe/instrumentation.h"
+#include "dictstorm/probe/probes.h"
 #include "dictstorm/probe/replica_watch.h"
 
 namespace dictstorm {
@@ -72,7 +72,7 @@ class Measurement {
 
  private:
   Team& team_;
-  std::optional<Instrumentation> instrumentation_;
+  std::unique_ptr<ScopeExit> instrumentation_;
   std::unique_ptr<Sampler> sampler_;
   std::optional<ReplicaWatch> replica_;
   std::unique_ptr<Collector> collector_;
