@@ -27,8 +27,7 @@ ChartLine line_of(std::string label, const std::vector<Item>& items, const auto&
       const Value value = std::invoke(value_of, items[index]);
       if (value && (!worst || (*value < *worst) == low_is_worse)) worst = value;
     }
-    line.x.push_back(rounded(std::invoke(x_of, items[from])).value_or(0));
-    line.values.push_back(rounded(worst));
+    line.add(rounded(std::invoke(x_of, items[from])).value_or(0), rounded(worst));
   }
   return line;
 }

@@ -79,16 +79,6 @@ std::string table_html(const Table& table) {
   return html + "</table></div>\n";
 }
 
-std::string sections_html(const Sections& sections) {
-  std::string html;
-  for (const Section& section : sections) {
-    if (section.empty()) continue;
-    if (const std::string title = words_of(section.title); !title.empty()) html += element("h2", title);
-    html += table_html(section.table) + paragraphs_html(section.paragraphs);
-  }
-  return html;
-}
-
 std::string data_script(const Json& data) {
   return R"(<script type="application/json">)" + replace_all(replace_all(dump(data), "<", "\\u003c"), ">", "\\u003e") +
          "</script>";
@@ -96,6 +86,16 @@ std::string data_script(const Json& data) {
 
 std::string charts_html(const std::vector<Chart>& charts) {
   return charts.empty() ? "" : "<section class=\"plain-charts\">" + data_script(encode(charts)) + "</section>\n";
+}
+
+std::string sections_html(const Sections& sections) {
+  std::string html;
+  for (const Section& section : sections) {
+    if (section.empty()) continue;
+    if (const std::string title = words_of(section.title); !title.empty()) html += element("h2", title);
+    html += charts_html(section.charts) + table_html(section.table) + paragraphs_html(section.paragraphs);
+  }
+  return html;
 }
 
 std::string time_charts_html(const TimeCharts& charts) {

@@ -43,11 +43,34 @@ struct Table {
   std::vector<std::vector<Text>> rows;
 };
 
+struct ChartLine {
+  std::string label;
+  std::vector<double> x;
+  std::vector<std::optional<double>> values;
+  std::optional<std::size_t> colour;  ///< By default, its place in the chart.
+  int dash = 0;
+  bool dots = false;  ///< Its points are not joined.
+
+  void add(double at, std::optional<double> value) {
+    x.push_back(at);
+    values.push_back(value);
+  }
+};
+
+/// The units are the keys of FORMATS in charts.js. A chart without lines says that its data is unknown.
+struct Chart {
+  std::string title;
+  std::string unit;
+  std::vector<ChartLine> lines;
+  std::string x_unit = "time";
+};
+
 /// One without rows and paragraphs is not drawn.
 struct Section {
   Text title;
   Table table;
   Sentences paragraphs;
+  std::vector<Chart> charts;  ///< Only a page shows these.
 
   void add_row(std::vector<Text> cells) { table.rows.push_back(std::move(cells)); }
   bool empty() const { return table.rows.empty() && paragraphs.empty(); }
@@ -68,23 +91,6 @@ struct Answer {
 struct Tile {
   std::string figure;
   std::string label;
-};
-
-struct ChartLine {
-  std::string label;
-  std::vector<double> x;
-  std::vector<std::optional<double>> values;
-  std::optional<std::size_t> colour;  ///< By default, its place in the chart.
-  int dash = 0;
-  bool dots = false;  ///< Its points are not joined.
-};
-
-/// The units are the keys of FORMATS in charts.js. A chart without lines says that its data is unknown.
-struct Chart {
-  std::string title;
-  std::string unit;
-  std::vector<ChartLine> lines;
-  std::string x_unit = "time";
 };
 
 /// Charts that share one axis of time, with the stalls and the jobs marked. Each of those is a start and a length.
@@ -116,6 +122,7 @@ struct Document {
   std::string explanation;
   std::vector<Chart> charts;
   std::vector<TimeCharts> time_charts;
+
   std::vector<Chart> detail_charts;
   Section settings;
   Sections folded;
