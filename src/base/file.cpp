@@ -63,10 +63,6 @@ std::optional<fs::path> input_at(const fs::path& path) {
   return std::nullopt;
 }
 
-FileDescriptor::~FileDescriptor() {
-  if (fd_ >= 0) close(fd_);
-}
-
 std::string read_input(const fs::path& path, std::size_t limit) {
   std::string bytes;
   FileDescriptor spool;

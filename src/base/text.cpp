@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/regex.hpp>
 #include <map>
 #include <mutex>
@@ -10,7 +11,6 @@ namespace dictstorm {
 namespace {
 
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-char upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
 
 const boost::regex& compiled(const std::string& pattern) {
   // These are never destroyed, because a thread can still be logging at the program's end.
@@ -28,11 +28,7 @@ std::string to_lower(std::string_view text) {
   return out;
 }
 
-std::string to_upper(std::string_view text) {
-  std::string out(text);
-  std::ranges::transform(out, out.begin(), upper);
-  return out;
-}
+std::string to_upper(std::string_view text) { return boost::to_upper_copy(std::string(text)); }
 
 bool equals_ignoring_case(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, lower, lower);

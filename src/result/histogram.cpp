@@ -34,10 +34,8 @@ void Histogram::add(const Histogram& other) {
 }
 
 void Histogram::add(const std::vector<Bucket>& buckets) {
-  for (const Bucket& bucket : buckets) {
-    const double nanoseconds = std::clamp(bucket.ms * 1e6, 1.0, static_cast<double>(kLongestNs));
-    hdr_record_values(storage(), std::llround(nanoseconds), static_cast<std::int64_t>(bucket.count));
-  }
+  for (const Bucket& bucket : buckets)
+    record(from_seconds(std::clamp(bucket.ms, 0.0, to_ms(kLongestNs)) / 1000), bucket.count);
 }
 
 void Histogram::reset() {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include <boost/scope/unique_fd.hpp>
 #include "dictstorm/base/error.h"
 
 namespace dictstorm {
@@ -15,21 +16,7 @@ namespace fs = std::filesystem;
 
 inline constexpr std::size_t kMiB = std::size_t{1} << 20;
 
-class FileDescriptor {
- public:
-  explicit FileDescriptor(int fd = -1) : fd_(fd) {}
-  FileDescriptor(FileDescriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
-  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
-    std::swap(fd_, other.fd_);
-    return *this;
-  }
-  ~FileDescriptor();
-  int get() const { return fd_; }
-  explicit operator bool() const { return fd_ >= 0; }
-
- private:
-  int fd_;
-};
+using FileDescriptor = boost::scope::unique_fd;
 
 /// Reads a file that the user named, or stdin for `-`, and notes it as an input. It unpacks gzip and zstd. Failure, or
 /// a size past `limit`, is a usage error.

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include <boost/scope/scope_exit.hpp>
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/error.h"
 
@@ -55,13 +56,6 @@ class TimeLimit {
 };
 
 /// Runs a function when the scope ends. The function must not throw.
-class ScopeExit : NotCopied {
- public:
-  explicit ScopeExit(std::function<void()> action) : action_(std::move(action)) {}
-  ~ScopeExit() { action_(); }
-
- private:
-  std::function<void()> action_;
-};
+using ScopeExit = boost::scope::scope_exit<std::function<void()>>;
 
 }  // namespace dictstorm
