@@ -82,7 +82,7 @@ Measured inspect_server(const Context& context, const InspectSpec& spec, const s
   std::optional<Inventory> inventory;
   measured.failure = failure_in([&] {
     traffic.emplace(session->connection, pattern);
-    inventory = take_inventory(*session, pattern, context.stop);
+    inventory = take_inventory(session->connection, pattern, context.stop);
     inventory->width = read_width(session->connection, *inventory, pattern);
     session.reset();
     if (inventory->tables)

@@ -64,9 +64,8 @@ void warn_about_other_costs(Result& result, const std::optional<Width>& width) {
         {"other-costs", mismatch + " The estimate can be far off: measure them again with `dictstorm capacity`."});
 }
 
-Option InspectedServer::from_option() {
-  return {"from", "INSPECT.json", "Take what no other flag gives from the server that inspect saved here",
-          [this](std::string_view file) {
+Option InspectedServer::from_option(std::string help) {
+  return {"from", "INSPECT.json", std::move(help), [this](std::string_view file) {
             file_ = file;
             const Result& result = result_.emplace(load_result(file));
             if (result.command != "inspect")

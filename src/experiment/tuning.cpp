@@ -91,7 +91,7 @@ class Tuner {
     if (spec_.backup) {
       const Runner runner({.settings = spec_.settings}, {.existing = spec_.backup}, stop_);
       ServerSession session = runner.context().connect();
-      today = scenario_of(take_inventory(session, spec_.load.existing, stop_));
+      today = scenario_of(take_inventory(session.connection, spec_.load.existing, stop_));
       width_ = read_width(session.connection, spec_.load.existing);
       schemas_ = today.schemas;
     } else {

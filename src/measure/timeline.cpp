@@ -126,17 +126,19 @@ void Timeline::observe(TimePoint now, ProbeResults results) {
     }
   }
   finder_.observe(seen);
-  update_state(samples, seen.canary.coverage);
+  update_state(samples, seen);
 }
 
-void Timeline::update_state(const std::vector<Sample>& samples, CanaryCoverage coverage) {
+void Timeline::update_state(const std::vector<Sample>& samples, const Observations& seen) {
   ServerState state = state_;
   state.stalled = finder_.is_stalled();
-  state.coverage = coverage;
+  state.coverage = seen.canary.coverage;
+  for (const Reading& reading : seen.readings) state.readings[reading.probe] = reading.values;
   for (const Sample& sample : samples) {
     if (sample.reply == Reply::pending) continue;
     state.server_up = sample.reply != Reply::unreachable;
     state.dict_sys_waiters = sample.dict_sys_waiters;
+    state.dictionary_bytes = sample.dictionary_bytes;
   }
   if (std::exchange(state_, state) != state && spec_.on_state_change) spec_.on_state_change(state);
 }

@@ -221,16 +221,16 @@ void require_harmless_counting(const Dialect& dialect) {
       "counted. The watch command is safe on this server.");
 }
 
-Inventory take_inventory(ServerSession& session, const std::string& pattern, const std::stop_token& stop) {
+Inventory take_inventory(Connection& connection, const std::string& pattern, const std::stop_token& stop) {
   // At this pace the queries take a tenth of a core. A very large server would take hours, so later it only rests twice
   // as long as it works.
   constexpr double kTablesASecond = 4000;
   constexpr Duration kLongestAtThatPace = 45s;
   const TimePoint start = Clock::now();
-  Connection& connection = session.connection;
+  const Grants grants = read_grants(connection, false);
   std::vector<std::string_view> missing;
 
-  if (!sees_every_table(session.grants)) missing.emplace_back("REFERENCES");
+  if (!sees_every_table(grants)) missing.emplace_back("REFERENCES");
   const std::vector<std::string> wanted = user_schemas(connection, pattern);
   if (wanted.empty() && missing.empty() && pattern != "%")
     throw environment_error(
@@ -238,7 +238,7 @@ Inventory take_inventory(ServerSession& session, const std::string& pattern, con
         pattern);
 
   SpecialTables special;
-  if (connection.dialect().has_data_dictionary() || session.grants.allows_everywhere("PROCESS")) {
+  if (connection.dialect().has_data_dictionary() || grants.allows_everywhere("PROCESS")) {
     note_for_whole_server(connection, special);
   } else {
     missing.emplace_back("PROCESS");

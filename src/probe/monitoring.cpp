@@ -12,40 +12,64 @@ namespace dictstorm {
 namespace {
 
 constexpr auto kCauses = names_of(Cause{}).names;
+constexpr std::array kBuckets{0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, HUGE_VAL};
 
 /// All that the metrics are made from.
 struct MetricValues {
   ServerState state;
-  std::array<double, kCauses.size()> stalls{};
+  std::array<std::array<double, kBuckets.size()>, kCauses.size()> stalls{};  ///< Of up to each bucket's length.
   std::array<double, kCauses.size()> stall_seconds{};
 };
 
 std::string exposition(const MetricValues& values) {
   std::string text;
-  const auto describe = [&](std::string_view name, std::string_view type, std::string_view help) {
+  // An unknown value is left out, and never given as 0.
+  const auto add = [&](std::string_view series, std::optional<double> value) {
+    if (value) text += fmt::format("dictstorm_{} {}\n", series, *value);
+  };
+  const auto metric = [&](std::string_view name, std::string_view help, std::optional<double> value = {}) {
+    const char* type = name.ends_with("_total") ? "counter" : contains(name, "duration") ? "histogram" : "gauge";
     text += fmt::format("# HELP dictstorm_{0} {2}\n# TYPE dictstorm_{0} {1}\n", name, type, help);
+    add(name, value);
   };
   // Every cause is there from the start, or Prometheus would miss the first stall of each.
-  const auto counter = [&](std::string_view name, std::string_view help, const auto& by_cause) {
-    describe(name, "counter", help);
+  const auto by_cause = [&](std::string_view name, const auto& numbers, std::string_view label = {}) {
     for (std::size_t cause = 0; cause < kCauses.size(); ++cause)
-      text += fmt::format("dictstorm_{}{{cause=\"{}\"}} {}\n", name, kCauses[cause], by_cause[cause]);
+      add(fmt::format("{}{{cause=\"{}\"{}}}", name, kCauses[cause], label), numbers[cause]);
   };
-  // An unknown value is left out, and never given as 0.
-  const auto gauge = [&](std::string_view name, std::string_view help, std::optional<double> value) {
-    describe(name, "gauge", help);
-    if (value) text += fmt::format("dictstorm_{} {}\n", name, *value);
+  const auto stalls_up_to = [&](std::size_t bucket) {
+    return transformed(values.stalls, [&](const auto& counts) { return counts.at(bucket); });
   };
+  metric("stalls_total", "Stalls that have ended. A client-pause is dictstorm's own.");
+  by_cause("stalls_total", stalls_up_to(kBuckets.size() - 1));
+  metric("stall_seconds_total", "The time that they took.");
+  by_cause("stall_seconds_total", values.stall_seconds);
+  metric("stall_duration_seconds", "The length of each stall.");
+  for (std::size_t bucket = 0; bucket < kBuckets.size(); ++bucket)
+    by_cause("stall_duration_seconds_bucket", stalls_up_to(bucket),
+             replace_all(fmt::format(",le=\"{}\"", kBuckets.at(bucket)), "inf", "+Inf"));
+  by_cause("stall_duration_seconds_sum", values.stall_seconds);
+  by_cause("stall_duration_seconds_count", stalls_up_to(kBuckets.size() - 1));
+
   const ServerState& state = values.state;
-  counter("stalls_total", "Stalls that have ended. A client-pause is dictstorm's own.", values.stalls);
-  counter("stall_seconds_total", "The time that they took.", values.stall_seconds);
   const bool is_down = state.server_up == false;
   const bool canary_sees = !is_down && state.coverage == CanaryCoverage::dictionary;
   const bool can_tell = !is_down && (state.stalled || canary_sees || state.dict_sys_waiters);
-  gauge("stalled", "1 while the server is in a stall.", can_tell ? std::optional<double>(state.stalled) : std::nullopt);
-  gauge("dict_sys_waiters", "Threads waiting for DICT_SYS in the latest sample.", state.dict_sys_waiters);
-  gauge("server_up", "0 while the server cannot be reached.", state.server_up);
-  gauge("canary_up", "1 while the canary can time dictionary stalls.", canary_sees);
+  const auto read = [&](const char* probe, const char* name) {
+    return is_down ? std::nullopt : lookup(lookup(state.readings, probe).value_or(Numbers{}), name);
+  };
+  metric("stalled", "1 while the server is in a stall.", can_tell ? std::optional(state.stalled) : std::nullopt);
+  metric("dict_sys_waiters", "Threads waiting for DICT_SYS in the latest sample.", state.dict_sys_waiters);
+  metric("server_up", "0 while the server cannot be reached.", state.server_up);
+  metric("canary_up", "1 while the canary can time dictionary stalls.", canary_sees);
+  metric("cache_entries", "Evictable dictionary cache entries of all schemas.", read("cache", "cache_entries"));
+  metric("cache_limit", "table_definition_cache.", read("cache", "cache_limit"));
+  metric("cold_opens_total", "The server's Opened_table_definitions.", read("counters", "Opened_table_definitions"));
+  metric("dictionary_memory_bytes", "The memory of InnoDB's dictionary cache.", state.dictionary_bytes);
+  metric("replica_lag_seconds", "How far this server is behind its source.", read("replica", "replica_lag_s"));
+  metric("expected_stall_seconds", "An estimate of one eviction stall, every day or after a backup.");
+  add(R"(expected_stall_seconds{when="everyday"})", read("cache", "expected_stall_s"));
+  add(R"(expected_stall_seconds{when="after_sweep"})", read("cache", "expected_sweep_stall_s"));
   return text;
 }
 
@@ -112,7 +136,9 @@ void Exporter::note(const ServerState& state) {
 
 void Exporter::note(const Stall& stall) {
   const std::scoped_lock lock(shared_->mutex);
-  ++shared_->values.stalls.at(static_cast<std::size_t>(stall.cause));
+  for (std::size_t bucket = 0; bucket < kBuckets.size(); ++bucket)
+    shared_->values.stalls.at(static_cast<std::size_t>(stall.cause)).at(bucket) +=
+        stall.duration_s <= kBuckets.at(bucket) ? 1 : 0;
   shared_->values.stall_seconds.at(static_cast<std::size_t>(stall.cause)) += stall.duration_s;
 }
 

@@ -1,6 +1,7 @@
 #include "dictstorm/probe/probes.h"
 
 #include "dictstorm/base/process.h"
+#include "dictstorm/mysql/server_info.h"
 #include "dictstorm/mysql/sql_error.h"
 #include "dictstorm/result/lock_reading.h"
 
@@ -146,7 +147,14 @@ std::vector<Probe> unblockable_probes() {
 }
 
 std::vector<Probe> blockable_probes() {
-  return {{"counters", read_counters}, {"performance_schema", read_performance_schema}};
+  // After a promotion it goes on giving empty readings, so that the last lag does not stay in use.
+  const auto read_lag = [was_a_replica = false](Connection& connection, bool) mutable -> ProbeAnswer {
+    const ReplicaLag lag = read_replica_lag(connection);
+    was_a_replica = was_a_replica || lag.is_a_replica;
+    if (!lag.seconds) return {{}, was_a_replica ? ProbeState::ok : ProbeState::absent, lag.why_unknown};
+    return {{{"replica_lag_s", *lag.seconds}}};
+  };
+  return {{"counters", read_counters}, {"performance_schema", read_performance_schema}, {"replica", read_lag}};
 }
 
 ProbeAnswer read_host(std::optional<int> process) {
@@ -158,7 +166,7 @@ ProbeAnswer read_host(std::optional<int> process) {
 }
 
 bool is_cumulative(const std::string& probe, const std::string& name) {
-  return probe != "threads" && probe != lock_reading::kProbe && !name.starts_with("Open_") &&
+  return !is_one_of(probe, {"threads", lock_reading::kProbe, "cache", "replica"}) && !name.starts_with("Open_") &&
          !name.starts_with("holder:") && !name.ends_with("_bytes");
 }
 

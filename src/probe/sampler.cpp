@@ -26,20 +26,6 @@ Sampler::Sampler(Target target, std::optional<int> server_process, Duration inte
       stop_(stop),
       watchdog_(target_, 1s, stop_.token()),
       server_process_(server_process) {
-  const auto reading = [this](const std::vector<Probe>& probes) {
-    return [this, probes, rest_until = std::map<std::string, TimePoint>()](ProbeLink& link, bool in_stall) mutable {
-      for (const Probe& probe : probes) {
-        if (Clock::now() < rest_until[probe.name]) continue;
-        const Reply reply = take_reading(probe.name, &link, [&] {
-          ProbeAnswer answer;
-          link.ask([&](Connection& connection) { answer = probe.read(connection, in_stall); });
-          return answer;
-        });
-        // A probe that is off or forbidden will most likely stay so, and asking costs the server something.
-        if (reply == Reply::refused && link.is_connected()) rest_until[probe.name] = Clock::now() + 30s;
-      }
-    };
-  };
   // The status poll connects first, in case the account has only one connection left.
   start_probe_thread("sampler", 40ms, [this](ProbeLink& link, bool in_stall) { poll_status(link, in_stall); });
   read_everything_now(1s);
@@ -53,6 +39,21 @@ Sampler::Sampler(Target target, std::optional<int> server_process, Duration inte
     });
   });
   read_everything_now(1s);
+}
+
+Sampler::Ask Sampler::reading(const std::vector<Probe>& probes) {
+  return [this, probes, rest_until = std::map<std::string, TimePoint>()](ProbeLink& link, bool in_stall) mutable {
+    for (const Probe& probe : probes) {
+      if (Clock::now() < rest_until[probe.name]) continue;
+      const Reply reply = take_reading(probe.name, &link, [&] {
+        ProbeAnswer answer;
+        link.ask([&](Connection& connection) { answer = probe.read(connection, in_stall); });
+        return answer;
+      });
+      // A probe that is off or forbidden will most likely stay so, and asking costs the server something.
+      if (reply == Reply::refused && link.is_connected()) rest_until[probe.name] = Clock::now() + 30s;
+    }
+  };
 }
 
 void Sampler::start_probe_thread(const char* name, Duration quickest, Ask ask,

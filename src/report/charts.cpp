@@ -67,7 +67,7 @@ void add_load_charts(const Result& result, std::vector<Chart>& charts) {
 }
 
 /// One value of the probes' readings, or with `as_rate` its rise a second.
-ChartLine reading_line(const Result& result, std::string label, const std::string& name, bool as_rate) {
+ChartLine reading_line(const Result& result, std::string label, const std::string& name, bool as_rate = false) {
   using Point = std::pair<double, Value>;
   std::vector<Point> points;
   Point earlier;
@@ -131,7 +131,10 @@ TimeCharts time_charts_of(const Result& result) {
   };
   if (result.totals.per_second || work_of(result).has_load()) add_load_charts(result, charts);
   add_chart(charts,
-            {"Replica lag (a gap is unknown)", "lag", {interval_line(result, "behind", &Interval::replica_lag_s)}},
+            {"Replica lag (a gap is unknown)",
+             "lag",
+             {interval_line(result, "behind", &Interval::replica_lag_s),
+              reading_line(result, "this server", "replica_lag_s")}},
             result.settings.replica);
   add_chart(charts,
             {"Threads waiting for the dictionary",
@@ -139,12 +142,20 @@ TimeCharts time_charts_of(const Result& result) {
              {sampled("DICT_SYS", &Sample::dict_sys_waiters),
               sampled("operation lock", &Sample::dict_operation_lock_waiters)}},
             work_of(result).is_about_stalls());
+  add_chart(charts, {"Cache entries",
+                     "count",
+                     {reading_line(result, "needed", "cache_entries"),
+                      reading_line(result, "table_definition_cache", "cache_limit")}});
+  add_chart(charts, {"Estimated stall",
+                     "lag",
+                     {reading_line(result, "every day", "expected_stall_s"),
+                      reading_line(result, "after a backup", "expected_sweep_stall_s")}});
   add_chart(charts, {"Dictionary memory", "bytes", {sampled("allocated", &Sample::dictionary_bytes)}});
   add_chart(charts, {"Cache misses",
                      "rate",
                      {reading_line(result, "table cache", "Table_open_cache_misses", true),
                       reading_line(result, "definition cache", "Opened_table_definitions", true)}});
-  add_chart(charts, {"mysqld's memory", "bytes", {reading_line(result, "resident", "mysqld_memory_bytes", false)}});
+  add_chart(charts, {"mysqld's memory", "bytes", {reading_line(result, "resident", "mysqld_memory_bytes")}});
   return all;
 }
 

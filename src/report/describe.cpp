@@ -33,8 +33,12 @@ std::string format_measure(std::string_view name, double value) {
 Text measure_name(const std::string& name) {
   const Texts words{{"first_query_s", "time to the first query"},
                     {"shutdown_s", "time to shut down"},
-                    {"bytes_per_table", "disk a table"}};
-  return name == "peak_memory_bytes" ? "mysqld's peak memory" : term(name, lookup(words, name).value_or(name));
+                    {"bytes_per_table", "disk a table"},
+                    {"cache_entries", "cache entries needed"},
+                    {"cache_limit", "table_definition_cache"},
+                    {"expected_stall_s", "estimated everyday stall"},
+                    {"expected_sweep_stall_s", "estimated stall after a backup"}};
+  return name == "peak_memory_bytes" ? "mysqld's peak memory" : lookup(words, name).value_or(name);
 }
 
 void add_client_rows(const Result& result, Table& table) {

@@ -15,12 +15,16 @@ void add_cure(Result& result, std::uint64_t evictable, std::optional<std::uint64
   cure.host_available_bytes = host_available_bytes(result);
 }
 
-void note_peak_memory(Result& result) {
+/// The peak of mysqld's memory, and the latest figures of the early warning.
+void note_measures(Result& result) {
+  Numbers latest;
   for (const Reading& reading : result.observed.readings) {
+    if (reading.probe == "cache") latest = reading.values;
     const auto bytes = lookup(reading.values, "mysqld_memory_bytes");
     if (bytes && work_of(result).is_about_stalls())
       result.measures["peak_memory_bytes"] = std::max(result.measures["peak_memory_bytes"], *bytes);
   }
+  result.measures.merge(latest);
 }
 
 /// The eviction passes that freed something, by the server's counter if that was on. Otherwise it is an estimate, from
@@ -149,7 +153,7 @@ void add_findings(Result& result) {
       result.measures["cold_opens_per_second"] = *opens;
   }
 
-  note_peak_memory(result);
+  note_measures(result);
   result.warnings = find_warnings(result);
 }
 

@@ -63,6 +63,7 @@ class Measurement {
               Result header);
 
   Collector& collector() { return *collector_; }
+  Sampler& sampler() { return *sampler_; }  ///< There is one on the leader, unless sampling is off.
 
   // In a team, these two give the result of all its members together.
   /// Times blocking DDL that records into one recorder. A failure of `work` still gives the result so far.

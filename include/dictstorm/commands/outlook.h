@@ -33,7 +33,7 @@ std::string describe(const Traffic& traffic);
 /// without --from, and leaves alone what another flag has set.
 class InspectedServer {
  public:
-  Option from_option();
+  Option from_option(std::string help = "Take what no other flag gives from the server that inspect saved here");
   Options options();
 
   /// Grown, if there is one.

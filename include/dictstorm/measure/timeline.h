@@ -79,7 +79,7 @@ class Timeline {
   const GapDetector& all_gaps() const { return spec_.load == Load::mixed_operations ? mixed_gaps_ : gaps_; }
 
   void observe(TimePoint now, ProbeResults results);
-  void update_state(const std::vector<Sample>& samples, CanaryCoverage coverage);
+  void update_state(const std::vector<Sample>& samples, const Observations& seen);
   void keep_for_merging(Gap gap);
   void add_stalls(std::vector<Stall> stalls);
   void collect_tallies();

@@ -69,6 +69,8 @@ struct ServerState {
   CanaryCoverage coverage = CanaryCoverage::none;
   std::optional<bool> server_up;
   std::optional<std::uint64_t> dict_sys_waiters;
+  std::optional<std::uint64_t> dictionary_bytes;
+  std::map<std::string, Numbers> readings;  ///< The latest of each probe, where there is no load.
 
   bool operator==(const ServerState&) const = default;
 };

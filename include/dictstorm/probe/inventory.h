@@ -10,7 +10,7 @@ void require_harmless_counting(const Dialect& dialect);
 
 /// Counts what the schemas that match a pattern for LIKE hold. It opens no user table, sends only short queries that
 /// hold no latch for long, and rests between them so that the server's own load hardly notices.
-Inventory take_inventory(ServerSession& session, const std::string& pattern, const std::stop_token& stop);
+Inventory take_inventory(Connection& connection, const std::string& pattern, const std::stop_token& stop);
 
 /// The evictable cache entries of the schemas that `counts` accepts, as fast as the server gives them.
 std::uint64_t count_evictable_entries(Connection& connection,

@@ -38,9 +38,12 @@ inline constexpr std::string_view kSecondCanaryQuery = "SELECT COUNT(*) FROM inf
 /// Probes that answer inside a dictionary stall: thread states, metadata locks and INNODB_METRICS.
 std::vector<Probe> unblockable_probes();
 
-/// Probes that can wait on a table-cache miss: status counters and performance_schema.
+/// Probes that can wait on a table-cache miss: status counters, performance_schema and the server's lag as a replica.
 std::vector<Probe> blockable_probes();
 
+/// How full the dictionary cache can get, and the stalls to expect. It counts the tables now and then, and not at first
+/// if it has a result of `inspect`. Counting can take minutes.
+Probe early_warning_probe(const std::optional<Result>& inspected, const std::stop_token& stop);
 /// mysqld's CPU time and memory, from /proc.
 ProbeAnswer read_host(std::optional<int> process);
 

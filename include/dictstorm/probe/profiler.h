@@ -5,6 +5,7 @@
 
 #include "dictstorm/base/clock.h"
 #include "dictstorm/base/process.h"
+#include "dictstorm/probe/canary.h"
 #include "dictstorm/result/result.h"
 
 namespace dictstorm {
@@ -38,7 +39,7 @@ class RollingProfiler {
   RollingProfiler(std::function<std::optional<int>()> find_server, fs::path folder, const std::stop_token& stop);
 
   // These two never wait for perf.
-  void note_stalled(bool stalled) { stalled_ = stalled; }
+  void note(const ServerState& state) { stalled_ = state.stalled; }
   void note(const Stall& stall);
 
   /// Gives the longest stalls their stacks, and writes each one's folded stacks.

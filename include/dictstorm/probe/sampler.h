@@ -41,6 +41,10 @@ class Sampler {
     return std::make_unique<Canary>(target_, watchdog_, period, std::move(wanted), stop_.token());
   }
 
+  /// Starts that probe, on a connection of its own.
+  void start_early_warning(const std::optional<Result>& inspected) {
+    start_probe_thread("probe-cache", interval_, reading({early_warning_probe(inspected, stop_.token())}));
+  }
   ProbeResults take_results();
   std::map<std::string, ProbeReport> probes() const;
 
@@ -51,6 +55,7 @@ class Sampler {
   /// One thread's questions, on one connection.
   using Ask = std::function<void(ProbeLink&, bool in_stall)>;
 
+  Ask reading(const std::vector<Probe>& probes);
   void start_probe_thread(const char* name, Duration quickest, Ask ask,
                           std::function<void(Connection&)> on_reconnect = {});
   void run_probe_thread(const Ask& ask, Duration quickest, ProbeLink& link);
