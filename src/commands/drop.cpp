@@ -60,43 +60,44 @@ Measured drop_dataset(const Context& context, const DropSpec& spec,
     header.complete = true;
     return {header};
   }
-  Removal removal(leader, server, *manifest);
-  removal.require_privileges();
+  leader.run([&](Connection& connection, bool) { require_drop_privileges(connection, server, *manifest); });
+  const std::uint64_t total = manifest->progress.claimed;
+  std::atomic<std::uint64_t> left = total - manifest->progress.tables.done + manifest->progress.tables.kept.size();
   refuse_live_server(context, spec.sampling.replica_targets(context.target), 1);
   if (confirm) {
     confirm(fmt::format("the dataset '{}' on {}: up to {} in {}", spec.dataset, context.target.address(),
-                        count_of(removal.tables_left(), "table"), count_of(manifest->claimed_schemas(), "schema")));
+                        count_of(left.load(), "table"), count_of(manifest->claimed_schemas(), "schema")));
   }
   std::vector<DdlSession> workers = open_workers(access, spec.dataset, spec.connections);
 
   header.dataset = summarise(manifest->shape);
   header.settings.shown = {{"connections", std::to_string(spec.connections)}, {"batch", std::to_string(spec.batch)}};
-  const std::uint64_t total = manifest->progress.claimed;
   TableProgress progress("dropped", total);
   Measurement measurement(context, server, spec.sampling,
                           {.kinds = {"drop"},
                            .load = Load::table_changes,
                            .on_interval =
                                [&](Interval& interval, const std::optional<Sample>&) {
-                                 interval.tables = removal.tables_left();
-                                 progress.update(interval, total - removal.tables_left());
+                                 interval.tables = left.load();
+                                 progress.update(interval, total - left.load());
                                }},
                           std::move(header));
   return measurement.time_ddl([&](Recorder& recorder) {
+    std::set<std::string> obstacles;
     try {
-      removal.run(workers, spec.batch, recorder, context.stop);
+      obstacles = remove_dataset(leader, server, *manifest, {workers, spec.batch, recorder, context.stop, left});
     } catch (const Error& error) {
       throw Error(error.exit_code(),
-                  fmt::format("{}\n  About {} of '{}' are left.\n  {}", error.what(),
-                              count_of(removal.tables_left(), "table"), spec.dataset,
+                  fmt::format("{}\n  About {} of '{}' are left.\n  {}", error.what(), count_of(left.load(), "table"),
+                              spec.dataset,
                               classify(error.code()) == ErrorClass::read_only ? kUseTheWritableServer
                                                                               : "Run the same command to continue."));
     }
-    if (removal.obstacles().empty()) return;
+    if (obstacles.empty()) return;
     throw environment_error(
         "these are not dictstorm's, so they stay, and so do the schemas and tablespaces that hold them:\n    {}\n"
         "  The rest of '{}' is gone. Move or drop them, then run the same command to finish.",
-        fmt::join(removal.obstacles(), "\n    "), spec.dataset);
+        fmt::join(obstacles, "\n    "), spec.dataset);
   });
 }
 

@@ -222,7 +222,8 @@ void Creation::try_blueprint() {
   } catch (const StepError& error) {
     if (!error.is(ErrorClass::other) && !error.is(ErrorClass::missing) && !error.is(ErrorClass::exists)) throw;
     // Nothing else exists yet, so take it all back: the corrected command is a different shape.
-    Removal(*leader_, server_, manifest_).run(workers_, 1, unused, access_.stop);
+    std::atomic<std::uint64_t> left = first.count;
+    remove_dataset(*leader_, server_, manifest_, {workers_, 1, unused, access_.stop, left});
     throw usage_error("the server refused the definition: {}\n  Nothing was left on the server.", error.what());
   }
   workers_.front().run([&](Connection& connection, bool) {

@@ -12,258 +12,270 @@ bool is_still_referenced(const SqlError& error) {
          error.code() == ER_ROW_IS_REFERENCED;
 }
 
-}  // namespace
+/// One `drop`, in three resumable passes: tables, schemas, tablespaces. It goes by the manifest, and whatever is not
+/// in the manifest survives.
+class Removal {
+ public:
+  Removal(DdlSession& leader, const ServerInfo& server, Manifest manifest, const RemovalWork& with)
+      : leader_(leader), server_(server), manifest_(std::move(manifest)), with_(with) {}
 
-Removal::Removal(DdlSession& leader, const ServerInfo& server, Manifest manifest)
-    : leader_(leader),
-      server_(server),
-      manifest_(std::move(manifest)),
-      ownership_(manifest_, server),
-      tables_left_(manifest_.progress.claimed - manifest_.progress.tables.done +
-                   manifest_.progress.tables.kept.size()) {}
+  std::set<std::string> run() {
+    with_.recorder.set_busy(Clock::now());
+    for (DdlSession& worker : with_.workers) worker.run([&](Connection&, bool) { worker.use_settings(""); });
+    const Shape& shape = manifest_.shape;
+    Progress& progress = manifest_.progress;
+    leader_.run([&](Connection& connection, bool) {
+      if (!progress.dropping) progress.foreign_tables = find_foreign_tables(connection, manifest_);
+      if (progress.dropping_since == 0)
+        progress.dropping_since = std::stoull(connection.value("SELECT UNIX_TIMESTAMP()"));
+    });
+    ownership_ = Ownership(manifest_, server_);
+    progress.dropping = true;
 
-void Removal::require_privileges() {
-  leader_.run([&](Connection& connection, bool) {
-    const Grants grants = read_grants(connection, server_.is_on("partial_revokes"));
-    const auto require = [&](const std::string& schema) {
-      std::vector<std::string_view> missing;
-      for (const std::string_view privilege : {"SELECT", "DROP", "EVENT", "TRIGGER", "ALTER ROUTINE"}) {
-        if (!grants.allows(privilege, schema)) missing.push_back(privilege);
-      }
-      if (missing.empty()) return;
-      throw environment_error(
-          "without {0} on {1}, dictstorm cannot prove that it holds nothing of anyone else's, such as a routine or an "
-          "event\n"
-          "  Nothing was changed. GRANT {0} ON {2} to this account, then run this again.",
-          fmt::join(missing, ", "), schema, grant_scope(manifest_.shape.name + "_", server_.is_on("partial_revokes")));
+    const auto whole_pass = [&](DropPass& pass, std::uint64_t end, bool (*drop)(Connection&, std::uint64_t)) {
+      std::erase_if(pass.kept, [&](std::uint64_t index) {
+        bool gone = false;
+        leader_.run([&](Connection& connection, bool) { gone = (this->*drop)(connection, index); });
+        return gone;
+      });
+      save();
+      run_resumable(pass, end, nullptr, [&](Connection& connection, std::uint64_t item) {
+        return (this->*drop)(connection, item) ? std::vector<std::uint64_t>{} : std::vector{item};
+      });
     };
-    for (std::uint64_t schema = 0; schema < manifest_.claimed_schemas(); ++schema)
-      require(manifest_.shape.schema_name(schema));
-    require(manifest_schema(manifest_.shape.name));
-  });
-}
 
-void Removal::add_obstacle(std::string_view description) {
-  const std::scoped_lock lock(mutex_);
-  if (obstacles_.size() < kMostObstacles) obstacles_.insert(on_one_line(description));
-}
+    revisit_kept_tables();
+    const Batches batches(shape, with_.batch);
+    const std::uint64_t resumed_at = progress.tables.done;
+    run_resumable(progress.tables, progress.claimed, &batches, [&](Connection& connection, std::uint64_t item) {
+      const std::uint64_t from = std::max(batches.tables_before(item), resumed_at);
+      const std::uint64_t to = std::min(batches.tables_before(item + 1), progress.claimed);
+      const Batch part{from / shape.tables, from % shape.tables, to - from};
+      std::vector<std::uint64_t> kept = drop_tables(connection, part.schema, own_tables(connection, part));
+      with_.tables_left -= part.count - kept.size();
+      return kept;
+    });
+    whole_pass(progress.schemas, manifest_.claimed_schemas(), &drop_schema);
+    whole_pass(progress.tablespaces, shape.tablespaces_holding(manifest_.claimed_schemas()), &drop_tablespace);
+    const bool all_gone =
+        progress.tables.kept.empty() && progress.schemas.kept.empty() && progress.tablespaces.kept.empty();
+    if (all_gone) leader_.run([&](Connection& connection, bool) { remove_manifest(connection); });
+    return obstacles_;
+  }
 
-void Removal::save() {
-  leader_.run([&](Connection& connection, bool) { save_progress(connection, manifest_); });
-}
+ private:
+  using Work = std::function<std::vector<std::uint64_t>(Connection&, std::uint64_t item)>;
 
-/// `work` returns the indexes of what it had to keep. With `batches`, an item is a batch and `pass` counts tables.
-/// Only what was kept is ever revisited: a name that has been dropped may be someone else's by now.
-void Removal::run_resumable(DropPass& pass, std::uint64_t end, const Batches* batches, const Work& work) {
-  std::set<std::uint64_t> kept(pass.kept.begin(), pass.kept.end());
-  const auto index_of = [&](std::uint64_t item) {
-    return batches != nullptr ? std::min(batches->tables_before(item), end) : item;
-  };
+  /// `work` returns the indexes of what it had to keep. With `batches`, an item is a batch and `pass` counts tables.
+  /// Only what was kept is ever revisited: a name that has been dropped may be someone else's by now.
+  void run_resumable(DropPass& pass, std::uint64_t end, const Batches* batches, const Work& work) {
+    std::set<std::uint64_t> kept(pass.kept.begin(), pass.kept.end());
+    const auto index_of = [&](std::uint64_t item) {
+      return batches != nullptr ? std::min(batches->tables_before(item), end) : item;
+    };
 
-  run_pass({.first = batches != nullptr ? batches->holding(pass.done) : pass.done,
-            .end = pass.done == end     ? 0
-                   : batches != nullptr ? batches->covering(end)
-                                        : end,
-            .workers = workers_->size(),
-            .window = 4 * workers_->size(),
-            .work =
-                [&](std::size_t worker, std::uint64_t item, const std::stop_token& give_up) {
-                  (*workers_)[worker].run(
-                      [&](Connection& connection, bool) {
-                        (*workers_)[worker].use_settings(settings_for_dropping(server_, manifest_.shape));
-                        const std::vector<std::uint64_t> stayed = work(connection, item);
-                        recorder_->answered(Clock::now());
-                        const std::scoped_lock lock(mutex_);
-                        kept.insert(stayed.begin(), stayed.end());
-                      },
-                      give_up);
-                },
-            .checkpoint =
-                [&](std::uint64_t done, std::uint64_t) {
-                  std::unique_lock lock(mutex_);
-                  pass.done = std::max(pass.done, index_of(done));
-                  pass.kept.assign(kept.begin(), kept.lower_bound(pass.done));
-                  lock.unlock();
-                  save();
-                }},
-           {}, stop_);
-}
+    run_pass({.first = batches != nullptr ? batches->holding(pass.done) : pass.done,
+              .end = pass.done == end     ? 0
+                     : batches != nullptr ? batches->covering(end)
+                                          : end,
+              .workers = with_.workers.size(),
+              .window = 4 * with_.workers.size(),
+              .work =
+                  [&](std::size_t worker, std::uint64_t item, const std::stop_token& give_up) {
+                    with_.workers[worker].run(
+                        [&](Connection& connection, bool) {
+                          with_.workers[worker].use_settings(settings_for_dropping(server_, manifest_.shape));
+                          const std::vector<std::uint64_t> stayed = work(connection, item);
+                          with_.recorder.answered(Clock::now());
+                          const std::scoped_lock lock(mutex_);
+                          kept.insert(stayed.begin(), stayed.end());
+                        },
+                        give_up);
+                  },
+              .checkpoint =
+                  [&](std::uint64_t done, std::uint64_t) {
+                    std::unique_lock lock(mutex_);
+                    pass.done = std::max(pass.done, index_of(done));
+                    pass.kept.assign(kept.begin(), kept.lower_bound(pass.done));
+                    lock.unlock();
+                    save();
+                  }},
+             {}, with_.stop);
+  }
 
-std::vector<std::uint64_t> Removal::drop_one_by_one(Connection& connection, std::uint64_t schema,
-                                                    std::vector<std::uint64_t> tables) {
-  std::map<std::uint64_t, std::string> reasons;
-  // A parent can go once its children have.
-  for (std::size_t before = 0; before != tables.size();) {
-    before = tables.size();
-    std::erase_if(tables, [&](std::uint64_t table) {
+  /// Returns those that had to stay, as indexes in the dataset.
+  std::vector<std::uint64_t> drop_tables(Connection& connection, std::uint64_t schema,
+                                         std::vector<std::uint64_t> tables) {
+    const Shape& shape = manifest_.shape;
+    std::vector<std::uint64_t> kept;
+    for (const auto& [table_name, obstacle] :
+         tables.empty() ? Texts{} : pinned_tables(connection, server_, shape, schema)) {
+      const auto table = ownership_.claimed_table(schema, {ObjectKind::table, table_name});
+      if (!table || std::erase(tables, *table) == 0) continue;
+      kept.push_back(*table);
+      add_obstacle(obstacle);
+    }
+    if (!tables.empty()) {
+      const TimePoint start = Clock::now();
+      std::vector<std::uint64_t> referenced;
       try {
-        connection.execute(drop_tables_sql(manifest_.shape, schema, {table}));
-        return true;
+        connection.execute(drop_tables_sql(shape, schema, tables));
       } catch (const SqlError& error) {
         if (!is_still_referenced(error)) throw;
-        reasons[table] = error.what();
-        return false;
+        referenced = drop_one_by_one(connection, schema, tables);
       }
-    });
-  }
-  for (const std::uint64_t table : tables)
-    add_obstacle(
-        fmt::format("a foreign key to {}: {}", manifest_.shape.qualified_name({schema, table}), reasons[table]));
-  return tables;
-}
-
-/// A table that has taken one of the dataset's names stays, and the pass over the schemas names it.
-std::vector<std::uint64_t> Removal::own_tables(Connection& connection, const Batch& batch) const {
-  const Shape& shape = manifest_.shape;
-
-  std::vector<std::uint64_t> tables = existing_tables(connection, shape, batch, manifest_.progress.dropping_since);
-  std::erase_if(tables, [&](std::uint64_t table) {
-    return std::ranges::binary_search(manifest_.progress.foreign_tables, shape.index_of({batch.schema, table}));
-  });
-  return tables;
-}
-
-/// Returns those that had to stay, as indexes in the dataset.
-std::vector<std::uint64_t> Removal::drop_tables(Connection& connection, std::uint64_t schema,
-                                                std::vector<std::uint64_t> tables) {
-  const Shape& shape = manifest_.shape;
-  std::vector<std::uint64_t> kept;
-  for (const auto& [table_name, obstacle] :
-       tables.empty() ? Texts{} : pinned_tables(connection, server_, shape, schema)) {
-    const auto table = ownership_.claimed_table(schema, {ObjectKind::table, table_name});
-    if (!table || std::erase(tables, *table) == 0) continue;
-    kept.push_back(*table);
-    add_obstacle(obstacle);
-  }
-  if (!tables.empty()) {
-    const TimePoint start = Clock::now();
-    std::vector<std::uint64_t> referenced;
-    try {
-      connection.execute(drop_tables_sql(shape, schema, tables));
-    } catch (const SqlError& error) {
-      if (!is_still_referenced(error)) throw;
-      referenced = drop_one_by_one(connection, schema, tables);
+      with_.recorder.record({.latency = Clock::now() - start, .operations = tables.size() - referenced.size()});
+      append_all(kept, referenced);
     }
-    recorder_->record({.latency = Clock::now() - start, .operations = tables.size() - referenced.size()});
-    append_all(kept, referenced);
-  }
-  for (std::uint64_t& table : kept) table += schema * shape.tables;
-  return kept;
-}
-
-bool Removal::drop_schema(Connection& connection, std::uint64_t schema) {
-  const std::string name = manifest_.shape.schema_name(schema);
-  std::vector<SchemaObject> ours;
-  bool empty = true;
-  for_each_object(connection, name, [&](const SchemaObject& object) {
-    const bool is_extra = ownership_.is_template_object(object) || ownership_.is_churn(object);
-    if (is_extra && object.kind != ObjectKind::trigger) ours.push_back(object);
-    if (is_extra) return;
-    empty = false;
-    const auto table = ownership_.claimed_table(schema, object);
-    if (!table || !std::ranges::binary_search(manifest_.progress.tables.kept, schema * manifest_.shape.tables + *table))
-      add_obstacle(describe(name, object));
-  });
-  for (const SchemaObject& object : ours) connection.execute(drop_object_sql(name, object));
-  // DROP DATABASE takes whatever it finds, so the last look comes as late as it can.
-  if (empty && !ours.empty()) {
-    for_each_object(connection, name, [&](const SchemaObject& object) {
-      empty = false;
-      add_obstacle(describe(name, object));
-    });
-  }
-  if (empty) change_schema(connection, server_, name, "DROP DATABASE IF EXISTS " + name);
-  return empty;
-}
-
-bool Removal::drop_tablespace(Connection& connection, std::uint64_t tablespace) {
-  const std::string name = manifest_.shape.tablespace_name(tablespace);
-  try {
-    connection.execute("DROP TABLESPACE " + name);
-  } catch (const SqlError& error) {
-    if (error.is(ErrorClass::missing)) return true;
-    // An account that may not make tablespaces cannot have made this one, and need not drop it.
-    if (error.is(ErrorClass::forbidden) && !tablespace_exists(connection, name)) return true;
-    if (error.code() != ER_TABLESPACE_IS_NOT_EMPTY) throw;
-    std::vector<std::string> tables = tables_in_tablespace(connection, name);
-    for (std::string& table : tables) table = replace_all(table, "/", ".");
-    add_obstacle(fmt::format("in the tablespace {}: {}", name, fmt::join(tables, ", ")));
-    return false;
-  }
-  return true;
-}
-
-void Removal::remove_manifest(Connection& connection) {
-  const std::string schema = manifest_schema(manifest_.shape.name);
-  for_each_object(connection, schema, [&](const SchemaObject& object) {
-    if (object.kind != ObjectKind::table || object.name != kManifestTable) add_obstacle(describe(schema, object));
-  });
-  if (obstacles_.empty()) drop_manifest(connection, server_, manifest_.shape.name);
-}
-
-/// A schema's go together, because their foreign keys may form a cycle.
-void Removal::revisit_kept_tables() {
-  std::vector<std::uint64_t>& kept = manifest_.progress.tables.kept;
-  std::map<std::uint64_t, std::vector<std::uint64_t>> by_schema;
-  for (const std::uint64_t index : kept)
-    by_schema[manifest_.shape.table_at(index).schema].push_back(manifest_.shape.table_at(index).table);
-  std::set<std::uint64_t> still;
-  for (const auto& entry : by_schema) {
-    leader_.run([&](Connection& connection, bool) {
-      leader_.use_settings(settings_for_dropping(server_, manifest_.shape));
-      for (const std::uint64_t index : drop_tables(connection, entry.first, entry.second)) still.insert(index);
-    });
-  }
-  tables_left_ -= kept.size() - still.size();
-  kept.assign(still.begin(), still.end());
-  save();
-}
-
-void Removal::run(std::vector<DdlSession>& workers, std::uint64_t batch, Recorder& recorder,
-                  const std::stop_token& stop) {
-  workers_ = &workers;
-  recorder_ = &recorder;
-  stop_ = stop;
-  recorder.set_busy(Clock::now());
-  for (DdlSession& worker : workers) worker.run([&](Connection&, bool) { worker.use_settings(""); });
-  const Shape& shape = manifest_.shape;
-  Progress& progress = manifest_.progress;
-  leader_.run([&](Connection& connection, bool) {
-    if (!progress.dropping) progress.foreign_tables = find_foreign_tables(connection, manifest_);
-    if (progress.dropping_since == 0)
-      progress.dropping_since = std::stoull(connection.value("SELECT UNIX_TIMESTAMP()"));
-  });
-  ownership_ = Ownership(manifest_, server_);
-  progress.dropping = true;
-
-  const auto whole_pass = [&](DropPass& pass, std::uint64_t end, bool (Removal::*drop)(Connection&, std::uint64_t)) {
-    std::erase_if(pass.kept, [&](std::uint64_t index) {
-      bool gone = false;
-      leader_.run([&](Connection& connection, bool) { gone = (this->*drop)(connection, index); });
-      return gone;
-    });
-    save();
-    run_resumable(pass, end, nullptr, [&](Connection& connection, std::uint64_t item) {
-      return (this->*drop)(connection, item) ? std::vector<std::uint64_t>{} : std::vector{item};
-    });
-  };
-
-  revisit_kept_tables();
-  const Batches batches(shape, batch);
-  const std::uint64_t resumed_at = progress.tables.done;
-  run_resumable(progress.tables, progress.claimed, &batches, [&](Connection& connection, std::uint64_t item) {
-    const std::uint64_t from = std::max(batches.tables_before(item), resumed_at);
-    const std::uint64_t to = std::min(batches.tables_before(item + 1), progress.claimed);
-    const Batch part{from / shape.tables, from % shape.tables, to - from};
-    std::vector<std::uint64_t> kept = drop_tables(connection, part.schema, own_tables(connection, part));
-    tables_left_ -= part.count - kept.size();
+    for (std::uint64_t& table : kept) table += schema * shape.tables;
     return kept;
-  });
-  whole_pass(progress.schemas, manifest_.claimed_schemas(), &Removal::drop_schema);
-  whole_pass(progress.tablespaces, shape.tablespaces_holding(manifest_.claimed_schemas()), &Removal::drop_tablespace);
-  const bool all_gone =
-      progress.tables.kept.empty() && progress.schemas.kept.empty() && progress.tablespaces.kept.empty();
-  if (all_gone) leader_.run([&](Connection& connection, bool) { remove_manifest(connection); });
+  }
+
+  /// A table that has taken one of the dataset's names stays, and the pass over the schemas names it.
+  std::vector<std::uint64_t> own_tables(Connection& connection, const Batch& batch) const {
+    const Shape& shape = manifest_.shape;
+
+    std::vector<std::uint64_t> tables = existing_tables(connection, shape, batch, manifest_.progress.dropping_since);
+    std::erase_if(tables, [&](std::uint64_t table) {
+      return std::ranges::binary_search(manifest_.progress.foreign_tables, shape.index_of({batch.schema, table}));
+    });
+    return tables;
+  }
+
+  /// A schema's go together, because their foreign keys may form a cycle.
+  void revisit_kept_tables() {
+    std::vector<std::uint64_t>& kept = manifest_.progress.tables.kept;
+    std::map<std::uint64_t, std::vector<std::uint64_t>> by_schema;
+    for (const std::uint64_t index : kept)
+      by_schema[manifest_.shape.table_at(index).schema].push_back(manifest_.shape.table_at(index).table);
+    std::set<std::uint64_t> still;
+    for (const auto& entry : by_schema) {
+      leader_.run([&](Connection& connection, bool) {
+        leader_.use_settings(settings_for_dropping(server_, manifest_.shape));
+        for (const std::uint64_t index : drop_tables(connection, entry.first, entry.second)) still.insert(index);
+      });
+    }
+    with_.tables_left -= kept.size() - still.size();
+    kept.assign(still.begin(), still.end());
+    save();
+  }
+
+  std::vector<std::uint64_t> drop_one_by_one(Connection& connection, std::uint64_t schema,
+                                             std::vector<std::uint64_t> tables) {
+    std::map<std::uint64_t, std::string> reasons;
+    // A parent can go once its children have.
+    for (std::size_t before = 0; before != tables.size();) {
+      before = tables.size();
+      std::erase_if(tables, [&](std::uint64_t table) {
+        try {
+          connection.execute(drop_tables_sql(manifest_.shape, schema, {table}));
+          return true;
+        } catch (const SqlError& error) {
+          if (!is_still_referenced(error)) throw;
+          reasons[table] = error.what();
+          return false;
+        }
+      });
+    }
+    for (const std::uint64_t table : tables)
+      add_obstacle(
+          fmt::format("a foreign key to {}: {}", manifest_.shape.qualified_name({schema, table}), reasons[table]));
+    return tables;
+  }
+
+  bool drop_schema(Connection& connection, std::uint64_t schema) {
+    const std::string name = manifest_.shape.schema_name(schema);
+    std::vector<SchemaObject> ours;
+    bool empty = true;
+    for_each_object(connection, name, [&](const SchemaObject& object) {
+      const bool is_extra = ownership_.is_template_object(object) || ownership_.is_churn(object);
+      if (is_extra && object.kind != ObjectKind::trigger) ours.push_back(object);
+      if (is_extra) return;
+      empty = false;
+      const auto table = ownership_.claimed_table(schema, object);
+      if (!table ||
+          !std::ranges::binary_search(manifest_.progress.tables.kept, schema * manifest_.shape.tables + *table))
+        add_obstacle(describe(name, object));
+    });
+    for (const SchemaObject& object : ours) connection.execute(drop_object_sql(name, object));
+    // DROP DATABASE takes whatever it finds, so the last look comes as late as it can.
+    if (empty && !ours.empty()) {
+      for_each_object(connection, name, [&](const SchemaObject& object) {
+        empty = false;
+        add_obstacle(describe(name, object));
+      });
+    }
+    if (empty) change_schema(connection, server_, name, "DROP DATABASE IF EXISTS " + name);
+    return empty;
+  }
+
+  bool drop_tablespace(Connection& connection, std::uint64_t tablespace) {
+    const std::string name = manifest_.shape.tablespace_name(tablespace);
+    try {
+      connection.execute("DROP TABLESPACE " + name);
+    } catch (const SqlError& error) {
+      if (error.is(ErrorClass::missing)) return true;
+      // An account that may not make tablespaces cannot have made this one, and need not drop it.
+      if (error.is(ErrorClass::forbidden) && !tablespace_exists(connection, name)) return true;
+      if (error.code() != ER_TABLESPACE_IS_NOT_EMPTY) throw;
+      std::vector<std::string> tables = tables_in_tablespace(connection, name);
+      for (std::string& table : tables) table = replace_all(table, "/", ".");
+      add_obstacle(fmt::format("in the tablespace {}: {}", name, fmt::join(tables, ", ")));
+      return false;
+    }
+    return true;
+  }
+
+  void remove_manifest(Connection& connection) {
+    const std::string schema = manifest_schema(manifest_.shape.name);
+    for_each_object(connection, schema, [&](const SchemaObject& object) {
+      if (object.kind != ObjectKind::table || object.name != kManifestTable) add_obstacle(describe(schema, object));
+    });
+    if (obstacles_.empty()) drop_manifest(connection, server_, manifest_.shape.name);
+  }
+
+  void add_obstacle(std::string_view description) {
+    const std::scoped_lock lock(mutex_);
+    if (obstacles_.size() < kMostObstacles) obstacles_.insert(on_one_line(description));
+  }
+
+  void save() {
+    leader_.run([&](Connection& connection, bool) { save_progress(connection, manifest_); });
+  }
+
+  DdlSession& leader_;
+  const ServerInfo& server_;
+  Manifest manifest_;
+  Ownership ownership_{manifest_, server_};
+  const RemovalWork& with_;
+  std::mutex mutex_;
+  std::set<std::string> obstacles_;
+};
+
+}  // namespace
+
+void require_drop_privileges(Connection& connection, const ServerInfo& server, const Manifest& manifest) {
+  const Grants grants = read_grants(connection, server.is_on("partial_revokes"));
+  const auto require = [&](const std::string& schema) {
+    std::vector<std::string_view> missing;
+    for (const std::string_view privilege : {"SELECT", "DROP", "EVENT", "TRIGGER", "ALTER ROUTINE"}) {
+      if (!grants.allows(privilege, schema)) missing.push_back(privilege);
+    }
+    if (missing.empty()) return;
+    throw environment_error(
+        "without {0} on {1}, dictstorm cannot prove that it holds nothing of anyone else's, such as a routine or an "
+        "event\n"
+        "  Nothing was changed. GRANT {0} ON {2} to this account, then run this again.",
+        fmt::join(missing, ", "), schema, grant_scope(manifest.shape.name + "_", server.is_on("partial_revokes")));
+  };
+  for (std::uint64_t schema = 0; schema < manifest.claimed_schemas(); ++schema)
+    require(manifest.shape.schema_name(schema));
+  require(manifest_schema(manifest.shape.name));
+}
+
+std::set<std::string> remove_dataset(DdlSession& leader, const ServerInfo& server, Manifest manifest,
+                                     const RemovalWork& with) {
+  return Removal(leader, server, std::move(manifest), with).run();
 }
 
 }  // namespace dictstorm
