@@ -284,12 +284,6 @@ void Creation::open_connections() {
   workers_ = open_workers(access_, manifest_.shape.name, share_.part_of(spec_.connections), share_.index, share_.hosts);
 }
 
-std::uint64_t Creation::builder_passed() const {
-  // The other hosts' tables are known from the checkpoints.
-  if (share_.hosts > 1) return recorded_tables_ - existing_from_;
-  return builder_ ? builder_->tables_passed() : 0;
-}
-
 void Creation::run(Recorder& recorder) {
   if (manifest_.complete()) return;
   const Shape& shape = manifest_.shape;

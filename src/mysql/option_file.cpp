@@ -27,10 +27,9 @@ std::string unescape(std::string_view value) {
   });
 }
 
-class OptionReader {
- public:
-  explicit OptionReader(const std::set<std::string>& groups) : groups_(groups) {}
-  std::vector<FileOption> take() { return std::move(options_); }
+struct OptionReader {
+  const std::set<std::string>& groups;
+  std::vector<FileOption> options;
 
   void read(const fs::path& path, int depth) {
     struct stat info{};
@@ -57,20 +56,19 @@ class OptionReader {
         group = to_lower(trim(line.substr(1, line.find(']') - 1)));
       } else if (!group) {
         throw usage_error("{}: an option comes before any group; put [client] above it", origin);
-      } else if (groups_.contains(*group)) {
+      } else if (groups.contains(*group)) {
         const auto value = text_after(line, "=");
         const std::string name(trim(line.substr(0, line.find('='))));
         const bool plain = std::ranges::all_of(name, [](unsigned char c) { return c > ' ' && c < 0x7f && c != ':'; });
         const bool is_padded = value && !name.starts_with("password") &&
                                (trim(*value).starts_with("\u00a0") || value->ends_with("\u00a0"));
         if (!plain || is_padded) throw usage_error("{}: write the option as name = value, with plain spaces", origin);
-        options_.push_back({replace_all(to_lower(name), "_", "-"),
-                            value ? std::optional(unescape(trim(*value))) : std::nullopt, origin, *group});
+        options.push_back({replace_all(to_lower(name), "_", "-"),
+                           value ? std::optional(unescape(trim(*value))) : std::nullopt, origin, *group});
       }
     }
   }
 
- private:
   void include(std::string_view line, const fs::path& from, const std::string& origin, int depth) {
     const std::string_view word = line.substr(0, line.find_first_of(" \t"));
     const fs::path named = trim(line.substr(word.size()));
@@ -99,9 +97,6 @@ class OptionReader {
       }
     }
   }
-
-  const std::set<std::string>& groups_;
-  std::vector<FileOption> options_;
 };
 
 /// Four unused bytes, a 20-byte key, then each line as a 32-bit length and AES-128-ECB blocks.
@@ -139,9 +134,9 @@ std::optional<std::string> decrypt_login_file(std::string_view bytes) {
 }  // namespace
 
 std::vector<FileOption> read_option_file(const fs::path& path, const std::set<std::string>& groups) {
-  OptionReader reader(groups);
+  OptionReader reader{groups};
   reader.read(path, 0);
-  return reader.take();
+  return reader.options;
 }
 
 std::set<std::string> groups_with_a_password(const fs::path& path) {
@@ -165,9 +160,9 @@ std::vector<FileOption> read_login_file(const fs::path& path, const std::set<std
   }
   const auto text = decrypt_login_file(read_input(path, kLargestFile));
   if (!text) throw usage_error("{} is damaged; write it again with mysql_config_editor", path.string());
-  OptionReader reader(groups);
+  OptionReader reader{groups};
   reader.parse(*text, path, 0);
-  return reader.take();
+  return reader.options;
 }
 
 }  // namespace dictstorm

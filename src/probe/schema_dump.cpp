@@ -13,36 +13,6 @@ std::string without_next_auto_increment(std::string_view sql) {
   return replace_matches(sql, R"(\n\) ENGINE=[^']*?\K AUTO_INCREMENT=\d+)", [](const auto&) { return ""; });
 }
 
-class Dump {
- public:
-  Dump(Connection& connection, const std::string& schema) : connection_(connection), schema_(schema) {}
-
-  void add(std::string_view statement) { text_ += fmt::format("{}\n{}\n", statement, kDelimiter); }
-
-  /// `list` selects the objects' names, and ends in the column that holds their schema.
-  void add_each(std::string_view kind, std::string_view list, std::string_view order = "1") {
-    for (const Row& object :
-         connection_.query(fmt::format("{} = {} ORDER BY {}", list, quote_string(schema_), order))) {
-      const std::string name = quote_identifier(schema_) + "." + quote_identifier(object[0]);
-      const Row row = connection_.query(fmt::format("SHOW CREATE {} {}", kind, name)).at(0);
-      const bool is_program = kind != "TABLE" && kind != "VIEW";
-      const std::string& sql = row.at(is_program ? 2 : 1);
-      if (sql.empty())
-        throw environment_error("this account may not read the body of {}\n  GRANT SELECT ON *.*, or SHOW_ROUTINE.",
-                                name);
-      if (is_program) add("SET sql_mode=" + quote_string(row[1]));
-      add(kind == "TABLE" ? without_next_auto_increment(sql) : sql);
-    }
-  }
-
-  std::string take() { return std::move(text_); }
-
- private:
-  Connection& connection_;
-  const std::string& schema_;
-  std::string text_ = fmt::format("DELIMITER {}\n", kDelimiter);
-};
-
 void warn_about_hidden_objects(const Grants& grants, const std::string& schema) {
   if (!grants.allows("SELECT", schema))
     log_warning("without SELECT on all of {}, some of its tables may be hidden, and left out", schema);
@@ -64,22 +34,36 @@ std::string dump_schema(ServerSession& session, const std::string& schema) {
   const std::string& name = found[0][0];
   warn_about_hidden_objects(session.grants, name);
   connection.execute("SET sql_quote_show_create=1");
-  Dump dump(connection, name);
-  dump.add(
-      fmt::format("CREATE DATABASE {} CHARACTER SET {} COLLATE {}", quote_identifier(name), found[0][1], found[0][2]));
-  dump.add("USE " + quote_identifier(name));
-  dump.add("SET foreign_key_checks=0");
-  dump.add_each("TABLE",
-                fmt::format("SELECT table_name FROM information_schema.tables WHERE {} AND table_schema", kIsATable));
-  dump.add_each("VIEW", "SELECT table_name FROM information_schema.tables WHERE table_type = 'VIEW' AND table_schema");
+  std::string script = fmt::format("DELIMITER {}\n", kDelimiter);
+  const auto add = [&](std::string_view statement) { script += fmt::format("{}\n{}\n", statement, kDelimiter); };
+  // `list` selects the objects' names, and ends in the column that holds their schema.
+  const auto add_each = [&](std::string_view kind, std::string_view list, std::string_view order = "1") {
+    for (const Row& object : connection.query(fmt::format("{} = {} ORDER BY {}", list, quote_string(name), order))) {
+      const std::string qualified = quote_identifier(name) + "." + quote_identifier(object[0]);
+      const Row row = connection.query(fmt::format("SHOW CREATE {} {}", kind, qualified)).at(0);
+      const bool is_program = kind != "TABLE" && kind != "VIEW";
+      const std::string& sql = row.at(is_program ? 2 : 1);
+      if (sql.empty())
+        throw environment_error("this account may not read the body of {}\n  GRANT SELECT ON *.*, or SHOW_ROUTINE.",
+                                qualified);
+      if (is_program) add("SET sql_mode=" + quote_string(row[1]));
+      add(kind == "TABLE" ? without_next_auto_increment(sql) : sql);
+    }
+  };
+  add(fmt::format("CREATE DATABASE {} CHARACTER SET {} COLLATE {}", quote_identifier(name), found[0][1], found[0][2]));
+  add("USE " + quote_identifier(name));
+  add("SET foreign_key_checks=0");
+  add_each("TABLE",
+           fmt::format("SELECT table_name FROM information_schema.tables WHERE {} AND table_schema", kIsATable));
+  add_each("VIEW", "SELECT table_name FROM information_schema.tables WHERE table_type = 'VIEW' AND table_schema");
   for (const char* kind : {"FUNCTION", "PROCEDURE"})
-    dump.add_each(
+    add_each(
         kind,
         fmt::format("SELECT routine_name FROM information_schema.routines WHERE routine_type = '{}' AND routine_schema",
                     kind));
-  dump.add_each("TRIGGER", "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema",
-                "action_order, 1");
-  return dump.take();
+  add_each("TRIGGER", "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema",
+           "action_order, 1");
+  return script;
 }
 
 }  // namespace dictstorm

@@ -110,28 +110,20 @@ Table totals_table(const Result& result) {
 Section kinds_section(const Result& result) {
   Section section{.title = "By kind", .table = {.header = {"kind", "operations", "errors", "p50", "p99", "max"}}};
   if (result.load.kinds.size() < 2) return section;
-  for (const auto& [name, kind] : result.load.kinds) {
-    section.add_row({name, format_count(kind.operations), format_count(kind.errors),
-                     format_ms(kind.latency_ms, &Latency::p50), format_ms(kind.latency_ms, &Latency::p99),
-                     format_ms(kind.latency_ms, &Latency::max)});
-  }
+  for (const auto& [name, kind] : result.load.kinds)
+    section.add_row(with_latency({name, format_count(kind.operations), format_count(kind.errors)}, kind.latency_ms));
   return section;
 }
 
 Sections statement_sections(const Result& result) {
-  constexpr std::size_t kLongestShown = 60;
   Sections document;
   for (const auto& [name, kind] : result.load.kinds) {
     Section& section = document.emplace_back("Statements of " + name);
     section.table.header = {"line", "statement", "sent", "errors", "p50", "p99", "max"};
-    for (const StatementTotals& statement : kind.statements) {
-      section.add_row({std::to_string(statement.line),
-                       fmt::format("{:.{}}{}", replace_all(statement.sql, "\n", " "), kLongestShown,
-                                   statement.sql.size() > kLongestShown ? "..." : ""),
-                       format_count(statement.operations + statement.errors), format_count(statement.errors),
-                       format_ms(statement.latency_ms, &Latency::p50), format_ms(statement.latency_ms, &Latency::p99),
-                       format_ms(statement.latency_ms, &Latency::max)});
-    }
+    for (const auto& [line, sql, operations, errors, latency, histogram] : kind.statements)
+      section.add_row(with_latency(
+          {std::to_string(line), shortened_name(sql), format_count(operations + errors), format_count(errors)},
+          latency));
   }
   return document;
 }

@@ -50,10 +50,10 @@ std::string cost_of(const Job& job) {
 
 void add_phase(Table& table, std::string name, const Phase& phase) {
   if (phase.seconds == 0) return;
-  table.rows.push_back({std::move(name), format_seconds(phase.seconds), format_number(phase.per_second),
-                        format_ms(phase.latency_ms, &Latency::p50), format_ms(phase.latency_ms, &Latency::p99),
-                        format_ms(phase.latency_ms, &Latency::max), format_seconds(phase.stalled_s),
-                        format_count(phase.errors)});
+  auto row =
+      with_latency({std::move(name), format_seconds(phase.seconds), format_number(phase.per_second)}, phase.latency_ms);
+  row.insert(row.end(), {format_seconds(phase.stalled_s), format_count(phase.errors)});
+  table.rows.push_back(row);
 }
 
 Section failures_section(const Result& result, const Job& job) {
@@ -100,7 +100,6 @@ Sentences job_sentences(const Result& result) {
 }
 
 Sections job_sections(const Result& result) {
-  constexpr std::size_t kLongestName = 60;
   if (result.load.jobs.empty()) return {};
   Sections document{{.title = "Jobs", .table = {.header = {"job", "at", "took", "outcome", "each statement"}}},
                     {.title = "The load around the jobs",
@@ -109,13 +108,12 @@ Sections job_sections(const Result& result) {
   add_phase(document[1].table, "before", result.load.jobs.front().before);
   for (const Job& job : result.load.jobs) {
     const auto number = &job - result.load.jobs.data() + 1;
-    document[0].add_row(
-        {fmt::format("{}: {:.{}}{}", number, job.name, kLongestName, job.name.size() > kLongestName ? "..." : ""),
-         job.start_s ? format_offset(*job.start_s) : "-", job.start_s ? format_seconds(job.duration_s) : "-",
-         outcome_of(job),
-         job.latency_ms ? fmt::format("p50 {}, max {}", format_ms(job.latency_ms, &Latency::p50),
-                                      format_ms(job.latency_ms, &Latency::max))
-                        : "-"});
+    document[0].add_row({fmt::format("{}: {}", number, shortened_name(job.name)),
+                         job.start_s ? format_offset(*job.start_s) : "-",
+                         job.start_s ? format_seconds(job.duration_s) : "-", outcome_of(job),
+                         job.latency_ms ? fmt::format("p50 {}, max {}", format_ms(job.latency_ms, &Latency::p50),
+                                                      format_ms(job.latency_ms, &Latency::max))
+                                        : "-"});
     add_phase(document[1].table, fmt::format("during job {}", number), job.during);
     document.push_back(failures_section(result, job));
   }

@@ -60,4 +60,8 @@ std::vector<Chart> distribution_charts(const Result& result);
 /// Stall and memory against tenants.
 std::vector<Chart> growth_charts(const Result& result);
 
+inline std::string shortened_name(std::string_view sql) {
+  return fmt::format("{:.60}{}", replace_all(sql, "\n", " "), sql.size() > 60 ? "..." : "");
+}
+
 }  // namespace dictstorm

@@ -116,4 +116,9 @@ std::string format_ms(const std::optional<Latency>& latency, double Latency::* m
   return format_seconds(latency ? std::optional((*latency).*member / 1000) : std::nullopt);
 }
 
+std::vector<Text> with_latency(std::vector<Text> row, const std::optional<Latency>& latency) {
+  for (const auto member : {&Latency::p50, &Latency::p99, &Latency::max}) row.emplace_back(format_ms(latency, member));
+  return row;
+}
+
 }  // namespace dictstorm

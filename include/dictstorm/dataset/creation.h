@@ -114,7 +114,11 @@ class Creation {
   void run(Recorder& recorder);
 
   /// For any thread.
-  std::uint64_t tables_existing() const { return existing_from_ + (builder_started_ ? builder_passed() : 0); }
+  std::uint64_t tables_existing() const {
+    // The other hosts' tables are known from the checkpoints.
+    if (!builder_started_ || !builder_) return existing_from_;
+    return share_.hosts > 1 ? recorded_tables_.load() : existing_from_ + builder_->tables_passed();
+  }
 
   /// The error to show for a failure of `run`: the cause, the dataset's state, and how to continue.
   Error explain(const Error& failure) const;
@@ -129,7 +133,6 @@ class Creation {
   void open_connections();
   void report_empty_tables(Connection& connection) const;
   double bytes_to_go() const;
-  std::uint64_t builder_passed() const;
 
   DdlAccess access_;
   const ServerInfo& server_;

@@ -8,8 +8,6 @@
 #include "dictstorm/result/metrics.h"
 #include "dictstorm/result/result.h"
 
-// How reports word metrics, causes, stalls and times.
-
 namespace dictstorm {
 
 // From results to a document.
@@ -76,6 +74,8 @@ std::vector<const Stall*> longest_stalls(std::span<const Stall> stalls, std::siz
 /// Where a stall's CPU time went, if it was profiled: `82% in a < b < c`.
 std::optional<std::string> hottest_path(const Stall& stall);
 
+/// Adds p50, p99 and the maximum to a row.
+std::vector<Text> with_latency(std::vector<Text> row, const std::optional<Latency>& latency);
 /// One figure of a latency, such as `&Latency::p99`.
 std::string format_ms(const std::optional<Latency>& latency, double Latency::* member);
 
