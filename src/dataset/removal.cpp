@@ -32,7 +32,7 @@ class Removal {
     ownership_ = Ownership(manifest_, server_);
     progress.dropping = true;
 
-    const auto whole_pass = [&](DropPass& pass, std::uint64_t end, bool (*drop)(Connection&, std::uint64_t)) {
+    const auto whole_pass = [&](DropPass& pass, std::uint64_t end, bool (Removal::*drop)(Connection&, std::uint64_t)) {
       std::erase_if(pass.kept, [&](std::uint64_t index) {
         bool gone = false;
         leader_.run([&](Connection& connection, bool) { gone = (this->*drop)(connection, index); });
@@ -55,8 +55,8 @@ class Removal {
       with_.tables_left -= part.count - kept.size();
       return kept;
     });
-    whole_pass(progress.schemas, manifest_.claimed_schemas(), &drop_schema);
-    whole_pass(progress.tablespaces, shape.tablespaces_holding(manifest_.claimed_schemas()), &drop_tablespace);
+    whole_pass(progress.schemas, manifest_.claimed_schemas(), &Removal::drop_schema);
+    whole_pass(progress.tablespaces, shape.tablespaces_holding(manifest_.claimed_schemas()), &Removal::drop_tablespace);
     const bool all_gone =
         progress.tables.kept.empty() && progress.schemas.kept.empty() && progress.tablespaces.kept.empty();
     if (all_gone) leader_.run([&](Connection& connection, bool) { remove_manifest(connection); });

@@ -2,6 +2,7 @@
 #include "dictstorm/probe/probes.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
+#include "dictstorm/base/units.h"
 
 namespace dictstorm {
 namespace {
