@@ -43,7 +43,7 @@ struct CompareCommand {
             {"tolerance", "PERCENT",
              "The smallest change in throughput that counts; the other metrics scale with it (default 10)",
              [this](std::string_view text) { tolerance = parse_number(text.substr(0, text.find('%'))) / 100; }},
-            path_option("html", "FILE", "Write the comparison as a page that works offline", outputs.html),
+            html_option(outputs),
             path_option("markdown", "FILE", "Write the comparison as Markdown", outputs.markdown)};
   }
 

@@ -67,12 +67,13 @@ struct InspectCommand {
     // The passes say nothing of another rate, and costs that the user gave stay as they are.
     if (!rate && !costs) today.costs = *fitted;
 
+    result.estimates.headroom = headroom_of(today, stall_limit_in(flags.outputs.gates));
     add_outlook(result, grown(today, grow.value_or(1)),
                 fmt::format("{} times today's tenants and their {} table opens a second ({}), {}", grow.value_or(1),
                             format_number(today.traffic.rate),
                             rate ? "from --rate" : "as seen just now; at a quiet hour, give --rate",
                             describe_skew(today.traffic)));
-    result.estimates.headroom = headroom_of(today, stall_limit_in(flags.outputs.gates));
+
     warn_about_other_costs(result, std::nullopt);
   }
 

@@ -48,12 +48,11 @@ std::string describe(const Traffic& traffic) {
 }
 
 void add_outlook(Result& result, const Scenario& scenario, std::string assumptions, std::uint64_t last_size) {
-  constexpr std::size_t kSizes = 8;
+  const auto& headroom = result.estimates.headroom;
+  if (headroom) last_size = headroom->schemas.value_or(0) * 5 / 4;
   result.estimates.costs = scenario.costs;
   result.estimates.outlook = outlook_of(scenario);
-  Scenario last = scenario;
-  last.schemas = std::max(scenario.schemas, last_size);
-  result.estimates.growth = growth_to(last, last_size > 0 ? 2 * kSizes : kSizes);
+  result.estimates.growth = growth_to(scenario, std::max(scenario.schemas, last_size), headroom.has_value());
   result.estimates.growth->assumptions = std::move(assumptions);
 }
 

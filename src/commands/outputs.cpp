@@ -35,14 +35,15 @@ void Outputs::check_paths(const std::vector<std::string>& inputs) const {
 
 Option out_option(Outputs& outputs) { return path_option("out", "FILE", "Write the result as JSON", outputs.out); }
 
+Option html_option(Outputs& outputs) { return path_option("html", "FILE", "Write the report as a page", outputs.html); }
+
 Option gate_option(Outputs& outputs) {
   return repeating_option("fail-if", "CONDITION", "Exit 1 if a condition such as 'stall_max>1s' holds, or is unknown",
                           [&outputs](std::string_view text) { append_all(outputs.gates, parse_gates(text)); });
 }
 
 Options report_options(Outputs& outputs) {
-  return {path_option("html", "FILE", "Write a report that works offline", outputs.html),
-          path_option("junit", "FILE", "Write the gates as JUnit XML", outputs.junit),
+  return {html_option(outputs), path_option("junit", "FILE", "Write the gates as JUnit XML", outputs.junit),
           path_option("markdown", "FILE", "Write the summary as Markdown", outputs.markdown), gate_option(outputs)};
 }
 

@@ -104,21 +104,22 @@ Section estimates(const Shape& shape, const ServerInfo& server) {
 }
 
 /// Estimates and advice for a shape. Without a server, they are for MySQL 8.4's defaults.
-Sections plan_document(const Shape& shape, const std::optional<ServerInfo>& known) {
+Document plan_document(const Result& result, const Shape& shape, const std::optional<ServerInfo>& known) {
   const ServerInfo server = known.value_or(ServerInfo{.variables = {{"log_bin", "ON"}, {"innodb_open_files", "4000"}}});
-  Section about{.title =
-                    fmt::format("plan: '{}', {} in {}, layout {}", shape.name, count_of(shape.total_tables(), "table"),
-                                count_of(shape.schemas, "schema"), to_name(shape.layout))};
-  about.table.rows = {{"definition", summarise(shape).definition},
-                      {"tablespaces", format_count(shape.tablespaces_holding(shape.schemas))},
-                      {"server", known ? server.version : "none named, so MySQL 8.4's defaults are assumed"}};
+  Document document = describe(result);
+  document.totals.rows = {{"definition", summarise(shape).definition},
+                          {"tablespaces", format_count(shape.tablespaces_holding(shape.schemas))},
+                          {"server", known ? server.version : "none named, so MySQL 8.4's defaults are assumed"}};
   Section slow{.title = "Settings that slow creation", .table = {.header = {"now", "faster", "risk"}}};
   for (const SlowSetting& setting : kSlowSettings) {
     const std::string value = known ? server.variable(std::string(setting.name)) : std::string(setting.stock_value);
     if (value.empty() || equals_ignoring_case(value, setting.fast_value)) continue;
     slow.add_row({fmt::format("{}={}", setting.name, value), std::string(setting.change), std::string(setting.risk)});
   }
-  return {about, estimates(shape, server), {.title = "Advice", .paragraphs = advice(shape, server)}, slow};
+  add_sentence(document.answer.sentences, "The tables need an estimated {} of disk.",
+               format_bytes(forecast_on(shape, server).bytes));
+  append_all(document.sections, Sections{estimates(shape, server), {"Advice", {}, advice(shape, server)}, slow});
+  return document;
 }
 
 /// Streams the statements to stdout.
@@ -170,8 +171,8 @@ Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, 
     scenario.tenant = theirs;
   scenario.traffic.closed_loop = spec.closed_loop;
   if (spec.cache > 0) scenario.cache.definitions = spec.cache;
-  add_outlook(result, scenario, describe(scenario.traffic));
   result.estimates.headroom = headroom_of(scenario, limit_s);
+  add_outlook(result, scenario, describe(scenario.traffic));
   warn_about_other_costs(result, traits.width);
   return result;
 }
@@ -194,8 +195,8 @@ struct PlanCommand {
                          outlook.closed_loop) +
            count_option("cache", "table_definition_cache (default: the server's, or 2000)", outlook.cache, 400,
                         Dialect{.mariadb = true}.largest_definition_cache()) +
-           costs_option(outlook.load.costs) + from.options() + out_option(outputs) + gate_option(outputs) +
-           connection.options();
+           costs_option(outlook.load.costs) + from.options() + out_option(outputs) + html_option(outputs) +
+           gate_option(outputs) + connection.options();
   }
 
   ExitCode run(const Invocation& invocation) {
@@ -205,8 +206,8 @@ struct PlanCommand {
     if (!load.replay.rate && (outlook.cache > 0 || !outputs.gates.empty() || load.costs || outlook.closed_loop ||
                               load.workload.pattern.distribution != Distribution::uniform))
       throw usage_error("the outlook needs --rate, the table opens a second, as in --rate 1500");
-    if (sql && (load.replay.rate || !outputs.out.empty()))
-      throw usage_error("--sql prints only the statements; leave out --rate and --out");
+    if (sql && (load.replay.rate || !outputs.out.empty() || !outputs.html.empty()))
+      throw usage_error("--sql prints only the statements; leave out --rate, --out and --html");
     spec.read();
     outputs.check_paths();
     std::optional<ServerInfo> server;
@@ -234,12 +235,7 @@ struct PlanCommand {
     Result result = plan_result(shape, server, from.result(), outlook, stall_limit_in(outputs.gates));
     apply_gates(outputs.gates, result);
     result.command_line = invocation.command_line;
-    Sections sections = plan_document(shape, server);
-    sections.insert(sections.begin() + 1, {{.title = "Headroom", .paragraphs = headroom_sentences(result)},
-                                           outlook_section(result),
-                                           growth_section(result),
-                                           warnings_section(result)});
-    return write_reports({.document = {.sections = sections}, .results = {{"plan", &result}}}, outputs);
+    return write_reports({.document = plan_document(result, shape, server), .results = {{"plan", &result}}}, outputs);
   }
 };
 

@@ -237,7 +237,7 @@ class CapacityRun {
         std::max<std::uint64_t>(capacity.schemas.value_or(kTablesToLevelOff / dataset_.shape().tables), 1);
 
     add_outlook(result_, search.scenario_at(size), describe(traffic_of(spec_.load)),
-                capacity.schemas ? std::max(2 * std::max(size, capacity.estimated_limit.value_or(0)),
+                capacity.schemas ? std::max(std::max(size, capacity.estimated_limit.value_or(0)) * 3 / 2,
                                             capacity.points.empty() ? 0 : capacity.points.back().schemas)
                                  : size);
     if (spec_.load.costs) warn_about_other_costs(result_, dataset_.traits().width);

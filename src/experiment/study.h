@@ -94,8 +94,9 @@ std::vector<Result> results_of(const Study& study, std::size_t index, std::uint6
 /// Runs the trials that `folder` does not hold yet, the variants interleaved, and returns them all.
 StudyResults run_study(const Study& study, const fs::path& folder, const std::stop_token& stop);
 
-/// The comparison table, and the fit with a forecast for `forecast_tables` if the study has one.
-Sections describe(const Study& study, const StudyResults& results, std::uint64_t forecast_tables);
+/// The verdict, the comparison table, and the fit with a forecast for `forecast_tables` if the study has one.
+Document describe(const Study& study, const StudyResults& results, const std::vector<NamedResult>& all,
+                  std::uint64_t forecast_tables);
 
 /// The fitted curve beside the measurements, its miss on the variant left out, and a forecast for `forecast_tables`.
 Section describe_fit(const Study& study, const Fit& fit, const StudyResults& results, std::uint64_t forecast_tables);

@@ -78,12 +78,10 @@ struct StudyCommand {
         }
       }
     }
-    Document document = describe(all);
-    document.title = study.title;
-    document.sections = describe(study, results, forecast_tables);
+
     Outputs files = outputs;
     if (files.html.empty()) files.html = folder / "report.html";
-    const FinalReport report{.document = document,
+    const FinalReport report{.document = describe(study, results, all, forecast_tables),
                              .results = all,
 
                              .closing_text = fmt::format("\nThe results are in {}, and the report is {}.\n",

@@ -54,6 +54,9 @@ class StudyReader : TomlReader {
     for (const Metric* metric : study_.metrics) at(*find(root, "metrics"), [&] { require_measured(study_, *metric); });
     for (const Gate& gate : study_.gates) at(*find(root, "fail-if"), [&] { require_measured(study_, *gate.metric); });
     if (const toml::table* fit = table_in(root, "fit")) read_fit(*fit);
+    if (const Shape shape = study_.variants.front().dataset.shape.resolve({}, false); overrides_.scale != 1)
+      study_.title = replace_matches(study_.title, R"(\d[\d,]* tables)",
+                                     [&](const auto&) { return count_of(shape.total_tables(), "table"); });
     study_.identity =
         fmt::format("{:016x}", fingerprint(fmt::format("{} {} {} {} {}", source_.text, overrides_.scale, study_.repeats,
                                                        overrides_.mysqld.string(), overrides_.settings)));

@@ -30,6 +30,7 @@ bool is_an_extreme(const Metric& metric) {
 
 Text label_of(const Metric& metric, std::uint64_t repeats) {
   return text_of(metric) + (metric.name.ends_with("_ratio")        ? " (an estimate for ZFS)"
+                            : metric.name == "rate"                ? " a second"
                             : is_an_extreme(metric) && repeats > 1 ? " (of any repeat)"
                                                                    : "");
 }
@@ -47,7 +48,8 @@ std::string cell(const std::vector<Result>& repeats, const Metric& metric) {
   return format_metric(metric.unit, mean) + (high > low ? fmt::format(" ±{:.0f}%", 50 * (high - low) / mean) : "");
 }
 
-Section comparison_section(const Study& study, const StudyResults& results) {
+/// Adds to `verdicts` how each variant compares with the first.
+Section comparison_section(const Study& study, const StudyResults& results, Sentences& verdicts) {
   Section section{.title = "Results", .table = {.header = {"step", "metric"}}};
   for (const Variant& variant : study.variants) section.table.header.push_back(variant.name);
   const auto add_row = [&](const std::string& step, const Text& label,
@@ -71,6 +73,16 @@ Section comparison_section(const Study& study, const StudyResults& results) {
       against_first.push_back(compare_results(results.front()[index], variant[index]));
     for (const Comparison& comparison : against_first) {
       for (const Difference& difference : comparison.workload) other_work.insert(difference.name);
+    }
+    for (std::size_t variant = 1; variant < results.size(); ++variant) {
+      const Comparison& comparison = against_first[variant];
+      const Sides sides{"'" + study.variants[0].name + "'", fmt::format("'{}'", study.variants[variant].name)};
+      const Sentences said = describe(comparison, sides, {}).answer.sentences;
+      const bool is_open = comparison.verdict == Verdict::inconclusive;
+      const bool leads = !is_open && comparison.verdict != Verdict::no_change;
+      verdicts.insert(
+          leads ? verdicts.begin() : verdicts.end(),
+          "Step " + step.name + ": " + said.front() + (is_open && said.size() > 1 ? " " + said.back() : Text()));
     }
     add_row(step.name, "rate against the first", [&](std::size_t variant) {
       return variant == 0 ? "" : describe_change(against_first[variant].metrics.front());
@@ -121,17 +133,27 @@ Section notes_section(const Study& study, const StudyResults& results) {
 
 }  // namespace
 
-Sections describe(const Study& study, const StudyResults& results, std::uint64_t forecast_tables) {
+Document describe(const Study& study, const StudyResults& results, const std::vector<NamedResult>& all,
+                  std::uint64_t forecast_tables) {
   std::set<std::string> versions;
-  for (const auto& variant : results) {
-    for (const auto& step : variant) versions.insert(step.front().server.version.value_or(std::string(kUnknown)));
-  }
-  Sections document{
+  for (const NamedResult& named : all) versions.insert(named.result->server.version.value_or(std::string(kUnknown)));
+  Document document = describe(all);
+  document.title = study.title;
+  Sentences verdicts;
+  document.sections = {
       {.title = term(study.title, ""),
        .paragraphs = {std::string(trim(fmt::format("{} Server: {}.", study.question, fmt::join(versions, ", "))))}},
-      comparison_section(study, results)};
-  if (study.fit) document.push_back(describe_fit(study, *study.fit, results, forecast_tables));
-  document.push_back(notes_section(study, results));
+      comparison_section(study, results, verdicts)};
+  // The variants of a fit differ in size, so none is better than another.
+  if (study.fit)
+    verdicts = {
+        document.sections.emplace_back(describe_fit(study, *study.fit, results, forecast_tables)).paragraphs.back()};
+  if (verdicts.empty())
+    verdicts = {study.gates.empty() ? "Every step finished." : "Every step finished, and was checked."};
+  document.sections.push_back(notes_section(study, results));
+  if (document.answer.sentences.empty()) document.answer.tone = study.gates.empty() ? Tone::unsure : Tone::good;
+  append_all(document.answer.sentences, verdicts);
+  document.answer.heading = "Verdict";
   return document;
 }
 

@@ -108,6 +108,7 @@ TimeCharts overlay_of(std::string title, const std::vector<NamedResult>& results
 
 // The colours of report.css.
 constexpr std::size_t kBlue = 0;
+constexpr std::size_t kOrange = 1;
 constexpr std::size_t kGreen = 2;
 constexpr std::size_t kPink = 3;
 constexpr std::size_t kGrey = 5;
@@ -194,14 +195,29 @@ std::vector<Chart> distribution_charts(const Result& result) {
 }
 
 std::vector<Chart> growth_charts(const Result& result) {
+  if (result.tuning) {
+    Chart chart{.title = "Longest stall against mysqld's memory", .unit = "seconds", .x_unit = "bytes"};
+    for (const Candidate& one : result.tuning->candidates)
+      chart.lines.push_back({one.name + (one.runs > 0 ? "" : " (estimate)"),
+                             {one.memory_bytes.value_or(0)},
+                             {one.memory_bytes ? one.stall_s : Value()},
+                             {},
+                             0,
+                             true});
+    return {chart};
+  }
   if (!result.estimates.growth) return {};
   const std::vector<Outlook>& today = result.estimates.growth->today;
   const std::vector<Outlook>& cured = result.estimates.growth->cured;
   Capacity capacity = result.capacity.value_or(Capacity{});
+  const auto& room = result.estimates.headroom;
+  if (room)
+    capacity = {.stall_limit_s = room->limit_s,
+                .points = {{room->today.schemas, metric_value(result, "eviction_max")}}};
   std::ranges::sort(capacity.points, {}, &CapacityPoint::schemas);
   const auto lines = [&](const auto& value_of, Value CapacityPoint::* measured, Value limit) {
     return std::vector{
-        styled(line_of("estimate today", today, &Outlook::schemas, value_of), kBlue),
+        styled(line_of("estimate, with no change", today, &Outlook::schemas, value_of), kBlue),
         styled(line_of("estimate with the cure", cured, &Outlook::schemas, value_of), kGreen),
         styled(line_of("the limit", today, &Outlook::schemas, [&](const Outlook&) { return limit; }), kPink, 1),
         styled(line_of("measured", capacity.points, &CapacityPoint::schemas, measured), kGrey, 0, true)};
@@ -210,12 +226,14 @@ std::vector<Chart> growth_charts(const Result& result) {
               lines(&Outlook::stall_s, &CapacityPoint::stall_s, capacity.stall_limit_s), "tenants"};
   stall.lines.push_back(styled(line_of("at least", today, &Outlook::schemas, &Outlook::stall_low_s), kBlue, 2));
   stall.lines.push_back(styled(line_of("at most", today, &Outlook::schemas, &Outlook::stall_high_s), kBlue, 2));
+  if (room)
+    stall.lines.push_back({"today's size", {as_real(room->today.schemas)}, {room->today.stall_s}, kOrange, 0, true});
   const auto memory = [&](const Outlook& outlook) { return capacity.base_memory_bytes + outlook.memory_bytes; };
   std::vector<Chart> charts;
   add_chart(charts, stall);
-  add_chart(charts,
-            {capacity.base_memory_bytes > 0 ? "The whole server's memory against tenants" : "Memory against tenants",
-             "bytes", lines(memory, &CapacityPoint::memory_bytes, capacity.memory_limit_bytes), "tenants"});
+  add_chart(charts, {capacity.base_memory_bytes > 0 ? "The whole server's memory against tenants"
+                                                    : "The cache's memory against tenants",
+                     "bytes", lines(memory, &CapacityPoint::memory_bytes, capacity.memory_limit_bytes), "tenants"});
   return charts;
 }
 

@@ -19,6 +19,7 @@ const scaled = (steps) => (value) => {
 const FORMATS = {
   rate: (value) => `${short(value)}/s`,
   count: (value) => (Number.isInteger(value) ? value.toLocaleString("en-US") : ""),
+  number: short,
   lag: (value) => `${short(value)} s`,
   seconds: scaled([[1, "s"], [1e-3, "ms"], [1e-6, "us"]]),
   bytes: scaled([[1e9, "GB"], [1e6, "MB"], [1e3, "KB"], [1, "B"]]),
@@ -101,8 +102,23 @@ function drawLegendSamples(plot, lines) {
     const { colour, dash } = styleOf(lines[index - 1], index - 1);
     row.querySelector("th").insertAdjacentHTML(
       "afterbegin",
-      `<svg width="26" height="8"><path d="${lines[index - 1].dots ? "M11 4H15" : "M0 4H26"}" stroke="var(--${colour})" stroke-width="4" stroke-dasharray="${dash}"/></svg>`,
+      `<svg width="26" height="8"><path d="${lines[index - 1].dots ? "M11 4H15" : "M0 4H26"}" style="stroke: var(--${colour})" stroke-width="4" stroke-dasharray="${dash}"/></svg>`,
     );
+  });
+}
+
+/** Comma and full stop move the cursor from point to point, and the legend shows its values. @param {uPlot} plot @param {string} title */
+function showValuesByKeyboard(plot, title) {
+  const moveTo = (index) => {
+    const [first, last] = plot.series[0].idxs;
+    plot.setCursor({ left: plot.valToPos(plot.data[0][Math.min(Math.max(index, first), last)], "x"), top: 10 });
+  };
+  plot.over.tabIndex = 0;
+  plot.over.setAttribute("aria-label", `${title}. Comma and full stop step through its values.`);
+  plot.over.addEventListener("focus", () => plot.over.matches(":focus-visible") && moveTo(0));
+  plot.over.addEventListener("keydown", ({ key }) => {
+    const step = { ",": -1, ".": 1, "<": -10, ">": 10 }[key];
+    if (step) moveTo((plot.cursor.idx ?? 0) + step);
   });
 }
 
@@ -119,7 +135,7 @@ function draw(parent, chart, { formatX, labelX = formatX, height, xAxis = {}, ..
   }
   const format = FORMATS[chart.unit];
   // A size can have no stall, and a logarithmic axis has no 0.
-  const logarithmic = chart.unit === "seconds" && chart.x_unit !== "tenants";
+  const logarithmic = chart.unit === "seconds" && ["time", "nines"].includes(chart.x_unit);
   const axis = { stroke: themed("soft"), grid: { stroke: themed("grid"), width: 1 }, ticks: { show: false }, font: "12px system-ui, sans-serif" };
   const onlyDecades = (_, splits) => splits.map((value) => (Math.abs(Math.log10(value) - Math.round(Math.log10(value))) < 1e-6 ? value : null));
   const data = uPlot.join(chart.lines.map((line) => [line.x, line.values]));
@@ -131,7 +147,7 @@ function draw(parent, chart, { formatX, labelX = formatX, height, xAxis = {}, ..
     legend: { markers: { show: false } },
     focus: { alpha: 0.25 },
     scales: {
-      x: { time: false },
+      x: { time: false, ...(chart.x_unit === "bytes" && { range: (_, low, high) => [0, high * 1.1] }) },
       y: logarithmic
         ? { distr: 3, range: (_, low, high) => (low > 0 ? uPlot.rangeLog(low, high, 10, true) : [1e-4, 1]) }
         : { range: (_, low, high) => [0, Math.max(high * 1.08, chart.unit === "seconds" ? 1e-3 : 1)] },
@@ -154,6 +170,7 @@ function draw(parent, chart, { formatX, labelX = formatX, height, xAxis = {}, ..
         dash: styleOf(line, index).dash,
         fill: chart.lines.length === 1 && !logarithmic ? themed("area") : undefined,
         width: line.dots ? 0 : 1.6,
+        spanGaps: chart.x_unit !== "time",
         points: line.dots ? { show: true, size: 9, fill: themed(styleOf(line, index).colour) } : { show: chart.x_unit === "time" && data[0].length < 20 },
         value: (_, value) => (value == null ? "" : format(value)),
       })),
@@ -161,8 +178,12 @@ function draw(parent, chart, { formatX, labelX = formatX, height, xAxis = {}, ..
   }, data, box);
   drawLegendSamples(plot, chart.lines);
   box.plot = plot;
-  new ResizeObserver(() => box.clientWidth > 0 && plot.setSize({ width: box.clientWidth, height })).observe(box);
-  for (const query of ["(prefers-color-scheme: dark)", "print"])
-    matchMedia(query).addEventListener("change", () => plot.redraw(false, true));
+  showValuesByKeyboard(plot, chart.title);
+  const fit = () => {
+    if (box.clientWidth > 0) plot.batch(() => plot.setSize({ width: box.clientWidth, height }));
+  };
+  new ResizeObserver(fit).observe(box);
+  // Printing does not wait for the next frame, so these draw at once.
+  for (const query of ["(prefers-color-scheme: dark)", "print"]) matchMedia(query).addEventListener("change", fit);
   return plot;
 }

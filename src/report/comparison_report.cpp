@@ -104,14 +104,19 @@ Sentences comparison_sentences(const Comparison& comparison, const Sides& sides)
     sentences = {
         fmt::format("These results cannot tell whether {} is better or worse than {}.", sides.next, sides.base)};
   } else {
-    const MetricChange& first = *deciding.front();
-    sentences = {
-        fmt::format("{} is {} than {}: {}.", sides.next, to_name(comparison.verdict), sides.base, how_much(first))};
-    if (first.interval && first.relative)
-      add_sentence(sentences, "With 95% confidence, that change is between {:+.0f}% and {:+.0f}%.",
-                   100 * first.interval->low, 100 * first.interval->high);
-    for (const MetricChange* change : std::span(deciding).subspan(1))
-      add_sentence(sentences, "Also, {}.", how_much(*change));
+    const auto [before, after] = std::pair(comparison.base_stalls, comparison.next_stalls);
+    const bool stalls_lead =
+        before && after && before != after && (after < before) == (comparison.verdict == Verdict::better);
+    const std::string lead =
+        stalls_lead ? fmt::format("its number of stalls is {}, against {}", format_number(after), format_number(before))
+                    : how_much(*deciding.front());
+    sentences = {fmt::format("{} is {} than {}: {}.", sides.next, to_name(comparison.verdict), sides.base, lead)};
+    for (const MetricChange* change : deciding) {
+      if (stalls_lead || change != deciding.front()) add_sentence(sentences, "Also, {}.", how_much(*change));
+      if (change->interval && change->relative)
+        sentences.push_back(fmt::format("With 95% confidence, that change is between {:+.0f}% and {:+.0f}%.",
+                                        100 * change->interval->low, 100 * change->interval->high));
+    }
   }
   append_all(sentences, caveats(comparison));
   return sentences;
@@ -127,7 +132,8 @@ Sections comparison_tables(const Comparison& comparison, const Sides& sides) {
   }
 
   return {metrics, variables_section(comparison.variables, sides),
-          differences_section("Workload settings that differ", comparison.workload, sides)};
+          differences_section("Workload settings that differ", comparison.workload, sides),
+          differences_section("Differences in how they were measured", comparison.methods, sides)};
 }
 
 }  // namespace
@@ -139,6 +145,8 @@ std::string describe_change(const MetricChange& change) {
   };
   if (!change.change) return std::string(kUnknown);
   if (!change.interval) return text(*change.change) + " (too short for an interval)";
+  if (change.relative && change.interval->high - change.interval->low > 5)
+    return text(*change.change) + " (very unsure)";
   return fmt::format("{} ({})", text(*change.change),
                      replace_all(text(change.interval->low) + " to " + text(change.interval->high), " points", ""));
 }

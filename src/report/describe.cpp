@@ -1,5 +1,6 @@
 #include "dictstorm/report/describe.h"
 
+#include <cstring>
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/findings.h"
 #include "report/parts.h"
@@ -137,7 +138,10 @@ Section gates_section(const Result& result) {
 
 Section texts_section(Text title, const Texts& texts) {
   Section section{std::move(title)};
-  for (const auto& [name, value] : texts) section.add_row({name, value});
+  // Only the program needs this one, to recognise the tables of a search that it continues.
+  for (const auto& [name, value] : texts) {
+    if (name != "shape") section.add_row({name, value});
+  }
   return section;
 }
 
@@ -157,8 +161,9 @@ Tile tile(const Result& result, const char* name, const char* label) {
   const Metric& metric = find_metric(name);
   const Figure figure = figure_of(result, metric);
   const bool is_none = metric.name == "stall_max" && figure.value == 0.0 && !figure.is_bound();
+  const bool is_one = figure.value == 1.0 && is_one_of(label, {"stalls", "errors"});
   return {is_none ? (is_too_short_for_a_pass(result) ? "too short to tell" : "none") : format_figure(result, name),
-          label};
+          std::string(label, std::strlen(label) - (is_one ? 1 : 0))};
 }
 
 Tiles capacity_tiles(const Capacity& capacity) {
@@ -170,17 +175,21 @@ Tiles capacity_tiles(const Capacity& capacity) {
                                  : Tile{"an estimate", "no real run had that many"}};
 }
 
-Tiles inspection_tiles(const Result& result, const Inventory& inventory) {
-  Tiles all{{(inventory.complete || !inventory.tables ? "" : "at least ") + format_number(inventory.tables),
-             "tables, counted"},
-            tile(result, "cache_fill", "of what the server keeps ready"),
-            tile(result, "stall_max", "longest stall seen")};
-  if (const auto& outlook = result.estimates.outlook) {
+Tiles size_tiles(const Result& result) {
+  Tiles all;
+  if (const auto& inventory = result.inspection.inventory)
+    all = {{(inventory->complete || !inventory->tables ? "" : "at least ") + format_number(inventory->tables),
+            "tables, counted"},
+           tile(result, "cache_fill", "of the table cache is needed"),
+           tile(result, "stall_max", "longest stall seen")};
+  if (const auto& room = result.estimates.headroom; room && room->schemas)
+    all.push_back(
+        {format_number(room->schemas), "tenants, an estimate, until stalls pass " + format_seconds(room->limit_s)});
+  if (const auto& outlook = result.estimates.outlook)
     all.push_back({outlook->stall_s > 0 ? fmt::format("{} to {}", format_seconds(outlook->stall_low_s),
                                                       format_seconds(outlook->stall_high_s))
                                         : "none",
                    "estimated stall at " + count_of(outlook->schemas, "tenant")});
-  }
   return all;
 }
 
@@ -188,7 +197,7 @@ Tiles job_tiles(const Result& result) {
   const Job& first = result.load.jobs.front();
   const bool several = result.load.jobs.size() > 1;
   return {tile(result, "job_time", several ? "the longest job" : "the job took"),
-          {format_number(first.before.per_second), "a second before"},
+          {format_number(first.before.per_second), "operations a second before"},
           tile(result, "job_rate_lost", several ? "of that lost, at worst" : "of that lost meanwhile"),
           tile(result, "job_p99", "99th percentile meanwhile"),
           tile(result, "stall_max", "longest stall"),
@@ -199,7 +208,7 @@ Tiles job_tiles(const Result& result) {
 Tiles tiles_of(const Result& result) {
   const Work work = work_of(result);
   if (result.capacity) return capacity_tiles(*result.capacity);
-  if (result.inspection.inventory) return inspection_tiles(result, *result.inspection.inventory);
+  if (result.inspection.inventory || result.estimates.headroom) return size_tiles(result);
   if (!result.load.jobs.empty()) return job_tiles(result);
   if (work.watched)
     return {tile(result, "seconds", "watched"), tile(result, "stall_count", "stalls"),
@@ -207,10 +216,10 @@ Tiles tiles_of(const Result& result) {
   if (!result.totals.per_second) return {};
   if (!work.replayed)
     return {{format_count(result.totals.operations), std::string(work.counted)},
-            tile(result, "rate", "a second"),
+            tile(result, "rate", "tables a second"),
             tile(result, "seconds", "in all"),
             tile(result, "p50", "a statement, at the median")};
-  return {tile(result, "rate", "a second"),
+  return {tile(result, "rate", "operations a second"),
           tile(result, "p50", "median latency"),
           tile(result, "p99", "99th percentile"),
           tile(result, "stall_max", "longest stall"),
@@ -220,35 +229,33 @@ Tiles tiles_of(const Result& result) {
 
 }  // namespace
 
-Section warnings_section(const Result& result) {
-  Section section{.title = "Warnings"};
-  for (const Warning& warning : result.warnings) section.paragraphs.push_back(warning.message);
-  return section;
-}
-
 Document describe(const Result& result) {
   const Work work = work_of(result);
-  const bool is_about_size = result.inspection.inventory || result.capacity || result.tuning;
+  const bool is_about_size =
+      result.inspection.inventory || result.capacity || result.tuning || result.estimates.headroom;
   const auto origin = origin_of(result);
-  Document document{.title = title_of(result),
-                    .totals = is_about_size ? Table{} : totals_table(result),
-                    .sections = {capacity_points_section(result), outlook_section(result), growth_section(result),
-                                 kinds_section(result)},
-                    .stalls = result.stalls,
-                    .notes = {warnings_section(result), gates_section(result)},
-                    .time = origin ? format_clock(*origin, true) : result.started_at,
-                    .tiles = tiles_of(result),
-                    .explanation = std::string(is_about_size ? kTheStall : ""),
-                    .charts = growth_charts(result),
-                    .detail_charts = distribution_charts(result),
-                    .settings = texts_section("Settings", as_texts(result.settings)),
-                    .folded = {texts_section("Server variables", result.server.variables), probes_section(result)},
-                    .command_line = with_other_outputs(result.command_line)};
+  Document document{
+      .title = title_of(result),
+      .totals = is_about_size ? Table{} : totals_table(result),
+      .sections = {capacity_points_section(result), outlook_section(result), growth_section(result),
+                   kinds_section(result)},
+      .stalls = result.stalls,
+      .notes = {{"Warnings", {}, transformed(result.warnings, [](const Warning& each) { return Text(each.message); })},
+                gates_section(result)},
+      .time = origin ? format_clock(*origin, true) : result.started_at,
+      .tiles = tiles_of(result),
+      .explanation = std::string(is_about_size ? kTheStall : ""),
+      .charts = growth_charts(result),
+      .detail_charts = distribution_charts(result),
+      .settings = texts_section("Settings", as_texts(result.settings)),
+      .folded = {texts_section("Server variables", result.server.variables), probes_section(result)},
+      .command_line = with_other_outputs(result.command_line)};
   if (is_about_size || work.has_load() || work.watched || !result.stalls.empty() || !result.complete)
     document.answer = {verdict(result), tone_of(result), is_about_size ? "" : "Verdict"};
   for (const Sections& more :
        {tuning_sections(result), inventory_sections(result), statement_sections(result), job_sections(result)})
     append_all(document.sections, more);
+  if (result.tuning) document.folded.clear();  // so that it prints on two pages
   if (!result.intervals.empty() || !result.observed.samples.empty() || !result.stalls.empty())
     document.time_charts = {time_charts_of(result)};
   return document;

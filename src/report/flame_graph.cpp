@@ -13,9 +13,10 @@ struct Frame {
 void render(const Frame& frame, double caller_samples, double all_samples, std::string& html) {
   constexpr double kNarrowest = 0.005;
   const std::string name = escape_markup(frame.name.substr(0, 120));
-  html += fmt::format(R"html(<div style="width:{:.2f}%"><span class="heat{}" title="{} ({})">{}</span>)html",
-                      100 * frame.samples / caller_samples, fingerprint(frame.name) % 4, name,
-                      format_share(frame.samples / all_samples), name);
+  html += fmt::format(
+      R"html(<div style="width:{:.2f}%" data-share="{:.4f}"><span class="heat{}" title="{} ({})">{}</span>)html",
+      100 * frame.samples / caller_samples, frame.samples / all_samples, fingerprint(frame.name) % 4, name,
+      format_share(frame.samples / all_samples), name);
   for (const Frame& callee : frame.callees) {
     if (callee.samples / all_samples >= kNarrowest) render(callee, frame.samples, all_samples, html);
   }
@@ -42,8 +43,8 @@ std::string flame_graph(const std::vector<Stack>& stacks) {
   std::string html = "<div class=\"flame\">";
   render(root, root.samples, root.samples, html);
   return html +
-         "</div>\n<p class=\"hint flame-caption needs-script\">Choose a frame to see its whole name and its "
-         "share.</p>\n";
+         "</div>\n<p class=\"hint flame-caption needs-script\">Choose a frame, or use the arrow keys, to see its name "
+         "and its share.</p>\n";
 }
 
 }  // namespace dictstorm

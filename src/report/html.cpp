@@ -174,7 +174,9 @@ std::string body_html(const Document& document, std::size_t number) {
   html += charts_html(document.detail_charts) + sections_html({{"Totals", document.totals}}) +
           sections_html(document.sections) + sections_html({document.settings});
   for (const Section& section : document.folded)
-    html += section.empty() ? "" : folded(words_of(section.title), table_html(section.table), "on-screen");
+    html += section.empty() ? ""
+                            : folded(words_of(section.title), table_html(section.table),
+                                     section.table.header.empty() ? "list" : "on-screen");
   if (!document.command_line.empty()) html += element("h2", "To repeat it") + copyable(document.command_line);
   return fmt::format("<article id=\"result-{}\">\n{}</article>\n", number, html);
 }

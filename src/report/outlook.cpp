@@ -76,7 +76,8 @@ Section growth_section(const Result& result) {
   const auto& growth = result.estimates.growth;
   if (!growth) return {};
   Section section{.title = "Estimates by size",
-                  .table = {.header = {"tenants", "stall", "time lost", "memory", "with the cure"}}};
+                  .table = {.header = {"tenants", "stall", "time lost", "cache memory", "with the cure"}}};
+  if (result.estimates.headroom) section.paragraphs = {"The traffic grows with the tenants in this table."};
   for (std::size_t size = 0; size < std::min(growth->today.size(), growth->cured.size()); ++size) {
     const Outlook& today = growth->today[size];
     const Outlook& cured = growth->cured[size];
@@ -96,7 +97,7 @@ bool passed_a_run(const Capacity& capacity) {
   });
 }
 
-Sentences capacity_sentences(const Capacity& capacity) {
+Sentences capacity_sentences(const Result& result, const Capacity& capacity) {
   const Text condition = "'" + condition_text(capacity.limited_by) + "'.";
   const std::string_view certainty = !passed_a_run(capacity) && capacity.schemas != 0U ? "An estimated "
                                      : capacity.confirmed                              ? ""
@@ -116,6 +117,14 @@ Sentences capacity_sentences(const Capacity& capacity) {
   if (capacity.estimated_limit > capacity.schemas)
     add_sentence(sentences, "The limit itself is an estimated {} tenants.", format_number(capacity.estimated_limit));
   if (!capacity.note.empty()) sentences.push_back(capacity.note);
+  const Growth growth = result.estimates.growth.value_or(Growth{});
+  if (const auto& outlook = result.estimates.outlook)
+    add_sentence(sentences, "This is for {}, and table_definition_cache={}.", growth.assumptions, outlook->cache);
+  if (growth.schemas_at_largest_cache > capacity.schemas && capacity.schemas && !capacity.memory_limit_bytes)
+    add_sentence(sentences,
+                 "The cure is a larger table_definition_cache. At its maximum an estimated {} tenants fit, if there is "
+                 "memory for them.",
+                 format_number(growth.schemas_at_largest_cache));
   return sentences;
 }
 

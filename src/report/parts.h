@@ -28,6 +28,10 @@ Sections tuning_sections(const Result& result);
 /// `stalls_headline` says what was seen while watching.
 Sentences status_sentences(const Result& result, const std::string& stalls_headline);
 
+/// How far the server can grow, and the estimates at its size and at others.
+Sentences headroom_sentences(const Result& result);
+Section outlook_section(const Result& result);
+Section growth_section(const Result& result);
 /// The counts, the groups of schemas, the activity seen and the settings that matter.
 Sections inventory_sections(const Result& result);
 
@@ -41,7 +45,7 @@ Sections job_sections(const Result& result);
 bool passed_a_run(const Capacity& capacity);
 
 /// The number, how sure it is, and what limits it. The first sentence is the headline.
-Sentences capacity_sentences(const Capacity& capacity);
+Sentences capacity_sentences(const Result& result, const Capacity& capacity);
 
 Section capacity_points_section(const Result& result);
 

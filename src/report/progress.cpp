@@ -66,10 +66,12 @@ void TableProgress::update(const Interval& interval, std::uint64_t done) {
   if (recent_.size() > kSecondsInRate) recent_.pop_front();
   const double rate = (as_real(done) - as_real(recent_.front().second)) / std::max(now - recent_.front().first, 1e-3);
   const double share = total_ > 0 ? std::min(as_real(done) / as_real(total_), 1.0) : 1;
-  const auto left = rate > 0 ? std::optional(std::ceil(as_real(total_ - std::min(done, total_)) / rate)) : std::nullopt;
+  // The first seconds are far faster than the rest, so they predict nothing.
+  const bool predicts = rate > 0 && (now >= 10 || share > 0.5);
+  const auto left = predicts ? std::optional(std::ceil(as_real(total_ - std::min(done, total_)) / rate)) : std::nullopt;
   const std::string state =
-      fmt::format("{:3.0f}%  {}/{}  {}/s  {} left{}", std::floor(share * 100), format_count(done), format_count(total_),
-                  format_number(std::max(rate, 0.0)), format_seconds(left), marker_of(interval));
+      fmt::format("{:3.0f}%  {}/{}  {}/s  time left {}{}", std::floor(share * 100), format_count(done),
+                  format_count(total_), format_number(std::max(rate, 0.0)), format_seconds(left), marker_of(interval));
   if (stderr_is_terminal()) {
     const auto filled = static_cast<std::size_t>(share * kBarWidth);
     show_progress_bar(fmt::format("[{}{}] {}", std::string(filled, '#'), std::string(kBarWidth - filled, '.'), state));

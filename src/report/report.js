@@ -24,10 +24,11 @@ class Timeline {
         },
         hooks: { drawAxes: [(each) => mark(each, this.data, chart === charts[0])] },
       });
-      if (plot) this.adopt(plot, chart.title);
+      if (plot) this.adopt(plot);
     }
     section.querySelector(".controls").addEventListener("click", (event) => this.act(event.target.dataset.action));
     section.addEventListener("keydown", (event) => this.press(event));
+    addEventListener("beforeprint", () => this.act("reset"));
     this.act("reset");
     this.linkStalls();
   }
@@ -38,7 +39,7 @@ class Timeline {
     const span = Math.min(Math.max(max - min, 0.5), seconds);
     this.min = Math.min(Math.max((min + max - span) / 2, 0), seconds - span);
     this.max = this.min + span;
-    for (const plot of this.plots) plot.setScale("x", { min: this.min, max: this.max });
+    for (const plot of this.plots) plot.batch(() => plot.setScale("x", { min: this.min, max: this.max }));
     const clocks = origin ? ` (${clock(origin + this.min).slice(0, -4)} to ${clock(origin + this.max)})` : "";
     this.section.querySelector("output").textContent = `${offset(this.min)} to ${offset(this.max)}${clocks}`;
     this.section.classList.toggle("zoomed", span < seconds);
@@ -62,13 +63,14 @@ class Timeline {
 
   /**
    * A drag zooms and a click or a tap chooses, by mouse, pen or finger alike.
-   * @param {uPlot} plot @param {string} title
+   * @param {uPlot} plot
    */
-  adopt(plot, title) {
+  adopt(plot) {
     const { over } = plot;
     this.plots.push(plot);
-    over.tabIndex = 0;
-    over.setAttribute("aria-label", `${title}. Plus and minus zoom, the arrows move, and 0 resets.`);
+    over.setAttribute("aria-description", "Plus and minus zoom, the arrows move, and 0 resets.");
+    // A tap can scroll the page. Its click would then land on whatever has moved under the finger.
+    over.addEventListener("touchend", (event) => event.cancelable && event.preventDefault());
     let from = null;
     const place = (event) => Math.min(Math.max(event.clientX - over.getBoundingClientRect().left, 0), over.clientWidth);
     const select = (left, width) => plot.setSelect({ left, width, top: 0, height: over.clientHeight }, false);
@@ -150,27 +152,66 @@ document.documentElement.classList.add("scripted");
 /** Charts whose x axis is not time. @param {HTMLElement} section */
 function drawPlainCharts(section) {
   for (const chart of JSON.parse(section.querySelector("script").textContent)) {
-    const axis = chart.x_unit === "nines" ? { formatX: percentile, xAxis: { incrs: [1], space: 50 } } : { formatX: FORMATS.count };
-    draw(section, chart, { ...axis, height: 220, cursor: { y: false, drag: { x: false }, focus: { prox: 24 } } });
+    const axis = chart.x_unit === "nines" ? { formatX: percentile, xAxis: { incrs: [1], space: 50 } } : { formatX: FORMATS[chart.x_unit] ?? FORMATS.count };
+    const labelX = (value) => (chart.x_unit === "nines" || chart.x_unit in FORMATS ? axis.formatX(value) : `${short(value)} ${chart.x_unit}`);
+    draw(section, chart, { ...axis, labelX, height: 220, cursor: { y: false, drag: { x: false }, focus: { prox: 24 } } });
   }
 }
 
-// A result that is folded away is drawn when it is first opened.
-for (const section of document.querySelectorAll("section.timeline, section.plain-charts")) {
-  const show = () => (section.matches(".timeline") ? new Timeline(section) : drawPlainCharts(section));
-  const fold = section.closest("details");
-  if (fold) fold.addEventListener("toggle", show, { once: true });
-  else show();
+const undrawn = new Set(document.querySelectorAll("section.timeline, section.plain-charts"));
+
+/** A result that is folded away is drawn when it is first opened. */
+function drawOpenCharts() {
+  for (const section of undrawn) {
+    if (section.closest("details:not([open])")) continue;
+    undrawn.delete(section);
+    if (section.matches(".timeline")) new Timeline(section);
+    else drawPlainCharts(section);
+  }
+}
+drawOpenCharts();
+document.addEventListener("toggle", drawOpenCharts, true);
+
+/** Lists the functions that took the most time themselves, since most frames are too narrow to read. @param {HTMLElement} flame */
+function listHottest(flame) {
+  const own = new Map();
+  for (const frame of flame.querySelectorAll("div div")) {
+    const [label, ...callees] = frame.children;
+    const share = callees.reduce((rest, callee) => rest - callee.dataset.share, Number(frame.dataset.share));
+    own.set(label.textContent, (own.get(label.textContent) ?? 0) + share);
+  }
+  const list = document.createElement("ol");
+  list.className = "hottest";
+  list.setAttribute("aria-label", "The hottest functions");
+  for (const [name, share] of [...own].sort((a, b) => b[1] - a[1]).slice(0, 8))
+    if (share >= 0.005) append(list, "li", `${short(100 * share)}% in ${name}`);
+  flame.nextElementSibling.after(list);
 }
 
-document.addEventListener("click", ({ target }) => {
-  if (target.matches("button.copy")) copy(target);
-  if (target.matches(".flame span")) target.closest(".flame").nextElementSibling.textContent = target.title;
-});
+/** The arrows move between a flame graph's frames, and the caption names the one in focus. @param {HTMLElement} flame */
+function linkFrames(flame) {
+  for (const label of flame.querySelectorAll("span")) label.tabIndex = label.parentElement.parentElement === flame ? 0 : -1;
+  flame.addEventListener("focusin", ({ target }) => (flame.nextElementSibling.textContent = target.title));
+  flame.addEventListener("keydown", (event) => {
+    const frame = event.target.parentElement;
+    const moves = { ArrowDown: frame.children[1], ArrowUp: frame.parentElement, ArrowLeft: frame.previousElementSibling, ArrowRight: frame.nextElementSibling };
+    if (!(event.key in moves)) return;
+    event.preventDefault();
+    moves[event.key]?.querySelector(":scope > span")?.focus();
+  });
+}
 
-// Paper cannot be unfolded.
+for (const flame of document.querySelectorAll(".flame")) {
+  listHottest(flame);
+  linkFrames(flame);
+}
+
+document.addEventListener("click", ({ target }) => target.matches("button.copy") && copy(target));
+
+// Paper cannot be unfolded. Raw status text is printed only if the reader has opened it.
 addEventListener("beforeprint", () => {
-  const closed = [...document.querySelectorAll("details:not([open], .on-screen, .result)")];
+  const closed = [...document.querySelectorAll("details:not([open], .on-screen, .stall details)")];
   for (const fold of closed) fold.open = true;
+  drawOpenCharts();
   addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)), { once: true });
 });

@@ -134,6 +134,8 @@ Sentences leading_sentences(const Result& result) {
 Tone tone_of(const Result& result) {
   if (result.tuning) return result.tuning->chosen().passed ? Tone::good : Tone::bad;
   if (result.capacity) return result.capacity->confirmed ? Tone::good : Tone::unsure;
+  if (result.estimates.outlook.value_or(Outlook{}).stall_s >= kShortestStall && !result.inspection.inventory)
+    return Tone::unsure;
   const Work work = work_of(result);
   const auto any_job = [&](const auto& test) { return std::ranges::any_of(result.load.jobs, test); };
   if (!failures(result).empty() || result.inspection.over_cache == true || nothing_succeeded(result) ||
@@ -149,9 +151,10 @@ Tone tone_of(const Result& result) {
 
 Sentences verdict(const Result& result) {
   if (result.tuning) return tuning_sentences(result);
-  if (result.capacity && result.complete) return capacity_sentences(*result.capacity);
+  if (result.capacity && result.complete) return capacity_sentences(result, *result.capacity);
   if (result.capacity) return {"The search did not finish. The same command continues it."};
   Sentences sentences = leading_sentences(result);
+  if (!result.inspection.inventory) append_all(sentences, headroom_sentences(result));
   if (!result.complete) add_sentence(sentences, "This result is incomplete: {}.", why_incomplete(result));
   std::map<Cause, std::uint64_t> causes;
   for (const Stall& stall : result.stalls) ++causes[stall.cause];

@@ -122,7 +122,9 @@ MetricChange judge(std::span<const Result> base, std::span<const Result> next, c
   const auto range = difference_interval(left->assumed(), right->assumed());
   if (!range) return change;
 
-  change.interval = Range{shift(range->low), shift(range->high)};
+  // A figure cannot fall by more than its value.
+  change.interval =
+      Range{rule.relative ? shift(range->low) : std::max(range->low, -left->own.mean), shift(range->high)};
   const bool sure = change.leaning == Verdict::no_change ? std::max(-range->low, range->high) <= 3 * rule.tolerance
                                                          : range->low > 0 || range->high < 0;
   if (sure) {
@@ -135,11 +137,19 @@ MetricChange judge(std::span<const Result> base, std::span<const Result> next, c
   return change;
 }
 
+Texts method_of(const Result& result) {
+  Texts method = as_texts(result.settings);
+  std::erase_if(method, [](const auto& setting) {
+    return !is_one_of(setting.first, {"time", "warmup", "loops", "scheduling", "sample-interval", "instrument",
+                                      "profile-server", "replica"});
+  });
+  return method;
+}
+
 Texts workload_of(const Result& result) {
   Texts workload = as_texts(result.settings);
-  std::erase_if(workload, [](const auto& setting) {
-    return is_one_of(setting.first, {"seed", "time", "warmup", "loops", "scheduling", "sample-interval", "instrument",
-                                     "profile-server", "replica"});
+  std::erase_if(workload, [&](const auto& setting) {
+    return setting.first == "seed" || method_of(result).contains(setting.first);
   });
   workload["command"] = result.command;
   if (const auto& dataset = result.dataset) {
@@ -231,7 +241,10 @@ Verdict overall(std::vector<MetricChange> metrics) {
 
 Comparison compare_results(std::span<const Result> base, std::span<const Result> next, double tolerance) {
   Comparison comparison{.variables = differences(base, next, variables_of),
-                        .workload = differences(base, next, workload_of)};
+                        .workload = differences(base, next, workload_of),
+                        .methods = differences(base, next, method_of),
+                        .base_stalls = metric_mean(base, find_metric("stall_count")),
+                        .next_stalls = metric_mean(next, find_metric("stall_count"))};
   comparison.incomplete =
       !std::ranges::all_of(base, &Result::complete) || !std::ranges::all_of(next, &Result::complete);
   for (const Rule& rule : rules(tolerance)) comparison.metrics.push_back(judge(base, next, rule));

@@ -119,7 +119,8 @@ Cure cure_for(const Scenario& scenario) {
                   in_all(scenario.tenant.never_evicted), scenario.cache, scenario.costs, scenario.dialect);
 }
 
-Growth growth_to(const Scenario& scenario, std::size_t steps) {
+Growth growth_to(const Scenario& scenario, std::uint64_t last_size, bool traffic_grows) {
+  constexpr std::size_t kSteps = 12;
   Growth growth;
   const double entries = scenario.tenant.evictable_entries + scenario.tenant.hidden_entries;
   if (entries > 0)
@@ -129,14 +130,15 @@ Growth growth_to(const Scenario& scenario, std::size_t steps) {
                                             0.0) /
                                    entries);
   // Even steps on a logarithmic scale, from where the tables still fit the cache.
-  const double last = as_real(scenario.schemas);
+  const double last = as_real(last_size);
   const double first = std::clamp(std::floor(as_real(scenario.cache.definitions) / std::max(entries, 1e-9)), 1.0,
                                   std::max(last / 10, 1.0));
   Scenario sized = scenario;
-  for (std::size_t step = 0; step < steps; ++step) {
-    sized.schemas = std::llround(first * std::pow(last / first, as_real(step) / as_real(steps - 1)));
+  for (std::size_t step = 0; step < kSteps; ++step) {
+    sized.schemas = std::llround(first * std::pow(last / first, as_real(step) / as_real(kSteps - 1)));
     if (!growth.today.empty() && growth.today.back().schemas == sized.schemas) continue;
     sized.cache = scenario.cache;
+    if (traffic_grows) sized.traffic.rate = scenario.traffic.rate * as_real(sized.schemas) / as_real(scenario.schemas);
     growth.today.push_back(outlook_of(sized));
     const Cure cure = cure_for(sized);
     // Past the largest cache there is no cure, and a large cache that is still too small can be worse than a small one.

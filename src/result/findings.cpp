@@ -110,10 +110,10 @@ std::optional<double> find_period(const std::vector<Stall>& stalls) {
   }
   // Two stalls show a period only where one is expected.
   if (spacings.size() < (cause == Cause::dictionary_eviction ? 1U : 2U)) return std::nullopt;
-  const double period = quantile(spacings, 0.5).value_or(0);
-  const auto regular =
-      std::ranges::count_if(spacings, [&](double spacing) { return std::abs(spacing - period) <= 0.1 * period; });
-  return static_cast<std::size_t>(regular) * 3 > spacings.size() * 2 ? std::optional(period) : std::nullopt;
+  const double median = quantile(spacings, 0.5).value_or(0);
+  const std::size_t irregular =
+      std::erase_if(spacings, [&](double spacing) { return std::abs(spacing - median) > 0.1 * median; });
+  return spacings.size() > 2 * irregular ? std::optional(estimate_mean(spacings).mean) : std::nullopt;
 }
 
 Costs costs_of(const Result& result) { return result.estimates.costs.value_or(typical_costs({}, dialect_of(result))); }

@@ -15,7 +15,8 @@ Option costs_option(std::optional<Costs>& costs,
 
 Traffic traffic_of(const RunSpec& load);
 
-/// Gives a result the costs, the outlook, and its growth up to `last_size`, or if that is 0 the scenario's own.
+/// Gives a result the costs, the outlook, and its growth up to `last_size`. If the result has a headroom, the growth
+/// goes a little past that, and the traffic grows with the tenants as it does there.
 void add_outlook(Result& result, const Scenario& scenario, std::string assumptions, std::uint64_t last_size = 0);
 
 /// Warns in the result if its costs were measured on other tables or another server.

@@ -26,6 +26,7 @@ struct Outputs {
 /// --html, --junit, --markdown and --fail-if.
 Options report_options(Outputs& outputs);
 Option out_option(Outputs& outputs);
+Option html_option(Outputs& outputs);
 Option gate_option(Outputs& outputs);
 
 /// A command that measures gives its result even when it fails part-way.

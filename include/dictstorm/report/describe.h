@@ -46,12 +46,6 @@ Document describe(const Comparison& comparison, const Sides& sides, const std::v
 /// What `explain` says of saved status output.
 Sections describe(const std::vector<SavedSnapshot>& snapshots);
 
-// These are for commands that add sections of their own.
-Sentences headroom_sentences(const Result& result);
-Section outlook_section(const Result& result);
-Section growth_section(const Result& result);
-Section warnings_section(const Result& result);
-
 /// A suite for each result, with a case for its completion and one for each gate.
 std::string to_junit(const std::vector<NamedResult>& results);
 

@@ -89,8 +89,9 @@ Cure cure_for(std::uint64_t evictable, std::uint64_t never_evicted, const CacheS
               const Dialect& dialect);
 Cure cure_for(const Scenario& scenario);
 
-/// The outlook from a small size up to the scenario's own, today and with the cure.
-Growth growth_to(const Scenario& scenario, std::size_t steps);
+/// The outlook from a small size up to `last_size`, today and with the cure. With `traffic_grows`, each tenant brings
+/// its share of the scenario's traffic.
+Growth growth_to(const Scenario& scenario, std::uint64_t last_size, bool traffic_grows);
 
 // From what `inspect` found to the model's question and its answer.
 

@@ -34,7 +34,10 @@ struct Comparison {
   Verdict verdict = Verdict::inconclusive;
   std::vector<MetricChange> metrics;
   std::vector<Difference> variables;
-  std::vector<Difference> workload;  ///< If there are any, the sides did different work.
+  std::vector<Difference> workload;   ///< If there are any, the sides did different work.
+  std::vector<Difference> methods;    ///< In how they were measured.
+  std::optional<double> base_stalls;  ///< The mean number in a run.
+  std::optional<double> next_stalls;
   bool incomplete = false;
   bool base_missed_rate = false;  ///< One of its runs did not reach its --rate.
   bool next_missed_rate = false;
