@@ -30,6 +30,13 @@ std::string usage_of(std::string_view program, const Command& command) {
 Options own_options(const Command& command) {
   Options options = command.options;
   std::erase_if(options, [](const Option& option) { return option.about_connection; });
+  // Those that most users need come first.
+  std::ranges::stable_partition(options, [](const Option& option) {
+    return is_one_of(option.name,
+                     {"from",        "grow",         "template", "schemas", "tables", "existing",   "time",   "rate",
+                      "connections", "distribution", "script",   "try",     "budget", "config-out", "listen", "events",
+                      "profile",     "set",          "yes",      "out",     "html",   "fail-if"});
+  });
   return options;
 }
 
@@ -168,8 +175,8 @@ std::string overview(std::string_view program, const std::vector<Command>& comma
 }
 
 std::string command_help(std::string_view program, const Command& command) {
-  std::string text = fmt::format("{}.\n\nusage: {}\n\nExample:\n  {} {}\n", command.summary, usage_of(program, command),
-                                 program, command.example);
+  std::string text = fmt::format("Example:\n  {} {}\n\n{}.\n\nusage: {}\n", program, command.example, command.summary,
+                                 usage_of(program, command));
   if (!own_options(command).empty()) text += "\nOptions:\n" + option_lines(own_options(command));
   if (connects(command))
     text += "\nConnection options, as in the mysql client:\n" + option_lines(ConnectionFlags().options());

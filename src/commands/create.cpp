@@ -109,8 +109,8 @@ struct CreateCommand {
 }  // namespace
 
 Command create_command() {
-  return make_command<CreateCommand>(
-      {"create", "Create, continue or grow a dataset", "create -S /tmp/box/mysql.sock --schemas 30 --tables 1000"});
+  return make_command<CreateCommand>({"create", "Create many tables as a named dataset, or continue or grow one",
+                                      "create -S /tmp/box/mysql.sock --schemas 30 --tables 1000"});
 }
 
 }  // namespace dictstorm

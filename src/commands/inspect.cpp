@@ -126,7 +126,7 @@ struct InspectCommand {
 
 Command inspect_command() {
   return make_command<InspectCommand>(
-      {"inspect", "Say whether a server stalls, is near to it, or is safe; read-only, in about a minute",
+      {"inspect", "Say whether a server stalls, is close to stalling, or is safe; read-only, in about a minute",
        "inspect --login-path=production"});
 }
 

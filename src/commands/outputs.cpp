@@ -43,7 +43,8 @@ Option gate_option(Outputs& outputs) {
 }
 
 Options report_options(Outputs& outputs) {
-  return {html_option(outputs), path_option("junit", "FILE", "Write the gates as JUnit XML", outputs.junit),
+  return {html_option(outputs),
+          path_option("junit", "FILE", "Write the checks of --fail-if as JUnit XML", outputs.junit),
           path_option("markdown", "FILE", "Write the summary as Markdown", outputs.markdown), gate_option(outputs)};
 }
 

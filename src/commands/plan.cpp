@@ -68,14 +68,14 @@ Sentences advice(const Shape& shape, const ServerInfo& server) {
   if (const auto dense = dense_advice(shape, server)) lines.push_back(*dense);
   if (server.is_on("log_bin")) {
     add_sentence(lines,
-                 "The binary log is on: it grows by an estimated {}, and any replicas will create every table too, "
-                 "on their own disks.",
+                 "The binary log is on: it grows by an estimated {}, and any replicas will create every table too, on "
+                 "their own disks.",
                  format_bytes(whole.binary_log_bytes));
   }
   if (const auto open_files = server.number("innodb_open_files"); open_files && whole.files > *open_files) {
     add_sentence(lines,
-                 "{} are more than innodb_open_files ({}), so the server will keep closing and reopening them. "
-                 "Raising it needs a higher open_files_limit too.",
+                 "{} are more than innodb_open_files ({}), so the server will keep closing and reopening them. Raising "
+                 "it needs a higher open_files_limit too.",
                  count_of(whole.files, "file"), format_count(*open_files));
   }
   if (shape.layout == Layout::system)
@@ -205,7 +205,7 @@ struct PlanCommand {
     const RunSpec& load = outlook.load;
     if (!load.replay.rate && (outlook.cache > 0 || !outputs.gates.empty() || load.costs || outlook.closed_loop ||
                               load.workload.pattern.distribution != Distribution::uniform))
-      throw usage_error("the outlook needs --rate, the table opens a second, as in --rate 1500");
+      throw usage_error("a forecast needs --rate, the table opens a second, as in --rate 1500");
     if (sql && (load.replay.rate || !outputs.out.empty() || !outputs.html.empty()))
       throw usage_error("--sql prints only the statements; leave out --rate, --out and --html");
     spec.read();

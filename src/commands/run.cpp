@@ -103,7 +103,7 @@ Options run_options(RunSpec& spec) {
       choice_option("scheduling", "How the kernel schedules the loops; batch costs less CPU, and can add to latency",
                     replay.scheduling)};
   return own + job_options(spec.jobs) +
-         costs_option(spec.costs, "Price the cure's memory by the costs in this result of capacity") +
+         costs_option(spec.costs, "Estimate the cure's memory from this result of capacity") +
          profile_options(spec.profile_server, spec.profile_folder) + sampling_options(spec.sampling);
 }
 
@@ -322,8 +322,8 @@ struct RunCommand {
     if (!context.quiet) warn_about_unused_options(spec.workload);
     if (!context.quiet && !spec.existing.empty()) {
       log_warning(
-          "this run tries to provoke a stall, and that stops every client of the server. Use a copy, such as a "
-          "restored backup; beside production, use inspect or watch.");
+          "this run tries to cause a stall, and that stops every client of the server. Use a copy, such as a restored "
+          "backup; beside production, use inspect or watch.");
     }
     return flags.finish(context, run_workload(context, spec));
   }
@@ -333,7 +333,7 @@ struct RunCommand {
 
 Command run_command() {
   return make_command<RunCommand>(
-      {"run", "Replay an access pattern over a dataset, and explain each stall",
+      {"run", "Send load to a dataset or to your own tables, and explain each stall",
        "run -S /tmp/box/mysql.sock --distribution pareto --time 2m --fail-if 'stall_max>1s'"});
 }
 

@@ -27,19 +27,20 @@ struct SandboxCommand {
   fs::path server_config;
 
   Options options() {
-    return {
-        choice_option("profile", "The server's defaults, or the fastest settings for throw-away tables", spec.profile),
-        path_option("mysqld", "FILE",
-                    "The server program (default: as last time, or the first on PATH or in the usual places)",
-                    spec.mysqld),
-        repeating_option("set", "NAME=VALUE", "A server option; port=N also listens on 127.0.0.1",
-                         [this](std::string_view text) { add_setting(spec.settings, text); }),
-        repeating_option("preload", "LIBRARY", "A library for the server's LD_PRELOAD, by name or path",
-                         [this](std::string_view text) { spec.preload.emplace_back(text); }),
-        text_option("replica-of", "SOURCE",
-                    "Make it a replica of this sandbox, socket or HOST:PORT, which needs a port", source),
-        server_config_option(server_config),
-        from.from_option()};
+    return {choice_option("profile",
+                          "The server's defaults, or the fastest settings for tables that you can afford to lose",
+                          spec.profile),
+            path_option("mysqld", "FILE",
+                        "The server program (default: as last time, or the first on PATH or in the usual places)",
+                        spec.mysqld),
+            repeating_option("set", "NAME=VALUE", "A server option; port=N also listens on 127.0.0.1",
+                             [this](std::string_view text) { add_setting(spec.settings, text); }),
+            repeating_option("preload", "LIBRARY", "A library for the server's LD_PRELOAD, by name or path",
+                             [this](std::string_view text) { spec.preload.emplace_back(text); }),
+            text_option("replica-of", "SOURCE",
+                        "Make it a replica of this sandbox, socket or HOST:PORT, which needs a port", source),
+            server_config_option(server_config),
+            from.from_option()};
   }
 
   ExitCode run(const Invocation& invocation) {
@@ -68,8 +69,9 @@ struct SandboxCommand {
 }  // namespace
 
 Command sandbox_command() {
-  return make_command<SandboxCommand>({"sandbox", "Start, stop or remove a throw-away mysqld; start prints its socket",
-                                       "sandbox start /tmp/box --profile bulk", "start|stop|remove DIR"});
+  return make_command<SandboxCommand>(
+      {"sandbox", "Start, stop or remove a sandbox, which is a private mysqld in a folder; start prints its socket",
+       "sandbox start /tmp/box --profile bulk", "start|stop|remove DIR"});
 }
 
 }  // namespace dictstorm

@@ -25,7 +25,7 @@ struct DemoCommand {
   Measured measure(const Invocation& invocation) const {
     const Installation installation = find_installation(mysqld);
     const Dialect dialect = installation.dialect();
-    log_info("1/3 starting a throw-away server ({}) in {}", installation.version, fs::temp_directory_path().string());
+    log_info("1/3 starting a sandbox ({}) in {}", installation.version, fs::temp_directory_path().string());
     Runner runner({.profile = Profile::bulk, .mysqld = installation.mysqld}, {.kept_log = "dictstorm-demo-mysqld.log"},
                   invocation.stop);
     log_info("2/3 creating {}", count_of(schemas * tables, "table"));
@@ -36,7 +36,7 @@ struct DemoCommand {
       // The advice to run the command again does not hold for a server that is about to be removed.
       throw runner.sandbox().value().process() ? Error(error.exit_code(), first_line_of(error)) : error;
     }
-    log_info("3/3 reading from them uniformly; InnoDB trims its dictionary cache every {} s",
+    log_info("3/3 reading from them uniformly; InnoDB evicts from its dictionary cache every {} s",
              dialect.eviction_period_s());
     runner.context().quiet = false;
     runner.context().journal = outputs.journal();
@@ -59,7 +59,7 @@ struct DemoCommand {
 
 Command demo_command() {
   return make_command<DemoCommand>(
-      {"demo", "Reproduce the DICT_SYS stall on a throw-away server, in about three minutes", "demo"});
+      {"demo", "Reproduce the DICT_SYS stall on a sandbox, in about three minutes", "demo"});
 }
 
 }  // namespace dictstorm

@@ -32,7 +32,7 @@ class GrowingDataset {
         sandbox.settings.emplace(name, session.server.variable(name));
     }
     if (!spec.on_server) {
-      log_info("starting a throw-away server in {}{}", spec.folder.string(),
+      log_info("starting a sandbox in {}{}", spec.folder.string(),
                theirs ? ", with the cache sizes of " + theirs->target.address() + ", which is only read" : "");
       runner_ = std::make_unique<Runner>(
           sandbox, SandboxPlace{spec.folder, spec.folder / "dictstorm-capacity-mysqld.log"}, stop);

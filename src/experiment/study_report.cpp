@@ -106,7 +106,7 @@ Section comparison_section(const Study& study, const StudyResults& results, Sent
 }
 
 Section notes_section(const Study& study, const StudyResults& results) {
-  Section section{.title = "Gates and warnings"};
+  Section section{.title = "Checks and warnings"};
   std::set<std::string> seen;
   for (std::size_t variant = 0; variant < results.size(); ++variant) {
     for (const std::string& sentence :

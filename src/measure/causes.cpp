@@ -114,7 +114,7 @@ class CauseFinder {
     double paused = 0;
     for (const Span& pause : evidence_.client_pauses) paused += pause.overlap(span_of(stall_));
     if (paused <= more_than_s) return false;
-    note("dictstorm's own clock thread did not run for {} of it.", format_seconds(paused));
+    note("dictstorm itself was not running for {} of it.", format_seconds(paused));
     return true;
   }
 

@@ -118,7 +118,7 @@ void merge_stalls(Result& merged, const std::vector<HostResult>& hosts, double t
       keep(*stall, {std::max(stall->start_s, gap.silent_from_s), std::min(stall->end_s(), gap.end_s)},
            stall->ended || gap.ended);
     if (stall == first && gap.stalled().length() >= threshold_s && gap.stalled().from_s < merged.totals.seconds)
-      keep({.evidence = {"The sampling host had nothing in flight."}}, gap.stalled(), gap.ended);
+      keep({.evidence = {"The host that samples had no operation waiting for an answer."}}, gap.stalled(), gap.ended);
   }
   mark_stalled_time(merged.intervals, merged.stalls);
 }

@@ -86,8 +86,7 @@ std::string remedy(unsigned code, const Target& target) {
   }
   if (classify(code) == ErrorClass::forbidden) return "Check -u and -p, or the option file.";
   if (classify(code) == ErrorClass::crowded) return "Lower --connections, or raise the server's max_connections.";
-  return "Check that the server is running, and -S, or -h and -P. `dictstorm sandbox start DIR` starts a throw-away "
-         "one.";
+  return "Check that the server is running, and -S, or -h and -P. `dictstorm sandbox start DIR` starts one for tests.";
 }
 
 /// The library's connect cannot be interrupted, so it runs on a thread that is detached after a stop request.

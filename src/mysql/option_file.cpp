@@ -34,7 +34,7 @@ struct OptionReader {
   void read(const fs::path& path, int depth) {
     struct stat info{};
     if (stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) && (info.st_mode & S_IWOTH) != 0) {
-      log_warning("{} is ignored, as by the mysql client: anyone can write to it (chmod o-w mends that)",
+      log_warning("{} is ignored, as by the mysql client: anyone can write to it (chmod o-w fixes that)",
                   path.string());
       return;
     }
@@ -154,7 +154,7 @@ std::set<std::string> groups_with_a_password(const fs::path& path) {
 
 std::vector<FileOption> read_login_file(const fs::path& path, const std::set<std::string>& groups) {
   if ((fs::status(path).permissions() & (fs::perms::group_all | fs::perms::others_all)) != fs::perms::none) {
-    log_warning("{} is ignored, as by the mysql client: others have access to it (chmod 600 mends that)",
+    log_warning("{} is ignored, as by the mysql client: others have access to it (chmod 600 fixes that)",
                 path.string());
     return {};
   }

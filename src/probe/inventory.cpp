@@ -217,7 +217,7 @@ bool sees_every_table(const Grants& grants) {
 void require_harmless_counting(const Dialect& dialect) {
   if (dialect.can_count_without_opening()) return;
   throw environment_error(
-      "before MySQL 8.0, information_schema opens each table that it lists, which provokes the stall\n  No table was "
+      "before MySQL 8.0, information_schema opens each table that it lists, which causes the stall\n  No table was "
       "counted. The watch command is safe on this server.");
 }
 

@@ -61,7 +61,7 @@ std::string exposition(const MetricValues& values) {
   metric("stalled", "1 while the server is in a stall.", can_tell ? std::optional(state.stalled) : std::nullopt);
   metric("dict_sys_waiters", "Threads waiting for DICT_SYS in the latest sample.", state.dict_sys_waiters);
   metric("server_up", "0 while the server cannot be reached.", state.server_up);
-  metric("canary_up", "1 while the canary can time dictionary stalls.", canary_sees);
+  metric("canary_up", "1 while dictionary stalls can be timed.", canary_sees);
   metric("cache_entries", "Evictable dictionary cache entries of all schemas.", read("cache", "cache_entries"));
   metric("cache_limit", "table_definition_cache.", read("cache", "cache_limit"));
   metric("cold_opens_total", "The server's Opened_table_definitions.", read("counters", "Opened_table_definitions"));

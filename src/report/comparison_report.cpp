@@ -58,9 +58,10 @@ std::string what_would_settle(const MetricChange& change) {
                        to_name(change.verdict));
   if (!change.runs_needed)
     return fmt::format("The {} has no interval: it needs runs of 3 s or more.", words_for(change));
-  return fmt::format("The {} is in doubt. An estimated {} a side (--base and --new) would settle it{}.",
-                     words_for(change), count_of(*change.runs_needed, "run"),
-                     change.seconds_needed ? ", or one of " + format_seconds(std::ceil(*change.seconds_needed)) : "");
+  return fmt::format(
+      "The change in {} is too uncertain. To settle it, make an estimated {} of each{}.", words_for(change),
+      count_of(*change.runs_needed, "run"),
+      change.seconds_needed ? ", or one run of " + format_seconds(std::ceil(*change.seconds_needed)) : "");
 }
 
 Sentences caveats(const Comparison& comparison) {

@@ -27,7 +27,7 @@ Text setting_sentences(const Result& result, const Cure& cure, std::uint64_t cac
              format_count(cure.working_set),
              as_real(cure.working_set) > kNearlyFull * as_real(cache)
                  ? "but it is the largest there is and leaves little room to grow"
-                 : "with room to grow",
+                 : "with room for a third more",
              memory_of(cure),
              dialect.has_set_persist() ? fmt::format("use SET PERSIST table_definition_cache={}", cache)
                                        : fmt::format("put table_definition_cache={} under [mysqld] too", cache),

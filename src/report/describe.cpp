@@ -92,7 +92,7 @@ Table totals_table(const Result& result) {
                                                         .calls,
                                                     "sample"))});
   }
-  if (totals.service_ms) rows.push_back({"without the queue", latency_text(totals.service_ms)});
+  if (totals.service_ms) rows.push_back({"latency from the send", latency_text(totals.service_ms)});
   if (totals.connects)
     rows.push_back(
         {"connecting", fmt::format("{} times: {}", format_count(*totals.connects), latency_text(totals.connect_ms))});
@@ -130,7 +130,7 @@ Sections statement_sections(const Result& result) {
 }
 
 Section gates_section(const Result& result) {
-  Section section{.title = term("Gates", "Checks")};
+  Section section{.title = "Checks"};
   for (const GateOutcome& gate : result.gates)
     section.add_row({gate.failed ? "FAILED" : "passed", term(describe(gate), in_words(gate))});
   return section;

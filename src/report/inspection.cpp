@@ -15,16 +15,17 @@ std::string counted(const Inventory& inventory, std::optional<std::uint64_t> cou
 std::string cache_sentence(const Result& result, const Inventory& inventory) {
   const auto fill = cache_fill(result);
   if (!fill) return "How many tables compete for its dictionary cache is unknown.";
-  return fmt::format("Its tables need {} places in the dictionary cache, which is trimmed to {}: {}.",
-                     counted(inventory, inventory.evictable_on_server),
-                     format_number(number_in(result.server.variables, "table_definition_cache")),
-                     *fill > 1 ? format_number(fill) + " times too many" : format_share(fill) + " of it");
+  return fmt::format(
+      "Its tables need {} entries in InnoDB's table cache. table_definition_cache is {}, so they need {}.",
+      counted(inventory, inventory.evictable_on_server),
+      format_number(number_in(result.server.variables, "table_definition_cache")),
+      *fill > 1 ? format_number(fill) + " times what it holds" : format_share(fill) + " of what it holds");
 }
 
 Section traffic_section(const Result& result) {
   if (!result.inspection.traffic) return {};
   const RecordedTraffic& traffic = *result.inspection.traffic;
-  Section section{.title = "Traffic"};
+  Section section{.title = "Traffic", .paragraphs = {"A cold open is an open of a table that is not in the cache."}};
   section.table.rows = {
       {"table opens a second", fmt::format("{}, {} of them for writing", format_number(traffic.opens_per_second),
                                            format_share(traffic.write_share))},
@@ -40,10 +41,10 @@ Section traffic_section(const Result& result) {
                      fmt::format("{}: {} of the opens", tenant.schema,
                                  format_share(tenant.opens_per_second / traffic.opens_per_second))});
   if (traffic.fitted_pareto_h)
-    section.paragraphs = {
-        fmt::format("The opens of each table are unknown, because {}. So the skew is an estimate: pareto with h = {}, "
-                    "fitted to the cold opens.",
-                    traffic.why_fitted, format_number(traffic.fitted_pareto_h))};
+    add_sentence(section.paragraphs,
+                 "The opens of each table are unknown, because {}. So the skew is an estimate: pareto with h = {}, "
+                 "fitted to the cold opens.",
+                 traffic.why_fitted, format_number(traffic.fitted_pareto_h));
   const auto [fewer, more] = std::minmax(traffic.cold_opens_per_second, traffic.expected_cold_opens_per_second);
   if (more > 2 * fewer + 10)
     section.paragraphs.emplace_back(
@@ -61,15 +62,15 @@ Section counts_section(const Result& result, const Inventory& inventory) {
                         {"  partitions", counted(inventory, inventory.partitions)},
                         {"  hidden full-text tables", counted(inventory, inventory.hidden_fulltext_tables)},
                         {"  never evicted", counted(inventory, inventory.never_evicted)},
-                        {"taken in", format_seconds(inventory.seconds)}};
+                        {"counted in", format_seconds(inventory.seconds)}};
   return section;
 }
 
 Sections group_sections(const Inventory& inventory) {
   Section groups{
-      .title = "Look-alike schemas",
-      .table = {.header = {"schemas", "tables each", "cache entries", "never evicted", "odd ones", "such as"}}};
-  Section odd{.title = "Odd ones out"};
+      .title = "Groups of schemas with the same tables",
+      .table = {.header = {"schemas", "tables each", "cache entries", "never evicted", "that differ", "such as"}}};
+  Section odd{.title = "Schemas that differ from their group"};
   for (const SchemaGroup& group : inventory.groups) {
     groups.add_row({format_count(group.schemas), format_count(group.tables), format_count(group.cache_entries),
                     format_count(group.never_evicted), format_count(group.odd_count), joined(group.examples, ", ")});
@@ -99,7 +100,7 @@ Section activity_section(const Result& result) {
 Section settings_section(const Result& result) {
   Section section{.title = "Settings that matter"};
   for (const auto& [name, meaning] :
-       {std::pair{"table_definition_cache", "eviction trims the dictionary cache to this"},
+       {std::pair{"table_definition_cache", "eviction shrinks the cache to this many entries"},
         {"table_open_cache", "tables that are open here cannot be evicted"},
         {"innodb_open_files", "past this, files are closed and opened again"},
         {"innodb_stats_persistent", "a cold open then reads the table's statistics too"}}) {
@@ -116,9 +117,9 @@ Sentences status_sentences(const Result& result, const std::string& stalls_headl
   if (!result.inspection.inventory) return {stalls_headline};
   const Inventory& inventory = *result.inspection.inventory;
   const ServerStatus server_status = server_status_of(result);
-  constexpr std::array kHeadlines{"This server stalls now.", "This server is near to the stall.",
-                                  "This server is safe from the dictionary stall.",
-                                  "Whether this server is safe is unknown."};
+  constexpr std::array kHeadlines{
+      "This server stalls now.", "This server is close to its cache's limit, where stalls begin.",
+      "This server is safe from the dictionary stall.", "Whether this server is safe is unknown."};
   const bool is_over = server_status == ServerStatus::near && cache_fill(result) > 1.0;
   Sentences sentences{kHeadlines.at(static_cast<std::size_t>(server_status)),
                       stalls_headline + " " + cache_sentence(result, inventory)};
@@ -131,8 +132,8 @@ Sentences status_sentences(const Result& result, const std::string& stalls_headl
                             : "This server is over its cache's limit, but its eviction passes should be short.";
     if (!result.estimates.headroom)
       add_sentence(sentences,
-                   "When its load or a backup has opened all of them, the next eviction pass stops every client for "
-                   "an estimated {} to {}. To measure it, use run --existing on a restored backup.",
+                   "When its load or a backup has opened all of them, the next eviction pass stops every client for an "
+                   "estimated {} to {}. To measure it, use run --existing on a restored backup.",
                    format_seconds(low_s), format_seconds(high_s));
   }
   append_all(sentences, headroom_sentences(result));

@@ -91,7 +91,8 @@ Sentences job_sentences(const Result& result) {
                                           lost >= kLeastLoss && !is_too_short(*job)
                                               ? fmt::format(", and slowed the load by {}", format_share(lost))
                                               : ""));
-    if (job->errors > 0 && !job->last_error_line.empty()) sentences.push_back("It said: " + job->last_error_line);
+    if (job->errors > 0 && !job->last_error_line.empty())
+      sentences.push_back("Its last error line: " + job->last_error_line);
     sentences.push_back(cost_of(*job) + (overlaps_another(result, *job) && !is_too_short(*job)
                                              ? " Another job ran at the same time, and shares that cost."
                                              : ""));

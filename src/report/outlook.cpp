@@ -29,18 +29,18 @@ Section outlook_section(const Result& result) {
   if (!result.estimates.outlook || !result.estimates.costs || !result.estimates.growth) return {};
   const Outlook& outlook = *result.estimates.outlook;
   Section section{
-      .title = fmt::format("Outlook at {}: an estimate, not a measurement", count_of(outlook.schemas, "tenant"))};
+      .title = fmt::format("Forecast for {}: an estimate, not a measurement", count_of(outlook.schemas, "tenant"))};
   auto& rows = section.table.rows;
   rows = {{"stall", stall_text(outlook) + (outlook.stall_s > 0 ? fmt::format(" every {}, {} of the time",
                                                                              format_seconds(outlook.period_s),
                                                                              format_share(outlook.lost_share))
                                                                : "")},
-          {"after a sweep",
+          {"after a backup",
            outlook.after_sweep_s == 0.0 ? "none" : "up to " + format_seconds(outlook.after_sweep_s) + ", once"},
           {"memory", format_bytes(outlook.memory_bytes) + " for cached tables and open handles"},
           {"cache", format_count(outlook.cache)},
           {"load", result.estimates.growth->assumptions},
-          {"costs", costs_text(*result.estimates.costs)}};
+          {"time to evict", costs_text(*result.estimates.costs)}};
   const auto& largest = result.estimates.growth->schemas_at_largest_cache;
   section.paragraphs.push_back(
       largest ? fmt::format("The largest cache holds {}. Past that, no setting removes the stall.",
@@ -75,7 +75,7 @@ Sentences headroom_sentences(const Result& result) {
 Section growth_section(const Result& result) {
   const auto& growth = result.estimates.growth;
   if (!growth) return {};
-  Section section{.title = "Estimates by size",
+  Section section{.title = "Forecast by size (estimates)",
                   .table = {.header = {"tenants", "stall", "time lost", "cache memory", "with the cure"}}};
   if (result.estimates.headroom) section.paragraphs = {"The traffic grows with the tenants in this table."};
   for (std::size_t size = 0; size < std::min(growth->today.size(), growth->cured.size()); ++size) {

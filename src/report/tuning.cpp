@@ -15,7 +15,7 @@ bool is_extended(const Result& result) {
 Section candidates_section(const Result& result, const Tuning& tuning) {
   Section section{.title = "Candidates",
                   .table = {.header = {"candidate", "outcome", "figures", "longest stall", "in eviction",
-                                       "after a sweep", "p99", "memory", "restart"}}};
+                                       "after a backup", "p99", "memory", "restart"}}};
   for (const Candidate& one : tuning.candidates) {
     const bool is_measured = one.runs > 0 && !is_extended(result);
     section.add_row({one.name,
@@ -30,8 +30,8 @@ Section candidates_section(const Result& result, const Tuning& tuning) {
       add_sentence(section.paragraphs, "{}: {}.", one.name, one.problem);
   }
   add_sentence(section.paragraphs,
-               "A sweep is a backup or another job that opens every table. The memory is all of mysqld's, with a "
-               "buffer pool of {}. Free memory on the database host: {}.",
+               "The backup was a job that opens every table. The memory is all of mysqld's, with a buffer pool of {}. "
+               "Free memory on the database host: {}.",
                format_bytes(number_in(result.server.variables, "innodb_buffer_pool_size")),
                format_bytes(tuning.host_available_bytes));
   return section;

@@ -9,7 +9,7 @@ namespace {
 constexpr EnumNames<Cause, 8> kMeanings{
     {"InnoDB was evicting tables from its dictionary cache. It holds the DICT_SYS mutex for the whole pass, and every "
      "table open needs that mutex (MySQL bug 92133).",
-     "A thread other than the evictor held the dictionary's latch. Look for DDL, or queries on "
+     "A thread held the dictionary's latch, and it was not evicting. Look for DDL, or queries on "
      "information_schema.INNODB_TABLES and its kin.",
      "Queries waited for a metadata lock. Look for LOCK TABLES, a backup, or DDL behind an open transaction.",
      "Threads waited on an InnoDB latch outside the dictionary; the evidence names it.",
@@ -178,7 +178,8 @@ Sentences verdict(const Result& result) {
   if (!result.load.slowdowns.empty()) {
     const Slowdown& worst = *std::ranges::min_element(result.load.slowdowns, {}, &Slowdown::per_second);
     add_sentence(sentences,
-                 "Throughput collapsed without stopping {}; at worst to {} a second from the usual {}, at {}.",
+                 "Throughput fell to under a quarter of the usual {}, without a stall. The lowest was {} a second, "
+                 "against the usual {}, at {}.",
                  count_of(result.load.slowdowns.size(), "time"), format_number(worst.per_second),
                  format_number(worst.usual_per_second), format_offset(worst.start_s));
   }

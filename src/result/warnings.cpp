@@ -28,7 +28,7 @@ class Warnings {
     const auto most = std::ranges::max_element(result_.load.errors, {}, &ErrorCount::count);
     warn("errors", "{} failed, and count as neither throughput nor latency.{}",
          count_of(result_.totals.errors, "operation"),
-         most == result_.load.errors.end() ? "" : fmt::format(" The commonest: {}.", describe(*most)));
+         most == result_.load.errors.end() ? "" : fmt::format(" The most common error: {}.", describe(*most)));
     if (includes(result_.load.errors, ER_NET_PACKET_TOO_LARGE, &ErrorCount::code))
       warn("packet-too-large", "A statement was longer than the server takes. Raise its max_allowed_packet.");
     if (std::ranges::none_of(result_.load.errors,
@@ -71,13 +71,14 @@ class Warnings {
     const std::string why = status->state == ProbeState::ok          ? "this server does not list its semaphore waits"
                             : status->state == ProbeState::forbidden ? "the account lacks the PROCESS privilege"
                                                                      : status->detail;
-    warn("waiters-unknown", "DICT_SYS waiters are unknown, so no stall can be blamed on the dictionary: {}.", why);
+    warn("waiters-unknown", "DICT_SYS waiters are unknown, so it is unknown whether the dictionary caused a stall: {}.",
+         why);
   }
 
   void check_canary() {
     const auto canary = lookup(result_.observed.probes, "canary");
     if (!canary || canary->state == ProbeState::ok) return;
-    warn("no-canary", "The canary cannot time dictionary stalls here: {}. {}", canary->detail,
+    warn("no-canary", "Dictionary stalls cannot be timed here: {}. {}", canary->detail,
          result_.stalls_known
              ? "They were estimated from samples, and one shorter than --sample-interval can have been missed."
              : "Samples cannot show them either, so only a server that froze or went down could be seen.");
@@ -95,9 +96,11 @@ class Warnings {
     const DatasetSummary dataset = result_.dataset.value_or(DatasetSummary{});
     const double entries_a_table =
         dataset.cache_entries ? as_real(*dataset.cache_entries) / as_real(dataset.tables) : 1;
-    if (cache && touched && as_real(*touched) * entries_a_table <= *cache &&
+    if (cache && touched > 0U && as_real(touched.value_or(0)) * entries_a_table <= *cache &&
         !includes(result_.stalls, Cause::dictionary_eviction, &Stall::cause)) {
-      warn("fits-cache", "The {} touched fit in table_definition_cache ({}), so they give eviction nothing to do.",
+      warn("fits-cache",
+           "The run opened only {}, and table_definition_cache is {}. Nothing had to be evicted, so there could be no "
+           "eviction stall.",
            count_of(touched.value_or(0), "table"), format_number(cache));
     }
     if (dataset.cache_entries == 0U)
@@ -121,7 +124,8 @@ class Warnings {
   void check_load() {
     if (result_.client.busiest_loop_share > 0.9) {
       warn("client-saturated",
-           "An event loop was busy {} of the time, so dictstorm may have set the pace. Raise --loops, or add hosts.",
+           "An event loop was busy {} of the time, so dictstorm itself may have limited the rate. Raise --loops, or "
+           "add hosts.",
            format_share(result_.client.busiest_loop_share));
     }
     check_core_wait();
@@ -184,12 +188,12 @@ class Warnings {
     if (!client.core_wait_s || client.core_turns.value_or(0) == 0 || median_s == 0) return;
     const double wait_s = *client.core_wait_s / as_real(client.core_turns.value_or(1));
     if (wait_s < median_s / 4) return;
-    warn(
-        "core-wait",
-        "Each time that an event loop woke, it waited {} on average for a core, which bends a median latency of {}. {}",
-        format_seconds(wait_s), format_seconds(median_s),
-        result_.settings.batch_scheduling == true ? "For latency, use --rate or --scheduling normal."
-                                                  : "Give dictstorm a core of its own, or run it on another host.");
+    warn("core-wait",
+         "dictstorm waited {} on average for a CPU core before it read an answer. The median latency is only {}, so "
+         "the latency figures are too high. {}",
+         format_seconds(wait_s), format_seconds(median_s),
+         result_.settings.batch_scheduling == true ? "For latency, use --rate or --scheduling normal."
+                                                   : "Give dictstorm a core of its own, or run it on another host.");
   }
 
   template <typename... Args>

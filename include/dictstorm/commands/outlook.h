@@ -10,8 +10,9 @@
 namespace dictstorm {
 
 /// --costs, which reads its file at once.
-Option costs_option(std::optional<Costs>& costs,
-                    std::string help = "Use the costs in this result of capacity, and not typical ones");
+Option costs_option(
+    std::optional<Costs>& costs,
+    std::string help = "Use the eviction time and memory per table that capacity measured in this result");
 
 Traffic traffic_of(const RunSpec& load);
 
