@@ -135,75 +135,70 @@ void print_script(const Shape& shape) {
   print_output(pending);
 }
 
-struct OutlookSpec {
-  RunSpec load;             ///< Its rate, distribution, skew, connections and costs.
-  std::uint64_t cache = 0;  ///< 0 for the server's own, or the default.
-  bool closed_loop = false;
-};
-
-/// It has an outlook if there is a rate.
-Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server, const std::optional<Result>& inspected,
-                   const OutlookSpec& spec, double limit_s) {
-  Result result{.command = "plan",
-                .complete = true,
-                .started_at = utc_now(),
-                .dataset = summarise(shape),
-                .client = {.version = program_version()}};
-  if (inspected) result.server = {.version = inspected->server.version, .variables = inspected->server.variables};
-  if (server) result.server = {.version = server->version, .variables = server->variables};
-  if (!spec.load.replay.rate) return result;
-  const std::optional<Costs>& given = spec.load.costs;
-  const Dialect dialect =
-      !result.server.version && given && !given->server.empty() ? dialect_of(given->server) : dialect_of(result);
-  if (spec.cache > dialect.largest_definition_cache())
-    throw usage_error("--cache: {}'s maximum is {}", dialect.product(),
-                      format_count(dialect.largest_definition_cache()));
-  const SchemaTraits traits = traits_of(shape);
-  const Costs costs = given       ? *given
-                      : server    ? costs_without_a_pass(traits.width, *server)
-                      : inspected ? costs_for(traits.width, *inspected)
-                                  : typical_costs(traits.width, dialect);
-  Scenario scenario{shape.schemas, traits.tenant, traffic_of(spec.load), cache_settings_in(result.server.variables),
-                    costs,         dialect};
-  // Made-up tables have no foreign keys, and the inspected ones may.
-  if (const auto theirs = inspected ? scenario_of(*inspected).tenant : Tenant{};
-      inspected && shape.blueprint.repeated && std::llround(theirs.tables) == std::llround(traits.tenant.tables))
-    scenario.tenant = theirs;
-  scenario.traffic.closed_loop = spec.closed_loop;
-  if (spec.cache > 0) scenario.cache.definitions = spec.cache;
-  result.estimates.headroom = headroom_of(scenario, limit_s);
-  add_outlook(result, scenario, describe(scenario.traffic));
-  warn_about_other_costs(result, traits.width);
-  return result;
-}
-
 struct PlanCommand {
   InspectedServer from;
   ShapeSpec spec;
   bool sql = false;
-  OutlookSpec outlook;
+  RunSpec load;             ///< Its rate, distribution, skew, connections and costs.
+  std::uint64_t cache = 0;  ///< 0 for the server's own, or the default.
+  bool closed_loop = false;
   Outputs outputs;
   ConnectionFlags connection;
 
   Options options() {
-    Options load =
-        run_options_named(outlook.load, {"rate", "connections", "distribution", "pareto-h", "zipf-exponent", "skew"});
-    std::ranges::find(load, "rate", &Option::name)->help =
+    Options of_load =
+        run_options_named(load, {"rate", "connections", "distribution", "pareto-h", "zipf-exponent", "skew"});
+    std::ranges::find(of_load, "rate", &Option::name)->help =
         "Also estimate the stall under this many table opens a second";
-    return shape_options(spec) + switch_option("sql", "Print the statements instead", sql) + load +
-           switch_option("closed-loop", "The rate holds only between stalls, as in a run without --rate",
-                         outlook.closed_loop) +
-           count_option("cache", "table_definition_cache (default: the server's, or 2000)", outlook.cache, 400,
+    return shape_options(spec) + switch_option("sql", "Print the statements instead", sql) + of_load +
+           switch_option("closed-loop", "The rate holds only between stalls, as in a run without --rate", closed_loop) +
+           count_option("cache", "table_definition_cache (default: the server's, or 2000)", cache, 400,
                         Dialect{.mariadb = true}.largest_definition_cache()) +
-           costs_option(outlook.load.costs) + from.options() + out_option(outputs) + html_option(outputs) +
+           costs_option(load.costs) + from.options() + out_option(outputs) + html_option(outputs) +
            gate_option(outputs) + connection.options();
+  }
+
+  /// It has an outlook if there is a rate.
+  Result plan_result(const Shape& shape, const std::optional<ServerInfo>& server) const {
+    const std::optional<Result>& inspected = from.result();
+    Result result{.command = "plan",
+                  .complete = true,
+                  .started_at = utc_now(),
+                  .dataset = summarise(shape),
+                  .client = {.version = program_version()}};
+    if (inspected) result.server = {.version = inspected->server.version, .variables = inspected->server.variables};
+    if (server) result.server = {.version = server->version, .variables = server->variables};
+    if (!load.replay.rate) return result;
+    const std::optional<Costs>& given = load.costs;
+    const Dialect dialect =
+        !result.server.version && given && !given->server.empty() ? dialect_of(given->server) : dialect_of(result);
+    if (cache > dialect.largest_definition_cache())
+      throw usage_error("--cache: {}'s maximum is {}", dialect.product(),
+                        format_count(dialect.largest_definition_cache()));
+    const SchemaTraits traits = traits_of(shape);
+    const Costs costs = given       ? *given
+                        : server    ? costs_without_a_pass(traits.width, *server)
+                        : inspected ? costs_for(traits.width, *inspected)
+                                    : typical_costs(traits.width, dialect);
+    Scenario scenario{shape.schemas, traits.tenant, traffic_of(load), cache_settings_in(result.server.variables),
+                      costs,         dialect};
+    // Made-up tables have no foreign keys, and the inspected ones may.
+    if (const auto theirs = inspected ? scenario_of(*inspected).tenant : Tenant{};
+        inspected && shape.blueprint.repeated && std::llround(theirs.tables) == std::llround(traits.tenant.tables))
+      scenario.tenant = theirs;
+    scenario.traffic.closed_loop = closed_loop;
+    if (cache > 0) scenario.cache.definitions = cache;
+    result.estimates.headroom = headroom_of(scenario, stall_limit_in(outputs.gates));
+    add_outlook(result, scenario, describe(scenario.traffic));
+    warn_about_other_costs(result, traits.width);
+    return result;
   }
 
   ExitCode run(const Invocation& invocation) {
     from.fill(spec);
-    if (!sql) from.fill(outlook.load, invocation);
-    const RunSpec& load = outlook.load;
-    if (!load.replay.rate && (outlook.cache > 0 || !outputs.gates.empty() || load.costs || outlook.closed_loop ||
+    if (!sql) from.fill(load, invocation);
+
+    if (!load.replay.rate && (cache > 0 || !outputs.gates.empty() || load.costs || closed_loop ||
                               load.workload.pattern.distribution != Distribution::uniform))
       throw usage_error("a forecast needs --rate, the table opens a second, as in --rate 1500");
     if (sql && (load.replay.rate || !outputs.out.empty() || !outputs.html.empty()))
@@ -231,8 +226,8 @@ struct PlanCommand {
     }
     if (const auto inspected = from.scenario();
         inspected && inspected->traffic.recorded && !invocation.given.contains("connections"))
-      outlook.load.replay.connections = inspected->traffic.connections;
-    Result result = plan_result(shape, server, from.result(), outlook, stall_limit_in(outputs.gates));
+      load.replay.connections = inspected->traffic.connections;
+    Result result = plan_result(shape, server);
     apply_gates(outputs.gates, result);
     result.command_line = invocation.command_line;
     return write_reports({.document = plan_document(result, shape, server), .results = {{"plan", &result}}}, outputs);

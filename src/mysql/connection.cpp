@@ -36,14 +36,11 @@ void wait_for(int socket, short event) {
   poll(&watched, 1, -1);
 }
 
-struct CloseHandle {
-  void operator()(MYSQL* handle) const { mysql_close(handle); }
-};
-using Handle = std::unique_ptr<MYSQL, CloseHandle>;
+using Handle = std::unique_ptr<MYSQL, decltype(&mysql_close)>;
 
 Handle configured_handle(const Target& target) {
   static const int kInitialised = mysql_library_init(0, nullptr, nullptr);
-  Handle handle(kInitialised == 0 ? mysql_init(nullptr) : nullptr);
+  Handle handle(kInitialised == 0 ? mysql_init(nullptr) : nullptr, mysql_close);
   if (!handle) throw environment_error("cannot initialise libmysqlclient");
 
   const unsigned protocol = target.protocol == Protocol::tcp ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
