@@ -22,7 +22,7 @@ install(SCRIPT "${generated}/Bundle.cmake")
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/dictstorm)
 install(DIRECTORY docs DESTINATION share/doc/dictstorm)
 install(FILES docs/monitoring/dictstorm-watch.service DESTINATION lib/systemd/system)
-install(FILES docs/monitoring/alerts.yml DESTINATION share/dictstorm)
+install(FILES docs/monitoring/alerts.yml docs/monitoring/dashboard.json DESTINATION share/dictstorm)
 install(FILES "${DICTSTORM_UPLOT_DIR}/LICENSE" DESTINATION share/doc/dictstorm/licenses/uplot)
 
 set(CPACK_GENERATOR TGZ DEB)

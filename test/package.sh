@@ -22,7 +22,7 @@ fail() {
 tar -xzf "$packages"/dictstorm-*.tar.gz -C "$work"
 unpacked=$(echo "$work"/dictstorm-*)
 for file in share/man/man1/dictstorm.1 share/bash-completion/completions/dictstorm share/zsh/vendor-completions/_dictstorm \
-  share/doc/dictstorm/licenses/mysql-devel lib/systemd/system/dictstorm-watch.service share/dictstorm/alerts.yml; do
+  share/doc/dictstorm/licenses/mysql-devel lib/systemd/system/dictstorm-watch.service share/dictstorm/{alerts.yml,dashboard.json}; do
   [[ -e $unpacked/$file ]] || fail "no $file"
 done
 if grep -rlF "$root/" "$unpacked"; then fail "these files point back at the build folder"; fi

@@ -2,11 +2,26 @@
 groups:
   - name: dictstorm
     rules:
+      - alert: MySQLTableCacheFullSoon
+        expr: predict_linear(dictstorm_cache_entries[7d], 14 * 86400) > dictstorm_cache_limit
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The tables of {{ $labels.instance }} will outgrow table_definition_cache within two weeks, or already have.
+            Run `dictstorm inspect --time 10m --grow 2 --out prod.json` at a busy hour.
+      - alert: MySQLNextBackupWillStall
+        expr: dictstorm_expected_stall_seconds{when="after_sweep"} > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The next backup will stall {{ $labels.instance }} for an estimated {{ $value | humanizeDuration }}.
+            Run `dictstorm inspect --time 10m --out prod.json`, and then `dictstorm tune --from prod.json`.
       - alert: MySQLDictionaryEvictionStalls
         expr: increase(dictstorm_stalls_total{cause="dictionary-eviction"}[10m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} stops while InnoDB trims its dictionary cache. `dictstorm inspect` gives the cure."
+          summary: "{{ $labels.instance }} stops while InnoDB evicts tables from its dictionary cache. `dictstorm inspect` gives the cure."
       - alert: MySQLLosesTimeToStalls
         expr: sum without (cause) (rate(dictstorm_stall_seconds_total{cause!="client-pause"}[10m])) > 0.02
         labels: {severity: critical}

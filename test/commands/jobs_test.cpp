@@ -97,6 +97,12 @@ TEST(Replica, ItsLagAgreesWithAHeartbeatRowAndIsUnknownWhenStopped) {
   const Result watched = source.measure("watch --time 2", follow);
   const double by_heartbeat = std::stod(reader.value("SELECT UNIX_TIMESTAMP(NOW(3)) - at FROM beat.heart"));
   EXPECT_NEAR(watched.intervals.back().replica_lag_s.value(), by_heartbeat, 1.5);
+  ASSERT_THAT(dictstorm({"watch", "--time", "0.5", "--out", "own-lag.json", "-S", replica.target().socket}),
+              Succeeds());
+  const std::vector<Reading> readings = load_result(scratch("own-lag.json")).observed.readings;
+  const auto own = std::ranges::find(readings, "replica", &Reading::probe);
+  ASSERT_NE(own, readings.end());
+  EXPECT_NEAR(own->values.at("replica_lag_s"), by_heartbeat, 2.5);
   EXPECT_THAT(source.run("run --rate 10 --time 1 --fail-if replica_lag>2s", follow), Exits(1, "replica_lag"));
 
   reader.execute("STOP REPLICA IO_THREAD");

@@ -26,7 +26,7 @@ tests:
         alertname: MySQLDictionaryEvictionStalls
         exp_alerts:
           - exp_labels: {cause: dictionary-eviction, instance: db1, job: dictstorm, severity: warning}
-            exp_annotations: {summary: "db1 stops while InnoDB trims its dictionary cache. `dictstorm inspect` gives the cure."}
+            exp_annotations: {summary: "db1 stops while InnoDB evicts tables from its dictionary cache. `dictstorm inspect` gives the cure."}
       - eval_time: 20m
         alertname: MySQLLosesTimeToStalls
         exp_alerts:
@@ -48,3 +48,34 @@ tests:
         exp_alerts:
           - exp_labels: {instance: db1, job: dictstorm, severity: warning}
             exp_annotations: {summary: "Stalls on db1 are not being timed."}
+  # One server gains 100 cache entries a day, and has room for 16 days of that. The other does not grow.
+  - interval: 4m
+    input_series:
+      - {series: 'dictstorm_cache_entries{instance="db1"}', values: 8400+0.2778x1100}
+      - {series: 'dictstorm_cache_entries{instance="db2"}', values: 9900+0x1100}
+      - {series: 'dictstorm_cache_limit{instance="db1"}', values: 10000+0x1100}
+      - {series: 'dictstorm_cache_limit{instance="db2"}', values: 10000+0x1100}
+    alert_rule_test:
+      - {eval_time: 1d, alertname: MySQLTableCacheFullSoon, exp_alerts: []}
+      - eval_time: 3d
+        alertname: MySQLTableCacheFullSoon
+        exp_alerts:
+          - exp_labels: {instance: db1, severity: warning}
+            exp_annotations:
+              summary: >-
+                The tables of db1 will outgrow table_definition_cache within two weeks, or already have.
+                Run `dictstorm inspect --time 10m --grow 2 --out prod.json` at a busy hour.
+  - interval: 1m
+    input_series:
+      - {series: 'dictstorm_expected_stall_seconds{instance="db1", when="after_sweep"}', values: 0.9+0x9 2.5+0x20}
+      - {series: 'dictstorm_expected_stall_seconds{instance="db2", when="everyday"}', values: 3+0x30}
+    alert_rule_test:
+      - {eval_time: 12m, alertname: MySQLNextBackupWillStall, exp_alerts: []}
+      - eval_time: 16m
+        alertname: MySQLNextBackupWillStall
+        exp_alerts:
+          - exp_labels: {instance: db1, severity: warning, when: after_sweep}
+            exp_annotations:
+              summary: >-
+                The next backup will stall db1 for an estimated 2.5s.
+                Run `dictstorm inspect --time 10m --out prod.json`, and then `dictstorm tune --from prod.json`.

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <sys/socket.h>
+#include <unistd.h>
 #include <csignal>
 #include <thread>
 
@@ -136,6 +137,36 @@ unsigned free_port() {
   EXPECT_EQ(bind(probe.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
   getsockname(probe.get(), reinterpret_cast<sockaddr*>(&address), &size);
   return ntohs(address.sin_port);
+}
+
+FileDescriptor connect_to(unsigned port) {
+  FileDescriptor client(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const sockaddr_in address{
+      .sin_family = AF_INET, .sin_port = htons(static_cast<std::uint16_t>(port)), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  return connect(client.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? std::move(client)
+                                                                                                 : FileDescriptor();
+}
+
+std::string http_get(unsigned port, std::string_view path) {
+  const FileDescriptor client = connect_to(port);
+  if (!client) return "";
+  write_all(client.get(), fmt::format("GET {} HTTP/1.0\r\n\r\n", path));
+  std::string answer;
+  std::array<char, 4096> chunk{};
+  for (ssize_t count = 0; (count = read(client.get(), chunk.data(), chunk.size())) > 0;)
+    answer.append(chunk.data(), count);
+  return std::string(text_after(answer, "\r\n\r\n").value_or(""));
+}
+
+Background start_prometheus(unsigned port, unsigned scraped_port) {
+  const fs::path config = scratch_file(
+      "prometheus.yml", fmt::format("global: {{scrape_interval: 1s, evaluation_interval: 1s}}\nrule_files: "
+                                    "['{}/docs/monitoring/alerts.yml']\nscrape_configs: [{{job_name: dictstorm, "
+                                    "static_configs: [{{targets: ['127.0.0.1:{}']}}]}}]",
+                                    SOURCE_FOLDER, scraped_port));
+  return Background(Launch{{find_program("prometheus").value(), "--config.file=" + config.string(),
+                            "--storage.tsdb.path=" + scratch(fmt::format("tsdb-{}", port)).string(),
+                            fmt::format("--web.listen-address=127.0.0.1:{}", port)}});
 }
 
 }  // namespace dictstorm

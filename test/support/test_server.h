@@ -57,4 +57,11 @@ inline TestServer& server() { return TestServer::shared(); }
 
 unsigned free_port();
 
+/// To a port of this host. Empty while nothing listens.
+FileDescriptor connect_to(unsigned port);
+/// The body of the answer, or empty while nothing listens.
+std::string http_get(unsigned port, std::string_view path);
+/// Starts a Prometheus on `port` that scrapes `scraped_port` each second, with the packaged alert rules.
+Background start_prometheus(unsigned port, unsigned scraped_port);
+
 }  // namespace dictstorm
