@@ -37,26 +37,27 @@ TEST_F(FitReport, FitsTheTablesOpenedBeforeThePassAndLabelsItsForecast) {
   EXPECT_THAT(plain(section.table.rows.at(3)),
               ElementsAre(HasSubstr("left out"), "40,000", "1.6 s", "1.6 s", testing::EndsWith("0%")));
   EXPECT_THAT(plain(section.paragraphs),
-              ElementsAre(HasSubstr("left out by 0%."), HasSubstr("not a measurement: eviction_max of 10 s")));
+              ElementsAre(HasSubstr("not a measurement: eviction_max of 10 s (8 s to 13.3 s)")));
+  EXPECT_THAT(section.charts, testing::SizeIs(1));
 }
 
-TEST_F(FitReport, WarnsWhenTheCurveFailsItsCheck) {
+TEST_F(FitReport, GivesNoForecastFromACurveThatFailsItsCheck) {
   runs[3].stalls[0].duration_s *= 2;
-  EXPECT_THAT(plain(fit().paragraphs).at(0), HasSubstr("by 50%, so do not rely"));
+  EXPECT_THAT(plain(fit().paragraphs), ElementsAre(HasSubstr("no forecast: the curve is off by up to 50%")));
 }
 
 TEST_F(FitReport, AnUnknownValueIsNotZero) {
   runs[3].stalls_known = false;
   EXPECT_EQ(plain(fit().table.rows.at(3)).at(2), "unknown");
-  EXPECT_THAT(plain(fit().paragraphs).at(0), HasSubstr("unchecked"));
+  EXPECT_THAT(plain(fit().paragraphs).at(0), HasSubstr("is not used"));
 }
 
-TEST_F(FitReport, AStallThatTheRunCutShortIsNotFitted) {
+TEST_F(FitReport, AStallThatTheRunCutShortIsNotFittedAndTwoSizesAreTooFew) {
   runs[2].stalls[0].duration_s = 0.1;
   runs[2].stalls[0].ended = false;
   EXPECT_THAT(plain(fit().table.rows.at(2)), ElementsAre(testing::_, "30,000", "at least 100 ms", "900 ms", "-"));
-  runs[1].stalls.clear();
-  EXPECT_THAT(plain(fit().paragraphs).back(), HasSubstr("no curve and no forecast"));
+  runs[3].stalls.clear();
+  EXPECT_THAT(plain(fit().paragraphs).back(), HasSubstr("no forecast: that needs three sizes"));
 }
 
 }  // namespace dictstorm

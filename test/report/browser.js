@@ -122,15 +122,72 @@ onPage("each of eleven kinds has a look of its own", "run", {}, async (page) => 
   assert.equal(new Set(looks).size, 11);
 });
 
-onPage("printing cuts off no line of evidence", "run", {}, async (page) => {
-  await page.evaluate(() => addEventListener("beforeprint", () => (window.whilePrinting = document.querySelectorAll(".stall details[open]").length)));
-  const pages = (await page.pdf({ format: "A4" })).toString("latin1").match(/\/Type \/Page\b/g).length;
-  assert.equal(await page.evaluate(() => window.whilePrinting), 2);
-  assert.ok(pages >= 6, `${pages} pages cannot hold 306 long lines`);
+const printedPages = async (page) => (await page.pdf({ format: "A4" })).toString("latin1").match(/\/Type \/Page\b/g).length;
+
+onPage("printing resets the zoom, and has status text only where the reader opened it", "run", {}, async (page) => {
+  await page.locator(".stall > summary").first().click();
+  assert.ok((await printedPages(page)) <= 4);
+  assert.match(await shown(page), WHOLE);
+  await page.locator(".stall details > summary").first().click();
   await page.emulateMedia({ media: "print" });
   await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+  assert.ok(await page.getByText("line-153-ends").first().isVisible());
+  assert.ok(await page.getByRole("cell", { name: "table_definition_cache" }).isVisible());
   const hidden = await page.locator("pre").evaluateAll((all) => all.map((pre) => pre.scrollHeight - pre.clientHeight + pre.scrollWidth - pre.clientWidth));
   assert.deepEqual(new Set(hidden), new Set([0]));
+});
+
+onPage("printing unfolds each result, with its charts", "compared", {}, async (page) => {
+  const drawn = await page.locator("canvas").count();
+  await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+  assert.equal(await page.locator(".result[open]").count(), 2);
+  assert.ok((await page.locator("canvas").count()) > drawn);
+});
+
+onPage("a legend has the light colours on paper", "run", { colorScheme: "dark" }, async (page) => {
+  await page.emulateMedia({ media: "print" });
+  assert.equal(await page.locator(".u-legend path").first().evaluate((path) => getComputedStyle(path).stroke), "rgb(31, 95, 174)");
+});
+
+onPage("the keyboard shows a chart's values, clear of the toolbar", "run", {}, async (page) => {
+  const chart = page.locator(".chart").first();
+  await page.locator(".u-over").nth(1).focus();
+  await page.locator(".u-over").nth(1).evaluate((element) => element.scrollIntoView());
+  await page.keyboard.press("Shift+Tab");
+  await page.keyboard.press(".");
+  assert.equal(await chart.locator(".u-value").nth(1).textContent(), "1,000/s");
+  const toolbar = await page.locator(".controls").boundingBox();
+  assert.ok((await chart.locator(".u-over").boundingBox()).y >= toolbar.y + toolbar.height);
+});
+
+onPage("the keyboard moves through a flame graph, and the hottest functions are listed", "run", {}, async (page) => {
+  await page.locator(".stall[open] .locate").focus();
+  for (const key of ["Tab", "ArrowDown", "ArrowDown", "ArrowRight"]) await page.keyboard.press(key);
+  assert.equal(await page.locator(".stall[open] .flame-caption").textContent(), "sleep (25%)");
+  assert.deepEqual(await page.locator(".stall[open] .hottest li").allTextContents(), ["75% in scan", "25% in sleep"]);
+});
+
+onPage("a tap that scrolls the page leaves the evidence open", "run", PHONE, async (page) => {
+  for (let top = 300; top <= 360; top += 20) {
+    const chart = page.locator(".u-over").first();
+    await chart.evaluate((element, wanted) => scrollBy(0, element.getBoundingClientRect().top - wanted), top);
+    const box = await chart.boundingBox();
+    await page.touchscreen.tap(box.x + box.width * 0.205, box.y + 40);
+    await page.waitForTimeout(100);
+    assert.ok(await page.getByText("Evidence from 20 s.").isVisible(), `at ${top} px`);
+  }
+});
+
+onPage("a plan leads with the headroom, and its chart marks today and the limit", "plan", {}, async (page) => {
+  assert.match(await page.locator("h1").textContent(), /stalls pass 1 s at about \d+ tenants/);
+  const labels = await page.locator(".chart").first().locator(".u-label").allTextContents();
+  for (const label of ["today's size", "the limit", "at least", "at most"]) assert.ok(labels.includes(label), label);
+});
+
+onPage("tune leads with its choice, draws each candidate, and prints on two pages", "tune", {}, async (page) => {
+  assert.match(await page.locator("h1").textContent(), /^The best change is table_definition_cache=36000/);
+  assert.equal(await page.locator(".u-legend path").count(), 7);
+  assert.ok((await printedPages(page)) <= 2);
 });
 
 onPage("the dark theme is dark", "run", { colorScheme: "dark" }, async (page) => {
@@ -159,7 +216,7 @@ onPage("two results are one answer, with their charts laid over each other", "co
   assert.deepEqual(await page.locator(".chart").first().locator(".u-label").allTextContents(), [" ", "a.json", "b.json"]);
 });
 
-for (const name of ["run", "capacity", "compared"]) {
+for (const name of ["run", "capacity", "compared", "plan", "tune"]) {
   onPage(`${name} fits a phone, and shows no raw key`, name, PHONE, async (page) => {
     const spill = await page.locator("html, .scroll").evaluateAll((all) => all.map((box) => Math.max(box.scrollWidth - box.clientWidth, 0)));
     assert.deepEqual(new Set(spill), new Set([0]));

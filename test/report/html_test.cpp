@@ -1,5 +1,7 @@
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/report/describe.h"
+#include "dictstorm/result/cache_model.h"
+#include "dictstorm/result/findings.h"
 #include "report/parts.h"
 #include "support/support.h"
 
@@ -87,6 +89,43 @@ Result capacity_result() {
                                .points = {{170, 0.42, 4e8}, {230, 0.58, 6e8, "stall_max>500ms"}}}};
 }
 
+Result plan_result() {
+  const Scenario scenario{300, {100, 100, 100}, {.rate = 1000}, {}, typical_costs({}, {})};
+  return {
+      .command = "plan",
+      .complete = true,
+      .estimates = {scenario.costs, outlook_of(scenario), growth_to(scenario, 900, true), headroom_of(scenario, 1)}};
+}
+
+Result tune_result() {
+  Tuning tuning{.best = "table_definition_cache=36000", .conditions = {"eviction_stalls>0"}, .measured_schemas = 300};
+  tuning.candidates = {
+      {"today", Change::none, {}, 1, false, "", 0.3, 0.006, 0.4, 0.1, 1.39e9, 5},
+      {tuning.best, Change::settings, {{"table_definition_cache", "36000"}}, 1, true, "", 0, 0, 0, 0.002, 1.55e9, 6}};
+  for (int servers = 2; servers < 7; ++servers)
+    tuning.candidates.push_back({fmt::format("{} servers", servers),
+                                 Change::servers,
+                                 {},
+                                 1,
+                                 false,
+                                 "",
+                                 0.3 / servers,
+                                 0.002,
+                                 0.2,
+                                 0.1,
+                                 1e9,
+                                 4});
+  Result result{.command = "tune",
+                .complete = true,
+                .dataset = DatasetSummary{"storm", 300, 25'500},
+                .estimates = {.cure = Cure{25'500, 36'000}},
+                .tuning = tuning};
+  for (int variable = 0; variable < 500; ++variable)
+    result.server.variables[fmt::format("variable_{}", variable)] = "ON";
+  result.server.variables["table_definition_cache"] = "2000";
+  return result;
+}
+
 }  // namespace
 
 TEST(Html, ADayStaysSmallAndLosesNoStall) {
@@ -108,6 +147,8 @@ TEST(Html, WorksInChromium) {
   scratch_file("day.html", to_html(describe(day)));
   scratch_file("run.html", to_html(describe(run)));
   scratch_file("capacity.html", to_html(describe(capacity)));
+  scratch_file("plan.html", to_html(describe(plan_result())));
+  scratch_file("tune.html", to_html(describe(tune_result())));
   scratch_file("compared.html", to_html(describe(compare_results({&run, 1}, {&slower, 1}), {"a.json", "b.json"},
                                                  {{"a.json", &run}, {"b.json", &slower}})));
   EXPECT_THAT(run_program({.arguments = {node.value(), SOURCE_FOLDER "/test/report/browser.js"},
@@ -160,6 +201,28 @@ TEST(Reports, EachFormatEscapesItsOwnWay) {
                                                       HasSubstr("<failure message=\"rate&lt;1: rate was 0.5\"/>")));
   EXPECT_EQ(to_markdown({.totals = {{"h"}, {{"a|<b>"}}}}), "| h |\n|---|\n| a\\|\\<b\\> |\n\n");
   EXPECT_EQ(to_text(Sections{{.title = "\x1b[2J", .paragraphs = {"a"}}}), "\\x1b[2J\n  a\n");
+}
+
+TEST(ComparisonReport, SaysFirstThatTheStallsAreGoneAndListsHowTheRunsDiffered) {
+  Result before = short_result(1000);
+  Result after = short_result(1000);
+  after.stalls.clear();
+  after.settings.profile_server = true;
+  const Comparison comparison = compare_results({&before, 1}, {&after, 1});
+  const Document document = describe(comparison, {}, {});
+  EXPECT_EQ(to_text(document.answer.sentences.at(0)), "new is better than base: its number of stalls is 0, against 2.");
+  EXPECT_EQ(document.answer.tone, Tone::good);
+  EXPECT_THAT(to_text(document), HasSubstr("profile-server"));
+  for (const MetricChange& change : comparison.metrics) {
+    if (!change.relative && change.interval) {
+      EXPECT_GE(change.interval.value().low, -change.base.value()) << change.name;
+    }
+  }
+}
+
+TEST(Headline, GivesTheMeanGapBetweenStalls) {
+  const auto at = [](double start_s) { return Stall{start_s, 1, Cause::dictionary_eviction}; };
+  EXPECT_DOUBLE_EQ(find_period({at(0), at(49.3), at(96.7)}).value(), 48.35);
 }
 
 }  // namespace dictstorm
