@@ -57,15 +57,6 @@ void apply_gates(const std::vector<Gate>& gates, Result& result) {
   for (const Gate& gate : gates) result.gates.push_back(check_gate(gate, result));
 }
 
-bool log_failed_gates(const Result& result, std::string_view label) {
-  bool failed = false;
-  for (const GateOutcome& gate : result.gates) {
-    if (gate.failed) log_info("gate failed: {}{}", label, describe(gate));
-    failed = failed || gate.failed;
-  }
-  return failed;
-}
-
 ExitCode write_reports(const FinalReport& report, const Outputs& outputs) {
   std::optional<Error> failure = report.failure;
   const auto attempt = [&](const auto& output) {
@@ -100,7 +91,11 @@ ExitCode write_reports(const FinalReport& report, const Outputs& outputs) {
   bool failed = report.failed;
   for (const NamedResult& named : report.results) {
     const std::string label = named.name == named.result->command ? "" : named.name + ": ";
-    failed = (report.enforces_gates && log_failed_gates(*named.result, label)) || failed;
+    for (const GateOutcome& gate : named.result->gates) {
+      if (!gate.failed || !report.enforces_gates) continue;
+      log_info("gate failed: {}{}", label, describe(gate));
+      failed = true;
+    }
   }
   // A failed gate decides the exit code, even if an output could not be written.
   if (failure && (report.failure || !failed)) throw Error(*failure);

@@ -339,7 +339,7 @@ Error Creation::explain(const Error& failure) const {
   } else if (failure.code() == ER_NET_PACKET_TOO_LARGE) {
     remedy = "Raise the server's max_allowed_packet, or lower --batch, then run the same command to continue.";
   } else if (is(ErrorClass::forbidden)) {
-    remedy = "Grant what is missing (see docs/production.md), then run the same command to continue.";
+    remedy = "Grant what is missing (see docs/reference/safety.md), then run the same command to continue.";
   } else if (is(ErrorClass::read_only)) {
     remedy = kUseTheWritableServer;
   }

@@ -118,12 +118,10 @@ void Timeline::observe(TimePoint now, ProbeResults results) {
                              return sample.eviction.has_value() || sample.waits.has_value();
                            });
     // Beside DDL, waits for the dictionary are usual, and only eviction is evidence.
-    for (const Sample& sample : samples) {
-      if (spec_.load == Load::none || sample.eviction == true)
-        seen.samples.push_back(sample);
-      else
-        seen.samples.push_back({{}, sample.at_s, sample.took_s, sample.reply});
-    }
+    for (const Sample& sample : samples)
+      seen.samples.push_back(spec_.load == Load::none || sample.eviction == true
+                                 ? sample
+                                 : Sample{{}, sample.at_s, sample.took_s, sample.reply});
   }
   finder_.observe(seen);
   update_state(samples, seen);

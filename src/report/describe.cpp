@@ -19,13 +19,6 @@ std::string latency_text(const std::optional<Latency>& latency) {
                      format_ms(latency, &Latency::max));
 }
 
-/// Marks the figures that unanswered operations leave as lower bounds.
-std::string latency_text(const Result& result) {
-  if (!result.totals.latency_ms) return std::string(kUnknown);
-  const auto text = [&](const char* name) { return format_figure(result, name); };
-  return fmt::format("p50 {}, p99 {}, p99.9 {}, max {}", text("p50"), text("p99"), text("p999"), text("max"));
-}
-
 std::string format_measure(std::string_view name, double value) {
   if (name.ends_with("_s")) return format_seconds(value);
   return contains(name, "bytes") ? format_bytes(value) : format_number(value);
@@ -84,7 +77,11 @@ Table totals_table(const Result& result) {
                     fmt::format("{} in {}, {} a second", format_count(totals.operations),
                                 format_seconds(totals.seconds), format_number(totals.per_second))});
     rows.push_back({"errors", format_count(totals.errors)});
-    rows.push_back({work.replayed ? "latency" : "each statement", latency_text(result)});
+    // Unlike `latency_text`, this marks the figures that unanswered operations leave as lower bounds.
+    const auto text = [&](const char* name) { return format_figure(result, name); };
+    rows.push_back(
+        {work.replayed ? "latency" : "each statement",
+         fmt::format("p50 {}, p99 {}, p99.9 {}, max {}", text("p50"), text("p99"), text("p999"), text("max"))});
   } else if (work.watched) {
     rows.push_back({"watched", fmt::format("{}, {}", format_seconds(totals.seconds),
                                            count_of(lookup(result.observed.probes, "status")

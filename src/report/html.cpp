@@ -192,13 +192,8 @@ std::string to_html(const Document& document) {
 std::string escape_markup(std::string_view text) {
   std::string valid(text);
   make_utf8(valid);
-  std::string out;
-  for (const char c : printable(valid)) {
-    const std::size_t special = std::string_view("&<>\"'").find(c);
-    constexpr std::string_view kEntities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
-    out += special == std::string_view::npos ? std::string_view(&c, 1) : kEntities[special];
-  }
-  return out;
+  static const Texts kEntities{{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}};
+  return replace_matches(printable(valid), "[&<>\"']", [](const std::string& mark) { return kEntities.at(mark); });
 }
 
 }  // namespace dictstorm

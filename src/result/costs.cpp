@@ -8,7 +8,7 @@
 namespace dictstorm {
 namespace {
 
-// These are of MySQL 8.4 on the reference machine of docs/performance.md, in seconds.
+// These are of MySQL 8.4 on the EPYC machine of docs/reference/benchmark.md, in seconds.
 constexpr double kScanOfOneList = 1.1e-9 / 3;  ///< For each entry on it.
 constexpr double kTypicalScanGrowth = 1.1;
 constexpr double kOpenOfATable = 400e-6;  ///< These two are CPU time.

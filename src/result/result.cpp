@@ -7,11 +7,8 @@ namespace dictstorm {
 
 void add_errors(std::vector<ErrorCount>& errors, const ErrorCount& more) {
   const auto same = std::ranges::find(errors, more.code, &ErrorCount::code);
-  if (same == errors.end()) {
-    errors.push_back(more);
-  } else {
-    same->count += more.count;
-  }
+  if (same == errors.end()) return errors.push_back(more);
+  same->count += more.count;
 }
 
 std::string describe(const ErrorCount& error) {

@@ -41,7 +41,8 @@ void respell(Token& token, Definitions& definitions) {
 
 }  // namespace
 
-std::vector<bool> table_positions(const Tokens& tokens) {
+/// For each token, whether a table's name must start there.
+static std::vector<bool> table_positions(const Tokens& tokens) {
   std::vector<bool> positions(tokens.size());
   std::vector<Scope> scopes(1);
   bool expected = false;

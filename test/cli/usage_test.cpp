@@ -57,7 +57,7 @@ TEST(Usage, EachCommandsHelpHasAnExample) {
 }
 
 TEST(Usage, TheOptionReferenceIsCurrent) {
-  EXPECT_EQ(dictstorm(words("generate markdown")).output, try_read(SOURCE_FOLDER "/docs/options.md"));
+  EXPECT_EQ(dictstorm(words("generate markdown")).output, try_read(SOURCE_FOLDER "/docs/reference/options.md"));
 }
 
 TEST(Usage, BashCompletesTheRealOptions) {

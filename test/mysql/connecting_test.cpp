@@ -113,7 +113,7 @@ TEST(Connecting, AsksForAPasswordAndShowsItNowhere) {
 
 /// Reads the grants from the manual, so that the two cannot drift apart.
 TEST(Connecting, TheDocumentedLeastPrivilegesAreEnough) {
-  const std::string manual = read_input(SOURCE_FOLDER "/docs/production.md", kMiB);
+  const std::string manual = read_input(SOURCE_FOLDER "/docs/reference/safety.md", kMiB);
   for (const char* user : {"storm_create", "storm_run", "storm_drop", "storm_watch", "storm_inspect", "storm_replay"})
     server().execute(fmt::format("CREATE USER {}", user));
   for (const std::string_view line : split(manual, '\n')) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <boost/core/noncopyable.hpp>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -67,10 +68,6 @@ std::optional<Error> failure_in(const auto& work) {
 }
 
 /// A base for classes whose destructor ends something, so that a copy would end it twice.
-struct NotCopied {
-  NotCopied() = default;
-  NotCopied(const NotCopied&) = delete;
-  NotCopied& operator=(const NotCopied&) = delete;
-};
+using NotCopied = boost::noncopyable;
 
 }  // namespace dictstorm

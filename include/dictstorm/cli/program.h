@@ -14,7 +14,7 @@ int run_program_with(std::string_view name, const std::vector<Command>& commands
 std::string overview(std::string_view program, const std::vector<Command>& commands);
 std::string command_help(std::string_view program, const Command& command);
 
-/// Prints the man page, completion and docs/options.md.
+/// Prints the man page, completion and docs/reference/options.md.
 Command generate_command();
 
 }  // namespace dictstorm

@@ -47,9 +47,6 @@ Result checked(Measured measured);
 /// Adds the gates' outcomes to the result.
 void apply_gates(const std::vector<Gate>& gates, Result& result);
 
-/// Logs each failed gate, after `label`, and returns whether there was any.
-bool log_failed_gates(const Result& result, std::string_view label = {});
-
 /// All that a command has to say when it ends.
 struct FinalReport {
   Document document;

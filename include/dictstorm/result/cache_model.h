@@ -4,7 +4,7 @@
 #include "dictstorm/result/result.h"
 #include "dictstorm/schema/access_pattern.h"
 
-// A model of InnoDB's dictionary cache under load. docs/capacity-test.md describes it, and gives its errors.
+// A model of InnoDB's dictionary cache under load. docs/reference/methods.md describes it.
 
 namespace dictstorm {
 

@@ -7,7 +7,7 @@
 #include "dictstorm/schema/cache_entries.h"
 
 // The record of one command. Times are seconds from the start of measurement, and an empty optional means unknown.
-// docs/results.md describes each key.
+// docs/reference/results.md describes each key.
 
 namespace dictstorm {
 

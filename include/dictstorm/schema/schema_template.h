@@ -39,10 +39,7 @@ inline ParsedTemplate parse_template(std::string_view bytes, std::string_view ta
 /// One table, repeated. Empty `columns` give sysbench's.
 Blueprint repeated_table(std::string_view columns, std::string_view table_options, Dialect dialect);
 
-/// For each token, whether a table's name must start there rather than a column's.
-std::vector<bool> table_positions(const Tokens& tokens);
-
-/// The names at those places.
+/// The names that stand where SQL needs a table's name, and not a column's.
 std::vector<QualifiedName> tables_named_in(const Tokens& tokens);
 
 }  // namespace dictstorm

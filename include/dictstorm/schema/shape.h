@@ -111,7 +111,7 @@ Shape dense_counterpart(const Shape& shape);
 /// Why a server cannot make them, if it cannot.
 std::optional<std::string> obstacle_to_dense(Dialect dialect, std::uint64_t page_size);
 
-/// sysbench's tables a second, on two cores; docs/performance.md has the measurements.
+/// sysbench's tables a second, on two cores; docs/reference/benchmark.md has the measurements.
 inline constexpr double kStockCreationRate = 200;
 inline constexpr double kBulkCreationRate = 800;
 
