@@ -114,13 +114,11 @@ class CapacityRun {
   }
 
   void require_rate(const Result& run) {
-    const double wanted = spec_.load.replay.rate.value_or(0);
-    const double stalled_s = metric_value(run, "stall_total").value_or(0);
-    if (as_real(run.totals.operations) >= 0.9 * wanted * (run.totals.seconds - stalled_s)) return;
+    if (kept_up_between_stalls(run)) return;
     give_up(
         environment_error("the server reached only {} of the {} operations a second that --rate asks for, with {}{}\n  "
                           "Lower --rate, or raise --connections.",
-                          format_number(run.totals.per_second), format_number(wanted),
+                          format_number(run.totals.per_second), format_number(run.settings.rate),
                           count_of(run.dataset.value_or(DatasetSummary{}).schemas, "tenant"),
                           run.load.errors.empty() ? "" : "; some failed: " + run.load.errors.front().message));
   }

@@ -269,7 +269,8 @@ class Tuner {
       log_warning("{}", sentence);
     }
     if (run.totals.errors > 0) return "operations failed: " + describe(run.load.errors.front());
-    if (missed_its_rate(run) && run.stalls.empty()) return "the server did not keep up with the rate";
+    if (!kept_up_between_stalls(run))
+      return "the server reached only " + format_number(run.totals.per_second) + " operations a second";
     const double more_bytes =
         proposals_[index].candidate.memory_bytes.value_or(0) - proposals_.front().candidate.memory_bytes.value_or(0);
     return more_bytes > tuning.host_available_bytes.value_or(HUGE_VAL) ? "the host has too little free memory" : "";

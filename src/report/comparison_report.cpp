@@ -141,6 +141,7 @@ Sections comparison_tables(const Comparison& comparison, const Sides& sides) {
 
 std::string describe_change(const MetricChange& change) {
   const auto text = [&](double value) {
+    if (std::abs(value) < 1e-9) value = 0;  // never -0
     if (change.relative) return fmt::format("{:+.0f}%", value * 100);
     return change.unit == Unit::share ? fmt::format("{:+.2f} points", value * 100) : fmt::format("{:+.3f}", value);
   };

@@ -10,7 +10,7 @@ constexpr EnumNames<Cause, 8> kMeanings{
     {"InnoDB was evicting tables from its dictionary cache. It holds the DICT_SYS mutex for the whole pass, and every "
      "table open needs that mutex (MySQL bug 92133).",
      "A thread held the dictionary's latch, and it was not evicting. Look for DDL, or queries on "
-     "information_schema.INNODB_TABLES and its kin.",
+     "information_schema.INNODB_TABLES and similar views.",
      "Queries waited for a metadata lock. Look for LOCK TABLES, a backup, or DDL behind an open transaction.",
      "Threads waited on an InnoDB latch outside the dictionary; the evidence names it.",
      "The server could not be reached. Its error log should say why.",

@@ -92,7 +92,7 @@ TEST(Verdicts, AServerOverItsCacheIsToldSoAndKeepsItsReleasedStanding) {
     EXPECT_EQ(result.inspection.server_status, ServerStatus::near);
     return plain(verdict(result));
   };
-  EXPECT_THAT(inspected(1700).front(), HasSubstr("near"));
+  EXPECT_THAT(inspected(1700).front(), HasSubstr("close to"));
   EXPECT_THAT(inspected(10'200),
               testing::IsSupersetOf(
                   {HasSubstr("is over"), HasSubstr("stops every client for an estimated"), HasSubstr("in steps of")}));

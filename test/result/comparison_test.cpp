@@ -130,7 +130,7 @@ TEST(Statistics, ASeriesIntervalHoldsTheTrueMeanHoweverAlikeItsNeighboursAre) {
   }
 }
 
-TEST(Comparison, DoubtNamesItsMetricItsFloorAndWhatWouldSettleIt) {
+TEST(Comparison, DoubtNamesItsMetricAndWhatWouldSettleIt) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const Result base = simulated(random, 1);
   Result next = base;
@@ -143,7 +143,7 @@ TEST(Comparison, DoubtNamesItsMetricItsFloorAndWhatWouldSettleIt) {
   const MetricChange& rate = comparison.metrics.front();
   EXPECT_GT(rate.interval.value().high, 0);
   EXPECT_THAT(to_text(describe(comparison, {}, {})),
-              AllOf(HasSubstr("inconclusive (rate)"), HasSubstr("-13% (-"), HasSubstr("3 runs a side")));
+              AllOf(HasSubstr("inconclusive (rate)"), HasSubstr("-13% (-"), HasSubstr("3 runs of each")));
   const auto thrice = [](const Result& result) { return std::vector(3, result); };
   EXPECT_EQ(compare_results(thrice(base), thrice(next)).verdict, Verdict::worse);
 }

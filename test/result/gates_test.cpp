@@ -98,4 +98,15 @@ TEST(Verdict, AdviceFitsWhatWasDoneAndNamesTheEndOfTheChain) {
   EXPECT_THAT(plain(verdict(result)).at(1), AllOf(HasSubstr("LOG_FILES"), Not(HasSubstr("Look for DDL"))));
 }
 
+TEST(Rate, AShortStallDoesNotExcuseAServerThatFellBehind) {
+  Result result{.command = "run",
+                .settings = {.rate = 800},
+                .totals = {.operations = 37'518, .seconds = 100},
+                .stalls_known = true,
+                .stalls = {{.duration_s = 0.117}}};
+  EXPECT_FALSE(kept_up_between_stalls(result));
+  result.stalls.front().duration_s = 52;
+  EXPECT_TRUE(kept_up_between_stalls(result));
+}
+
 }  // namespace dictstorm

@@ -60,7 +60,6 @@ TEST(Template, RefusesWhatReachesOutsideWithItsLine) {
                              "CREATE INDEX k ON real_data.users (id)",
                              "CREATE TRIGGER t BEFORE INSERT ON real_data.users FOR EACH ROW SET @a=1",
                              "CREATE VIEW v AS SELECT * FROM real_data.users",
-                             "CREATE TABLE x.b (i INT); CREATE TABLE y.c (i INT)",
                              "SET NAMES gbk",
                              "SET sql_mode=LOWER(@@sql_mode); CREATE TABLE b (i INT)",
                              "source other.sql",

@@ -65,6 +65,9 @@ bool ended_in_stall(const Result& result, Cause cause);
 /// Whether more than 1% of the operations that --rate asked for were never sent.
 bool missed_its_rate(const Result& result);
 
+/// Whether the load reached nine tenths of --rate in the time that the server was not stalled.
+bool kept_up_between_stalls(const Result& result);
+
 /// Whether the samples could have shown eviction.
 bool can_see_waits(const Result& result);
 
