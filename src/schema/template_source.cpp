@@ -32,10 +32,12 @@ TemplateSource read_template(const fs::path& path, const std::string& schema) {
   TemplateSource source;
   std::size_t size = 0;
   for (const auto& [rank, name] : chosen->second) {
+    // Before a routine, mydumper 0.10 sets the character set to the sql_mode, and the collation to the character set.
+    const std::string script =
+        replace_matches(normalise_text(read_input(path / name, kLargest)),
+                        R"(SET character_set_client = [A-Z_,]*;\n[^\n]*\n[^\n]*)", [](const auto&) { return "\n\n"; });
     // A table's file can come before that of the table that it refers to.
-    size += source.files
-                .emplace_back(name, "SET foreign_key_checks=0; " + normalise_text(read_input(path / name, kLargest)))
-                .second.size();
+    size += source.files.emplace_back(name, "SET foreign_key_checks=0; " + script).second.size();
     if (size > kLargest) throw usage_error("{} is larger than the limit of {} MiB", path.string(), kLargest / kMiB);
   }
   return source;

@@ -26,7 +26,7 @@ class Dumps : public testing::Test {
         "CREATE TABLE a_order (id INT PRIMARY KEY, customer INT, FOREIGN KEY (customer) REFERENCES z_customer (id));"
         "CREATE VIEW names AS SELECT name FROM z_customer;"
         "CREATE TRIGGER stamp BEFORE INSERT ON a_order FOR EACH ROW SET NEW.id = NEW.id + 1;"
-        "CREATE PROCEDURE orders() SELECT COUNT(*) FROM a_order");
+        "CREATE PROCEDURE orders() BEGIN SELECT 1; SELECT COUNT(*) FROM a_order; END");
     ASSERT_THAT(
         shell(
             R"(mysqldump --no-defaults -S "$1" --routines dumped >one.sql; mysqldump --no-defaults -S "$1" --routines --databases dumped other_dumped >two.sql)"),
