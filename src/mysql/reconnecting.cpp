@@ -39,11 +39,9 @@ void Watchdog::watch(const Connection& connection) {
 }
 
 void Watchdog::check_all() {
-  {
-    const std::scoped_lock lock(mutex_);
-    append_all(watched_, added_);
-    added_.clear();
-  }
+  std::unique_lock lock(mutex_);
+  append_all(watched_, std::exchange(added_, {}));
+  lock.unlock();
   std::erase_if(watched_, [](const Watched& watched) { return watched.shared_socket.expired(); });
   const TimePoint asked = Clock::now();
   const auto is_overdue = [&](const Watched& watched) {

@@ -1,7 +1,6 @@
 #include "dictstorm/result/histogram.h"
 
 #include <hdr/hdr_histogram.h>
-#include <cmath>
 #include <new>
 
 namespace dictstorm {
@@ -46,10 +45,7 @@ std::uint64_t Histogram::count() const { return histogram_ ? static_cast<std::ui
 
 std::optional<Latency> Histogram::summary() const {
   if (count() == 0) return std::nullopt;
-  return Latency{.p50 = percentile_ms(50),
-                 .p99 = percentile_ms(99),
-                 .p999 = percentile_ms(99.9),
-                 .max = to_ms(hdr_max(histogram_.get()))};
+  return Latency{percentile_ms(50), percentile_ms(99), percentile_ms(99.9), to_ms(hdr_max(histogram_.get()))};
 }
 
 double Histogram::percentile_ms(double percent) const {

@@ -67,11 +67,11 @@ class TemplateBuilder {
         table_options_(std::move(table_options)),
         built_schema_(to_lower(chosen_schema)) {}
 
-  void read(std::string_view bytes) {
+  void read(std::string_view bytes, const char* delimiter = ";") {
     const std::string text = normalise_text(bytes);
     was_utf16_ = is_utf16(bytes);
     if (const auto schema = dumped_schema(text)) names_.own_schemas.insert(to_lower(*schema));
-    ScriptReader reader(text, dialect_);
+    ScriptReader reader(text, dialect_, delimiter);
     for (auto statement = reader.next(session_.quoting()); statement && !statement->front().is_any({"exit", "quit"});
          statement = reader.next(session_.quoting())) {
       const std::string schema = schema_made_in(*statement);
@@ -487,8 +487,9 @@ Tokens flag_tokens(std::string_view flag, std::string_view text, Dialect dialect
 
 ParsedTemplate parse_template(const TemplateSource& source, std::string_view table_options, Dialect dialect) {
   TemplateBuilder builder(dialect, flag_tokens("--table-options", table_options, dialect), source.schema);
+  // mydumper writes no DELIMITER. Inside a routine, it puts a space between each semicolon and the line's end.
   for (const auto& file : source.files)
-    file.first.empty() ? builder.read(file.second) : with_place(file.first, [&] { builder.read(file.second); });
+    file.first.empty() ? builder.read(file.second) : with_place(file.first, [&] { builder.read(file.second, ";\n"); });
   return builder.finish(source);
 }
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <map>
-#include <set>
-
 #include "dictstorm/base/file.h"
 #include "dictstorm/schema/blueprint.h"
 #include "dictstorm/schema/sql_script.h"

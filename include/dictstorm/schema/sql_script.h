@@ -80,7 +80,8 @@ bool is_client_command(const Token& first);
 /// server is never sent anything that was not looked at.
 class ScriptReader {
  public:
-  ScriptReader(std::string_view text, Dialect dialect) : text_(text), dialect_(dialect) {}
+  ScriptReader(std::string_view text, Dialect dialect, std::string delimiter = ";")
+      : text_(text), dialect_(dialect), delimiter_(std::move(delimiter)) {}
 
   /// Makes each optimizer hint a token, where it would be dropped as a comment.
   void keep_hints() { keeps_hints_ = true; }
@@ -110,7 +111,7 @@ class ScriptReader {
   Body body_;
   std::string_view text_;
   Dialect dialect_;
-  std::string delimiter_ = ";";
+  std::string delimiter_;
   std::uint64_t line_ = 1;
   std::uint64_t version_comment_line_ = 0;  ///< 0 outside one.
   bool keeps_hints_ = false;
