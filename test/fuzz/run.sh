@@ -13,9 +13,10 @@ fuzz() {
   local folder=$root/build/fuzz/$1
   mkdir -p "$folder/corpus"
   cp "$root"/test/samples/{,faults/}*."$2" "$root/bench/request.sql" "$folder/corpus/"
-  "$deps/fuzz/bin/clang++" -std=c++20 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-    -D_GLIBCXX_ASSERTIONS -I"$root/include" -I"$root/src" -idirafter "$deps/env/include" -isystem "$deps/fuzz/include" -L"$deps/fuzz/lib" \
-    -Wl,-rpath,"$deps/fuzz/lib" "$root/test/fuzz/$1_fuzzer.cpp" "$root"/src/base/{text,encoding}.cpp "${@:3}" -lfmt -liconv \
+  # The sources also hold code that talks to a server. No target calls it, so it is left unlinked.
+  "$deps/fuzz/bin/clang++" -no-pie -Wl,--unresolved-symbols=ignore-all -std=c++20 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+    -D_GLIBCXX_ASSERTIONS -I"$root/include" -I"$root/src" -idirafter "$deps/env/include" -idirafter "$deps/env/include/mysql" -isystem "$deps/fuzz/include" -L"$deps/fuzz/lib" \
+    -Wl,-rpath,"$deps/fuzz/lib" "$root/test/fuzz/$1_fuzzer.cpp" "$root"/src/base/{text,encoding,units}.cpp "${@:3}" -lfmt -liconv \
     -o "$folder/fuzzer"
   setarch -R "$folder/fuzzer" -max_total_time="$seconds" -max_len=8000 -timeout=10 -artifact_prefix="$folder/" \
     -verbosity=0 -print_funcs=0 -print_final_stats=1 "$folder/corpus"
@@ -24,5 +25,5 @@ fuzz() {
 seconds=${1:-60}
 fuzz status txt "$root"/src/probe/{saved_status,status_reader}.cpp &
 fuzz template sql "$root"/src/schema/*.cpp &
-fuzz script sql "$root"/src/load/{listed_tables,operation,script,user_statement}.cpp "$root/src/schema/sql_script.cpp" &
+fuzz script sql "$root"/src/load/{table_set,script,user_statement}.cpp "$root/src/schema/sql_script.cpp" &
 for job in $(jobs -p); do wait "$job"; done
