@@ -109,7 +109,7 @@ Document plan_document(const Result& result, const Shape& shape, const std::opti
   Document document = describe(result);
   document.totals.rows = {{"definition", summarise(shape).definition},
                           {"tablespaces", format_count(shape.tablespaces_holding(shape.schemas))},
-                          {"server", known ? server.version : "none named, so MySQL 8.4's defaults are assumed"}};
+                          {"server", known ? server.version : "none named, so disk and time are for MySQL 8.4"}};
   Section slow{.title = "Settings that slow creation", .table = {.header = {"now", "faster", "risk"}}};
   for (const SlowSetting& setting : kSlowSettings) {
     const std::string value = known ? server.variable(std::string(setting.name)) : std::string(setting.stock_value);

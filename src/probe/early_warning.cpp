@@ -1,13 +1,13 @@
+#include "dictstorm/base/units.h"
 #include "dictstorm/probe/inventory.h"
 #include "dictstorm/probe/probes.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
-#include "dictstorm/base/units.h"
 
 namespace dictstorm {
 namespace {
 
-/// Does `work` if it is due, and makes it due again once it has taken only one part in `rest` of the time.
+/// Does `work` if it is due. It is due again after `rest` times as long as it took, and at least 15 s.
 void when_due(TimePoint& due, int rest, const auto& work) {
   const TimePoint start = Clock::now();
   if (start < due) return;
@@ -22,7 +22,10 @@ struct EarlyWarning {
     // A reading stands for an answer of the server, so each one asks it something.
     prepare_session(connection);
     if (connection.dialect().can_count_without_opening()) when_due(count_due, 100, [&] { count(connection); });
-    when_due(estimate_due, 300, [&] { estimate(connection); });
+    const auto& inventory = seen.inspection.inventory;
+    const bool is_counted = inventory && inventory->complete;
+    if (is_counted) when_due(traffic_due, 400, [&] { count_traffic(connection, *inventory); });
+    when_due(estimate_due, 0, [&] { estimate(connection, is_counted ? &*inventory : nullptr); });
     return {values};
   }
 
@@ -42,13 +45,11 @@ struct EarlyWarning {
     traffic = std::make_shared<TrafficCounter>(connection, "%");
   }
 
-  void estimate(Connection& connection) {
+  void estimate(Connection& connection, const Inventory* inventory) {
     const ServerInfo server = read_server_info(connection);
     seen.server = {server.version, server.variables};
     values = {{"cache_limit", as_real(cache_settings_in(server.variables).definitions)}};
-    const auto& inventory = seen.inspection.inventory;
-    if (!inventory || !inventory->complete) return;
-    when_due(traffic_due, 400, [&] { count_traffic(connection, *inventory); });
+    if (inventory == nullptr) return;
     const bool is_over = cache_fill(seen) > 1.0;
     if (is_over && costs_of(seen).basis == Basis::typical)
       seen.estimates.costs = costs_without_a_pass(inventory->width.value_or(Width{}), server);

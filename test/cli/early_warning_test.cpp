@@ -85,9 +85,17 @@ TEST(EarlyWarning, StartsFromAnInspectionAndLeavesOutWhatItCannotKnow) {
   EXPECT_GT(from.measures.at("expected_sweep_stall_s"), 0);
   EXPECT_FALSE(from.measures.contains("expected_stall_s")) << "no traffic has been seen";
 
+  const unsigned port = free_port();
+  const Background watch(server.command(fmt::format("watch --quiet --listen {}", port)));
+  ASSERT_TRUE(eventually([&] { return scraped(port, "cache_limit") == 400; }));
+  ASSERT_THAT(server.run("run --rate 500 --time 2"), Succeeds());
+  server.execute("SET GLOBAL table_definition_cache=450");
+  EXPECT_TRUE(eventually([&] { return scraped(port, "cache_limit") == 450; }));
+  EXPECT_TRUE(eventually([&] { return scraped(port, R"(expected_stall_seconds{when="everyday"})").has_value(); }));
+
   server.execute("CREATE USER sees_no_table@localhost; GRANT PROCESS ON *.* TO sees_no_table@localhost");
   const Result blind = server.measure("watch --time 1 -u sees_no_table");
-  EXPECT_EQ(blind.measures.at("cache_limit"), 400);
+  EXPECT_EQ(blind.measures.at("cache_limit"), 450);
   EXPECT_FALSE(blind.measures.contains("cache_entries"));
 }
 
