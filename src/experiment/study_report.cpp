@@ -80,9 +80,8 @@ Section comparison_section(const Study& study, const StudyResults& results, Sent
       const Sentences said = describe(comparison, sides, {}).answer.sentences;
       const bool is_open = comparison.verdict == Verdict::inconclusive;
       const bool leads = !is_open && comparison.verdict != Verdict::no_change;
-      verdicts.insert(
-          leads ? verdicts.begin() : verdicts.end(),
-          "Step " + step.name + ": " + said.front() + (is_open && said.size() > 1 ? " " + said.back() : Text()));
+      verdicts.insert(leads ? verdicts.begin() : verdicts.end(), "Step " + step.name + ": " + said.front());
+      if (is_open && said.size() > 1) verdicts.push_back(said.back());
     }
     add_row(step.name, "rate against the first", [&](std::size_t variant) {
       return variant == 0 ? "" : describe_change(against_first[variant].metrics.front());
@@ -97,7 +96,7 @@ Section comparison_section(const Study& study, const StudyResults& results, Sent
       std::ranges::any_of(section.table.rows, [](const auto& row) { return to_text(row[1]) == "verdict"; }))
     add_sentence(section.paragraphs,
                  "Intervals are 95%. The verdict weighs rate, p99, stalled time, eviction, memory, table opens and "
-                 "errors, as `dictstorm compare` does.");
+                 "errors, as the compare command does.");
   if (!other_work.empty()) {
     add_sentence(section.paragraphs, "The variants do different work ({}), so a difference need not be the server's.",
                  fmt::join(other_work, ", "));
@@ -138,7 +137,7 @@ Document describe(const Study& study, const StudyResults& results, const std::ve
   std::set<std::string> versions;
   for (const NamedResult& named : all) versions.insert(named.result->server.version.value_or(std::string(kUnknown)));
   Document document = describe(all);
-  document.title = study.title;
+  document.title = "study: " + study.title;
   Sentences verdicts;
   document.sections = {
       {.title = term(study.title, ""),

@@ -197,13 +197,10 @@ std::vector<Chart> distribution_charts(const Result& result) {
 std::vector<Chart> growth_charts(const Result& result) {
   if (result.tuning) {
     Chart chart{.title = "Longest stall against mysqld's memory", .unit = "seconds", .x_unit = "bytes"};
-    for (const Candidate& one : result.tuning->candidates)
-      chart.lines.push_back({one.name + (one.runs > 0 ? "" : " (estimate)"),
-                             {one.memory_bytes.value_or(0)},
-                             {one.memory_bytes ? one.stall_s : Value()},
-                             {},
-                             0,
-                             true});
+    for (const Candidate& one : result.tuning->candidates) {
+      if (one.runs > 0 && one.memory_bytes)
+        chart.lines.push_back({one.name, {*one.memory_bytes}, {one.stall_s}, {}, 0, true});
+    }
     return {chart};
   }
   if (!result.estimates.growth) return {};

@@ -102,7 +102,7 @@ function drawLegendSamples(plot, lines) {
     const { colour, dash } = styleOf(lines[index - 1], index - 1);
     row.querySelector("th").insertAdjacentHTML(
       "afterbegin",
-      `<svg width="26" height="8"><path d="${lines[index - 1].dots ? "M11 4H15" : "M0 4H26"}" style="stroke: var(--${colour})" stroke-width="4" stroke-dasharray="${dash}"/></svg>`,
+      `<svg width="26" height="8"><path d="${lines[index - 1].dots ? "M9 4H17" : "M0 4H26"}" style="stroke: var(--${colour})" stroke-width="${lines[index - 1].dots ? 8 : 4}" stroke-dasharray="${dash}"/></svg>`,
     );
   });
 }

@@ -108,9 +108,10 @@ Sentences comparison_sentences(const Comparison& comparison, const Sides& sides)
     const auto [before, after] = std::pair(comparison.base_stalls, comparison.next_stalls);
     const bool stalls_lead =
         before && after && before != after && (after < before) == (comparison.verdict == Verdict::better);
-    const std::string lead =
-        stalls_lead ? fmt::format("its number of stalls is {}, against {}", format_number(after), format_number(before))
-                    : how_much(*deciding.front());
+    const std::string lead = stalls_lead
+                                 ? fmt::format("{} stall{} became {}", format_number(before), before == 1 ? "" : "s",
+                                               after == 0 ? "none" : format_number(after))
+                                 : how_much(*deciding.front());
     sentences = {fmt::format("{} is {} than {}: {}.", sides.next, to_name(comparison.verdict), sides.base, lead)};
     for (const MetricChange* change : deciding) {
       if (stalls_lead || change != deciding.front()) add_sentence(sentences, "Also, {}.", how_much(*change));
@@ -141,7 +142,7 @@ Sections comparison_tables(const Comparison& comparison, const Sides& sides) {
 
 std::string describe_change(const MetricChange& change) {
   const auto text = [&](double value) {
-    if (std::abs(value) < 1e-9) value = 0;  // never -0
+    if (std::abs(value) < (change.relative ? 5e-3 : change.unit == Unit::share ? 5e-5 : 5e-4)) value = 0;  // never -0
     if (change.relative) return fmt::format("{:+.0f}%", value * 100);
     return change.unit == Unit::share ? fmt::format("{:+.2f} points", value * 100) : fmt::format("{:+.3f}", value);
   };

@@ -59,17 +59,17 @@ Sentences headroom_sentences(const Result& result) {
   const std::string busier = room.traffic_multiple
                                  ? fmt::format(", or at {} times today's traffic", format_number(room.traffic_multiple))
                                  : "";
-  std::string text =
+  Sentences sentences{
       room.today.stall_s > room.limit_s
           ? fmt::format("Estimate: stalls are over {} already, at {}. They passed it at {}.", limit,
                         stall_text(room.today), sizes)
       : room.schemas
           ? fmt::format("Estimate: stalls pass {} at {}{}.", limit, sizes, busier)
-          : fmt::format("Estimate: everyday stalls stay under {} with up to 1,000 times the tenants.", limit);
+          : fmt::format("Estimate: everyday stalls stay under {} with up to 1,000 times the tenants.", limit)};
   if (room.today.after_sweep_s >= kShortestStall)
-    text += fmt::format(" After a backup or another job that opens every table, expect one stall of up to {} today.",
-                        format_seconds(room.today.after_sweep_s));
-  return {text};
+    add_sentence(sentences, "After a backup or another job that opens every table, expect one stall of up to {} today.",
+                 format_seconds(room.today.after_sweep_s));
+  return sentences;
 }
 
 Section growth_section(const Result& result) {

@@ -206,6 +206,14 @@ for (const flame of document.querySelectorAll(".flame")) {
   linkFrames(flame);
 }
 
+// A long variable name or setting may break after its separators, and so never inside a word.
+for (const element of document.querySelectorAll("h1, p, td:not(.short)")) {
+  for (const node of [...element.childNodes].filter(({ nodeType }) => nodeType === Node.TEXT_NODE)) {
+    const parts = node.data.split(element.matches("td") ? /(?<=[_=])|(?<=,)(?=[a-z])/ : /(?<==)|(?<=,)(?=[a-z])/);
+    if (parts.length > 1) node.replaceWith(...parts.flatMap((part) => [part, document.createElement("wbr")]));
+  }
+}
+
 document.addEventListener("click", ({ target }) => target.matches("button.copy") && copy(target));
 
 // Paper cannot be unfolded. Raw status text is printed only if the reader has opened it.

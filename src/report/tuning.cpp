@@ -99,8 +99,10 @@ Sentences tuning_sentences(const Result& result) {
   const Tuning& tuning = result.tuning.value();
   const Candidate& today = tuning.candidates.front();
   const Candidate& chosen = tuning.chosen();
-  const Text avoids = "avoids '" + condition_text(tuning.conditions.at(0)) +
-                      (tuning.conditions.size() > 1 ? "' and the other conditions." : "'.");
+  const Text avoids = tuning.conditions == std::vector<std::string>{"eviction_stalls>0"}
+                          ? "avoids eviction stalls."
+                          : "avoids '" + condition_text(tuning.conditions.at(0)) +
+                                (tuning.conditions.size() > 1 ? "' and the other conditions." : "'.");
   Sentences sentences{today.passed    ? "No change is needed: today's server " + avoids
                       : chosen.passed ? "The best change is " + chosen.name + ". It " + avoids
                                       : "No candidate " + avoids + " The nearest is: " + chosen.name + "."};

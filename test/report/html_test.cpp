@@ -210,7 +210,7 @@ TEST(ComparisonReport, SaysFirstThatTheStallsAreGoneAndListsHowTheRunsDiffered) 
   after.settings.profile_server = true;
   const Comparison comparison = compare_results({&before, 1}, {&after, 1});
   const Document document = describe(comparison, {}, {});
-  EXPECT_EQ(to_text(document.answer.sentences.at(0)), "new is better than base: its number of stalls is 0, against 2.");
+  EXPECT_EQ(to_text(document.answer.sentences.at(0)), "new is better than base: 2 stalls became none.");
   EXPECT_EQ(document.answer.tone, Tone::good);
   EXPECT_THAT(to_text(document), HasSubstr("profile-server"));
   for (const MetricChange& change : comparison.metrics) {
