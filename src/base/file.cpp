@@ -23,10 +23,10 @@ void read_unpacked(const FileDescriptor& file, const std::function<void(std::str
   std::string piece(kMiB / 16, '\0');
   std::string unpacked(kMiB / 16, '\0');
   std::size_t zstd_awaits = 0;
-int code = Z_OK;
-for (std::size_t size = 1; size > 0 && code == Z_OK && ZSTD_isError(zstd_awaits) == 0;) {
-size = gzfread(piece.data(), 1, piece.size(), gzip.get());
-gzerror(gzip.get(), &code);  // the next read would clear it
+  int code = Z_OK;
+  for (std::size_t size = 1; size > 0 && code == Z_OK && ZSTD_isError(zstd_awaits) == 0;) {
+    size = gzfread(piece.data(), 1, piece.size(), gzip.get());
+    gzerror(gzip.get(), &code);  // the next read would clear it
     const bool is_first = size > 0 && gztell(gzip.get()) == static_cast<z_off_t>(size);
     if (is_first && has_match(piece, R"(\A(BZh\d1AY|\xfd7zXZ|PK\x03\x04))"))
       throw usage_error("it is compressed with bzip2, xz or zip; unpack it, or use gzip or zstd");
@@ -39,7 +39,7 @@ gzerror(gzip.get(), &code);  // the next read would clear it
       take({unpacked.data(), out.pos});
     }
   }
- if (code == Z_ERRNO) throw usage_error("{}", last_system_error());
+  if (code == Z_ERRNO) throw usage_error("{}", last_system_error());
   if (code != Z_OK || zstd_awaits > 0)
     throw usage_error("it is compressed with {}, and is damaged or cut short near byte {}", zstd ? "zstd" : "gzip",
                       gzoffset(gzip.get()));
