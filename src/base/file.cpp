@@ -72,10 +72,11 @@ std::string read_input(const fs::path& path, std::size_t limit) {
     if (!file || fstat(file.get(), &status) != 0) throw usage_error("{}", last_system_error());
     const auto known_size = static_cast<std::size_t>(status.st_size);
     read_unpacked(file, [&, size = std::size_t{0}](std::string_view piece) mutable {
-      if (std::max(size += piece.size(), known_size) > limit)
-        throw usage_error("it is larger than the limit of {} MiB", limit / kMiB);
+      size += piece.size();
+      if (std::max(size, known_size) > limit) throw usage_error("it is larger than the limit of {} MiB", limit / kMiB);
+      bytes += piece;
       // The size of a pipe or an archive is known only at its end. Until then, most of it waits in a nameless file.
-      if ((bytes += piece).size() < known_size + 16 * kMiB) return;
+      if (bytes.size() < known_size + 16 * kMiB) return;
       if (!spool) spool = FileDescriptor(open(fs::temp_directory_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
       if (!write_all(spool.get(), std::exchange(bytes, {}))) throw environment_error("TMPDIR has no room for it");
     });

@@ -55,8 +55,8 @@ void add_server_config(const fs::path& file, const fs::path& mysqld, ServerSetti
     theirs.erase(name);
   };
   for (const auto& [name, value] : ServerSettings(theirs)) {
-    const auto* rule =
-        std::ranges::find_if(kLeftOut, [&](const auto& each) { return has_match(name + "=" + value, each.first); });
+    const auto* rule = std::ranges::find_if(
+        kLeftOut, [&](const auto& each) { return has_match(fmt::format("{}={}", name, value), each.first); });
     if (rule != std::end(kLeftOut)) leave_out(name, rule->second);
   }
   if (parse_option_number(lookup(theirs, "innodb_buffer_pool_size").value_or("0")) >
