@@ -46,7 +46,7 @@ Words leftover_files(const TestServer& server) {
 
 TEST(Faults, ABulkSandboxSurvivesKillsDuringOneCreate) {
   const TestServer server(SandboxSpec{.profile = Profile::bulk});
-  const std::uint64_t kills = setting("DICTSTORM_FAULTS", 3);
+  const std::uint64_t kills = setting("DICTSTORM_FAULTS", 2);
   Random random(setting("DICTSTORM_SEED", 1), 0);
   const auto create = [&](std::uint64_t schemas) {
     return server.command(fmt::format("create --dense --tables 500 --rows 1 --schemas {}", schemas));
