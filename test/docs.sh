@@ -15,7 +15,7 @@ cp "$root/test/samples/install-script.sql" app.sql
 
 blocks() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "${@:2}"; }
 
-for page in "$root/README.md" "$root"/docs/*.md; do
+for page in "$root/README.md" "$root"/docs/{,reference/}*.md; do
   blocks sh "$page" | sed -E 's/--(time|warmup) [0-9]+[smh]/--\1 1s/g; s/--schemas [0-9]+k?/--schemas 2/; s/--tables [0-9]+/--tables 5/' >script.sh
   [[ -s script.sh ]] || continue
   echo "docs: $page"
@@ -34,4 +34,4 @@ while read -r command flags; do
   for flag in $(grep -oE -- ' --[a-z-]+' <<<" $flags" || true); do
     [[ $help == *" $flag"* ]] || { echo "docs: $command has no $flag"; exit 1; }
   done
-done < <(blocks shell "$root/README.md" "$root"/docs/*.md | sed -E ':a; /\\$/{N; s/\\\n//; ba}' | sed -nE 's/^(.*[ (])?dictstorm(-mpi)? ([a-z]+.*)/\3/p')
+done < <(blocks shell "$root/README.md" "$root"/docs/{,reference/}*.md | sed -E ':a; /\\$/{N; s/\\\n//; ba}' | sed -nE 's/^(.*[ (])?dictstorm(-mpi)? ([a-z]+.*)/\3/p')
