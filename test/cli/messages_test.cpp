@@ -44,7 +44,7 @@ TEST(Inspect, CountsOnlyLookAlikeSchemasAsTenantsAndForecastsOnlyFromALoad) {
   const TestServer server(ServerSettings{{"table_definition_cache", "400"}});
   ASSERT_THAT(server.run("create --dense --schemas 3 --tables 200"), Succeeds());
   const Finished idle = server.run("inspect --time 1 --grow 3 --out idle.json");
-  EXPECT_THAT(idle, AllOf(Exits(0, "--rate"), Exits(0, "times too many")));
+  EXPECT_THAT(idle, AllOf(Exits(0, "--rate"), Exits(0, "times what it")));
   EXPECT_FALSE(load_result(scratch("idle.json")).estimates.outlook);
   const Result result = server.measure("inspect --time 0.2 --rate 500");
   EXPECT_EQ(result.estimates.outlook.value().schemas, 3U) << "the manifest's schema is no tenant";

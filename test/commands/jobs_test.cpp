@@ -57,7 +57,7 @@ TEST(Jobs, NoneOutlivesTheRunAndNoPasswordIsKept) {
                    {"--exec", "sleep 600 & echo $! > child.pid; wait", "--exec",
                     "MYSQL_PWD=hunter2; echo it broke >&2; exit 7", "--sweep", "DO SLEEP(600)"});
   EXPECT_THAT(run, AllOf(Exits(1, "the run ended before a job did"), Exits(1, "exit status 7."),
-                         Exits(1, "It said: it broke")));
+                         Exits(1, "Its last error line: it broke")));
   EXPECT_THAT(run.output + run.errors + try_read(scratch("jobs.json")).value(), Not(HasSubstr("hunter2")));
   EXPECT_FALSE(load_result(scratch("jobs.json")).load.jobs.at(1).exit_status);
   const std::string child(trim(try_read(scratch("child.pid")).value()));

@@ -120,7 +120,7 @@ TEST(TemplateFaults, AreNamedForWhatTheyAre) {
   EXPECT_THAT(create(fault_sample("placeholder-engine.sql")), Exits(2, "the engine '@ENGINE@' is unknown"));
   EXPECT_THAT(create(fault_sample("warning-line.sql")),
               AllOf(Exits(2, "line 1: 'mysqldump: [Warning]"), Not(Exits(2, "DELIMITER"))));
-  EXPECT_THAT(create(scratch_file("dump.sql.gz", "\x1f\x8b\x08")), Exits(2, "compressed with gzip"));
+  EXPECT_THAT(create(scratch_file("dump.sql.gz", "\x1f\x8b\x08\x08 cut")), Exits(2, "compressed with gzip"));
   EXPECT_THAT(create(fault_sample("no-innodb.sql")), Exits(0, "none of these tables is InnoDB's"));
   EXPECT_THAT(server().measure("run --dataset named --time 0.1").warnings,
               testing::Contains(testing::Field(&Warning::id, "no-innodb")));

@@ -31,7 +31,7 @@ class Dumps : public testing::Test {
         shell(
             R"(mysqldump --no-defaults -S "$1" --routines dumped >one.sql; mysqldump --no-defaults -S "$1" --routines --databases dumped other_dumped >two.sql)"),
         Succeeds());
-    expected = tenant_from("plain", {"--template", "one.sql"});
+    expected = tenant_from("whole", {"--template", "one.sql"});
     ASSERT_THAT(expected, AllOf(HasSubstr("REFERENCES `z_customer`"), HasSubstr("`stamp`"), HasSubstr("`orders`")));
   }
 

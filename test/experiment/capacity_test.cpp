@@ -102,7 +102,7 @@ TEST(Capacity, OnlyReadsTheServerThatHasTheShape) {
         "costs.json");
   }),
               testing::Each(testing::StartsWith("SET sql_quote")));
-  EXPECT_THAT(finished, AllOf(Exits(0, "throw-away server"), Exits(0, "failed: peak_memory")));
+  EXPECT_THAT(finished, AllOf(Exits(0, "starting a sandbox"), Exits(0, "failed: peak_memory")));
 }
 
 TEST(Capacity, MeasuresTheMemoryOfATableOnItsSandbox) {
