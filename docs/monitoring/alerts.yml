@@ -2,7 +2,7 @@
 groups:
   - name: dictstorm
     rules:
-      - alert: MySQLTableCacheFullSoon
+      - alert: MySQLDictionaryCacheFullSoon
         expr: predict_linear(dictstorm_cache_entries[7d], 14 * 86400) > dictstorm_cache_limit
         labels: {severity: warning}
         annotations:

@@ -16,7 +16,7 @@ std::string cache_sentence(const Result& result, const Inventory& inventory) {
   const auto fill = cache_fill(result);
   if (!fill) return "How many tables compete for its dictionary cache is unknown.";
   return fmt::format(
-      "Its tables need {} entries in InnoDB's table cache. table_definition_cache is {}, so they need {}.",
+      "Its tables need {} entries in InnoDB's dictionary cache. table_definition_cache is {}, so they need {}.",
       counted(inventory, inventory.evictable_on_server),
       format_number(number_in(result.server.variables, "table_definition_cache")),
       *fill > 1 ? format_number(fill) + " times what it holds" : format_share(fill) + " of what it holds");

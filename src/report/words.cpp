@@ -22,7 +22,7 @@ Text text_of(const Metric& metric) {
 }
 
 Text text_of(Cause cause) {
-  constexpr EnumNames<Cause, 8> kWords{{"table cache eviction", "dictionary latch", "metadata lock", "another latch",
+  constexpr EnumNames<Cause, 8> kWords{{"cache eviction", "dictionary latch", "metadata lock", "another latch",
                                         "server down", "server frozen", "client paused", "unexplained"}};
   return term(to_name(cause), std::string(kWords[cause]));
 }

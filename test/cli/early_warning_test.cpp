@@ -53,7 +53,7 @@ TEST(EarlyWarning, PrometheusWarnsWhileTenantsAreAddedAndBeforeAnyStall) {
   ASSERT_TRUE(eventually([&] { return scraped(port, "cache_entries") == 51; }));
   const unsigned prometheus_port = free_port();
   const Background prometheus = start_prometheus(prometheus_port, port);
-  const std::string alert = "ALERTS{alertname='MySQLTableCacheFullSoon', alertstate='firing'}";
+  const std::string alert = "ALERTS{alertname='MySQLDictionaryCacheFullSoon', alertstate='firing'}";
   ASSERT_TRUE(eventually(
       [&] { return prometheus_finds(prometheus_port, "count_over_time(dictstorm_cache_entries[1m]) > 2"); }));
   EXPECT_FALSE(prometheus_finds(prometheus_port, alert));

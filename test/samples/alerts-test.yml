@@ -56,9 +56,9 @@ tests:
       - {series: 'dictstorm_cache_limit{instance="db1"}', values: 10000+0x1100}
       - {series: 'dictstorm_cache_limit{instance="db2"}', values: 10000+0x1100}
     alert_rule_test:
-      - {eval_time: 1d, alertname: MySQLTableCacheFullSoon, exp_alerts: []}
+      - {eval_time: 1d, alertname: MySQLDictionaryCacheFullSoon, exp_alerts: []}
       - eval_time: 3d
-        alertname: MySQLTableCacheFullSoon
+        alertname: MySQLDictionaryCacheFullSoon
         exp_alerts:
           - exp_labels: {instance: db1, severity: warning}
             exp_annotations:
