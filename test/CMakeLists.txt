@@ -41,14 +41,16 @@ if(TARGET dictstorm-mpi)
   add_dependencies(commands_tests dictstorm-mpi)
 endif()
 
-# These two time a server's stalls, so they get the machine to themselves. The others share it, the longest first.
+# These two time a server's stalls, so they get the machine to themselves. The others share it, the costliest first.
 set_tests_properties(engine commands PROPERTIES RUN_SERIAL ON)
-set_tests_properties(dataset PROPERTIES COST 1000)
 
 add_test(NAME browser COMMAND unit_tests --gtest_filter=*InChromium)
 add_test(NAME client_version COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/client_version.sh" "${CMAKE_COMMAND}")
 add_test(NAME layering COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/layering.sh")
 add_test(NAME docs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/docs.sh" "${PROJECT_BINARY_DIR}")
+set_tests_properties(experiment dataset PROPERTIES COST 1000)
+set_tests_properties(program PROPERTIES COST 500)
+set_tests_properties(docs browser PROPERTIES COST 100)
 
 # Compiled here so that they stay valid and linted; fuzz/run.sh links them with libFuzzer.
 add_library(fuzz_targets OBJECT fuzz/script_fuzzer.cpp fuzz/status_fuzzer.cpp fuzz/template_fuzzer.cpp)
