@@ -7,6 +7,9 @@
 namespace dictstorm {
 
 TEST(ListedTables, ATableWithANameOfItsOwnTakesUnderSixtyBytes) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "a sanitizer adds memory of its own";
+#endif
   // At that size, three million fit in 200 MB with room for the rest of the program.
   constexpr std::uint64_t kTables = 1'000'000;
   const auto allocated = [] { return static_cast<std::uint64_t>(process_usage(getpid()).value().resident_bytes); };
