@@ -111,11 +111,14 @@ Shape ShapeSpec::resolve(Dialect dialect, bool log_notes) const {
     throw usage_error("--schemas times --tables is past the limit of {} tables", format_count(kMostTables));
   if (log_notes && std::ranges::none_of(full.blueprint.tables, &TableModel::innodb))
     log_warning("none of these tables is InnoDB's, so they can never cause its dictionary stall");
+  constexpr std::size_t kMostNamed = 10;
+  std::size_t apart = 0;
   for (const TableModel& table : full.blueprint.tables) {
-    if (!log_notes || table.fallback.empty() || full.layout == Layout::file_per_table) continue;
+    if (!log_notes || table.fallback.empty() || full.layout == Layout::file_per_table || ++apart > kMostNamed) continue;
     log_info("{} cannot share a tablespace ({}), so it gets files of its own",
              table.name.empty() ? "the table" : table.name, table.fallback);
   }
+  if (apart > kMostNamed) log_info("the same goes for {} more", format_count(apart - kMostNamed));
   return full;
 }
 

@@ -147,8 +147,8 @@ Document describe(const Study& study, const StudyResults& results, const std::ve
   if (study.fit)
     verdicts = {
         document.sections.emplace_back(describe_fit(study, *study.fit, results, forecast_tables)).paragraphs.back()};
-  if (verdicts.empty())
-    verdicts = {study.gates.empty() ? "Every step finished." : "Every step finished, and was checked."};
+  if (verdicts.empty() && document.answer.sentences.empty())
+    verdicts = {study.gates.empty() ? "Every step finished." : "Every step finished, and every check passed."};
   document.sections.push_back(notes_section(study, results));
   if (document.answer.sentences.empty()) document.answer.tone = study.gates.empty() ? Tone::unsure : Tone::good;
   append_all(document.answer.sentences, verdicts);
