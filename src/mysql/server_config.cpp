@@ -24,7 +24,10 @@ constexpr std::pair<const char*, std::string_view> kLeftOut[] = {
 ServerSettings read_by(const Installation& server, const fs::path& file) {
   // The server stops at a BOM, and silently ignores a file that anyone can write to.
   const TemporaryFolder folder("dictstorm-config");
-  write_file(folder.path() / "my.cnf", normalise_text(read_input(file, 16 * kMiB)));
+  const std::string text = normalise_text(read_input(file, 16 * kMiB));
+  if (has_match(text, R"(\x00|^[^#;\n]*(\x1b|\xc2\xa0))"))
+    throw usage_error("it holds a NUL, a colour code or a no-break space");
+  write_file(folder.path() / "my.cnf", text);
   fs::permissions(folder.path() / "my.cnf", fs::perms::owner_read);
   const Finished read = run_program(
       {.arguments = {server.mysqld, "--defaults-file=" + (folder.path() / "my.cnf").string(), "--print-defaults"},
@@ -64,9 +67,8 @@ void add_server_config(const fs::path& file, const fs::path& mysqld, ServerSetti
     leave_out("innodb_buffer_pool_size", "it is larger than the free memory of this host");
   while (const auto refusal = why_settings_refused(server, theirs)) {
     // Backwards, so that a name is found before the shorter one that it starts with.
-    const auto refused = std::find_if(theirs.rbegin(), theirs.rend(), [&](const auto& setting) {
-      return contains(replace_all(*refusal, "-", "_"), setting.first);
-    });
+    const auto is_named = [&](const auto& each) { return contains(replace_all(*refusal, "-", "_"), each.first); };
+    const auto refused = std::find_if(theirs.rbegin(), theirs.rend(), is_named);
     if (refused == theirs.rend())
       throw usage_error("{}: mysqld {} refuses it: {}", file.string(), server.version, *refusal);
     leave_out(std::string(refused->first), fmt::format("mysqld {} lacks it, or refuses its value", server.version));

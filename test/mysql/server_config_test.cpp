@@ -28,4 +28,11 @@ TEST(ServerConfig, AFileWithoutServerOptionsIsRefused) {
   EXPECT_FALSE(fs::exists(scratch("unused")));
 }
 
+TEST(ServerConfig, InvisibleCharactersThatWouldHideAnOptionAreRefused) {
+  for (const std::string& hidden : {std::string("\xc2\xa0"), std::string("\x1b[0m"), std::string(1, '\0')}) {
+    const auto file = scratch_file("hidden.cnf", "[mysqld]\n" + hidden + "table_definition_cache=7000\n");
+    EXPECT_THAT(dictstorm({"sandbox", "start", "unused", "--server-config", file}), Exits(2, "no-break space"));
+  }
+}
+
 }  // namespace dictstorm
