@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ranges>
 
 #include "schema/template_parts.h"
 
