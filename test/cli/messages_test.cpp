@@ -51,8 +51,10 @@ TEST(Inspect, CountsOnlyLookAlikeSchemasAsTenantsAndForecastsOnlyFromALoad) {
   EXPECT_EQ(result.estimates.growth.value().schemas_at_largest_cache, (524'288 - 1000 - 1) / 200);
   EXPECT_EQ(result.inspection.over_cache, true);
 
-  ASSERT_THAT(server.run("plan --dense --schemas 3 --tables 200 --rate 500 --out planned.json"), Succeeds());
+  // The sizes of a forecast reach past the limit. With one that is already passed, they end at the planned size.
+  server.run("plan --dense --schemas 3 --tables 200 --rate 500 --fail-if stall_max>0.1ms --out planned.json");
   const Outlook planned = load_result(scratch("planned.json")).estimates.growth.value().cured.back();
+  ASSERT_EQ(planned.schemas, 3U);
   EXPECT_EQ(planned.cache, result.estimates.cure.value().table_definition_cache);
   EXPECT_NEAR(planned.memory_bytes / result.estimates.cure.value().estimated_memory_bytes, 1, 0.02);
   ASSERT_THAT(dictstorm(words("plan --schemas 3 --tables 200 --rate 500 --out typical.json")), Succeeds());
