@@ -97,15 +97,24 @@ TEST_F(ReplayTest, APausedServerIsOneStallAndAtAFixedRateAQueue) {
 }
 
 TEST_F(ReplayTest, AHeldMetadataLockIsNamedAndItsSecondsKeepTheirLines) {
-  const Result result = replay({.replay = {.time = 4s}}, [] {
+  const Result result = replay({.replay = {.time = 10min}}, [&] {
     Connection holder = server().connect();
     holder.execute("LOCK TABLES storm_1.t1 WRITE");
+    // The stall begins only when every connection has come to that table.
+    EXPECT_TRUE(eventually([&] {
+      return holder.value("SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE '%metadata lock'") ==
+             "8";
+    }));
     std::this_thread::sleep_for(2500ms);
+    holder.execute("UNLOCK TABLES");
+    std::this_thread::sleep_for(500ms);
+    stop_.request_stop();
   });
   EXPECT_EQ(longest(result).cause, Cause::metadata_lock);
-  EXPECT_EQ(result.intervals.at(1).operations, 0U);
-  EXPECT_FALSE(result.intervals.at(1).latency_ms);
-  EXPECT_NEAR(result.intervals.at(1).stalled_s, 1, 1e-6);
+  const auto& whole_second = result.intervals.at(static_cast<std::size_t>(longest(result).start_s) + 1);
+  EXPECT_EQ(whole_second.operations, 0U);
+  EXPECT_FALSE(whole_second.latency_ms);
+  EXPECT_NEAR(whole_second.stalled_s, 1, 1e-6);
 }
 
 TEST_F(ReplayTest, ARestartIsAnOutageAndTheRunGoesOn) {
