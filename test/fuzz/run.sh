@@ -23,7 +23,7 @@ fuzz() {
 }
 
 seconds=${1:-60}
-fuzz status txt "$root"/src/probe/{saved_status,status_reader}.cpp &
+fuzz status txt "$root/src/probe/status_parser.cpp" &
 fuzz template sql "$root"/src/schema/*.cpp &
 fuzz script sql "$root"/src/load/{table_set,script,user_statement}.cpp "$root/src/schema/sql_script.cpp" &
 for job in $(jobs -p); do wait "$job"; done
