@@ -21,16 +21,6 @@ std::string plain_name(std::string_view symbol) {
   return name.empty() ? named : name;
 }
 
-/// Calls `visit` with the time and the lines of each sample: its header, then its frames from the innermost.
-void for_each_sample(std::string_view script, const std::function<void(double, std::string_view)>& visit) {
-  while (!script.empty()) {
-    const std::string_view block = script.substr(0, script.find("\n\n"));
-    script.remove_prefix(std::min(block.size() + 2, script.size()));
-    const std::string_view header = trim(split(trim(block), '\n').front());
-    if (const auto time = leading_number<double>(header.substr(header.rfind(' ') + 1))) visit(*time, trim(block));
-  }
-}
-
 /// Writes the stacks of the stall with this index, as the text that flame graph tools read.
 void write_folded_stacks(const fs::path& folder, std::size_t stall, const std::vector<Stack>& stacks) {
   std::string folded;
@@ -42,15 +32,19 @@ void write_folded_stacks(const fs::path& folder, std::size_t stall, const std::v
 
 std::vector<Stack> fold_stacks(std::string_view script, double from_s, double to_s) {
   std::map<std::string, std::uint64_t> counts;
-  for_each_sample(script, [&](double time, std::string_view block) {
-    if (time < from_s || time > to_s) return;
-    const std::vector<std::string_view> lines = split(block, '\n');
+  while (!script.empty()) {
+    const std::string_view sample = script.substr(0, script.find("\n\n"));
+    script.remove_prefix(std::min(sample.size() + 2, script.size()));
+    // A sample is a header that ends in its time, and then its frames from the innermost.
+    const std::vector<std::string_view> lines = split(trim(sample), '\n');
     const std::string_view header = trim(lines.front());
+    const auto time = leading_number<double>(header.substr(header.rfind(' ') + 1));
+    if (!time || *time < from_s || *time > to_s) continue;
     std::string frames(trim(header.substr(0, header.rfind(' '))));
     for (std::size_t line = lines.size() - 1; line > 0; --line)
       frames += ";" + plain_name(text_after(trim(lines[line]), " ").value_or("[unknown]"));
     ++counts[frames];
-  });
+  }
   auto stacks = transformed(counts, [](const auto& entry) { return Stack{entry.first, entry.second}; });
   std::ranges::stable_sort(stacks, std::greater(), &Stack::samples);
   return stacks;
@@ -104,10 +98,9 @@ void Profiler::finish(std::vector<Stall>& stalls, const std::stop_token& stop) {
   }
   recording_->wait(stop);
   if (stalls.empty()) return;
-  std::vector<std::string> windows;
-  windows.reserve(stalls.size());
-  for (const Stall& stall : stalls)
-    windows.push_back(fmt::format("{:.6f},{:.6f}", stall.monotonic_start_s, stall.monotonic_end_s));
+  std::vector<std::string> windows = transformed(stalls, [](const Stall& stall) {
+    return fmt::format("{:.6f},{:.6f}", stall.monotonic_start_s, stall.monotonic_end_s);
+  });
   windows.resize(std::min<std::size_t>(windows.size(), 2000));  // one argument holds 128 KB at most
   const Finished script =
       run_program({.arguments = {perf_, "script", "-i", folder_ / "perf.data", "-F", "comm,time,ip,sym", "--no-inline",
