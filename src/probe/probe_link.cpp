@@ -38,27 +38,23 @@ void ProbeLink::ask(const std::function<void(Connection&)>& question) {
 
 Reply ProbeTally::attempt(const ProbeLink* link, const std::function<ProbeAnswer()>& call) {
   const TimePoint start = Clock::now();
-  ProbeState state = ProbeState::ok;
-  std::string detail;
+  ProbeAnswer answer;
   try {
-    const ProbeAnswer answer = call();
-    state = answer.state;
-    detail = answer.detail;
+    answer = call();
   } catch (const SqlError& error) {
-    state = error.is(ErrorClass::connection)           ? ProbeState::unreachable
-            : link != nullptr && !link->is_connected() ? ProbeState::refused
-            : error.is(ErrorClass::forbidden)          ? ProbeState::forbidden
-                                                       : ProbeState::absent;
-    detail = first_line_of(error);
+    answer.state = error.is(ErrorClass::connection)           ? ProbeState::unreachable
+                   : link != nullptr && !link->is_connected() ? ProbeState::refused
+                   : error.is(ErrorClass::forbidden)          ? ProbeState::forbidden
+                                                              : ProbeState::absent;
+    answer.detail = first_line_of(error);
   } catch (const std::exception& error) {
     const auto* ours = dynamic_cast<const Error*>(&error);
     if (ours != nullptr && ours->exit_code() == ExitCode::interrupted) return Reply::pending;
-    state = ProbeState::absent;
-    detail = error.what();
+    answer = {.state = ProbeState::absent, .detail = error.what()};
   }
-  const Reply reply = state == ProbeState::ok            ? Reply::answered
-                      : state == ProbeState::unreachable ? Reply::unreachable
-                                                         : Reply::refused;
+  const Reply reply = answer.state == ProbeState::ok            ? Reply::answered
+                      : answer.state == ProbeState::unreachable ? Reply::unreachable
+                                                                : Reply::refused;
   const std::scoped_lock lock(mutex_);
   ++report_.calls;
   report_.seconds += seconds_since(start);
@@ -67,8 +63,8 @@ Reply ProbeTally::attempt(const ProbeLink* link, const std::function<ProbeAnswer
   refusals_ += static_cast<std::uint64_t>(reply == Reply::refused);
   // An outage does not change what a probe can do, so it never hides another reason.
   if (reply == Reply::refused || refusals_ == 0) {
-    report_.state = state;
-    report_.detail = detail;
+    report_.state = answer.state;
+    report_.detail = answer.detail;
   }
   return reply;
 }

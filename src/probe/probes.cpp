@@ -8,6 +8,9 @@
 namespace dictstorm {
 namespace {
 
+constexpr std::string_view kDictSysInstrument = "'wait/synch/mutex/innodb/dict_sys_mutex'";
+constexpr std::string_view kMariaDbDictionaryInstrument = "'wait/synch/rwlock/innodb/dict_operation_lock'";
+
 /// The threads that the process list shows waiting for a metadata lock.
 struct LockWaiters {
   double count = 0;

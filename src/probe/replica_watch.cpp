@@ -2,7 +2,6 @@
 
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {
 
@@ -13,9 +12,8 @@ void require_replica(const Target& replica, const std::stop_token& stop) {
   });
 }
 
-ReplicaWatch::ReplicaWatch(std::vector<Target> replicas, const std::stop_token& stop)
-    : replicas_(std::move(replicas)), stop_(stop) {
-  for (const Target& replica : replicas_)
+ReplicaWatch::ReplicaWatch(const std::vector<Target>& replicas, const std::stop_token& stop) : stop_(stop) {
+  for (const Target& replica : replicas)
     links_.emplace_back(replica, watchdogs_.emplace_back(replica, 1s, stop_.token()), stop_.token());
   read();
   thread_ = named_thread("replica", [this](const std::stop_token&) {

@@ -22,12 +22,8 @@ inline constexpr std::string_view kEvictionMetrics =
     "'innodb_dict_lru_usec','innodb_dict_lru_count','innodb_dict_lru_count_active','innodb_dict_lru_count_idle'";
 /// The column that says whether a counter is on differs by server, but these two do not.
 inline constexpr std::string_view kMetricIsOn = "(time_enabled IS NOT NULL AND time_disabled IS NULL)";
-inline constexpr std::string_view kDictSysInstrument = "'wait/synch/mutex/innodb/dict_sys_mutex'";
 
-/// MariaDB's dictionary has one latch, under this name.
-inline constexpr std::string_view kMariaDbDictionaryInstrument = "'wait/synch/rwlock/innodb/dict_operation_lock'";
-
-/// The one of those two that this connection's server has.
+/// The quoted name of the instrument for DICT_SYS, or for the one latch that MariaDB's dictionary has.
 std::string_view dictionary_instrument(const Connection& connection);
 
 // Two queries that wait for DICT_SYS, and open no user table. Under that mutex, the first searches the whole cache for

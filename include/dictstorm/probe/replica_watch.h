@@ -12,7 +12,7 @@ void require_replica(const Target& replica, const std::stop_token& stop);
 /// Reads the lag of replicas, on a thread and connections of its own.
 class ReplicaWatch {
  public:
-  ReplicaWatch(std::vector<Target> replicas, const std::stop_token& stop);
+  ReplicaWatch(const std::vector<Target>& replicas, const std::stop_token& stop);
   ~ReplicaWatch() { stop_.request(); }
 
   /// The largest. Unknown if one has stopped replicating, or has not answered lately. For any thread; it never waits.
@@ -24,7 +24,6 @@ class ReplicaWatch {
  private:
   void read();
 
-  std::vector<Target> replicas_;
   ChildStop stop_;
   std::deque<Watchdog> watchdogs_;
   std::deque<ProbeLink> links_;
