@@ -6,8 +6,13 @@ namespace dictstorm {
 
 Canary::Canary(const Target& target, Watchdog& watchdog, Duration period, std::function<bool()> wanted,
                const std::stop_token& stop)
-    : stop_(stop), link_(target, watchdog, stop_.token()), wanted_(std::move(wanted)), last_answer_(Clock::now()) {
-  thread_ = named_thread("canary", [this, period](const std::stop_token&) { run(period); });
+    : stop_(stop), link_(target, watchdog, stop_.token()), last_answer_(Clock::now()) {
+  thread_ = named_thread("canary", [this, period, wanted = std::move(wanted)](const std::stop_token&) {
+    // The first query is always sent, so that the connection is there when a stall begins.
+    for (Reply reply = time_one_query(); sleep_for(reply == Reply::refused ? Duration(1s) : period, stop_.token());) {
+      if (reply != Reply::answered || wanted()) reply = time_one_query();
+    }
+  });
 }
 
 /// Statistics for each compressed index stay after innodb_cmp_per_index_enabled is turned off. Only a server that has
@@ -43,13 +48,6 @@ void Canary::note_cost(Duration took) {
   retry_at_ = Clock::now() + 1min;
   const std::scoped_lock lock(mutex_);
   unusable_ = {.state = ProbeState::off, .detail = "its query has become costly on this server"};
-}
-
-void Canary::run(Duration period) {
-  // The first query is always sent, so that the connection is there when a stall begins.
-  for (Reply reply = time_one_query(); sleep_for(reply == Reply::refused ? Duration(1s) : period, stop_.token());) {
-    if (reply != Reply::answered || wanted_()) reply = time_one_query();
-  }
 }
 
 void Canary::send_query(Connection& connection) {

@@ -30,8 +30,12 @@ Sampler::Sampler(Target target, std::optional<int> server_process, Duration inte
   start_probe_thread("sampler", 40ms, [this](ProbeLink& link, bool in_stall) { poll_status(link, in_stall); });
   read_everything_now(1s);
   start_probe_thread("probe-threads", 100ms, reading(unblockable_probes()));
-  start_probe_thread("probe-counters", 500ms, reading(blockable_probes()),
-                     [this](Connection& connection) { read_settings(connection); });
+  start_probe_thread("probe-counters", 500ms, reading(blockable_probes()), [this](Connection& reconnected) {
+    ServerInfo server = read_server_info(reconnected);
+    const std::scoped_lock lock(mutex_);
+    server_process_ = server.process;
+    results_.server = std::move(server);
+  });
   start_probe_thread("probe-host", 500ms, [this](ProbeLink&, bool) {
     take_reading("host", nullptr, [this] {
       const std::scoped_lock lock(mutex_);
@@ -143,13 +147,6 @@ Reply Sampler::take_reading(const std::string& name, const ProbeLink* link, cons
   last_[name] = reading;
   results_.readings.push_back(std::move(reading));
   return reply;
-}
-
-void Sampler::read_settings(Connection& connection) {
-  ServerInfo server = read_server_info(connection);
-  const std::scoped_lock lock(mutex_);
-  server_process_ = server.process;
-  results_.server = std::move(server);
 }
 
 void Sampler::set_in_stall(bool in_stall) {

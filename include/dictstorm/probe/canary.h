@@ -37,7 +37,6 @@ class Canary {
   ProbeReport report() const;
 
  private:
-  void run(Duration period);
   void choose_query(Connection& connection);
   void use_second_query(const Connection& connection);
   void note_cost(Duration took);
@@ -47,7 +46,6 @@ class Canary {
   ChildStop stop_;
   ProbeLink link_;
   ProbeTally tally_;
-  std::function<bool()> wanted_;
   std::string_view query_ = kCanaryQuery;
   Duration round_trip_{};
   int slow_answers_ = 0;  ///< In a row.

@@ -63,7 +63,6 @@ class Sampler {
   Reply attempt(const std::string& name, const ProbeLink* link, const std::function<ProbeAnswer()>& call);
   void poll_status(ProbeLink& link, bool in_stall);
   Reply take_reading(const std::string& name, const ProbeLink* link, const std::function<ProbeAnswer()>& read);
-  void read_settings(Connection& connection);
   bool saw_another_server() const;
 
   Target target_;
