@@ -13,37 +13,21 @@ namespace {
 constexpr double kMargin = 1.15;
 constexpr double kWidestBracket = 1.45;
 
-/// What a run would measure at one size.
-struct Expected {
-  double stall_s = 0;
-  double share = 0;
-  double passes = 0;
-  double period_s = 0;
-  double memory_bytes = 0;
-
-  /// At a fixed rate, the operations that fall due in a stall wait for what is left of it.
-  double latency_s(double quantile) const { return std::max(stall_s - (1 - quantile) * period_s, 0.0); }
-};
-
-using Predict = double (*)(const Expected&);
-
-const std::map<std::string_view, Predict>& predictions() {
-  static const Predict kLongest = [](const Expected& run) { return run.stall_s; };
-  static const Predict kTotal = [](const Expected& run) { return run.stall_s * run.passes; };
-  static const Predict kCount = [](const Expected& run) { return run.passes; };
-  static const std::map<std::string_view, Predict> kPredictions{
-      {"stall_max", kLongest},
-      {"eviction_max", kLongest},
-      {"max", kLongest},
-      {"stall_total", kTotal},
-      {"eviction_total", kTotal},
-      {"stall_count", kCount},
-      {"eviction_stalls", kCount},
-      {"stalled_share", [](const Expected& run) { return run.share; }},
-      {"p99", [](const Expected& run) { return run.latency_s(0.99); }},
-      {"p999", [](const Expected& run) { return run.latency_s(0.999); }},
-      {"peak_memory", [](const Expected& run) { return run.memory_bytes; }}};
-  return kPredictions;
+/// What a run with such passes would measure. It has each metric that can guide a search.
+Numbers expected_metrics(double stall_s, double period_s, double passes, double memory_bytes) {
+  // At a fixed rate, the operations that fall due in a stall wait for what is left of it.
+  const auto latency_s = [&](double quantile) { return std::max(stall_s - (1 - quantile) * period_s, 0.0); };
+  return {{"stall_max", stall_s},
+          {"eviction_max", stall_s},
+          {"max", stall_s},
+          {"stall_total", stall_s * passes},
+          {"eviction_total", stall_s * passes},
+          {"stall_count", passes},
+          {"eviction_stalls", passes},
+          {"stalled_share", passes > 0 ? stall_s / period_s : 0},
+          {"p99", latency_s(0.99)},
+          {"p999", latency_s(0.999)},
+          {"peak_memory", memory_bytes}};
 }
 
 /// In lower case, and with `{table}` for that placeholder.
@@ -60,14 +44,15 @@ std::set<std::string> tables_named(const Script& script, const Dialect& dialect)
 }  // namespace
 
 void require_searchable(const Gate& gate) {
-  if (predictions().contains(gate.metric->name) && gate.comparison.starts_with('>') &&
+  const Numbers metrics = expected_metrics(0, 0, 0, 0);
+  if (metrics.contains(std::string(gate.metric->name)) && gate.comparison.starts_with('>') &&
       (gate.limit > 0 || gate.comparison == ">"))
     return;
 
   throw usage_error(
       "--fail-if: '{}' cannot guide a search\n  It needs a limit that more tenants would pass, such as 'stall_max>1s', "
       "on one of {}.",
-      gate.text, fmt::join(std::views::keys(predictions()), ", "));
+      gate.text, fmt::join(std::views::keys(metrics), ", "));
 }
 
 Search::Search(Question question, std::vector<CapacityPoint> points)
@@ -106,11 +91,12 @@ double Search::base_memory_at(std::uint64_t schemas) const {
 }
 
 const Gate* Search::Question::broken_gate(double stall_s, double period_s, double memory_bytes) const {
-  Expected run{.memory_bytes = memory_bytes};
-  if (stall_s >= stall_threshold_s)
-    run = {stall_s, stall_s / period_s, std::max(std::floor(run_s / period_s), 1.0), period_s, memory_bytes};
+  const Numbers run =
+      stall_s >= stall_threshold_s
+          ? expected_metrics(stall_s, period_s, std::max(std::floor(run_s / period_s), 1.0), memory_bytes)
+          : expected_metrics(0, 0, 0, memory_bytes);
   const auto broken = std::ranges::find_if(
-      gates, [&](const Gate& gate) { return holds(gate, predictions().at(gate.metric->name)(run)); });
+      gates, [&](const Gate& gate) { return holds(gate, run.at(std::string(gate.metric->name))); });
   return broken != gates.end() ? &*broken : nullptr;
 }
 
