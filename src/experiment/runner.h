@@ -2,6 +2,7 @@
 
 #include "dictstorm/commands/steps.h"
 #include "dictstorm/mysql/sandbox.h"
+#include "dictstorm/result/cache_model.h"
 
 namespace dictstorm {
 
@@ -94,6 +95,10 @@ void check_trials(const TrialSpec& spec, const std::vector<Gate>& gates);
 
 /// Where the user did not choose, picks a layout that the server has and that wastes little disk.
 void choose_layout(ShapeSpec& shape, bool layout_given, const Dialect& dialect);
+
+/// Fits a scenario, whose operations each open any one of a tenant's tables, to a load of scripts. A request opens
+/// several tables, and only those that its script names. Other loads leave it as it is.
+void fit_to_scripts(Scenario& scenario, const WorkloadSpec& workload, const Shape& shape);
 
 /// Measures the memory that a dataset's tables take, by filling the caches of a sandbox one after another. The sandbox
 /// has to be just started, since a process reuses what it has freed. Its cache sizes stay changed.
