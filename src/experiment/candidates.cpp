@@ -1,6 +1,6 @@
+#include "experiment/candidates.h"
+
 #include "dictstorm/base/units.h"
-#include "dictstorm/result/cache_model.h"
-#include "experiment/tuning.h"
 
 namespace dictstorm {
 namespace {

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "experiment/tuning.h"
+#include "experiment/candidates.h"
 #include "support/test_server.h"
 
 namespace dictstorm {

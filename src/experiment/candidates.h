@@ -1,7 +1,6 @@
 #pragma once
 
-#include "dictstorm/commands/outlook.h"
-#include "experiment/runner.h"
+#include "dictstorm/mysql/sandbox.h"
 #include "experiment/search.h"
 
 namespace dictstorm {
@@ -19,15 +18,5 @@ std::vector<Proposal> propose_candidates(const Search::Question& question, const
 /// One that passed, with the least work, or else the one with the shortest stall. Only a candidate that was run is
 /// chosen.
 const Candidate& choose_best(const std::vector<Candidate>& candidates);
-
-struct TuneSpec : TrialSpec {
-  InspectedServer from;
-  std::vector<ServerSettings> tries;
-  std::optional<Sandbox> backup;  ///< The user's sandbox, whose tables take the place of a dataset.
-};
-
-/// Tries the candidates that fit the budget, as the variants of a study. Its folder is removed at the end.
-Result tune(const TuneSpec& spec, const std::vector<Gate>& gates, const std::string& command_line,
-            const std::stop_token& stop);
 
 }  // namespace dictstorm

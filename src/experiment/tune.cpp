@@ -1,9 +1,9 @@
-#include "experiment/tuning.h"
-
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/process.h"
+#include "dictstorm/commands/outlook.h"
 #include "dictstorm/probe/inventory.h"
 #include "dictstorm/result/findings.h"
+#include "experiment/candidates.h"
 #include "experiment/study.h"
 
 namespace dictstorm {
@@ -33,6 +33,13 @@ double shutdown_s(const Scenario& scenario) {
   return idle_pass_s(scenario.costs, kept, kept);
 }
 
+struct TuneSpec : TrialSpec {
+  InspectedServer from;
+  std::vector<ServerSettings> tries;
+  std::optional<Sandbox> backup;  ///< The user's sandbox, whose tables take the place of a dataset.
+};
+
+/// Tries the candidates that fit the budget, as the variants of a study. Its folder is removed at the end.
 class Tuner {
  public:
   Tuner(const TuneSpec& spec, const std::vector<Gate>& gates, const std::string& command_line,
@@ -302,11 +309,79 @@ class Tuner {
   std::vector<Result> baseline_;
 };
 
+ServerSettings parse_try(std::string_view text) {
+  ServerSettings settings;
+  // No command line holds a NUL, so that stands for a comma that is a part of a value.
+  const std::string marked = replace_all(text, "\\,", {"\0", 1});
+  for (const std::string_view part : split(marked, ',')) add_setting(settings, replace_all(part, {"\0", 1}, ","));
+  return settings;
+}
+
+struct TuneCommand {
+  TuneSpec spec;
+  Outputs outputs;
+
+  Options options() {
+    const Options own{
+        repeating_option("try", "NAME=VALUE,...",
+                         "A candidate of your own: server options, mysqld=PATH and layout=LAYOUT",
+                         [this](std::string_view text) { spec.tries.push_back(parse_try(text)); }),
+        path_option("config-out", "FILE", "Write the choice as an option file", outputs.config),
+        pattern_option("Where --dir is a sandbox with your own tables, the schemas to read (default: all)",
+                       spec.load.existing)};
+    Options all = spec.from.options() + own + trial_options(spec) + out_option(outputs) + report_options(outputs);
+    std::erase_if(all,
+                  [](const Option& option) { return is_one_of(option.name, {"like", "dataset", "allow-writes"}); });
+    std::ranges::find(all, "fail-if", &Option::name)->help =
+        "What a candidate must not do (default 'eviction_stalls>0')";
+    return all;
+  }
+
+  void choose_tables(const Invocation& invocation) {
+    if (Sandbox(spec.folder).exists()) spec.backup.emplace(spec.folder);
+    if (!spec.backup && !spec.load.existing.empty()) throw usage_error("--existing needs a --dir that is a sandbox");
+    spec.from.fill(spec.shape);
+    if (!spec.backup) return spec.shape.read();
+    if (spec.load.existing.empty()) spec.load.existing = "%";
+    const auto changes_data = [](const ServerSettings& one) {
+      return one.contains("mysqld") || one.contains("layout");
+    };
+    if (std::ranges::any_of(spec.tries, changes_data) || invocation.given.contains("mysqld") ||
+        invocation.given.contains("template"))
+      throw usage_error(
+          "--dir is a sandbox, whose tables are only read; leave out any other mysqld, layout or template");
+  }
+
+  ExitCode run(const Invocation& invocation) {
+    if (outputs.gates.empty()) outputs.gates = parse_gates("eviction_stalls>0");
+    spec.layout_given = invocation.given.contains("layout");
+    spec.from.fill(spec.load, invocation);
+    add_server_config(spec.server_config, spec.mysqld, spec.settings);
+    spec.from.fill(spec.settings);
+    // A production host's whole buffer pool may not fit here.
+    const auto& inspected = spec.from.result();
+    if (const auto pool = inspected ? number_in(inspected->server.variables, "innodb_buffer_pool_size") : std::nullopt)
+      spec.settings.emplace("innodb_buffer_pool_size", fmt::format("{:.0f}", std::min(*pool, 1024.0 * kMiB)));
+    choose_tables(invocation);
+    check_trials(spec, outputs.gates);
+    outputs.check_paths({spec.mysqld});
+    Measured measured{Tuner(spec, outputs.gates, invocation.command_line, invocation.stop).run()};
+    measured.result.command_line = invocation.command_line;
+    measured.failure = failure_of(measured.result);
+    FinalReport report = final_report_of(measured);
+    const Candidate& chosen = measured.result.tuning.value().chosen();
+    report.option_file =
+        "[mysqld]\n" + (chosen.passed ? joined(option_lines(chosen), "\n") : "# No candidate passed.") + "\n";
+    return write_reports(report, outputs);
+  }
+};
+
 }  // namespace
 
-Result tune(const TuneSpec& spec, const std::vector<Gate>& gates, const std::string& command_line,
-            const std::stop_token& stop) {
-  return Tuner(spec, gates, command_line, stop).run();
+Command tune_command() {
+  return make_command<TuneCommand>({"tune",
+                                    "Try the cures on a sandbox that is built like your server, and name the best",
+                                    "tune --from prod.json --template app.sql --grow 3 --config-out cure.cnf"});
 }
 
 }  // namespace dictstorm
