@@ -5,8 +5,6 @@
 
 namespace dictstorm {
 
-inline constexpr int kStudyFormat = 1;
-
 struct Variant {
   std::string name;
   SandboxSpec server;
@@ -46,8 +44,8 @@ struct StudyOverrides {
   bool allow_writes = false;
 };
 
-/// Whether the steps with this action are the ones that a metric describes, in a study with these steps.
-bool step_gives(Action action, const Metric& metric, const std::vector<TrialStep>& steps);
+/// Whether the steps with this action are the ones that a metric describes, in this study.
+bool step_gives(const Study& study, Action action, const Metric& metric);
 
 /// `skewed, run`, and with a repeat where the study has several, `skewed, run, repeat 2`.
 std::string trial_label(const Study& study, std::size_t variant, std::size_t step,

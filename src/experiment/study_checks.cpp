@@ -1,4 +1,3 @@
-#include "dictstorm/schema/schema_template.h"
 #include "experiment/study.h"
 
 namespace dictstorm {
@@ -31,14 +30,14 @@ void check_settings(const Variant& variant, const Installation& server) {
 
 }  // namespace
 
-bool step_gives(Action action, const Metric& metric, const std::vector<TrialStep>& steps) {
+bool step_gives(const Study& study, Action action, const Metric& metric) {
   if (is_one_of(metric.name, {"shutdown", "first_query", "peak_memory"})) return action == Action::restart;
   if (is_one_of(metric.name, {"files", "bytes_per_table"}) || metric.name.ends_with("_ratio"))
     return action == Action::footprint;
   if (action == Action::restart || action == Action::footprint) return false;
   // Stalls among DDL are another matter than stalls under load, so a study that has runs is judged by those.
   return action == Action::run || metric.name.starts_with("error") || metric.name == "seconds" ||
-         !includes(steps, Action::run, &TrialStep::action);
+         !includes(study.variants.front().steps, Action::run, &TrialStep::action);
 }
 
 std::string trial_label(const Study& study, std::size_t variant, std::size_t step, std::optional<std::size_t> repeat) {
@@ -50,7 +49,7 @@ std::string trial_label(const Study& study, std::size_t variant, std::size_t ste
 std::size_t require_measured(const Study& study, const Metric& metric) {
   const std::vector<TrialStep>& steps = study.variants.front().steps;
   for (std::size_t index = 0; index < steps.size(); ++index) {
-    if (step_gives(steps[index].action, metric, steps)) return index;
+    if (step_gives(study, steps[index].action, metric)) return index;
   }
   throw usage_error("no step of this study measures {}", metric.name);
 }

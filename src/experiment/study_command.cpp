@@ -1,5 +1,4 @@
 #include "dictstorm/base/log.h"
-#include "dictstorm/base/units.h"
 #include "experiment/study.h"
 
 namespace dictstorm {
@@ -12,13 +11,6 @@ void list_studies() {
     list.add_row({study.name, study.title});
   }
   print_output(to_text(Sections{list}));
-}
-
-std::vector<Gate> gates_for(const Study& study, Action action) {
-  std::vector<Gate> gates = study.gates;
-  std::erase_if(gates,
-                [&](const Gate& gate) { return !step_gives(action, *gate.metric, study.variants.front().steps); });
-  return gates;
 }
 
 /// A CI system would otherwise show no result, or the last build's.
@@ -69,25 +61,24 @@ struct StudyCommand {
     std::vector<NamedResult> all;
     for (std::size_t variant = 0; variant < results.size(); ++variant) {
       for (std::size_t step = 0; step < results[variant].size(); ++step) {
+        const TrialStep& taken = study.variants[variant].steps[step];
         std::size_t repeat = 0;
         for (Result& result : results[variant][step]) {
           result.command_line = invocation.command_line;
-          apply_gates(gates_for(study, study.variants[variant].steps[step].action), result);
-          all.push_back({trial_label(study, variant, step, repeat++), &result, study.variants[variant].steps[step].name,
-                         variant});
+          for (const Gate& gate : study.gates) {
+            if (step_gives(study, taken.action, *gate.metric)) result.gates.push_back(check_gate(gate, result));
+          }
+          all.push_back({trial_label(study, variant, step, repeat++), &result, taken.name, variant});
         }
       }
     }
 
     Outputs files = outputs;
     if (files.html.empty()) files.html = folder / "report.html";
-    const FinalReport report{.document = describe(study, results, all, forecast_tables),
-                             .results = all,
-
-                             .closing_text = fmt::format("\nThe results are in {}, and the report is {}.\n",
-                                                         folder.string(), files.html.string())};
-
-    return write_reports(report, files);
+    const std::string where =
+        fmt::format("\nThe results are in {}, and the report is {}.\n", folder.string(), files.html.string());
+    return write_reports(
+        {.document = describe(study, results, all, forecast_tables), .results = all, .closing_text = where}, files);
   }
 
   ExitCode run(const Invocation& invocation) {

@@ -19,6 +19,7 @@ Options run_step_options(RunSpec& spec) {
 }
 
 void check_format(std::string_view text) {
+  constexpr int kStudyFormat = 1;
   if (parse_count(text) > kStudyFormat)
     throw usage_error("it has format {}, and this dictstorm reads up to {}", text, kStudyFormat);
 }
@@ -43,7 +44,7 @@ class StudyReader : TomlReader {
     study_.name = study_.title = source_.name;
     // First, because a newer format may well have keys that this one refuses.
     if (const toml::node* format = find(root, "format")) at(*format, [&] { check_format(text_of(*format)); });
-    apply(root, top_options(), {"dataset", "server", "step", "variant", "fit"});
+    apply(root, top_options(), {"format", "dataset", "server", "step", "variant", "fit"});
     if (overrides_.repeats > 0) study_.repeats = overrides_.repeats;
     const std::vector<const toml::table*> steps = tables_in(root, "step");
     if (steps.empty()) throw usage_error("{}: there is no [[step]]", source_.label);
@@ -65,8 +66,7 @@ class StudyReader : TomlReader {
 
  private:
   Options top_options() {
-    return {{"format", "N", "", check_format},
-            text_option("title", "TEXT", "", study_.title),
+    return {text_option("title", "TEXT", "", study_.title),
             text_option("question", "TEXT", "", study_.question),
             count_option("repeats", "", study_.repeats, 1, 1000),
             {"scale", "schemas|tables|rows", "",

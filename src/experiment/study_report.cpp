@@ -8,8 +8,7 @@ namespace {
 std::vector<const Metric*> metrics_for(const Study& study, const TrialStep& step) {
   std::vector<const Metric*> metrics = study.metrics;
   std::erase_if(metrics, [&](const Metric* metric) {
-    return !step_gives(step.action, *metric, study.variants.front().steps) ||
-           (metric->name == "seconds" && step.action == Action::run);
+    return !step_gives(study, step.action, *metric) || (metric->name == "seconds" && step.action == Action::run);
   });
   if (!metrics.empty()) return metrics;
   const std::vector<std::string_view> usual[] = {
@@ -69,10 +68,9 @@ Section comparison_section(const Study& study, const StudyResults& results, Sent
               [&](std::size_t variant) { return cell(results[variant][index], *metric); });
     if (results.size() < 2 || !results.front()[index].front().totals.per_second) continue;
     std::vector<Comparison> against_first;
-    for (const auto& variant : results)
+    for (const auto& variant : results) {
       against_first.push_back(compare_results(results.front()[index], variant[index]));
-    for (const Comparison& comparison : against_first) {
-      for (const Difference& difference : comparison.workload) other_work.insert(difference.name);
+      for (const Difference& difference : against_first.back().workload) other_work.insert(difference.name);
     }
     for (std::size_t variant = 1; variant < results.size(); ++variant) {
       const Comparison& comparison = against_first[variant];
@@ -92,8 +90,7 @@ Section comparison_section(const Study& study, const StudyResults& results, Sent
   if (study.repeats > 1)
     add_sentence(section.paragraphs,
                  "Unless it says otherwise, each figure is the mean of {} repeats, ± half their range.", study.repeats);
-  if (results.size() > 1 &&
-      std::ranges::any_of(section.table.rows, [](const auto& row) { return to_text(row[1]) == "verdict"; }))
+  if (std::ranges::any_of(section.table.rows, [](const auto& row) { return to_text(row[1]) == "verdict"; }))
     add_sentence(section.paragraphs,
                  "Intervals are 95%. The verdict weighs rate, p99, stalled time, eviction, memory, table opens and "
                  "errors, as the compare command does.");
