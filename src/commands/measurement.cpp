@@ -1,5 +1,7 @@
 #include "dictstorm/commands/measurement.h"
 
+#include <cstring>
+
 #include "dictstorm/base/file.h"
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/units.h"
@@ -8,6 +10,40 @@
 #include "dictstorm/result/findings.h"
 
 namespace dictstorm {
+namespace {
+
+/// The instant that a team's hosts take for their common start, each on its own clock.
+struct CommonStart {
+  TimePoint time;
+  Duration uncertainty{};
+};
+
+CommonStart start_together(Team& team) {
+  // The instant when the last host enters the second exchange lies within each host's stay in it.
+  team.exchange({});
+  const TimePoint entered = Clock::now();
+  team.exchange({});
+  const TimePoint left = Clock::now();
+  return {left, left - entered};
+}
+
+/// Replaces `result` with the whole team's.
+void merge_across(Team& team, Result& result, const Collector& collector, const CommonStart& start) {
+  result.client.clock_uncertainty_s = to_seconds(start.uncertainty);
+  const std::vector<Gap>& gaps = collector.gaps_for_merging();
+  const std::vector<std::string> results = team.exchange(result_to_json(result));
+  const std::vector<std::string> their_gaps =
+      team.exchange({reinterpret_cast<const char*>(gaps.data()), gaps.size() * sizeof(Gap)});
+  std::vector<HostResult> hosts;
+  for (std::size_t rank = 0; rank < team.size(); ++rank) {
+    HostResult& host =
+        hosts.emplace_back(result_from_json(results[rank]), std::vector<Gap>(their_gaps[rank].size() / sizeof(Gap)));
+    if (!host.gaps.empty()) std::memcpy(host.gaps.data(), their_gaps[rank].data(), their_gaps[rank].size());
+  }
+  result = merge_hosts(hosts, to_seconds(collector.stall_threshold()));
+}
+
+}  // namespace
 
 Options sampling_options(SamplingSpec& spec) {
   return {duration_option("stall-threshold", "The shortest gap that is a stall", spec.stall_threshold, 10ms),

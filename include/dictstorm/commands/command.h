@@ -1,7 +1,9 @@
 #pragma once
 
+#include "dictstorm/base/stop.h"
 #include "dictstorm/commands/option.h"
 #include "dictstorm/commands/team.h"
+#include "dictstorm/mysql/server_info.h"
 
 namespace dictstorm {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "dictstorm/base/threads.h"
-#include "dictstorm/measure/collector.h"
 
 namespace dictstorm {
 
@@ -20,19 +19,15 @@ class Team : NotCopied {
   std::string from_leader(const std::string& mine) { return exchange(leads() ? mine : "").front(); }
 
   std::uint64_t from_leader(std::uint64_t mine) { return std::stoull(from_leader(std::to_string(mine))); }
-  HostShare share();
+
+  HostShare share() {
+    return {rank(), size(), [this](std::uint64_t lowest) {
+              for (const std::string& theirs : exchange(std::to_string(lowest)))
+                lowest = std::min<std::uint64_t>(lowest, std::stoull(theirs));
+              return lowest;
+            }};
+  }
 };
-
-/// The instant that a team's hosts take for their common start, each on its own clock.
-struct CommonStart {
-  TimePoint time;
-  Duration uncertainty{};
-};
-
-CommonStart start_together(Team& team);
-
-/// Replaces `result` with the whole team's.
-void merge_across(Team& team, Result& result, const Collector& collector, const CommonStart& start);
 
 inline Team& one_host() {
   static Team team;
