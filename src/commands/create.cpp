@@ -71,15 +71,13 @@ Measured create_dataset(const Context& context, CreateSpec spec) {
   }
 
   TableProgress progress("created", shape.total_tables());
+  const auto show_progress = [&](Interval& interval, const std::optional<Sample>&) {
+    if (!context.team.leads()) return;
+    interval.tables = creation.tables_existing();
+    progress.update(interval, creation.tables_existing());
+  };
   Measurement measurement(context, server, spec.sampling,
-                          {.kinds = {"create"},
-                           .load = Load::table_changes,
-                           .on_interval =
-                               [&](Interval& interval, const std::optional<Sample>&) {
-                                 if (!context.team.leads()) return;
-                                 interval.tables = creation.tables_existing();
-                                 progress.update(interval, creation.tables_existing());
-                               }},
+                          {.kinds = {"create"}, .load = Load::table_changes, .on_interval = show_progress},
                           std::move(header));
   return measurement.time_ddl([&](Recorder& recorder) {
     if (const auto error = failure_in([&] { creation.run(recorder); })) throw creation.explain(*error);

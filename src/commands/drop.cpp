@@ -73,14 +73,12 @@ Measured drop_dataset(const Context& context, const DropSpec& spec,
   header.dataset = summarise(manifest->shape);
   header.settings.shown = {{"connections", std::to_string(spec.connections)}, {"batch", std::to_string(spec.batch)}};
   TableProgress progress("dropped", total);
+  const auto show_progress = [&](Interval& interval, const std::optional<Sample>&) {
+    interval.tables = left.load();
+    progress.update(interval, total - left.load());
+  };
   Measurement measurement(context, server, spec.sampling,
-                          {.kinds = {"drop"},
-                           .load = Load::table_changes,
-                           .on_interval =
-                               [&](Interval& interval, const std::optional<Sample>&) {
-                                 interval.tables = left.load();
-                                 progress.update(interval, total - left.load());
-                               }},
+                          {.kinds = {"drop"}, .load = Load::table_changes, .on_interval = show_progress},
                           std::move(header));
   return measurement.time_ddl([&](Recorder& recorder) {
     std::set<std::string> obstacles;

@@ -29,7 +29,11 @@ void Runner::restart() {
 }
 
 void Runner::with_server(const std::function<void(const Context&)>& work) const {
-  const auto while_alive = [&](const std::stop_token& stop) { work(context_.with_stop(stop)); };
+  const auto while_alive = [&](const std::stop_token& stop) {
+    Context context = context_;
+    context.stop = stop;
+    work(context);
+  };
   sandbox_ ? sandbox_->while_running(context_.stop, kept_log_, while_alive) : work(context_);
 }
 

@@ -18,11 +18,6 @@ struct Context {
   fs::path journal;          ///< Gets the result as it grows. May be empty.
 
   ServerSession connect() const { return {target, stop}; }
-  Context with_stop(std::stop_token other) const {
-    Context copy = *this;
-    copy.stop = std::move(other);
-    return copy;
-  }
 };
 
 // The checks that protect a server and its data.
