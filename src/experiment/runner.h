@@ -1,5 +1,8 @@
 #pragma once
 
+#include <unistd.h>
+
+#include "dictstorm/base/process.h"
 #include "dictstorm/commands/steps.h"
 #include "dictstorm/mysql/sandbox.h"
 #include "dictstorm/result/cache_model.h"
@@ -33,24 +36,74 @@ struct SandboxPlace {
 class Runner {
  public:
   /// Starts a sandbox, which is removed with the runner.
-  Runner(SandboxSpec server, SandboxPlace place, const std::stop_token& stop);
+  Runner(SandboxSpec server, SandboxPlace place, const std::stop_token& stop)
+      : server_(std::move(server)),
+        kept_log_(std::move(place.kept_log)),
+        context_{.stop = stop, .quiet = true, .allow_live = true} {
+    const Sandbox& sandbox = sandbox_.emplace(place.existing ? *place.existing : temporary_.emplace(place.parent));
+    if (place.copy_of) {
+      place.copy_of->copy_to(sandbox);
+      sync();  // or the copy's writes would reach the disk during the measurement
+    }
+    start();
+  }
+
   /// Works on the user's server.
   explicit Runner(const Context& theirs)
       : context_{.target = theirs.target, .stop = theirs.stop, .quiet = true, .allow_live = true} {}
 
-  ~Runner();
+  ~Runner() {
+    if (sandbox_ && !temporary_) failure_in([&] { sandbox_->stop(); });
+  }
 
   Context& context() { return context_; }
   const Context& context() const { return context_; }
   const std::optional<Sandbox>& sandbox() const { return sandbox_; }
 
   /// Creates or grows a dataset, without measuring that.
-  void build(CreateSpec spec) const;
-  Measured take(const TrialStep& step);
+  void build(CreateSpec spec) const {
+    spec.sampling.sample_interval = 0s;
+    with_server([&](const Context& context) { checked(create_dataset(context, spec)); });
+  }
+
+  Measured take(const TrialStep& step) {
+    const std::string& dataset = step.create.shape.shape.name;
+    const bool follows_a_step = std::exchange(has_taken_a_step_, true);
+    if (!step.restart_with.empty()) server_.mysqld = step.restart_with;
+    if (step.first) with_server(step.first);
+    if (step.action == Action::restart) return {timed_restart(dataset)};
+    if (step.action == Action::footprint) {
+      // Pages that are not written yet would read as zeros.
+      if (follows_a_step) timed_restart(dataset);
+      return {dataset_status(context_, {.dataset = dataset, .footprint = true}).result};
+    }
+    Measured measured;
+    with_server([&](const Context& context) {
+      measured = step.action == Action::create ? create_dataset(context, step.create)
+                 : step.action == Action::run  ? run_workload(context, step.run)
+                                               : drop_dataset(context, step.drop);
+      if (measured.failure && sandbox_ && !sandbox_->process()) throw Error(*measured.failure);
+    });
+    return measured;
+  }
+
   /// Gives `work` a context that stops if the sandbox's server dies.
-  void with_server(const std::function<void(const Context&)>& work) const;
+  void with_server(const std::function<void(const Context&)>& work) const {
+    const auto while_alive = [&](const std::stop_token& stop) {
+      Context context = context_;
+      context.stop = stop;
+      work(context);
+    };
+    sandbox_ ? sandbox_->while_running(context_.stop, kept_log_, while_alive) : work(context_);
+  }
+
   /// Empties a sandbox's memory and caches. On the user's server it does nothing.
-  void restart();
+  void restart() {
+    if (!sandbox_) return;
+    sandbox_->stop(context_.stop);
+    start();
+  }
+
   /// Stops the sandbox, and keeps a copy of it for later runners to start with.
   void save_as(const Sandbox& copy) const {
     sandbox_.value().stop(context_.stop);
@@ -62,7 +115,31 @@ class Runner {
     sandbox_.value().start(server_, context_.stop);
     context_.target = sandbox_.value().target();
   }
-  Result timed_restart(const std::string& dataset);
+
+  Result timed_restart(const std::string& dataset) {
+    const Sandbox& sandbox = sandbox_.value();
+    std::optional<Manifest> manifest;
+    if (ServerSession session = context_.connect(); temporary_)
+      manifest = require_manifest(session.connection, dataset);
+    Operation query;
+    manifest ? void(Workload(manifest->shape, {}).build(0, 0, query)) : query.append("SELECT 1");
+    const TimePoint began = Clock::now();
+    sandbox.shut_down(context_.stop);
+    const TimePoint stopped = Clock::now();
+    start();
+    Connection(context_.target, context_.stop).execute(query.statement(0));
+    const double first_query_s = seconds_since(stopped);
+
+    const ServerInfo server = context_.connect().server;
+    Result result = result_header("restart", context_, server);
+    result.complete = true;
+    if (manifest) result.dataset = summarise(manifest->shape);
+    result.totals.seconds = to_seconds(stopped - began) + first_query_s;
+    result.measures = {{"shutdown_s", to_seconds(stopped - began)}, {"first_query_s", first_query_s}};
+    if (const auto usage = process_usage(sandbox.process().value_or(0)))
+      result.measures["peak_memory_bytes"] = usage->peak_resident_bytes;
+    return result;
+  }
 
   SandboxSpec server_;
   fs::path kept_log_;
@@ -74,7 +151,13 @@ class Runner {
 
 /// Returns once an idle server has had time to trim its cache, so that the pass does not fall into the next
 /// measurement.
-void wait_for_idle_pass(const Context& context);
+inline void wait_for_idle_pass(const Context& context) {
+  // The main thread finds the server idle after a whole second without work.
+  sleep_or_throw(2500ms, context.stop);
+  // This query waits for the pass. MariaDB's passes are short, and it has no such query that is always cheap.
+  Connection connection(context.target, context.stop);
+  if (connection.dialect().lists_temporary_tables()) connection.try_execute(kSecondCanaryQuery);
+}
 
 /// The tables, the load and the sandbox of `capacity` and `tune`.
 struct TrialSpec {
