@@ -24,27 +24,17 @@ void push_bounded(std::vector<Item>& items, Item item, std::size_t most) {
 
 }  // namespace
 
-std::vector<Sample> EvidenceLog::add(ProbeResults results, TimePoint origin, JournalEntry& entry) {
-  const double origin_s = monotonic_seconds(origin);
-  std::vector<Sample> added;
-  for (Poll& poll : results.polls) {
-    Sample& sample = poll.sample;
-    sample.at_s -= origin_s;
-    if (sample.at_s + sample.took_s < 0) continue;
-    sample.at_s = std::max(sample.at_s, 0.0);
-    added.push_back(sample);
-    push_bounded(recent_samples_, sample, kMostRecent);
-    if (sample.reply != Reply::pending && samples_.offer(sample)) entry.samples.push_back(sample);
-    if (!poll.text.empty()) push_bounded(recent_texts_, std::move(poll), kMostRecentTexts);
+void EvidenceLog::add(const ProbeResults& results, JournalEntry& entry) {
+  for (const Poll& poll : results.polls) {
+    push_bounded(recent_samples_, poll.sample, kMostRecent);
+    if (poll.sample.reply != Reply::pending && samples_.offer(poll.sample)) entry.samples.push_back(poll.sample);
+    if (!poll.text.empty()) push_bounded(recent_texts_, poll, kMostRecentTexts);
   }
-  for (Reading& reading : results.readings) {
-    reading.at_s -= origin_s;
-    if (reading.at_s < 0) continue;
+  for (const Reading& reading : results.readings) {
     auto& series = readings_.try_emplace(reading.probe, kReadingsPerProbe, memory_in).first->second;
     if (series.offer(reading)) entry.readings.push_back(reading);
-    push_bounded(recent_readings_, std::move(reading), kMostRecent);
+    push_bounded(recent_readings_, reading, kMostRecent);
   }
-  return added;
 }
 
 void EvidenceLog::explain(Stall& stall, double threshold_s) {

@@ -33,13 +33,17 @@ RecentGaps recent_gaps(GapDetector& gaps, TimePoint now) {
   return {gaps.take_closed(), open};
 }
 
-CanaryWaits from_origin(CanaryWaits waits, double origin_s) {
+/// Times become seconds from the start of measurement, and what came before it is dropped.
+void count_from_origin(ProbeResults& results, double origin_s) {
   const auto shift = [&](CanaryWait& wait) {
     for (double* time : {&wait.last_answer_s, &wait.asked_s, &wait.end_s}) *time = std::max(*time - origin_s, 0.0);
   };
-  std::ranges::for_each(waits.ended, shift);
-  if (waits.open) shift(*waits.open);
-  return waits;
+  std::ranges::for_each(results.canary.ended, shift);
+  if (results.canary.open) shift(*results.canary.open);
+  for (Reading& reading : results.readings) reading.at_s -= origin_s;
+  std::erase_if(results.readings, [](const Reading& reading) { return reading.at_s < 0; });
+  std::erase_if(results.polls, [&](const Poll& poll) { return poll.sample.at_s - origin_s + poll.sample.took_s < 0; });
+  for (Poll& poll : results.polls) poll.sample.at_s = std::max(poll.sample.at_s - origin_s, 0.0);
 }
 
 }  // namespace
@@ -99,19 +103,17 @@ void Timeline::observe(TimePoint now, ProbeResults results) {
     result_.server.version = results.server->version;
     result_.server.variables = results.server->variables;
   }
+  count_from_origin(results, monotonic_seconds(origin_));
+  evidence_.add(results, entry_);
   const RecentGaps gaps = recent_gaps(gaps_, now);
   for (const Gap& gap : gaps.ended) keep_for_merging(gap);
   Observations seen{.short_operations = has_short_operations() ? std::optional(gaps) : std::nullopt,
                     .all_operations = spec_.load == Load::mixed_operations ? recent_gaps(mixed_gaps_, now) : gaps,
                     .has_long_operations = has_long_operations(),
-                    .canary = from_origin(std::move(results.canary), monotonic_seconds(origin_)),
+                    .canary = std::move(results.canary),
+                    .readings = spec_.load == Load::none ? results.readings : std::vector<Reading>{},
                     .client_pause = pause};
-  for (Reading reading : spec_.load == Load::none ? results.readings : std::vector<Reading>{}) {
-    reading.at_s -= monotonic_seconds(origin_);
-    if (reading.at_s >= 0) seen.readings.push_back(std::move(reading));
-  }
-  const std::vector<Sample> samples =
-      evidence_.add({std::move(results.polls), std::move(results.readings)}, origin_, entry_);
+  const std::vector<Sample> samples = transformed(results.polls, &Poll::sample);
   if (relies_on_probes()) {
     result_.stalls_known = result_.stalls_known || seen.canary.coverage == CanaryCoverage::dictionary ||
                            std::ranges::any_of(samples, [](const Sample& sample) {

@@ -89,8 +89,8 @@ class ThinnedSeries {
 /// thinned, for the result.
 class EvidenceLog {
  public:
-  /// Times become seconds from `origin`; what came before it is dropped. New items also go to `entry`.
-  std::vector<Sample> add(ProbeResults results, TimePoint origin, JournalEntry& entry);
+  /// The items that take a new place in the thinned record also go to `entry`.
+  void add(const ProbeResults& results, JournalEntry& entry);
   void add_client_pause(const Span& pause) { pauses_.push_back(pause); }
 
   double paused_time(const Span& span) const { return covered_time(pauses_, span); }
