@@ -1,6 +1,6 @@
 #include "dictstorm/base/units.h"
-#include "dictstorm/measure/evidence.h"
 #include "dictstorm/result/lock_reading.h"
+#include "measure/evidence.h"
 
 namespace dictstorm {
 namespace {
@@ -217,6 +217,24 @@ class CauseFinder {
 };
 
 }  // namespace
+
+std::vector<std::string> describe_locks(const Reading& reading) {
+  std::vector<std::string> sentences;
+  const auto tell = [&](std::string_view prefix, const auto& sentence) {
+    for (const auto& [name, value] : reading.values) {
+      if (name.starts_with(prefix)) sentences.push_back(sentence(name.substr(prefix.size()), value));
+    }
+  };
+  tell(lock_reading::kObject, [](const std::string& object, double waiters) {
+    return fmt::format("{} waited for {}.", count_of(std::llround(waiters), "thread"), object);
+  });
+  tell(lock_reading::kBlocker,
+       [](const std::string& blocker, double) { return fmt::format("It was held by {}.", blocker); });
+  tell(lock_reading::kUnknownReason, [](const std::string& why, double) {
+    return fmt::format("The object and the blocking thread are unknown: {}", why);
+  });
+  return sentences;
+}
 
 void explain_stall(Stall& stall, const Evidence& evidence) { stall.cause = CauseFinder(stall, evidence).decide(); }
 

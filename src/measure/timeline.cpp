@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "dictstorm/base/units.h"
+#include "measure/stall_finder.h"
 
 namespace dictstorm {
 namespace {
@@ -57,8 +58,10 @@ Timeline::Timeline(CollectorSpec spec, Result header, std::function<void(Journal
       spare_(spec_.kinds.size()),
       interval_(spec_.kinds.size()),
       total_(spec_.kinds.size()),
-      finder_(to_seconds(spec_.stall_threshold),
-              [this](Stall& stall) { evidence_.explain(stall, to_seconds(spec_.stall_threshold)); }) {}
+      evidence_(std::make_unique<EvidenceLog>()),
+      finder_(std::make_unique<StallFinder>(to_seconds(spec_.stall_threshold), *evidence_)) {}
+
+Timeline::~Timeline() = default;
 
 Recorder& Timeline::add_recorder() {
   return spec_.load == Load::mixed_operations ? recorders_.emplace_back(spec_.kinds.size(), gaps_, mixed_gaps_)
@@ -76,6 +79,8 @@ void Timeline::start(TimePoint now, TimePoint origin) {
   if (spec_.on_start) spec_.on_start(origin);
 }
 
+bool Timeline::suspects_stall() const { return finder_->suspects_stall(); }
+
 bool Timeline::wants_canary(TimePoint now) const {
   const Duration quiet = std::min<Duration>(spec_.stall_threshold / 2, 50ms);
   return now - all_gaps().last_completion() >= quiet &&
@@ -86,7 +91,7 @@ void Timeline::advance(TimePoint now, ProbeResults results) {
   observe(now, std::move(results));
   // How long the long operations take is known only as far as the intervals are closed.
   const double settled_s = offset(now) - kWaitForEvidence;
-  add_stalls(finder_.decide(has_long_operations() ? std::min(settled_s, interval_start_s_) : settled_s));
+  add_stalls(finder_->decide(has_long_operations() ? std::min(settled_s, interval_start_s_) : settled_s));
   const double last_end_s = spec_.planned ? to_seconds(*spec_.planned) - 1e-6 : std::numeric_limits<double>::max();
   while (interval_start_s_ + 1 <= std::min(offset(now), last_end_s)) {
     collect_tallies();
@@ -97,14 +102,14 @@ void Timeline::advance(TimePoint now, ProbeResults results) {
 void Timeline::observe(TimePoint now, ProbeResults results) {
   const TimePoint due = std::exchange(last_tick_, now) + kTick;
   const auto pause = now - due > kTick / 2 ? std::optional(Span{offset(due), offset(now)}) : std::nullopt;
-  if (pause) evidence_.add_client_pause(*pause);
+  if (pause) evidence_->add_client_pause(*pause);
   // A load is described by the settings that it started with, and a watched server by its present ones.
   if (results.server && spec_.load == Load::none) {
     result_.server.version = results.server->version;
     result_.server.variables = results.server->variables;
   }
   count_from_origin(results, monotonic_seconds(origin_));
-  evidence_.add(results, entry_);
+  evidence_->add(results, entry_);
   const RecentGaps gaps = recent_gaps(gaps_, now);
   for (const Gap& gap : gaps.ended) keep_for_merging(gap);
   Observations seen{.short_operations = has_short_operations() ? std::optional(gaps) : std::nullopt,
@@ -125,13 +130,13 @@ void Timeline::observe(TimePoint now, ProbeResults results) {
                                  ? sample
                                  : Sample{{}, sample.at_s, sample.took_s, sample.reply});
   }
-  finder_.observe(seen);
+  finder_->observe(seen);
   update_state(samples, seen);
 }
 
 void Timeline::update_state(const std::vector<Sample>& samples, const Observations& seen) {
   ServerState state = state_;
-  state.stalled = finder_.is_stalled();
+  state.stalled = finder_->is_stalled();
   state.coverage = seen.canary.coverage;
   for (const Reading& reading : seen.readings) state.readings[reading.probe] = reading.values;
   for (const Sample& sample : samples) {
@@ -146,7 +151,7 @@ void Timeline::update_state(const std::vector<Sample>& samples, const Observatio
 Result Timeline::result_so_far() const {
   Result result = result_;
   result.totals.seconds = interval_start_s_;
-  evidence_.write_to(result);
+  evidence_->write_to(result);
   return result;
 }
 
@@ -178,7 +183,7 @@ void Timeline::collect_tallies() {
     total_.add(spare_);
     spare_.reset();
   }
-  if (has_long_operations()) finder_.set_natural_gap(natural_gap_s());
+  if (has_long_operations()) finder_->set_natural_gap(natural_gap_s());
 }
 
 /// Unknown while some kind has not had an answer yet: it may be the slowest.
@@ -205,16 +210,16 @@ void Timeline::close_interval(double end_s) {
   interval_.reset();
 
   const Span span = span_of(interval);
-  std::vector<Span> stalled = finder_.undecided();
+  std::vector<Span> stalled = finder_->undecided();
   for (const Stall& stall : std::views::reverse(result_.stalls)) {
     if (stall.end_s() <= span.from_s) break;
     stalled.push_back(span_of(stall));
   }
   interval.stalled_s = covered_time(std::move(stalled), span);
-  interval.paused = interval.stalled_s > 0 && evidence_.paused_time(span) > interval.stalled_s / 2;
+  interval.paused = interval.stalled_s > 0 && evidence_->paused_time(span) > interval.stalled_s / 2;
   if (interval.paused) interval.stalled_s = 0;
   interval.server_down = state_.server_up == false;
-  if (spec_.on_interval) spec_.on_interval(interval, evidence_.busiest_sample(span));
+  if (spec_.on_interval) spec_.on_interval(interval, evidence_->busiest_sample(span));
   if (!spec_.for_merging) interval.histogram = {};
 
   // Without a load, an interval has only a replica's lag to tell.
@@ -225,7 +230,7 @@ void Timeline::close_interval(double end_s) {
   if (on_entry_ && (is_kept || !entry_.samples.empty() || !entry_.stalls.empty())) on_entry_(std::move(entry_));
   entry_ = {};
   constexpr double kLongestLookBack = 5;
-  evidence_.forget_before(finder_.earliest_undecided_s(end_s) - kLongestLookBack);
+  evidence_->forget_before(finder_->earliest_undecided_s(end_s) - kLongestLookBack);
 }
 
 void Timeline::write_totals(double seconds) {
@@ -257,7 +262,7 @@ Result Timeline::finish(TimePoint now, ProbeResults results) {
   if (open.end_s > seconds && open.stalled().from_s < seconds) open.end_s = seconds;
   keep_for_merging(open);
   collect_tallies();
-  add_stalls(finder_.finish(seconds));
+  add_stalls(finder_->finish(seconds));
   // The last second may have been closed just before the last operations were recorded.
   const bool has_operations =
       std::ranges::any_of(interval_.parts, [](const Tally::Part& part) { return part.operations + part.errors > 0; });
@@ -268,7 +273,7 @@ Result Timeline::finish(TimePoint now, ProbeResults results) {
   write_totals(seconds);
   std::ranges::stable_sort(result_.stalls, {}, &Stall::start_s);
   mark_stalled_time(result_.intervals, result_.stalls);
-  evidence_.write_to(result_);
+  evidence_->write_to(result_);
   return std::move(result_);
 }
 

@@ -1,10 +1,10 @@
 #include "dictstorm/base/units.h"
-#include "dictstorm/measure/evidence.h"
 #include "dictstorm/measure/recorder.h"
 #include "dictstorm/probe/status_parser.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/metrics.h"
+#include "measure/episodes.h"
 #include "support/support.h"
 
 namespace dictstorm {

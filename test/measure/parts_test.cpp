@@ -3,8 +3,8 @@
 
 #include "dictstorm/dataset/ddl_session.h"
 #include "dictstorm/measure/collector.h"
-#include "dictstorm/measure/evidence.h"
 #include "dictstorm/mysql/sql_error.h"
+#include "measure/evidence.h"
 #include "support/support.h"
 
 namespace dictstorm {

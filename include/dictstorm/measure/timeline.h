@@ -1,10 +1,14 @@
 #pragma once
 
-#include "dictstorm/measure/evidence.h"
 #include "dictstorm/measure/recorder.h"
-#include "dictstorm/measure/stall_finder.h"
+#include "dictstorm/probe/sampler.h"
+#include "dictstorm/result/json.h"
 
 namespace dictstorm {
+
+class EvidenceLog;
+class StallFinder;
+struct Observations;
 
 /// What kinds of operation the recorders report, which decides how a gap among them is read.
 enum class Load : std::uint8_t {
@@ -42,6 +46,7 @@ class Timeline {
 
   /// `header` is the result so far. `on_entry` gets what arrived in each interval.
   Timeline(CollectorSpec spec, Result header, std::function<void(JournalEntry)> on_entry = {});
+  ~Timeline();
 
   /// Call before `start`.
   Recorder& add_recorder();
@@ -55,7 +60,7 @@ class Timeline {
   /// Call after the last operation has been recorded.
   Result finish(TimePoint now, ProbeResults results);
 
-  bool suspects_stall() const { return finder_.suspects_stall(); }
+  bool suspects_stall() const;
 
   /// Whether the load is silent and has no short operation out that would show a stall. For any thread.
   bool wants_canary(TimePoint now) const;
@@ -100,8 +105,8 @@ class Timeline {
   Tally interval_;
   Tally total_;
   Histogram merged_;
-  EvidenceLog evidence_;
-  StallFinder finder_;
+  std::unique_ptr<EvidenceLog> evidence_;
+  std::unique_ptr<StallFinder> finder_;
   std::vector<Gap> gaps_for_merging_;
   JournalEntry entry_;
   ServerState state_;
