@@ -49,7 +49,8 @@ class CauseFinder {
     } else {
       note("{} inside it showed no lasting semaphore wait.", count_of(inside_.size(), "sample"));
     }
-    note_thread_states();
+    const Numbers states = peaks("threads");
+    if (const auto most = largest_in(states); most != states.end()) note_state(most->first, most->second);
     return Cause::unexplained;
   }
 
@@ -60,8 +61,7 @@ class CauseFinder {
   }
 
   std::size_t count_samples(bool (*test)(const Sample&)) const {
-    return static_cast<std::size_t>(
-        std::ranges::count_if(inside_, [&](const Sample* sample) { return test(*sample); }));
+    return std::ranges::count_if(inside_, [&](const Sample* sample) { return test(*sample); });
   }
 
   /// The largest value of each name that one probe gave inside the stall.
@@ -74,11 +74,8 @@ class CauseFinder {
     return peaks;
   }
 
-  void note_thread_states() {
-    const Numbers states = peaks("threads");
-    const auto most = largest_in(states);
-    if (most != states.end())
-      note("Up to {} in the state '{}'.", count_of(std::llround(most->second), "thread"), most->first);
+  void note_state(const std::string& state, double threads) {
+    note("Up to {} in the state '{}'.", count_of(std::llround(threads), "thread"), state);
   }
 
   void note_holder() {
@@ -163,23 +160,21 @@ class CauseFinder {
   }
 
   bool metadata_lock() {
-    const auto is_lock_wait = [](const auto& state) { return lock_reading::is_lock_wait(state.first); };
+    const std::size_t with_waits = count_samples([](const Sample& sample) { return sample.waits > 0U; });
     std::size_t seen = 0;
     std::size_t waiting = 0;
     for (const Reading* reading : readings_) {
       if (reading->probe != "threads") continue;
       double locked = 0;
       double others = 0;
-      for (const auto& state : reading->values) (is_lock_wait(state) ? locked : others) += state.second;
+      for (const auto& [state, count] : reading->values) (lock_reading::is_lock_wait(state) ? locked : others) += count;
       ++seen;
       // The holder may be running a statement of its own; a few waiters behind many stuck threads are not the cause.
-      waiting +=
-          static_cast<std::size_t>(locked > 0 && (locked >= others || count_samples(has_waits) * 2 <= inside_.size()));
+      if (locked > 0 && (locked >= others || with_waits * 2 <= inside_.size())) ++waiting;
     }
     if (waiting * 2 <= seen) return false;
-    for (const auto& state : peaks("threads")) {
-      if (is_lock_wait(state))
-        note("Up to {} in the state '{}'.", count_of(std::llround(state.second), "thread"), state.first);
+    for (const auto& [state, threads] : peaks("threads")) {
+      if (lock_reading::is_lock_wait(state)) note_state(state, threads);
     }
     std::vector<std::string> fullest;
     for (const Reading* reading : readings_) {
@@ -188,8 +183,6 @@ class CauseFinder {
     append_all(stall_.evidence, fullest);
     return true;
   }
-
-  static bool has_waits(const Sample& sample) { return sample.waits > 0U; }
 
   bool dictionary_latch() {
     const std::size_t showing = count_samples([](const Sample& sample) { return sample.dictionary_waiters() > 0; });
@@ -205,9 +198,8 @@ class CauseFinder {
 
   bool other_latch() {
     const auto most = prevailing(&Snapshot::other_latch);
-    if (!most) return false;
-    note("In {} of {}, threads waited on {}.", most->second, count_of(inside_.size(), "sample"), most->first);
-    return true;
+    if (most) note("In {} of {}, threads waited on {}.", most->second, count_of(inside_.size(), "sample"), most->first);
+    return most.has_value();
   }
 
   Stall& stall_;
