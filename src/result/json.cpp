@@ -1,5 +1,8 @@
 #include "dictstorm/result/json.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/findings.h"
@@ -76,6 +79,8 @@ FIELDS(Result,
 FIELDS(JournalEntry, KEYS(samples, readings, stalls));
 
 namespace {
+
+constexpr std::string_view kClosing = "]}\n";
 
 /// Copying a deep tree would overflow the stack. The library's own way to limit depth takes quadratic time on a list.
 void check_depth(std::string_view text) {
@@ -187,16 +192,53 @@ Result load_result(const fs::path& path) {
   return with_place("cannot read " + path.string(), [&] { return result_from_json(text); });
 }
 
-std::string journal_entry_to_json(const JournalEntry& entry) {
-  Json json = encode(entry.interval);
-  json["journal"] = encode(entry);
-  return dump(json);
-}
-
 std::string stall_to_json(const Stall& stall) { return dump(encode(stall)); }
 
 std::string snapshots_to_json(const std::vector<SavedSnapshot>& snapshots) {
   return dump(Json{{"snapshots", encode(snapshots)}}, 2) + "\n";
+}
+
+Journal::Journal(fs::path path, Result header) : path_(std::move(path)) {
+  if (!path_.empty() && !is_special(path_)) header_ = std::move(header);
+}
+
+void Journal::start_afresh(const Result& result) {
+  if (file_) begin_file(result);
+}
+
+void Journal::begin_file(const Result& result) {
+  const std::string text = result_to_json(result);
+  if (failure_in([&] { write_file(path_, text); })) return;  // the final write reports a full disk
+  file_ = FileDescriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  end_ = static_cast<off_t>(text.size() - kClosing.size());
+  first_ = true;
+}
+
+void Journal::append(const JournalEntry& entry) {
+  if (!header_) return write(entry);
+  unwritten_.push_back(entry);
+  if (measured_nothing({.command = header_->command,
+                        .totals = {entry.interval.operations, entry.interval.errors},
+                        .stalls = entry.stalls,
+                        .observed = {.samples = entry.samples}}))
+    return;
+  begin_file(*header_);
+  header_.reset();
+  for (const JournalEntry& each : std::exchange(unwritten_, {})) write(each);
+}
+
+void Journal::write(const JournalEntry& entry) {
+  if (!file_) return;
+  // An item of `intervals` carries the rest along, and `absorb_journal` sorts it back out.
+  Json item = encode(entry.interval);
+  item["journal"] = encode(entry);
+  const std::string text = fmt::format("{}\n{}{}", std::exchange(first_, false) ? "" : ",", dump(item), kClosing);
+  if (pwrite(file_.get(), text.data(), text.size(), end_) == static_cast<ssize_t>(text.size())) {
+    end_ += static_cast<off_t>(text.size() - kClosing.size());
+    return;
+  }
+  if (ftruncate(file_.get(), end_) == 0 && lseek(file_.get(), end_, SEEK_SET) == end_) write_all(file_.get(), kClosing);
+  file_ = FileDescriptor();
 }
 
 }  // namespace dictstorm

@@ -23,9 +23,6 @@ struct JournalEntry {
   std::vector<Stall> stalls;
 };
 
-/// An item for `intervals` that carries the rest along; `result_from_json` sorts it back out.
-std::string journal_entry_to_json(const JournalEntry& entry);
-
 /// One line, with the keys of an item of `stalls`.
 std::string stall_to_json(const Stall& stall);
 
