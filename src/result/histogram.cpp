@@ -12,13 +12,11 @@ double to_ms(std::int64_t nanoseconds) { return static_cast<double>(nanoseconds)
 
 }  // namespace
 
-void Histogram::Close::operator()(hdr_histogram* histogram) const { hdr_close(histogram); }
-
 hdr_histogram* Histogram::storage() {
   if (!histogram_) {
     hdr_histogram* made = nullptr;
     if (hdr_init(100, kLongestNs, 3, &made) != 0) throw std::bad_alloc();
-    histogram_.reset(made);
+    histogram_ = {made, hdr_close};
   }
   return histogram_.get();
 }

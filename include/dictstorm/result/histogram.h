@@ -27,13 +27,9 @@ class Histogram {
   std::vector<Bucket> buckets() const;
 
  private:
-  struct Close {
-    void operator()(hdr_histogram* histogram) const;
-  };
-
   hdr_histogram* storage();
 
-  std::unique_ptr<hdr_histogram, Close> histogram_;
+  std::unique_ptr<hdr_histogram, void (*)(hdr_histogram*)> histogram_{nullptr, nullptr};
 };
 
 }  // namespace dictstorm
