@@ -26,9 +26,9 @@ Figure divided(Figure part, double whole) {
 
 enum class Total : std::uint8_t { count, sum, longest };
 
-/// Over the stalls that `counts` accepts.
-Figure total_of_stalls(const Result& result, Total total, bool (*counts)(const Stall&),
-                       double until_s = std::numeric_limits<double>::max()) {
+/// Over the server's stalls, or only those with one cause.
+Figure stalls(const Result& result, Total total, std::optional<Cause> cause = {},
+              double until_s = std::numeric_limits<double>::max()) {
   if (!result.stalls_known) return Figure::unknown("the result has no record of stalls");
   if (nothing_succeeded(result) && result.stalls.empty())
     return Figure::unknown("no operation succeeded, so the server was not under load");
@@ -36,7 +36,7 @@ Figure total_of_stalls(const Result& result, Total total, bool (*counts)(const S
   bool open = false;
   std::vector<Span> spans;
   for (const Stall& stall : result.stalls) {
-    if (!counts(stall)) continue;
+    if (!stall.is_the_servers() || (cause && stall.cause != cause)) continue;
     value = total == Total::longest ? std::max(value, stall.duration_s) : value + 1;
     spans.push_back(span_of(stall));
     open = open || !stall.ended;
@@ -48,10 +48,6 @@ Figure total_of_stalls(const Result& result, Total total, bool (*counts)(const S
   return Figure::exactly(value);
 }
 
-Figure stalls(const Result& result, Total total) {
-  return total_of_stalls(result, total, [](const Stall& stall) { return stall.is_the_servers(); });
-}
-
 Figure stall_count(const Result& result) {
   const Figure kept = stalls(result, Total::count);
   return kept.value ? Figure::exactly(*kept.value + as_real(result.stalls_omitted)) : kept;
@@ -59,8 +55,7 @@ Figure stall_count(const Result& result) {
 
 /// The last replies can end a stall after the measured time, and that part is no share of it.
 Figure stalled_share(const Result& result) {
-  const auto counts = [](const Stall& stall) { return stall.is_the_servers(); };
-  return divided(total_of_stalls(result, Total::sum, counts, result.totals.seconds), result.totals.seconds);
+  return divided(stalls(result, Total::sum, std::nullopt, result.totals.seconds), result.totals.seconds);
 }
 
 /// Why a stall without the cause eviction may have been an eviction all the same.
@@ -92,8 +87,7 @@ bool overflows_the_cache(const Result& result) {
 }
 
 Figure evictions(const Result& result, Total total) {
-  Figure seen =
-      total_of_stalls(result, total, [](const Stall& stall) { return stall.cause == Cause::dictionary_eviction; });
+  Figure seen = stalls(result, total, Cause::dictionary_eviction);
   if (!seen.value) return seen;
   if (const auto blind = why_eviction_may_be_hidden(result))
     return *seen.value > 0 ? Figure::at_least(*seen.value, *blind) : Figure::unknown(*blind);
