@@ -86,7 +86,8 @@ bool overflows_the_cache(const Result& result) {
          });
 }
 
-Figure evictions(const Result& result, Total total) {
+template <Total total>
+Figure evictions(const Result& result) {
   Figure seen = stalls(result, total, Cause::dictionary_eviction);
   if (!seen.value) return seen;
   if (const auto blind = why_eviction_may_be_hidden(result))
@@ -156,7 +157,8 @@ Figure inventoried(const Result& result, Value value) {
   return value && !result.inspection.inventory->complete ? Figure::at_least(*value, why) : known(value, why);
 }
 
-Figure estimated(const Result& result, auto member) {
+template <auto member>
+Figure estimated(const Result& result) {
   const auto& outlook = result.estimates.outlook;
   return known(outlook ? Value((*outlook).*member) : std::nullopt, "there is no forecast: it needs traffic, or --rate");
 }
@@ -197,16 +199,13 @@ constexpr Metric kMetrics[] = {
     {"stall_total", "time stalled", Unit::seconds, [](const Result& r) { return stalls(r, Total::sum); }},
     {"stall_count", "number of stalls", Unit::count, stall_count},
     {"stalled_share", "share of time stalled", Unit::share, stalled_share},
-    {"eviction_stalls", "number of eviction stalls", Unit::count,
-     [](const Result& r) { return evictions(r, Total::count); }},
-    {"eviction_total", "time in eviction stalls", Unit::seconds,
-     [](const Result& r) { return evictions(r, Total::sum); }},
-    {"eviction_max", "longest eviction stall", Unit::seconds,
-     [](const Result& r) { return evictions(r, Total::longest); }},
+    {"eviction_stalls", "number of eviction stalls", Unit::count, evictions<Total::count>},
+    {"eviction_total", "time in eviction stalls", Unit::seconds, evictions<Total::sum>},
+    {"eviction_max", "longest eviction stall", Unit::seconds, evictions<Total::longest>},
     {"server_eviction_time", "", Unit::seconds,
      [](const Result& r) { return divided(counter(r, "innodb_dict_lru_usec", "it needs --instrument"), 1e6); }},
     {"eviction_share", "share of time in eviction", Unit::share,
-     [](const Result& r) { return divided(evictions(r, Total::sum), r.totals.seconds); }},
+     [](const Result& r) { return divided(evictions<Total::sum>(r), r.totals.seconds); }},
     {"distinct_tables", "tables touched", Unit::count, [](const Result& r) { return known(r.totals.distinct_tables); }},
     {"slowdowns", "", Unit::count, [](const Result& r) { return of_load(r, "/slowdowns", r.load.slowdowns.size()); }},
     {"p50", "", Unit::seconds, [](const Result& r) { return latency(r, "p50", &Latency::p50, 0.5); }},
@@ -237,18 +236,13 @@ constexpr Metric kMetrics[] = {
     {"lz4_ratio", "", Unit::count, [](const Result& r) { return measure(r, "estimated_lz4_ratio"); }},
     {"zstd_ratio", "", Unit::count, [](const Result& r) { return measure(r, "estimated_zstd_ratio"); }},
     {"cache_entries", "", Unit::count,
-     [](const Result& r) {
-       return inventoried(r, r.inspection.inventory ? Value(r.inspection.inventory->cache_entries) : std::nullopt);
-     }},
+     [](const Result& r) { return inventoried(r, r.inspection.inventory.value_or(Inventory{}).cache_entries); }},
     {"cache_fill", "", Unit::share, [](const Result& r) { return inventoried(r, cache_fill(r)); }},
     {"cold_opens_per_second", "cold opens a second", Unit::count,
      [](const Result& r) { return divided(counter(r, "Opened_table_definitions"), r.totals.seconds); }},
-    {"expected_stall", "estimated stall", Unit::seconds,
-     [](const Result& r) { return estimated(r, &Outlook::stall_s); }},
-    {"expected_sweep_stall", "estimated stall after a backup", Unit::seconds,
-     [](const Result& r) { return estimated(r, &Outlook::after_sweep_s); }},
-    {"expected_memory", "estimated memory", Unit::bytes,
-     [](const Result& r) { return estimated(r, &Outlook::memory_bytes); }},
+    {"expected_stall", "estimated stall", Unit::seconds, estimated<&Outlook::stall_s>},
+    {"expected_sweep_stall", "estimated stall after a backup", Unit::seconds, estimated<&Outlook::after_sweep_s>},
+    {"expected_memory", "estimated memory", Unit::bytes, estimated<&Outlook::memory_bytes>},
     {"replica_lag", "", Unit::seconds, replica_lag},
     {"connect_p99", "p99 of connecting", Unit::seconds,
      [](const Result& r) {
