@@ -45,9 +45,7 @@ ChartLine interval_line(const Result& result, std::string label, const auto& val
 }
 
 ChartLine latency_line(const Result& result, std::string label, double Latency::* member) {
-  return interval_line(result, std::move(label), [&](const Interval& i) {
-    return i.latency_ms ? Value((*i.latency_ms).*member / 1000) : Value();
-  });
+  return interval_line(result, std::move(label), [&](const Interval& i) { return in_seconds(i.latency_ms, member); });
 }
 
 void add_load_charts(const Result& result, std::vector<Chart>& charts) {

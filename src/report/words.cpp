@@ -113,7 +113,7 @@ std::string with_other_outputs(std::string_view command_line) {
 }
 
 std::string format_ms(const std::optional<Latency>& latency, double Latency::* member) {
-  return format_seconds(latency ? std::optional((*latency).*member / 1000) : std::nullopt);
+  return format_seconds(in_seconds(latency, member));
 }
 
 std::vector<Text> with_latency(std::vector<Text> row, const std::optional<Latency>& latency) {

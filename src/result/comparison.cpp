@@ -38,7 +38,7 @@ std::vector<Rule> rules(double tolerance) {
   return {
       {"rate", true, true, std::log1p(tolerance), 0.06, [](const Interval& i) { return Value(i.per_second()); }},
       {"p99", true, false, std::log1p(5 * tolerance), 0.25,
-       [](const Interval& i) { return i.latency_ms ? Value(i.latency_ms->p99 / 1000) : std::nullopt; }},
+       [](const Interval& i) { return in_seconds(i.latency_ms, &Latency::p99); }},
       {"stalled_share", false, false, tolerance / 20, 0.001,
        [](const Interval& i) { return Value(i.seconds > 0 ? i.stalled_s / i.seconds : 0); }},
       {"eviction_share", false, false, tolerance / 200, 0.0001, nullptr, spread_of_passes},

@@ -190,9 +190,7 @@ Figure of_jobs(const Result& result, Value (*read)(const Job&), bool grows) {
   return grows && cut_off ? Figure::at_least(most, "the run ended before a job did") : Figure::exactly(most);
 }
 
-Value job_p99(const Job& job) {
-  return job.during.latency_ms ? Value(job.during.latency_ms->p99 / 1000) : std::nullopt;
-}
+Value job_p99(const Job& job) { return in_seconds(job.during.latency_ms, &Latency::p99); }
 
 constexpr Metric kMetrics[] = {
     {"stall_max", "longest stall", Unit::seconds, [](const Result& r) { return stalls(r, Total::longest); }},
@@ -246,8 +244,7 @@ constexpr Metric kMetrics[] = {
     {"replica_lag", "", Unit::seconds, replica_lag},
     {"connect_p99", "p99 of connecting", Unit::seconds,
      [](const Result& r) {
-       return known(r.totals.connect_ms ? Value(r.totals.connect_ms->p99 / 1000) : std::nullopt,
-                    "it needs --connect per-request");
+       return known(in_seconds(r.totals.connect_ms, &Latency::p99), "it needs --connect per-request");
      }},
     {"job_time", "time the job took", Unit::seconds,
      [](const Result& r) { return of_jobs(r, [](const Job& job) { return Value(job.duration_s); }, true); }},

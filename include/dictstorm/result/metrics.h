@@ -53,6 +53,11 @@ std::optional<double> metric_mean(std::span<const Result> results, const Metric&
 
 std::string format_metric(Unit unit, std::optional<double> value);
 
+/// One figure of a latency, such as `&Latency::p99`, in seconds.
+inline std::optional<double> in_seconds(const std::optional<Latency>& latency_ms, double Latency::* member) {
+  return latency_ms ? std::optional((*latency_ms).*member / 1000) : std::nullopt;
+}
+
 /// The share of its earlier rate that the load lost while a job ran.
 std::optional<double> rate_lost_to(const Job& job);
 
