@@ -325,10 +325,6 @@ bool missed_its_rate(const Result& result) {
   return wanted && as_real(result.totals.backlog.value_or(0)) > std::max(1.0, 0.01 * *wanted * result.totals.seconds);
 }
 
-bool can_see_waits(const Result& result) {
-  return std::ranges::any_of(result.observed.samples, [](const Sample& sample) { return sample.waits.has_value(); });
-}
-
 bool kept_up_between_stalls(const Result& result) {
   const double serving_s = result.totals.seconds - metric_value(result, "stall_total").value_or(0);
   return as_real(result.totals.operations) >= 0.9 * result.settings.rate.value_or(0) * serving_s;

@@ -59,10 +59,12 @@ class Warnings {
            fmt::join(refused, ", "), refusal);
     }
     const auto status = lookup(result_.observed.probes, "status");
-    if (!status || (can_see_waits(result_) && status->state == ProbeState::ok)) return;
-    if (std::ranges::any_of(result_.observed.samples,
-                            [](const Sample& sample) { return sample.eviction.has_value(); }) &&
-        status->state == ProbeState::ok) {
+    const auto any_sample_has = [&](auto member) {
+      return std::ranges::any_of(result_.observed.samples,
+                                 [&](const Sample& sample) { return (sample.*member).has_value(); });
+    };
+    if (!status || (status->state == ProbeState::ok && any_sample_has(&Sample::waits))) return;
+    if (status->state == ProbeState::ok && any_sample_has(&Sample::eviction)) {
       warn("waiters-unknown",
            "This server lists no semaphore waits. Eviction is named from its main thread's state, and no other latch "
            "can be.");

@@ -73,9 +73,6 @@ bool missed_its_rate(const Result& result);
 /// Whether the load reached nine tenths of --rate in the time that the server was not stalled.
 bool kept_up_between_stalls(const Result& result);
 
-/// Whether the samples could have shown eviction.
-bool can_see_waits(const Result& result);
-
 /// A condition under which a command fails, such as `stall_max>1s`.
 struct Gate {
   std::string text;
