@@ -1,5 +1,7 @@
 #include "dictstorm/result/comparison.h"
 
+#include <ranges>
+
 #include "dictstorm/base/units.h"
 
 namespace dictstorm {
@@ -137,20 +139,21 @@ MetricChange judge(std::span<const Result> base, std::span<const Result> next, c
   return change;
 }
 
+/// Whether a setting says how a result was measured, and not what work was done.
+bool is_method(std::string_view setting) {
+  return is_one_of(
+      setting, {"time", "warmup", "loops", "scheduling", "sample-interval", "instrument", "profile-server", "replica"});
+}
+
 Texts method_of(const Result& result) {
   Texts method = as_texts(result.settings);
-  std::erase_if(method, [](const auto& setting) {
-    return !is_one_of(setting.first, {"time", "warmup", "loops", "scheduling", "sample-interval", "instrument",
-                                      "profile-server", "replica"});
-  });
+  std::erase_if(method, [](const auto& setting) { return !is_method(setting.first); });
   return method;
 }
 
 Texts workload_of(const Result& result) {
   Texts workload = as_texts(result.settings);
-  std::erase_if(workload, [&](const auto& setting) {
-    return setting.first == "seed" || method_of(result).contains(setting.first);
-  });
+  std::erase_if(workload, [](const auto& setting) { return setting.first == "seed" || is_method(setting.first); });
   workload["command"] = result.command;
   if (const auto& dataset = result.dataset) {
     workload.insert({{"schemas", format_count(dataset->schemas)},
@@ -169,35 +172,25 @@ Texts variables_of(const Result& result) {
   return variables;
 }
 
-/// The values that a side's results have for each name. A result that lacks the name adds nothing.
-using Facts = std::map<std::string, std::vector<std::string>>;
-
-Facts facts_of(std::span<const Result> side, Texts (*of_result)(const Result&)) {
-  Facts facts;
-  for (const Result& result : side) {
-    for (const auto& [name, value] : of_result(result)) facts[name].push_back(value);
-  }
-  return facts;
+/// The different values that a side's results have for a name.
+std::set<std::string> values_of(const std::string& name, const std::vector<Texts>& side) {
+  std::set<std::string> values;
+  for (const Texts& texts : side) values.insert(lookup(texts, name).value_or("none"));
+  return values;
 }
 
 /// Also lists a name on which one side disagrees with itself.
-std::vector<Difference> differences(std::span<const Result> base, std::span<const Result> next,
-                                    Texts (*of_result)(const Result&)) {
-  Facts left = facts_of(base, of_result);
-  Facts right = facts_of(next, of_result);
-  for (const auto& fact : right) left.try_emplace(fact.first);
-  const auto distinct = [](const std::vector<std::string>& values, std::size_t results) {
-    std::set<std::string> set(values.begin(), values.end());
-    if (values.size() < results) set.insert("none");
-    return set;
-  };
+std::vector<Difference> differences(const std::vector<Texts>& base, const std::vector<Texts>& next) {
+  std::map<std::string, std::size_t> results_with;
+  for (const auto* side : {&base, &next}) {
+    for (const auto& [name, value] : *side | std::views::join) ++results_with[name];
+  }
   std::vector<Difference> found;
-  for (const auto& [name, values] : left) {
-    const std::set<std::string> before = distinct(values, base.size());
-    const std::set<std::string> after = distinct(right[name], next.size());
+  for (const auto& [name, results] : results_with) {
+    const std::set<std::string> before = values_of(name, base);
+    const std::set<std::string> after = values_of(name, next);
     if (before == after && before.size() == 1) continue;
-    found.push_back({name, joined(before, " / "), joined(after, " / "),
-                     values.size() < base.size() || right[name].size() < next.size()});
+    found.push_back({name, joined(before, " / "), joined(after, " / "), results < base.size() + next.size()});
   }
   return found;
 }
@@ -240,9 +233,9 @@ Verdict overall(std::vector<MetricChange> metrics) {
 }  // namespace
 
 Comparison compare_results(std::span<const Result> base, std::span<const Result> next, double tolerance) {
-  Comparison comparison{.variables = differences(base, next, variables_of),
-                        .workload = differences(base, next, workload_of),
-                        .methods = differences(base, next, method_of),
+  Comparison comparison{.variables = differences(transformed(base, variables_of), transformed(next, variables_of)),
+                        .workload = differences(transformed(base, workload_of), transformed(next, workload_of)),
+                        .methods = differences(transformed(base, method_of), transformed(next, method_of)),
                         .base_stalls = metric_mean(base, find_metric("stall_count")),
                         .next_stalls = metric_mean(next, find_metric("stall_count"))};
   comparison.incomplete =
