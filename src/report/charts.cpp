@@ -72,14 +72,16 @@ ChartLine reading_line(const Result& result, std::string label, const std::strin
   for (const Reading& reading : result.observed.readings) {
     const Value now = lookup(reading.values, name);
     if (!now || (!points.empty() && reading.at_s - earlier.first <= 0.4)) continue;
-    const bool rose = earlier.second && now >= earlier.second;
-    points.emplace_back(reading.at_s, !as_rate ? now
-                                      : rose
-                                          ? Value((*now - earlier.second.value_or(0)) / (reading.at_s - earlier.first))
-                                          : Value());
+    Value rate;
+    if (earlier.second && now >= earlier.second) rate = (*now - *earlier.second) / (reading.at_s - earlier.first);
+    points.emplace_back(reading.at_s, as_rate ? rate : now);
     earlier = {reading.at_s, now};
   }
   return line_of(std::move(label), points, &Point::first, &Point::second);
+}
+
+ChartLine styled(ChartLine line, std::size_t colour, int dash = 0, bool dots = false) {
+  return {std::move(line.label), std::move(line.x), std::move(line.values), colour, dash, dots};
 }
 
 TimeCharts overlay_of(std::string title, const std::vector<NamedResult>& results) {
@@ -91,13 +93,10 @@ TimeCharts overlay_of(std::string title, const std::vector<NamedResult>& results
     const Result& result = *named.result;
     const std::size_t series = named.series.value_or(&named - results.data());
     const std::string label = named.group.empty() ? named.name : replace_all(named.name, ", " + named.group, "");
-    std::array lines{interval_line(result, label, &Interval::per_second, true),
-                     latency_line(result, label, &Latency::p50), latency_line(result, label, &Latency::p99)};
-    for (std::size_t index = 0; index < lines.size(); ++index) {
-      lines.at(index).colour = series;
-      lines.at(index).dash = repeats[series];
-      overlay.charts[index].lines.push_back(std::move(lines.at(index)));
-    }
+    const std::array lines{interval_line(result, label, &Interval::per_second, true),
+                           latency_line(result, label, &Latency::p50), latency_line(result, label, &Latency::p99)};
+    for (std::size_t index = 0; index < lines.size(); ++index)
+      overlay.charts[index].lines.push_back(styled(lines.at(index), series, repeats[series]));
     ++repeats[series];
     overlay.seconds = std::max(overlay.seconds, result.totals.seconds);
   }
@@ -110,10 +109,6 @@ constexpr std::size_t kOrange = 1;
 constexpr std::size_t kGreen = 2;
 constexpr std::size_t kPink = 3;
 constexpr std::size_t kGrey = 5;
-
-ChartLine styled(ChartLine line, std::size_t colour, int dash = 0, bool dots = false) {
-  return {std::move(line.label), std::move(line.x), std::move(line.values), colour, dash, dots};
-}
 
 }  // namespace
 
