@@ -50,24 +50,21 @@ std::string explanation(const Result& result, Cause cause) {
 
 std::string headline(const Result& result) {
   const std::string span = format_seconds(result.totals.seconds);
-  if (!result.stalls_known) {
-    return std::ranges::any_of(result.stalls, &Stall::is_the_servers)
-               ? "The server stalled, and there may have been other stalls that could not be seen."
-               : "Whether the server stalled is unknown.";
+  std::set<Cause> causes;
+  for (const Stall& stall : result.stalls) {
+    if (stall.is_the_servers()) causes.insert(stall.cause);
   }
+  if (!result.stalls_known && causes.empty()) return "Whether the server stalled is unknown.";
+  if (!result.stalls_known) return "The server stalled, and there may have been other stalls that could not be seen.";
   if (nothing_succeeded(result) && result.stalls.empty())
     return "No operation succeeded, so this run says nothing about stalls.";
-  if (is_too_short_for_a_pass(result) && std::ranges::none_of(result.stalls, &Stall::is_the_servers))
+  if (is_too_short_for_a_pass(result) && causes.empty())
     return fmt::format(
         "{} is too short to tell whether the server stalls: its tables overflow its cache, and it evicts them only "
         "every {} s.",
         span, dialect_of(result).eviction_period_s());
   if (result.stalls.empty())
     return fmt::format("No stall in {}{}.", span, work_of(result).watched ? " of watching" : "");
-  std::set<Cause> causes;
-  for (const Stall& stall : result.stalls) {
-    if (stall.is_the_servers()) causes.insert(stall.cause);
-  }
   if (causes.empty()) return fmt::format("No stall of the server in {}, but the client itself was paused.", span);
   if (causes == std::set{Cause::server_down})
     return fmt::format("The server was down for {} of {}. Whether it stalls is unknown.",
