@@ -155,11 +155,10 @@ std::string describe_change(const MetricChange& change) {
 }
 
 std::string describe_verdict(const Comparison& comparison) {
-  const std::string_view word = names_of(comparison.verdict)[comparison.verdict];
   std::vector<std::string> names;
   for (const MetricChange* change : deciding_metrics(comparison))
     names.push_back(change->name == "table_opens_per_query" ? "table opens" : change->name);
-  return names.empty() ? std::string(word) : fmt::format("{} ({})", word, fmt::join(names, ", "));
+  return to_name(comparison.verdict) + (names.empty() ? "" : " (" + joined(names, ", ") + ")");
 }
 
 Document describe(const Comparison& comparison, const Sides& sides, const std::vector<NamedResult>& results) {
