@@ -1,5 +1,4 @@
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/describe.h"
 #include "dictstorm/result/findings.h"
 #include "dictstorm/result/histogram.h"
 #include "report/parts.h"

@@ -1,7 +1,6 @@
 #include "dictstorm/base/file.h"
 #include "dictstorm/base/json_fields.h"
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/describe.h"
 #include "report/parts.h"
 
 namespace dictstorm {

@@ -1,5 +1,4 @@
 #include "dictstorm/base/units.h"
-#include "dictstorm/report/describe.h"
 #include "report/parts.h"
 
 namespace dictstorm {

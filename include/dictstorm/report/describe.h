@@ -5,8 +5,6 @@
 #include "dictstorm/report/document.h"
 #include "dictstorm/result/comparison.h"
 #include "dictstorm/result/json.h"
-#include "dictstorm/result/metrics.h"
-#include "dictstorm/result/result.h"
 
 namespace dictstorm {
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <limits>
-
 #include "dictstorm/result/result.h"
 
 namespace dictstorm {
