@@ -109,15 +109,15 @@ void Timeline::observe(TimePoint now, ProbeResults results) {
     result_.server.variables = results.server->variables;
   }
   count_from_origin(results, monotonic_seconds(origin_));
-  evidence_->add(results, entry_);
   const RecentGaps gaps = recent_gaps(gaps_, now);
   for (const Gap& gap : gaps.ended) keep_for_merging(gap);
   Observations seen{.short_operations = has_short_operations() ? std::optional(gaps) : std::nullopt,
                     .all_operations = spec_.load == Load::mixed_operations ? recent_gaps(mixed_gaps_, now) : gaps,
                     .has_long_operations = has_long_operations(),
-                    .canary = std::move(results.canary),
+                    .canary = results.canary,
                     .readings = spec_.load == Load::none ? results.readings : std::vector<Reading>{},
                     .client_pause = pause};
+  evidence_->add(results, entry_);
   const std::vector<Sample> samples = transformed(results.polls, &Poll::sample);
   if (relies_on_probes()) {
     result_.stalls_known = result_.stalls_known || seen.canary.coverage == CanaryCoverage::dictionary ||
