@@ -13,16 +13,11 @@ void note(std::vector<std::string>& names, std::uint64_t& count, std::string des
 }  // namespace
 
 Ownership::Ownership(const Manifest& manifest, const ServerInfo& server)
-    : ignores_case_(server.number("lower_case_table_names") > 0U),
-      repeated_(manifest.shape.blueprint.repeated),
-      tables_per_schema_(manifest.shape.tables),
-      claimed_(manifest.progress.claimed),
-      churn_prefix_(manifest.churn_prefix()),
-      foreign_tables_(manifest.progress.foreign_tables) {
+    : manifest_(manifest), ignores_case_(server.number("lower_case_table_names") > 0U) {
   for (const TableModel& table : manifest.shape.blueprint.tables) tables_.emplace(folded(table.name), tables_.size());
   for (const SchemaObject& object : manifest.shape.blueprint.others) others_.emplace(object.kind, folded(object.name));
   for (const std::string& name : passing_tables(manifest.shape.blueprint)) {
-    if (manifest.progress.created < claimed_) others_.emplace(ObjectKind::table, folded(name));
+    if (manifest.progress.created < manifest.progress.claimed) others_.emplace(ObjectKind::table, folded(name));
   }
 }
 
@@ -69,10 +64,11 @@ std::vector<std::uint64_t> find_foreign_tables(Connection& connection, const Man
 
 std::optional<std::uint64_t> Ownership::claimed_table(std::uint64_t schema, const SchemaObject& object) const {
   if (object.kind != ObjectKind::table) return std::nullopt;
-  const auto table = repeated_ ? index_in_name(object.name, "t") : lookup(tables_, folded(object.name));
-  if (!table || *table >= tables_per_schema_) return std::nullopt;
-  const std::uint64_t index = schema * tables_per_schema_ + *table;
-  return index < claimed_ && !std::ranges::binary_search(foreign_tables_, index) ? table : std::nullopt;
+  const Shape& shape = manifest_.shape;
+  const auto table = shape.blueprint.repeated ? index_in_name(object.name, "t") : lookup(tables_, folded(object.name));
+  if (!table || *table >= shape.tables) return std::nullopt;
+  const std::uint64_t index = shape.index_of({schema, *table});
+  return index < manifest_.progress.claimed && !manifest_.progress.is_foreign(index) ? table : std::nullopt;
 }
 
 std::map<std::string, std::string> pinned_tables(Connection& connection, const ServerInfo& server, const Shape& shape,

@@ -29,7 +29,6 @@ class Removal {
       if (progress.dropping_since == 0)
         progress.dropping_since = std::stoull(connection.value("SELECT UNIX_TIMESTAMP()"));
     });
-    ownership_ = Ownership(manifest_, server_);
     progress.dropping = true;
 
     const auto whole_pass = [&](DropPass& pass, std::uint64_t end, bool (Removal::*drop)(Connection&, std::uint64_t)) {
@@ -51,7 +50,11 @@ class Removal {
       const std::uint64_t from = std::max(batches.tables_before(item), resumed_at);
       const std::uint64_t to = std::min(batches.tables_before(item + 1), progress.claimed);
       const Batch part{from / shape.tables, from % shape.tables, to - from};
-      std::vector<std::uint64_t> kept = drop_tables(connection, part.schema, own_tables(connection, part));
+      // A table that has taken one of the dataset's names stays, and the pass over the schemas names it.
+      std::vector<std::uint64_t> own = existing_tables(connection, shape, part, progress.dropping_since);
+      std::erase_if(own,
+                    [&](std::uint64_t table) { return progress.is_foreign(shape.index_of({part.schema, table})); });
+      std::vector<std::uint64_t> kept = drop_tables(connection, part.schema, std::move(own));
       with_.tables_left -= part.count - kept.size();
       return kept;
     });
@@ -129,17 +132,6 @@ class Removal {
     }
     for (std::uint64_t& table : kept) table += schema * shape.tables;
     return kept;
-  }
-
-  /// A table that has taken one of the dataset's names stays, and the pass over the schemas names it.
-  std::vector<std::uint64_t> own_tables(Connection& connection, const Batch& batch) const {
-    const Shape& shape = manifest_.shape;
-
-    std::vector<std::uint64_t> tables = existing_tables(connection, shape, batch, manifest_.progress.dropping_since);
-    std::erase_if(tables, [&](std::uint64_t table) {
-      return std::ranges::binary_search(manifest_.progress.foreign_tables, shape.index_of({batch.schema, table}));
-    });
-    return tables;
   }
 
   /// A schema's go together, because their foreign keys may form a cycle.

@@ -40,6 +40,7 @@ void learn_columns(Connection& connection, Shape& shape);
 /// Tells the objects in a dataset's schemas that dictstorm made from those that it did not.
 class Ownership {
  public:
+  /// Keeps a reference to the manifest.
   Ownership(const Manifest& manifest, const ServerInfo& server);
 
   /// The table's index in its schema, if it has one of the blueprint's names and the manifest has claimed it.
@@ -52,18 +53,14 @@ class Ownership {
 
   /// A table that an interrupted run left.
   bool is_churn(const SchemaObject& object) const {
-    return object.kind == ObjectKind::table && object.name.starts_with(churn_prefix_);
+    return object.kind == ObjectKind::table && object.name.starts_with(manifest_.churn_prefix());
   }
 
  private:
   std::string folded(const std::string& name) const { return ignores_case_ ? to_lower(name) : name; }
 
+  const Manifest& manifest_;
   bool ignores_case_;
-  bool repeated_;
-  std::uint64_t tables_per_schema_;
-  std::uint64_t claimed_;
-  std::string churn_prefix_;
-  std::vector<std::uint64_t> foreign_tables_;
   std::map<std::string, std::uint64_t> tables_;
   std::set<std::pair<ObjectKind, std::string>> others_;
 };

@@ -25,6 +25,8 @@ struct Progress {
   DropPass tablespaces;
   std::vector<std::uint64_t> foreign_tables;  ///< Claimed names that someone else's table had when `drop` began.
   std::uint64_t dropping_since = 0;           ///< By the server's clock. A table that is made later is not ours.
+
+  bool is_foreign(std::uint64_t table) const { return std::ranges::binary_search(foreign_tables, table); }
 };
 
 /// A dataset's record on the server, and so what dictstorm owns.
