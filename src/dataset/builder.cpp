@@ -202,9 +202,7 @@ void Builder::build(std::span<DdlSession> sessions, const Batch& batch, const st
 }
 
 void Builder::remake(DdlSession& session, std::uint64_t schema, const std::vector<SchemaObject>& missing) {
-  std::set<std::pair<ObjectKind, std::string>> wanted;
-  for (const SchemaObject& object : missing) wanted.emplace(object.kind, object.name);
-  const auto is_wanted = [&](ObjectKind kind, const std::string& name) { return wanted.contains({kind, name}); };
+  const std::set<SchemaObject> wanted(missing.begin(), missing.end());
   const bool is_all_gone = missing.size() == shape_.tables + shape_.blueprint.others.size();
   if (is_all_gone && !shape_.blueprint.repeated) {
     build({&session, 1}, {schema, 0, shape_.tables}, {});
@@ -215,13 +213,13 @@ void Builder::remake(DdlSession& session, std::uint64_t schema, const std::vecto
     make_containers(connection, schema);
     connection.execute("USE " + shape_.schema_name(schema));
     for (Step step : shape_.blueprint.repeated ? std::vector<Step>{} : shape_.blueprint.steps) {
-      if (step.passing || !is_wanted(step.object.kind, step.object.name)) continue;
+      if (step.passing || !wanted.contains(step.object)) continue;
       // A table's parents may be missing too, and come later.
       step.session = replace_all(step.session, "foreign_key_checks=1", "foreign_key_checks=0");
       run_step(session, connection, schema, step, passed);
     }
     for (std::uint64_t table = 0; table < shape_.tables; ++table) {
-      if (!is_wanted(ObjectKind::table, shape_.table_name(table))) continue;
+      if (!wanted.contains({ObjectKind::table, shape_.table_name(table)})) continue;
       if (shape_.blueprint.repeated) make_repeated(session, connection, {schema, table, 1}, false, passed);
       fill(session, connection, {schema, table, 1}, false);
     }

@@ -248,9 +248,7 @@ void Creation::repair() {
       log_info("making the missing {} again{}", describe(name, missing.front()),
                missing.size() > 1 ? fmt::format(", and {} more in {}", format_count(missing.size() - 1), name) : "");
       for_each_object(connection, name, [&](const SchemaObject& object) {
-        if (object.kind == ObjectKind::view && std::ranges::any_of(missing, [&](const SchemaObject& gone) {
-              return gone.name == object.name && gone.kind == ObjectKind::table;
-            }))
+        if (object.kind == ObjectKind::view && includes(missing, SchemaObject{ObjectKind::table, object.name}))
           throw name_taken(describe(name, object), false);
       });
       if (!session) session = std::move(open_workers(access_, manifest_.shape.name, 1).front());

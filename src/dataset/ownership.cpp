@@ -15,9 +15,9 @@ void note(std::vector<std::string>& names, std::uint64_t& count, std::string des
 Ownership::Ownership(const Manifest& manifest, const ServerInfo& server)
     : manifest_(manifest), ignores_case_(server.number("lower_case_table_names") > 0U) {
   for (const TableModel& table : manifest.shape.blueprint.tables) tables_.emplace(folded(table.name), tables_.size());
-  for (const SchemaObject& object : manifest.shape.blueprint.others) others_.emplace(object.kind, folded(object.name));
+  for (const SchemaObject& object : manifest.shape.blueprint.others) others_.insert({object.kind, folded(object.name)});
   for (const std::string& name : passing_tables(manifest.shape.blueprint)) {
-    if (manifest.progress.created < manifest.progress.claimed) others_.emplace(ObjectKind::table, folded(name));
+    if (manifest.progress.created < manifest.progress.claimed) others_.insert({ObjectKind::table, folded(name)});
   }
 }
 
@@ -75,11 +75,9 @@ std::map<std::string, std::string> pinned_tables(Connection& connection, const S
                                                  std::uint64_t schema) {
   const std::string name = shape.schema_name(schema);
   std::map<std::string, std::string> pinned;
-  for (const auto& trigger : triggers_in(connection, name)) {
-    const bool ours = std::ranges::any_of(shape.blueprint.others, [&](const SchemaObject& object) {
-      return object.kind == ObjectKind::trigger && object.name == trigger.first;
-    });
-    if (!ours) pinned[trigger.second] = describe(name, {ObjectKind::trigger, trigger.first});
+  for (const auto& [trigger_name, table] : triggers_in(connection, name)) {
+    const SchemaObject trigger{ObjectKind::trigger, trigger_name};
+    if (!includes(shape.blueprint.others, trigger)) pinned[table] = describe(name, trigger);
   }
   if (server.dialect().checks_foreign_keys_on_drop() || !shape.blueprint.has_foreign_keys) return pinned;
   const std::string prefix = name + "/";
@@ -124,13 +122,13 @@ Verification verify(Connection& connection, const ServerInfo& server, Manifest m
     const std::string name = shape.schema_name(schema);
     const std::uint64_t expected = std::min(shape.tables, promised - std::min(promised, schema * shape.tables));
     std::vector<bool> present(expected);
-    std::set<std::pair<ObjectKind, std::string>> others;
+    std::set<SchemaObject> others;
     for_each_object(connection, name, [&](const SchemaObject& object) {
       if (const auto table = ownership.claimed_table(schema, object)) {
         ++found.tables_found;
         if (*table < expected) present[*table] = true;
       } else if (ownership.is_template_object(object)) {
-        others.emplace(object.kind, to_lower(object.name));
+        others.insert({object.kind, to_lower(object.name)});
       } else if (ownership.is_churn(object)) {
         ++found.churn_tables;
       } else {

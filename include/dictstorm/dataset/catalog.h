@@ -62,7 +62,7 @@ class Ownership {
   const Manifest& manifest_;
   bool ignores_case_;
   std::map<std::string, std::uint64_t> tables_;
-  std::set<std::pair<ObjectKind, std::string>> others_;
+  std::set<SchemaObject> others_;
 };
 
 /// The tables that a template makes and drops again, which an interrupted `create` can leave.

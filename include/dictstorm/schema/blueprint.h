@@ -63,6 +63,8 @@ constexpr auto names_of(ObjectKind) {
 struct SchemaObject {
   ObjectKind kind = ObjectKind::table;
   std::string name;
+
+  auto operator<=>(const SchemaObject&) const = default;
 };
 
 // A step's SQL has these in the place of names. Input that holds these control characters is refused.
