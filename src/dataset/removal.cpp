@@ -38,7 +38,8 @@ class Removal {
         return gone;
       });
       save();
-      run_resumable(pass, end, nullptr, [&](Connection& connection, std::uint64_t item) {
+      const Batches one_at_a_time({.tables = 1}, 1);
+      run_resumable(pass, end, one_at_a_time, [&](Connection& connection, std::uint64_t item) {
         return (this->*drop)(connection, item) ? std::vector<std::uint64_t>{} : std::vector{item};
       });
     };
@@ -46,7 +47,7 @@ class Removal {
     revisit_kept_tables();
     const Batches batches(shape, with_.batch);
     const std::uint64_t resumed_at = progress.tables.done;
-    run_resumable(progress.tables, progress.claimed, &batches, [&](Connection& connection, std::uint64_t item) {
+    run_resumable(progress.tables, progress.claimed, batches, [&](Connection& connection, std::uint64_t item) {
       const std::uint64_t from = std::max(batches.tables_before(item), resumed_at);
       const std::uint64_t to = std::min(batches.tables_before(item + 1), progress.claimed);
       const Batch part{from / shape.tables, from % shape.tables, to - from};
@@ -69,41 +70,31 @@ class Removal {
  private:
   using Work = std::function<std::vector<std::uint64_t>(Connection&, std::uint64_t item)>;
 
-  /// `work` returns the indexes of what it had to keep. With `batches`, an item is a batch and `pass` counts tables.
-  /// Only what was kept is ever revisited: a name that has been dropped may be someone else's by now.
-  void run_resumable(DropPass& pass, std::uint64_t end, const Batches* batches, const Work& work) {
+  /// `pass` counts things up to `end`. `work` takes one of their batches, and returns the indexes of what it had to
+  /// keep. Only what was kept is ever revisited: a name that has been dropped may be someone else's by now.
+  void run_resumable(DropPass& pass, std::uint64_t end, const Batches& batches, const Work& work) {
+    if (pass.done == end) return;
     std::set<std::uint64_t> kept(pass.kept.begin(), pass.kept.end());
-    const auto index_of = [&](std::uint64_t item) {
-      return batches != nullptr ? std::min(batches->tables_before(item), end) : item;
+    const auto drop_batch = [&](std::size_t worker, std::uint64_t item, const std::stop_token& give_up) {
+      const auto attempt = [&](Connection& connection, bool) {
+        with_.workers[worker].use_settings(settings_for_dropping(server_, manifest_.shape));
+        const std::vector<std::uint64_t> stayed = work(connection, item);
+        with_.recorder.answered(Clock::now());
+        const std::scoped_lock lock(mutex_);
+        kept.insert(stayed.begin(), stayed.end());
+      };
+      with_.workers[worker].run(attempt, give_up);
     };
-
-    run_pass({.first = batches != nullptr ? batches->holding(pass.done) : pass.done,
-              .end = pass.done == end     ? 0
-                     : batches != nullptr ? batches->covering(end)
-                                          : end,
-              .workers = with_.workers.size(),
-              .window = 4 * with_.workers.size(),
-              .work =
-                  [&](std::size_t worker, std::uint64_t item, const std::stop_token& give_up) {
-                    with_.workers[worker].run(
-                        [&](Connection& connection, bool) {
-                          with_.workers[worker].use_settings(settings_for_dropping(server_, manifest_.shape));
-                          const std::vector<std::uint64_t> stayed = work(connection, item);
-                          with_.recorder.answered(Clock::now());
-                          const std::scoped_lock lock(mutex_);
-                          kept.insert(stayed.begin(), stayed.end());
-                        },
-                        give_up);
-                  },
-              .checkpoint =
-                  [&](std::uint64_t done, std::uint64_t) {
-                    std::unique_lock lock(mutex_);
-                    pass.done = std::max(pass.done, index_of(done));
-                    pass.kept.assign(kept.begin(), kept.lower_bound(pass.done));
-                    lock.unlock();
-                    save();
-                  }},
-             {}, with_.stop);
+    const auto checkpoint = [&](std::uint64_t done, std::uint64_t) {
+      std::unique_lock lock(mutex_);
+      pass.done = std::max(pass.done, std::min(batches.tables_before(done), end));
+      pass.kept.assign(kept.begin(), kept.lower_bound(pass.done));
+      lock.unlock();
+      save();
+    };
+    const std::size_t workers = with_.workers.size();
+    run_pass({batches.holding(pass.done), batches.covering(end), workers, 4 * workers, drop_batch, checkpoint}, {},
+             with_.stop);
   }
 
   /// Returns those that had to stay, as indexes in the dataset.
