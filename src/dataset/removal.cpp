@@ -7,9 +7,13 @@ namespace {
 
 constexpr std::size_t kMostObstacles = 100;
 
-bool is_still_referenced(const SqlError& error) {
-  return error.code() == ER_FK_CANNOT_DROP_PARENT || error.code() == ER_ROW_IS_REFERENCED_2 ||
-         error.code() == ER_ROW_IS_REFERENCED;
+/// Runs a DROP TABLE. Returns the server's words if it refuses because a foreign key refers to one of the tables.
+std::optional<std::string> drop_unless_referenced(Connection& connection, const std::string& sql) {
+  const auto refusal = refusal_of([&] { connection.execute(sql); });
+  if (!refusal) return std::nullopt;
+  const std::set<unsigned> referenced{ER_FK_CANNOT_DROP_PARENT, ER_ROW_IS_REFERENCED_2, ER_ROW_IS_REFERENCED};
+  if (!referenced.contains(refusal->code())) throw SqlError(*refusal);
+  return refusal->what();
 }
 
 /// One `drop`, in three resumable passes: tables, schemas, tablespaces. It goes by the manifest, and whatever is not
@@ -112,12 +116,8 @@ class Removal {
     if (!tables.empty()) {
       const TimePoint start = Clock::now();
       std::vector<std::uint64_t> referenced;
-      try {
-        connection.execute(drop_tables_sql(shape, schema, tables));
-      } catch (const SqlError& error) {
-        if (!is_still_referenced(error)) throw;
+      if (drop_unless_referenced(connection, drop_tables_sql(shape, schema, tables)))
         referenced = drop_one_by_one(connection, schema, tables);
-      }
       with_.recorder.record({.latency = Clock::now() - start, .operations = tables.size() - referenced.size()});
       append_all(kept, referenced);
     }
@@ -150,14 +150,9 @@ class Removal {
     for (std::size_t before = 0; before != tables.size();) {
       before = tables.size();
       std::erase_if(tables, [&](std::uint64_t table) {
-        try {
-          connection.execute(drop_tables_sql(manifest_.shape, schema, {table}));
-          return true;
-        } catch (const SqlError& error) {
-          if (!is_still_referenced(error)) throw;
-          reasons[table] = error.what();
-          return false;
-        }
+        const auto reason = drop_unless_referenced(connection, drop_tables_sql(manifest_.shape, schema, {table}));
+        if (reason) reasons[table] = *reason;
+        return !reason;
       });
     }
     for (const std::uint64_t table : tables)
@@ -201,9 +196,8 @@ class Removal {
       // An account that may not make tablespaces cannot have made this one, and need not drop it.
       if (error.is(ErrorClass::forbidden) && !tablespace_exists(connection, name)) return true;
       if (error.code() != ER_TABLESPACE_IS_NOT_EMPTY) throw;
-      std::vector<std::string> tables = tables_in_tablespace(connection, name);
-      for (std::string& table : tables) table = replace_all(table, "/", ".");
-      add_obstacle(fmt::format("in the tablespace {}: {}", name, fmt::join(tables, ", ")));
+      const std::string tables = joined(tables_in_tablespace(connection, name), ", ");
+      add_obstacle(fmt::format("in the tablespace {}: {}", name, replace_all(tables, "/", ".")));
       return false;
     }
     return true;
