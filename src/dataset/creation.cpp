@@ -73,32 +73,24 @@ void build_tables(const Shape& shape, std::uint64_t from, const CreationSpec& sp
                   const std::function<void(std::uint64_t, std::uint64_t)>& checkpoint) {
   constexpr std::uint64_t kBatchesAheadPerConnection = 4;
   const Batches batches(shape, spec.batch);
+  const std::uint64_t first = batches.holding(from);
+  const std::uint64_t end = batches.covering(shape.total_tables());
+  const std::uint64_t window = kBatchesAheadPerConnection * spec.connections;
   // Where there are fewer tenants to make than sessions, each gets several.
-  const std::uint64_t left = batches.covering(shape.total_tables()) - batches.holding(from);
-  const std::size_t workers =
-      shape.blueprint.repeated ? sessions.size() : std::clamp<std::size_t>(share.part_of(left), 1, sessions.size());
-  const auto sessions_of = [&](std::size_t worker) {
-    const std::size_t first = worker * sessions.size() / workers;
-    return std::span(sessions).subspan(first, (worker + 1) * sessions.size() / workers - first);
+  const std::size_t workers = shape.blueprint.repeated
+                                  ? sessions.size()
+                                  : std::clamp<std::size_t>(share.part_of(end - first), 1, sessions.size());
+  const auto first_session_of = [&](std::size_t worker) {
+    return sessions.data() + worker * sessions.size() / workers;
   };
-  run_pass(
-      {.first = batches.holding(from),
-       .end = batches.covering(shape.total_tables()),
-       .workers = workers,
-       .window = kBatchesAheadPerConnection * spec.connections,
-       .work =
-           [&](std::size_t worker, std::uint64_t batch, const std::stop_token& give_up) {
-             builder.build(sessions_of(worker), batches.at(batch), give_up);
-             if (batch % 1024 < share.hosts)
-               builder.forget_schemas_below(
-                   batches.at(batch - std::min<std::uint64_t>(batch, kBatchesAheadPerConnection * spec.connections))
-                       .schema);
-           },
-       .checkpoint =
-           [&](std::uint64_t done, std::uint64_t allowed) {
-             checkpoint(batches.tables_before(done), batches.tables_before(allowed));
-           }},
-      share, stop);
+  const auto build = [&](std::size_t worker, std::uint64_t batch, const std::stop_token& give_up) {
+    builder.build({first_session_of(worker), first_session_of(worker + 1)}, batches.at(batch), give_up);
+    if (batch % 1024 < share.hosts) builder.forget_schemas_below(batches.at(batch - std::min(batch, window)).schema);
+  };
+  const auto checkpoint_tables = [&](std::uint64_t done, std::uint64_t allowed) {
+    checkpoint(batches.tables_before(done), batches.tables_before(allowed));
+  };
+  run_pass({first, end, workers, window, build, checkpoint_tables}, share, stop);
 }
 
 Creation::Creation(DdlAccess access, const ServerInfo& server, const Shape& wanted, const CreationSpec& spec,
