@@ -46,6 +46,20 @@ void check_layout_is_allowed(Connection& connection, const ServerInfo& server, c
       to_name(shape.layout));
 }
 
+void check_names_are_free(Connection& connection, const Manifest& manifest) {
+  const Shape& shape = manifest.shape;
+  for (const std::uint64_t schema : existing_schemas(connection, shape)) {
+    if (schema >= manifest.claimed_schemas() && schema < shape.schemas)
+      throw name_taken("schema " + shape.schema_name(schema), true);
+  }
+  for (const std::uint64_t space : existing_tablespaces(connection, shape)) {
+    if (space >= shape.tablespaces_holding(manifest.claimed_schemas()) &&
+        space < shape.tablespaces_holding(shape.schemas)) {
+      throw name_taken("tablespace " + shape.tablespace_name(space), true);
+    }
+  }
+}
+
 /// Names can be taken during a day-long create, so each range is checked again just before it is claimed.
 void check_range_is_free(Connection& connection, const Shape& shape, std::uint64_t from, std::uint64_t to) {
   const std::uint64_t first_schema = shape.schemas_holding(from);
@@ -64,6 +78,21 @@ void check_range_is_free(Connection& connection, const Shape& shape, std::uint64
   const auto taken =
       existing_tables(connection, shape, {next.schema, next.table, std::min(to - from, shape.tables - next.table)});
   if (!taken.empty()) throw name_taken("table " + shape.qualified_name({next.schema, taken.front()}), false);
+}
+
+void report_empty_tables(Connection& connection, const Shape& shape) {
+  for (std::uint64_t table = 0; table < shape.blueprint.tables.size(); ++table) {
+    const TableModel& model = shape.model(table);
+    const std::string name = shape.table_name(table);
+    if (!gets_rows(shape, model)) {
+      log_info("--rows left {} empty: {}", name,
+               model.fillable ? "it has triggers (--write-triggers would fill it)"
+                              : "a required column has a type that dictstorm cannot fill");
+    } else if (const std::string rows = connection.value("SELECT COUNT(*) FROM " + shape.qualified_name({0, table}));
+               whole_number<std::uint64_t>(rows) < shape.rows) {
+      log_info("--rows put only {} rows in {}: its keys or checks refused the other made-up values", rows, name);
+    }
+  }
 }
 
 }  // namespace
@@ -104,12 +133,11 @@ Creation::Creation(DdlAccess access, const ServerInfo& server, const Shape& want
   check_layout(server, wanted);
   if (!share.is_first()) return;
   leader_ = std::make_unique<DdlSession>(lock_dataset(access_, wanted.name));
-  DdlSession& leader = *leader_;
-  leader.on_error = [](const SqlError& error) {
+  leader_->on_error = [](const SqlError& error) {
     if (error.is(ErrorClass::connection)) log_warning("lost the server; waiting for it to come back");
   };
   std::optional<Manifest> existing;
-  leader.run([&](Connection& connection, bool) { existing = load_manifest(connection, wanted.name); });
+  leader_->run([&](Connection& connection, bool) { existing = load_manifest(connection, wanted.name); });
   if (existing) {
     adopt(*existing, wanted);
   } else {
@@ -118,9 +146,9 @@ Creation::Creation(DdlAccess access, const ServerInfo& server, const Shape& want
   }
   existing_from_ = recorded_tables_ = manifest_.progress.created;
   if (manifest_.complete()) return;
-  leader.run([&](Connection& connection, bool) {
+  leader_->run([&](Connection& connection, bool) {
     check_layout_is_allowed(connection, server_, manifest_.shape);
-    check_names_are_free(connection);
+    check_names_are_free(connection, manifest_);
     if (const auto foreign_tables = find_foreign_tables(connection, manifest_); !foreign_tables.empty()) {
       throw environment_error(
           "the table {} is not the one that dictstorm would have made: its columns differ, or it has other rows\n  "
@@ -153,20 +181,6 @@ void Creation::adopt(const Manifest& existing, const Shape& wanted) {
   manifest_.shape.schemas = wanted.schemas;
   // The statements are the same, but a manifest of 0.1.0 does not say which object each is for.
   manifest_.shape.blueprint.steps = wanted.blueprint.steps;
-}
-
-void Creation::check_names_are_free(Connection& connection) const {
-  const Shape& shape = manifest_.shape;
-  for (const std::uint64_t schema : existing_schemas(connection, shape)) {
-    if (schema >= manifest_.claimed_schemas() && schema < shape.schemas)
-      throw name_taken("schema " + shape.schema_name(schema), true);
-  }
-  for (const std::uint64_t space : existing_tablespaces(connection, shape)) {
-    if (space >= shape.tablespaces_holding(manifest_.claimed_schemas()) &&
-        space < shape.tablespaces_holding(shape.schemas)) {
-      throw name_taken("tablespace " + shape.tablespace_name(space), true);
-    }
-  }
 }
 
 double Creation::bytes_to_go() const {
@@ -251,18 +265,17 @@ void Creation::repair() {
 }
 
 void Creation::prepare() {
-  const std::string& name = manifest_.shape.name;
-
-  if (leader_ && manifest_.progress.created > 0) repair();
-  if (leader_ && !manifest_.complete()) {
-    open_connections();
-    leader_->run([&](Connection& connection, bool again) {
-      if (!recorded_ && !(again && load_manifest(connection, name))) create_manifest(connection, server_, manifest_);
-      if (grown_) save_shape(connection, manifest_.shape);
-    });
-    recorded_ = true;
-    if (!manifest_.progress.proven) try_blueprint();
-  }
+  if (!leader_) return;
+  if (manifest_.progress.created > 0) repair();
+  if (manifest_.complete()) return;
+  open_connections();
+  leader_->run([&](Connection& connection, bool again) {
+    if (!recorded_ && !(again && load_manifest(connection, manifest_.shape.name)))
+      create_manifest(connection, server_, manifest_);
+    if (grown_) save_shape(connection, manifest_.shape);
+  });
+  recorded_ = true;
+  if (!manifest_.progress.proven) try_blueprint();
 }
 
 void Creation::continue_from(Manifest prepared) {
@@ -290,23 +303,7 @@ void Creation::run(Recorder& recorder) {
   recorder.set_idle();  // counting the rows below is not the work that is measured
   manifest_.progress.created = manifest_.progress.claimed = shape.total_tables();
   if (leader_ && shape.rows > 0)
-    leader_->run([this](Connection& connection, bool) { report_empty_tables(connection); });
-}
-
-void Creation::report_empty_tables(Connection& connection) const {
-  const Shape& shape = manifest_.shape;
-  for (std::uint64_t table = 0; table < shape.blueprint.tables.size(); ++table) {
-    const TableModel& model = shape.model(table);
-    const std::string name = shape.table_name(table);
-    if (!gets_rows(shape, model)) {
-      log_info("--rows left {} empty: {}", name,
-               model.fillable ? "it has triggers (--write-triggers would fill it)"
-                              : "a required column has a type that dictstorm cannot fill");
-    } else if (const std::string rows = connection.value("SELECT COUNT(*) FROM " + shape.qualified_name({0, table}));
-               whole_number<std::uint64_t>(rows) < shape.rows) {
-      log_info("--rows put only {} rows in {}: its keys or checks refused the other made-up values", rows, name);
-    }
-  }
+    leader_->run([&](Connection& connection, bool) { report_empty_tables(connection, shape); });
 }
 
 Error Creation::explain(const Error& failure) const {

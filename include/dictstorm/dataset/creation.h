@@ -125,13 +125,11 @@ class Creation {
 
  private:
   void adopt(const Manifest& existing, const Shape& wanted);
-  void check_names_are_free(Connection& connection) const;
   void check_room() const;
   void claim(std::uint64_t created, std::uint64_t claimed);
   void try_blueprint();
   void repair();
   void open_connections();
-  void report_empty_tables(Connection& connection) const;
   double bytes_to_go() const;
 
   DdlAccess access_;
