@@ -1,6 +1,5 @@
 #include <numeric>
 
-#include "dictstorm/base/threads.h"
 #include "dictstorm/dataset/catalog.h"
 #include "dictstorm/dataset/creation.h"
 #include "dictstorm/schema/ddl.h"
@@ -172,8 +171,7 @@ void Builder::fill(DdlSession& session, Connection& connection, const Batch& bat
   session.use_settings("SET NAMES utf8mb4, sql_mode='', foreign_key_checks=0");
   for (std::uint64_t table = batch.first_table; table < batch.first_table + batch.count; ++table) {
     // Without a key, INSERT IGNORE would add the same rows twice.
-    const bool keyless = std::ranges::none_of(shape_.model(table).columns, &Column::in_key);
-    if (again && keyless && shape_.blueprint.repeated)
+    if (again && !has_key(shape_.model(table)) && shape_.blueprint.repeated)
       connection.execute("DELETE FROM " + shape_.qualified_name({batch.schema, table}));
     emit_fill(shape_, {batch.schema, table}, [&](std::string_view sql) {
       connection.execute(sql);
@@ -187,7 +185,7 @@ void Builder::build(std::span<DdlSession> sessions, const Batch& batch, const st
   std::atomic<std::uint64_t> passed = 0;
   session.run(
       [&](Connection& connection, bool tried) {
-        const bool again = tried || batch.schema * shape_.tables + batch.first_table < maybe_made_;
+        const bool again = tried || shape_.index_of({batch.schema, batch.first_table}) < maybe_made_;
         tables_passed_ -= passed.exchange(0);
         make_containers(connection, batch.schema);
         if (shape_.blueprint.repeated) {

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "dictstorm/dataset/ddl_session.h"
-#include "dictstorm/mysql/sql_error.h"
 
 namespace dictstorm {
 namespace {

@@ -43,14 +43,13 @@ class Alternatives {
     for (const Condition& condition : conditions) {
       if (condition.words.contains(plain_name(column))) append_all(literals_, condition.literals);
     }
-    labels_ = column.values;
     // Explicit values stay inside the partitions, which a counter would outgrow.
     column_.auto_increment = false;
     column_.values.clear();
     if (column.type == ColumnType::number) add_ranges();
     if (column.type == ColumnType::text) add_texts();
     if (column.type == ColumnType::date) add_years();
-    add_constants();
+    add_constants(column.values);
     std::ranges::stable_sort(all_, std::greater(), distinct_values);
   }
 
@@ -101,13 +100,13 @@ class Alternatives {
     for (std::uint64_t year = 2026; year < 2038; ++year) add().skipped = year;
   }
 
-  void add_constants() {
+  void add_constants(const std::vector<std::string>& labels) {
     std::vector<std::string> own;
     const bool is_numeric = column_.type == ColumnType::number || column_.type == ColumnType::year;
     std::ranges::copy_if(literals_, std::back_inserter(own),
                          [&](const std::string& literal) { return literal.starts_with('\'') != is_numeric; });
     // Nothing but its own labels fits an ENUM.
-    if (column_.type == ColumnType::choice) own = labels_;
+    if (column_.type == ColumnType::choice) own = labels;
     if (own.size() > 1) add().values = own;
     if (column_.type == ColumnType::number) own.insert(own.end(), {"0", "1", "2", "0.5", "-1"});
     if (column_.type == ColumnType::json || column_.type == ColumnType::text) own.emplace_back("'{}'");
@@ -119,7 +118,6 @@ class Alternatives {
   Column column_;
   std::set<std::uint64_t> numbers_;
   std::vector<std::string> literals_;
-  std::vector<std::string> labels_;
   std::vector<Column> all_;
 };
 
@@ -127,13 +125,10 @@ class Alternatives {
 bool search(const std::vector<Column*>& columns, Conditions conditions, const std::function<bool()>& passes) {
   constexpr std::size_t kMostAlone = 200;
   constexpr std::size_t kMostInAPair = 12;
-  std::vector<Column> original;
-  std::vector<std::vector<Column>> choices;
-  for (const Column* column : columns) {
-    original.push_back(*column);
-    choices.push_back(Alternatives(*column, conditions).all());
-  }
+  const auto choices =
+      transformed(columns, [&](const Column* column) { return Alternatives(*column, conditions).all(); });
   const auto any_of = [&](std::size_t index, std::size_t most, const std::function<bool()>& then) {
+    const Column original = *columns[index];
     const std::vector<Column>& all = choices[index];
     for (std::size_t choice = 0; choice < all.size(); ++choice) {
       // The constants are at the end, and are the likeliest to pass.
@@ -141,7 +136,7 @@ bool search(const std::vector<Column*>& columns, Conditions conditions, const st
       *columns[index] = all[choice];
       if (then()) return true;
     }
-    *columns[index] = original[index];
+    *columns[index] = original;
     return false;
   };
   for (std::size_t one = 0; one < columns.size(); ++one) {
