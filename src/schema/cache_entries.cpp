@@ -8,35 +8,6 @@
 #include "dictstorm/schema/sql_script.h"
 
 namespace dictstorm {
-namespace {
-
-/// The tables, by lower-case name, whose statements have AUTO_INCREMENT, and those at either end of a foreign key.
-struct Features {
-  std::set<std::string> auto_increment;
-  std::set<std::string> in_foreign_key;
-};
-
-Features features_of(const Shape& shape) {
-  Features features;
-  for (const Step& step : shape.blueprint.steps) {
-    const std::string sql = step_sql(shape, step, 0, "t");
-
-    const bool is_about_a_table = equals_ignoring_case(sql.substr(0, 13), "CREATE TABLE ") ||
-                                  equals_ignoring_case(sql.substr(0, 12), "ALTER TABLE ");
-    if (!is_about_a_table) continue;
-    const Tokens tokens =
-        first_statement(sql, {}, {contains(step.session, "ANSI"), !contains(step.session, "NO_BACKSLASH")});
-    const auto name_at = [&](std::size_t index) { return to_lower(bare_name_at(tokens, index)); };
-    const std::string own_name = shape.blueprint.repeated ? "" : name_at(2);
-    for (std::size_t index = 0; index < tokens.size(); ++index) {
-      if (tokens[index].is_any({"AUTO_INCREMENT", "SERIAL"})) features.auto_increment.insert(own_name);
-      if (tokens[index].is("REFERENCES")) features.in_foreign_key.insert({own_name, name_at(index + 1)});
-    }
-  }
-  return features;
-}
-
-}  // namespace
 
 void CacheCounts::add(const TableTraits& table, std::uint64_t copies) {
   tables += copies;
@@ -59,18 +30,33 @@ Tenant mean_tenant(const CacheCounts& counts, std::uint64_t schemas) {
 }
 
 SchemaTraits traits_of(const Shape& shape) {
-  const Features features = features_of(shape);
+  // The tables, by lower-case name, whose statements have AUTO_INCREMENT, and those at either end of a foreign key.
+  std::set<std::string> auto_increment;
+  std::set<std::string> in_foreign_key;
+  for (const Step& step : shape.blueprint.steps) {
+    const std::string sql = step_sql(shape, step, 0, "t");
+    if (!has_match(sql, R"((?i)\A(CREATE|ALTER) TABLE )")) continue;
+    const Tokens tokens =
+        first_statement(sql, {}, {contains(step.session, "ANSI"), !contains(step.session, "NO_BACKSLASH")});
+    const auto name_at = [&](std::size_t index) { return to_lower(bare_name_at(tokens, index)); };
+    const std::string own_name = shape.blueprint.repeated ? "" : name_at(2);
+    for (std::size_t index = 0; index < tokens.size(); ++index) {
+      if (tokens[index].is_any({"AUTO_INCREMENT", "SERIAL"})) auto_increment.insert(own_name);
+      if (tokens[index].is("REFERENCES")) in_foreign_key.insert({own_name, name_at(index + 1)});
+    }
+  }
+
   const double models = as_real(shape.blueprint.tables.size());
   CacheCounts counts;
   Width width{0, 0, 0};
   for (const TableModel& table : shape.blueprint.tables) {
     const std::string name = to_lower(table.name);
-    counts.add({table.innodb, features.in_foreign_key.contains(name), static_cast<std::uint32_t>(table.partitions),
+    counts.add({table.innodb, in_foreign_key.contains(name), static_cast<std::uint32_t>(table.partitions),
                 static_cast<std::uint32_t>(table.fulltext_indexes)},
                shape.blueprint.repeated ? shape.tables : 1);
     width.columns += as_real(table.column_count) / models;
     width.indexes += as_real(table.indexes) / models;
-    width.auto_increment_share += as_real(features.auto_increment.count(name)) / models;
+    width.auto_increment_share += as_real(auto_increment.count(name)) / models;
   }
   return {counts, mean_tenant(counts), width};
 }
