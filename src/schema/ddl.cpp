@@ -1,5 +1,7 @@
 #include "dictstorm/schema/ddl.h"
 
+#include "dictstorm/base/lists.h"
+
 namespace dictstorm {
 namespace {
 
@@ -35,13 +37,8 @@ std::string step_sql(const Shape& shape, const Step& step, std::uint64_t schema,
 }
 
 std::string drop_tables_sql(const Shape& shape, std::uint64_t schema, const std::vector<std::uint64_t>& tables) {
-  fmt::memory_buffer sql;
-  std::string_view separator = "DROP TABLE IF EXISTS ";
-  for (const std::uint64_t table : tables) {
-    sql.append(std::exchange(separator, ", "));
-    shape.append_qualified_name({schema, table}, sql);
-  }
-  return fmt::to_string(sql);
+  const auto name_of = [&](std::uint64_t table) { return shape.qualified_name({schema, table}); };
+  return "DROP TABLE IF EXISTS " + joined(transformed(tables, name_of), ", ");
 }
 
 bool gets_rows(const Shape& shape, const TableModel& table) {
@@ -52,15 +49,12 @@ void emit_fill(const Shape& shape, TableId table, const StatementSink& sink) {
   constexpr std::size_t kStatementBytes = std::size_t{256} * 1024;
   const TableModel& model = shape.model(table.table);
   if (!gets_rows(shape, model)) return;
+  const std::string columns = joined(transformed(model.columns, &Column::name), ",");
   for (std::uint64_t row = 1; row <= shape.rows;) {
     fmt::memory_buffer sql;
-    sql.append("INSERT IGNORE INTO " + shape.qualified_name(table));
-    std::string_view separator = " (";
-    for (const Column& column : model.columns) {
-      sql.append(std::exchange(separator, ","));
-      sql.append(column.name);
-    }
-    for (separator = ") VALUES ("; row <= shape.rows && sql.size() < kStatementBytes; ++row, separator = "),(") {
+    sql.append(fmt::format("INSERT IGNORE INTO {} ({}", shape.qualified_name(table), columns));
+    std::string_view separator = ") VALUES (";
+    for (; row <= shape.rows && sql.size() < kStatementBytes; ++row, separator = "),(") {
       for (const Column& column : model.columns) {
         sql.append(std::exchange(separator, ","));
         append_value(column, row, sql);
