@@ -110,7 +110,7 @@ std::vector<Definition*> Definitions::alive() {
   return found;
 }
 
-void Definitions::write_to(ParsedTemplate& parsed, TemplateNames& names, Dialect dialect) {
+void Definitions::write_to(ParsedTemplate& parsed, Dialect dialect) {
   Blueprint& blueprint = parsed.blueprint;
   for (Definition* definition : alive()) {
     definition->model.has_triggers = !std::ranges::all_of(definition->triggers, &Definition::dropped);
@@ -141,7 +141,7 @@ void Definitions::write_to(ParsedTemplate& parsed, TemplateNames& names, Dialect
     Tokens& tokens = kept->tokens;
     const bool is_a_table = is_a(*kept, ObjectKind::table);
     blueprint.has_foreign_keys = blueprint.has_foreign_keys || has_word(tokens, "REFERENCES");
-    retarget_names(tokens, *this, names, !is_a_table && !is_a(*kept, ObjectKind::view));
+    retarget_names(tokens, *this, parsed, !is_a_table && !is_a(*kept, ObjectKind::view));
     if (kept->placement_at != 0) {
       const std::string clause = placement_clause(kept->definition->model, dialect);
       if (kept->placement_at < tokens.size()) tokens[kept->placement_at].space_before = true;

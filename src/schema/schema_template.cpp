@@ -70,7 +70,7 @@ class TemplateBuilder {
   void read(std::string_view bytes, const char* delimiter = ";") {
     const std::string text = normalise_text(bytes);
     was_utf16_ = is_utf16(bytes);
-    if (const auto schema = dumped_schema(text)) names_.own_schemas.insert(to_lower(*schema));
+    if (const auto schema = dumped_schema(text)) parsed_.own_schemas.insert(to_lower(*schema));
     ScriptReader reader(text, dialect_, delimiter);
     for (auto statement = reader.next(session_.quoting()); statement && !statement->front().is_any({"exit", "quit"});
          statement = reader.next(session_.quoting())) {
@@ -126,14 +126,13 @@ class TemplateBuilder {
     if (source.schema.empty() ? schemas_made_.size() > 1
                               : !schemas_made_.empty() && !includes(schemas_made_, built_schema_))
       throw usage_error("{}", choose_a_schema(schemas_made_));
-    if (source.files.size() > 1) names_.own_schemas.insert(last_created_schema_);
+    if (source.files.size() > 1) parsed_.own_schemas.insert(last_created_schema_);
     Blueprint& blueprint = parsed_.blueprint;
     blueprint.repeated = false;
     const auto own = schemas_.find(built_schema_.empty() ? last_created_schema_ : built_schema_);
     if (own != schemas_.end()) std::tie(blueprint.schema_options, blueprint.schema_line) = own->second;
-    definitions_.write_to(parsed_, names_, dialect_);
+    definitions_.write_to(parsed_, dialect_);
     std::ranges::stable_sort(parsed_.skipped, {}, &SkippedStatement::line);
-    parsed_.inferred_schema = names_.inferred_schema;
     std::string all = blueprint.schema_options;
     for (const Step& step : blueprint.steps) all += step.session + step.sql;
     blueprint.fingerprint = fmt::format("{:016x}", fingerprint(all));
@@ -198,7 +197,7 @@ class TemplateBuilder {
     if (!token_at(tokens, index).is_name() || name.empty()) throw script_error(line, "expected a name here");
     if (is_another_schema(schema))
       throw script_error(line, "{}.{} is outside the template's schema, so it is refused", schema, name);
-    if (!schema.empty()) names_.own_schemas.insert(built_schema_ = schema);
+    if (!schema.empty()) parsed_.own_schemas.insert(built_schema_ = schema);
     tokens[index] = own_name(name, line);
     return name;
   }
@@ -458,7 +457,6 @@ class TemplateBuilder {
   std::set<std::string> temporary_;
   std::set<std::string> remade_;
   std::set<std::string> procedures_with_ddl_;
-  TemplateNames names_;
   Definitions definitions_;
   ParsedTemplate parsed_;
 };

@@ -85,7 +85,7 @@ std::vector<QualifiedName> tables_named_in(const Tokens& tokens) {
   return names;
 }
 
-void retarget_names(Tokens& tokens, Definitions& definitions, TemplateNames& names, bool is_program) {
+void retarget_names(Tokens& tokens, Definitions& definitions, ParsedTemplate& parsed, bool is_program) {
   const std::vector<bool> is_table = table_positions(tokens);
   for (std::size_t index = 1; index < tokens.size(); ++index) {
     if (!starts_qualified_name(tokens, index)) {
@@ -104,8 +104,8 @@ void retarget_names(Tokens& tokens, Definitions& definitions, TemplateNames& nam
     if (!is_schema) continue;
     // A dump without its header never says which schema it came from; a schema name before one of its own tables shows
     // it.
-    if (names.own_schemas.empty() && names_object) names.own_schemas.insert(names.inferred_schema = to_lower(first));
-    if (names.own_schemas.contains(to_lower(first))) {
+    if (parsed.own_schemas.empty() && names_object) parsed.own_schemas.insert(parsed.inferred_schema = to_lower(first));
+    if (parsed.own_schemas.contains(to_lower(first))) {
       tokens[index].text = kSchemaMarker;
       tokens[index].kind = Token::Kind::symbol;
       if (tokens[index - 1].is("REFERENCES")) respell(tokens[index + 2], definitions);

@@ -88,12 +88,6 @@ struct KeptStatement {
 /// The tables that a statement on a table needs: the parents of its foreign keys, and the one that it is LIKE.
 std::vector<std::string> tables_relied_on(const Tokens& tokens);
 
-/// What a template calls the schema that it builds, in lower case.
-struct TemplateNames {
-  std::set<std::string> own_schemas;
-  std::string inferred_schema;  ///< Set if the file never said, and a qualified name of its own objects did.
-};
-
 /// The objects that a script has made so far, and the statements that make them.
 class Definitions {
  public:
@@ -109,7 +103,7 @@ class Definitions {
   void keep(KeptStatement kept) { kept_.push_back(std::move(kept)); }
 
   /// Fills in the objects and the steps, and lists the statements that turned out not to be needed.
-  void write_to(ParsedTemplate& parsed, TemplateNames& names, Dialect dialect);
+  void write_to(ParsedTemplate& parsed, Dialect dialect);
 
  private:
   std::deque<Definition> all_;
@@ -119,6 +113,6 @@ class Definitions {
 
 /// Points the names in a statement at the tenant's schema. A name in another schema is refused, except in the body
 /// of a trigger or routine, which creating does not run.
-void retarget_names(Tokens& tokens, Definitions& definitions, TemplateNames& names, bool is_program);
+void retarget_names(Tokens& tokens, Definitions& definitions, ParsedTemplate& parsed, bool is_program);
 
 }  // namespace dictstorm

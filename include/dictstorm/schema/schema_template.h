@@ -14,7 +14,8 @@ struct SkippedStatement {
 struct ParsedTemplate {
   Blueprint blueprint;
   std::vector<SkippedStatement> skipped;
-  std::string inferred_schema;
+  std::set<std::string> own_schemas;  ///< What the template calls the schema that it builds, in lower case.
+  std::string inferred_schema;        ///< Set if the file never said, and a qualified name of its own objects did.
 };
 
 /// A template as it was read: one script, or the files of a dump's folder that define objects.
