@@ -88,7 +88,9 @@ class TemplateBuilder {
     const Token kind = token_at(tokens, created_kind_at(tokens));
     refuse_invisible_characters(tokens);
     refuse_hidden_ddl(tokens);
-    if (first.is("CREATE") || (first.is("ALTER") && kind.is("VIEW"))) {
+    if (first.is("CREATE") && kind.is("INDEX")) {
+      add_index(std::move(tokens));
+    } else if (first.is("CREATE") || (first.is("ALTER") && kind.is("VIEW"))) {
       add_create(std::move(tokens));
     } else if (first.is("ALTER") && kind.is("TABLE")) {
       add_alter(std::move(tokens));
@@ -331,10 +333,6 @@ class TemplateBuilder {
   void add_create(Tokens tokens) {
     std::size_t kind_at = created_kind_at(tokens);
     const Token kind = token_at(tokens, kind_at);
-    if (kind.is("INDEX")) {
-      add_index(std::move(tokens));
-      return;
-    }
     if (!kind.is_any({"TABLE", "VIEW", "TRIGGER", "PROCEDURE", "FUNCTION"}) ||
         token_at(tokens, tokens.size() - 2).is("SONAME")) {
       skip_create(tokens, kind_at);
@@ -390,36 +388,32 @@ class TemplateBuilder {
     return placement_at;
   }
 
-  bool names_a_temporary_table(const Tokens& tokens, std::size_t index) const {
-    return temporary_.contains(bare_name_at(tokens, index));
+  /// Takes the table that an ALTER TABLE or a CREATE INDEX changes. Null if it is temporary, and the statement skipped.
+  Definition* take_altered_table(Tokens& tokens, std::size_t index) {
+    if (!temporary_.contains(bare_name_at(tokens, index))) return &take_table(tokens, index);
+    skip(tokens.front(), "ALTER of a temporary table");
+    return nullptr;
   }
 
   void add_alter(Tokens tokens) {
     const std::size_t name_at = created_kind_at(tokens) + 1;
-    if (names_a_temporary_table(tokens, name_at)) {
-      skip(tokens.front(), "ALTER of a temporary table");
-      return;
-    }
-    Definition& table = take_table(tokens, name_at);
-    check_table_clauses(tokens, name_at + 1, table.model);
+    Definition* table = take_altered_table(tokens, name_at);
+    if (table == nullptr) return;
+    check_table_clauses(tokens, name_at + 1, table->model);
     const bool only_keys = tokens.size() == name_at + 3 && tokens.back().is("KEYS");
     if (only_keys || tokens.size() == name_at + 1) {
       skip(tokens.front(), only_keys ? "ALTER TABLE ... KEYS" : "ALTER TABLE ... TABLESPACE");
       return;
     }
-    table.model.altered = true;
-    keep(&table, std::move(tokens));
+    table->model.altered = true;
+    keep(table, std::move(tokens));
   }
 
   void add_index(Tokens tokens) {
-    const std::size_t name_at = find_word(tokens, 2, "ON") + 1;
-    if (names_a_temporary_table(tokens, name_at)) {
-      skip(tokens.front(), "ALTER of a temporary table");
-      return;
-    }
-    Definition& table = take_table(tokens, name_at);
-    ++(tokens[1].is("FULLTEXT") ? table.model.fulltext_indexes : table.model.indexes);
-    keep(&table, std::move(tokens));
+    Definition* table = take_altered_table(tokens, find_word(tokens, 2, "ON") + 1);
+    if (table == nullptr) return;
+    ++(tokens[1].is("FULLTEXT") ? table->model.fulltext_indexes : table->model.indexes);
+    keep(table, std::move(tokens));
   }
 
   void alter_routine(Tokens tokens) {
