@@ -12,6 +12,12 @@ bool is_a(const KeptStatement& kept, ObjectKind kind) {
   return kept.definition != nullptr && kept.definition->object.kind == kind;
 }
 
+/// The TABLESPACE clause that a table's CREATE statement gets.
+std::string placement_clause(const TableModel& model, Dialect dialect) {
+  if (!dialect.has_general_tablespaces() || !model.innodb) return "";
+  return fmt::format("TABLESPACE {}", model.fallback.empty() ? kTablespaceMarker : "innodb_file_per_table");
+}
+
 /// With the placeholders gone, a view must follow the views that it reads.
 std::vector<KeptStatement*> in_dependency_order(const std::map<std::string, KeptStatement*>& views) {
   std::map<std::string, std::vector<std::string>> readers;
@@ -145,8 +151,7 @@ void Definitions::write_to(ParsedTemplate& parsed, Dialect dialect) {
     if (kept->placement_at != 0) {
       const std::string clause = placement_clause(kept->definition->model, dialect);
       if (kept->placement_at < tokens.size()) tokens[kept->placement_at].space_before = true;
-      tokens.insert(tokens.begin() + static_cast<std::ptrdiff_t>(std::min(kept->placement_at, tokens.size())),
-                    {Token::Kind::symbol, clause, 0, !clause.empty()});
+      tokens.insert(position(tokens, kept->placement_at), {Token::Kind::symbol, clause, 0, !clause.empty()});
     }
     // A connection goes on to the next tenant, so what the file sets later has to be put back here.
     kept->rare_settings.insert(rare_defaults.begin(), rare_defaults.end());

@@ -6,10 +6,6 @@
 namespace dictstorm {
 namespace {
 
-auto position(Tokens& tokens, std::size_t index) {
-  return tokens.begin() + static_cast<std::ptrdiff_t>(std::min(index, tokens.size()));
-}
-
 bool is_ddl(const Token& word) { return word.is_any({"CREATE", "ALTER", "DROP", "RENAME"}); }
 
 /// Whether a string in the statement starts as DDL does.
@@ -25,7 +21,7 @@ std::string schema_options_in(const Tokens& tokens) {
   std::string options;
   for (std::size_t index = 2; index < tokens.size(); ++index) {
     if (!tokens[index].is_any({"SET", "CHARSET", "COLLATE"})) continue;
-    const std::string value = token_at(tokens, index + (token_at(tokens, index + 1).is("=") ? 2 : 1)).value();
+    const std::string value = token_at(tokens, value_at(tokens, index)).value();
     options += fmt::format(" {} {}", tokens[index].is("COLLATE") ? "COLLATE" : "CHARACTER SET", quote_string(value));
   }
   return options;

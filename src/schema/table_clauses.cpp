@@ -5,11 +5,6 @@
 namespace dictstorm {
 namespace {
 
-/// The value of an option written `NAME value` or `NAME = value`.
-std::size_t value_at(const Tokens& tokens, std::size_t name) {
-  return name + (token_at(tokens, name + 1).is("=") ? 2 : 1);
-}
-
 void note_engine(const Tokens& tokens, std::size_t index, TableModel& model) {
   std::string name = token_at(tokens, index).value();
   // An installer's placeholder, such as @ENGINE@, is several tokens.
@@ -110,17 +105,11 @@ void check_table_clauses(Tokens& tokens, std::size_t from, TableModel& model) {
       } else if (end == tokens.size() && previous.is(",")) {
         --index;
       }
-      tokens.erase(tokens.begin() + static_cast<std::ptrdiff_t>(index),
-                   tokens.begin() + static_cast<std::ptrdiff_t>(end));
+      tokens.erase(position(tokens, index), position(tokens, end));
       if (index < tokens.size()) tokens[index].space_before = true;
       --index;
     }
   }
-}
-
-std::string placement_clause(const TableModel& model, Dialect dialect) {
-  if (!dialect.has_general_tablespaces() || !model.innodb) return "";
-  return fmt::format("TABLESPACE {}", model.fallback.empty() ? kTablespaceMarker : "innodb_file_per_table");
 }
 
 }  // namespace dictstorm

@@ -7,6 +7,16 @@
 
 namespace dictstorm {
 
+/// The iterator for `index`, or the end.
+inline auto position(Tokens& tokens, std::size_t index) {
+  return tokens.begin() + static_cast<std::ptrdiff_t>(std::min(index, tokens.size()));
+}
+
+/// The value of an option written `NAME value` or `NAME = value`.
+inline std::size_t value_at(const Tokens& tokens, std::size_t name) {
+  return name + (token_at(tokens, name + 1).is("=") ? 2 : 1);
+}
+
 /// Checks the rest of a CREATE TABLE, ALTER TABLE or CREATE INDEX, from just past the table's name. Refuses clauses
 /// that reach outside the schema, removes TABLESPACE clauses, and notes in `model` what bears on layout and size.
 void check_table_clauses(Tokens& tokens, std::size_t from, TableModel& model);
@@ -16,9 +26,6 @@ void require_safe_engine(std::string_view name, std::uint64_t line);
 
 /// The index just past the parenthesis that closes the one at `open`.
 std::size_t past_parentheses(const Tokens& tokens, std::size_t open);
-
-/// The TABLESPACE clause that a table's CREATE statement gets.
-std::string placement_clause(const TableModel& model, Dialect dialect);
 
 /// The message for a dump that holds several schemas, or not the one that was asked for.
 std::string choose_a_schema(std::span<const std::string> schemas);
