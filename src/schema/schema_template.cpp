@@ -2,6 +2,7 @@
 
 #include "dictstorm/base/lists.h"
 #include "schema/template_parts.h"
+#include "schema/template_session.h"
 
 namespace dictstorm {
 namespace {
