@@ -33,11 +33,6 @@ Grants::Grants(const std::vector<std::string>& lines, bool partial_revokes) : pa
   }
 }
 
-bool Grants::Line::names(std::string_view privilege) const {
-  return std::ranges::any_of(privileges,
-                             [&](std::string_view name) { return name == privilege || name == "ALL PRIVILEGES"; });
-}
-
 bool Grants::allows(std::string_view privilege, std::string_view schema) const {
   bool globally = false;
   bool revoked = false;

@@ -146,21 +146,19 @@ ServerSettings permanent_settings(const ServerSettings& settings) {
 
 std::vector<std::string> adjusted_settings(ServerSettings asked, const std::map<std::string, std::string>& variables) {
   // The default is lowered too where there are too few files for it.
-  if (const auto version = variables.find("version");
-      version != variables.end() && !asked.contains("loose_table_open_cache"))
-    asked.emplace("table_open_cache", std::to_string(dialect_of(version->second).default_open_cache()));
+  if (const auto version = lookup(variables, "version"); version && !asked.contains("loose_table_open_cache"))
+    asked.emplace("table_open_cache", std::to_string(dialect_of(*version).default_open_cache()));
   std::vector<std::string> sentences;
   for (const auto& [name, value] : asked) {
     const auto used = variables.find(name.starts_with("loose_") ? name.substr(name.find('_') + 1) : name);
     if (used == variables.end() || used->second.empty()) continue;
     const auto wanted = parse_option_number(value);
     if (const auto taken = parse_option_number(used->second); !wanted || !taken || wanted == taken) continue;
-    const auto files = variables.find("open_files_limit");
-    const bool needs_files =
-        is_one_of(used->first, {"table_open_cache", "max_connections"}) && files != variables.end();
-    sentences.push_back(fmt::format("the server runs with {}={}, not {}{}", used->first, used->second,
-                                    value.empty() ? "ON" : value,
-                                    needs_files ? "; its open_files_limit is " + files->second : ""));
+    sentences.push_back(
+        fmt::format("the server runs with {}={}, not {}", used->first, used->second, value.empty() ? "ON" : value));
+    const auto files = lookup(variables, "open_files_limit");
+    if (files && is_one_of(used->first, {"table_open_cache", "max_connections"}))
+      sentences.back() += "; its open_files_limit is " + *files;
   }
   return sentences;
 }

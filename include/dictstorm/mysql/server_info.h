@@ -24,7 +24,9 @@ class Grants {
     std::vector<std::string> privileges;
     std::string grantee;
 
-    bool names(std::string_view privilege) const;
+    bool names(std::string_view privilege) const {
+      return includes(privileges, privilege) || includes(privileges, "ALL PRIVILEGES");
+    }
   };
 
   std::vector<Line> lines_;
