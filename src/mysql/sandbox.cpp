@@ -24,10 +24,6 @@ std::string identity_option(const fs::path& folder) {
   return fmt::format("--loose-dictstorm-sandbox={:016x}", fingerprint(folder.native()));
 }
 
-bool runs_with(int pid, const std::string& option) {
-  return contains(try_read(fmt::format("/proc/{}/cmdline", pid)).value_or(""), '\0' + option + '\0');
-}
-
 /// A socket's path is limited to 107 bytes, and scripts and LD_PRELOAD split paths at spaces.
 bool needs_a_short_path(const fs::path& path) {
   return path.native().size() > 80 || shell_quote(path.native()) != path.native();
@@ -117,7 +113,8 @@ class Startup {
       preload.push_back(needs_a_short_path(library) ? runtime_ / library.filename() : library);
       if (needs_a_short_path(library)) fs::create_symlink(library, preload.back());
     }
-    if (!preload.empty()) environment_["LD_PRELOAD"] = joined(preload, ":");
+    base_launch_.arguments = base_arguments(installation_, alias_ / "data");
+    if (!preload.empty()) base_launch_.environment["LD_PRELOAD"] = joined(preload, ":");
     std::error_code ignored;
     log_start_ = fs::exists(folder / kLogName) ? fs::file_size(folder / kLogName, ignored) : 0;
   }
@@ -126,7 +123,7 @@ class Startup {
 
   void initialise() const {
     make_data_folder(folder_);
-    Launch launch = base_launch();
+    Launch launch = base_launch_;
     if (!installation_.dialect().has_mysql_8_options()) {
       launch.arguments[0] = installation_.base_folder / "bin/mariadb-install-db";
       if (!fs::exists(launch.arguments[0]))
@@ -143,7 +140,7 @@ class Startup {
   }
 
   void run() const {
-    Launch launch = base_launch();
+    Launch launch = base_launch_;
     launch.outlives_us = spec_.outlives_us;
     launch.arguments.insert(launch.arguments.end(), {identity_option(folder_), "--socket=" + socket().string(),
                                                      "--pid-file=" + (alias_ / "mysqld.pid").string()});
@@ -158,13 +155,6 @@ class Startup {
   }
 
  private:
-  Launch base_launch() const {
-    return {.arguments = base_arguments(installation_, alias_ / "data"),
-            .environment = environment_,
-            .output = folder_ / kLogName,
-            .folder = folder_};
-  }
-
   Error failure(std::string_view what) const {
     return environment_error("the server {}\n{}", what, reason_from_log(folder_ / kLogName, log_start_));
   }
@@ -198,7 +188,7 @@ class Startup {
   const SandboxSpec& spec_;
   Installation installation_;
   std::stop_token stop_;
-  std::map<std::string, std::string> environment_;
+  Launch base_launch_{.output = folder_ / kLogName, .folder = folder_};
   std::size_t log_start_ = 0;
 };
 
@@ -258,7 +248,9 @@ void Sandbox::start(const SandboxSpec& spec, const std::stop_token& stop) const 
 
 std::optional<int> Sandbox::process() const {
   const auto pid = leading_number<int>(try_read(folder_ / "mysqld.pid").value_or(""));
-  return pid && *pid > 1 && runs_with(*pid, identity_option(folder_)) ? pid : std::nullopt;
+  if (!pid || *pid <= 1) return std::nullopt;
+  const std::string arguments = try_read(fmt::format("/proc/{}/cmdline", *pid)).value_or("");
+  return contains(arguments, '\0' + identity_option(folder_) + '\0') ? pid : std::nullopt;
 }
 
 void Sandbox::end_server(int signal, const std::stop_token& stop, const std::function<bool(int)>& may_kill) const {
