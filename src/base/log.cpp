@@ -14,42 +14,24 @@
 namespace dictstorm {
 namespace {
 
-class Console {
- public:
+constexpr std::string_view kEraseLine = "\r\x1b[K";
+constexpr std::size_t kMostWaitingLines = 20'000;
+
+struct Console {
   Console() {
-    logger_->set_formatter(std::make_unique<spdlog::pattern_formatter>("%v", spdlog::pattern_time_type::utc, ""));
+    logger->set_formatter(std::make_unique<spdlog::pattern_formatter>("%v", spdlog::pattern_time_type::utc, ""));
   }
-
-  void line(std::string_view text) {
-    const std::scoped_lock lock(mutex_);
-    const std::string gap =
-        dropped_ == 0 ? "" : fmt::format("({} were dropped: stderr was not being read)\n", count_of(dropped_, "line"));
-    dropped_ =
-        post(fmt::format("{}{}{}\n{}", bar_.empty() ? "" : kEraseLine, gap, printable(text), bar_)) ? 0 : dropped_ + 1;
-  }
-
-  void bar(std::string_view text) {
-    const std::scoped_lock lock(mutex_);
-    if (!text.empty() || !bar_.empty()) post(fmt::format("{}{}", kEraseLine, text));
-    bar_ = text;
-  }
-
-  void flush() { writer_.flush(500ms); }
-
- private:
-  static constexpr std::string_view kEraseLine = "\r\x1b[K";
-  static constexpr std::size_t kMostWaitingLines = 20'000;
 
   bool post(std::string text) {
-    return writer_.post([logger = logger_, text = std::move(text)] { logger->info("{}", text); });
+    return writer.post([logger = logger, text = std::move(text)] { logger->info("{}", text); });
   }
 
-  std::mutex mutex_;
-  std::string bar_;
-  std::uint64_t dropped_ = 0;
-  std::shared_ptr<spdlog::logger> logger_ =
+  std::mutex mutex;
+  std::string bar;
+  std::uint64_t dropped = 0;
+  std::shared_ptr<spdlog::logger> logger =
       std::make_shared<spdlog::logger>("dictstorm", std::make_shared<spdlog::sinks::stderr_sink_st>());
-  WorkQueue writer_{"log", kMostWaitingLines};
+  WorkQueue writer{"log", kMostWaitingLines};
 };
 
 Console& console() {
@@ -60,11 +42,23 @@ Console& console() {
 
 }  // namespace
 
-void log_line(std::string_view line) { console().line(line); }
+void log_line(std::string_view line) {
+  Console& out = console();
+  const std::scoped_lock lock(out.mutex);
+  std::string text(out.bar.empty() ? "" : kEraseLine);
+  if (out.dropped > 0)
+    text += fmt::format("({} were dropped: stderr was not being read)\n", count_of(out.dropped, "line"));
+  out.dropped = out.post(text + printable(line) + "\n" + out.bar) ? 0 : out.dropped + 1;
+}
 
-void flush_log() { console().flush(); }
+void flush_log() { console().writer.flush(500ms); }
 
-void show_progress_bar(std::string_view text) { console().bar(text); }
+void show_progress_bar(std::string_view text) {
+  Console& out = console();
+  const std::scoped_lock lock(out.mutex);
+  if (!text.empty() || !out.bar.empty()) out.post(fmt::format("{}{}", kEraseLine, text));
+  out.bar = text;
+}
 
 bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
 
