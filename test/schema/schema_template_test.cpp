@@ -75,6 +75,11 @@ TEST(Template, RefusesWhatReachesOutsideWithItsLine) {
   }
 }
 
+TEST(Template, RefusesTablesInSeveralSchemas) {
+  EXPECT_THAT(error_of([] { parse_template("CREATE TABLE x.b (i INT); CREATE TABLE y.c (i INT)", "", {}); }),
+              HasSubstr("it holds 2 schemas: x, y\n  Choose one with --template-schema."));
+}
+
 TEST(Template, NamesACharacterThatCannotBeSeen) {
   EXPECT_THAT(refusal("CREATE TABLE b (i\u00a0INT)"), HasSubstr("line 2: this line holds a no-break space"));
   EXPECT_THAT(refusal("\x1b[32mCREATE TABLE b (i INT)"), HasSubstr("colour code"));
