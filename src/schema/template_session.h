@@ -224,21 +224,19 @@ class TemplateSession {
         if (values.contains(source.name)) return SetValue::of(values.at(source.name));
         return is_rare_setting(source.name) ? SetValue::of("DEFAULT") : SetValue{};
       }
-      const auto found = user_variables_.find(source.name);
-      if (found != user_variables_.end()) return found->second ? SetValue::of(*found->second) : SetValue{};
+      if (user_variables_.contains(source.name)) return user_variables_.at(source.name);
       // The end of a dump restores what its start saved, and that start may have been cut off.
       const bool restores = source.name.starts_with("old_") || source.name.starts_with("saved_");
       return restores ? SetValue::of("DEFAULT") : SetValue{SetValue::Kind::null};
     };
     const SetValue value =
         Evaluator(assignment, target.end + (token_at(assignment, target.end).is(":") ? 2 : 1), value_of).whole();
-    const bool is_known = value.kind == SetValue::Kind::text;
     if (target.user) {
-      user_variables_[target.name] = is_known ? std::optional(value.text) : std::nullopt;
+      user_variables_[target.name] = value;
       if (value.kind == SetValue::Kind::null) user_variables_.erase(target.name);
     } else if (target.global || !(settings_.contains(target.name) || is_rare_setting(target.name))) {
       ignored.push_back((target.global ? "SET GLOBAL " : "SET ") + target.name);
-    } else if (is_known) {
+    } else if (value.kind == SetValue::Kind::text) {
       set(target.name, value.text, first.line);
     } else if (target.name == "foreign_key_checks") {
       set(target.name, "0", first.line);  // the same tables are made either way
@@ -281,8 +279,8 @@ class TemplateSession {
   Dialect dialect_;
   bool assumed_ansi_quotes_ = false;
   Values settings_ = default_settings();
-  std::map<std::string, std::optional<std::string>> user_variables_;  ///< Empty where the value is not known.
-  std::map<std::string, std::uint64_t> unknown_since_;                ///< The line, by setting.
+  std::map<std::string, SetValue> user_variables_;
+  std::map<std::string, std::uint64_t> unknown_since_;  ///< The line, by setting.
 };
 
 }  // namespace dictstorm
