@@ -97,14 +97,13 @@ void Process::signal(int number) const {
   if (!exit_code_) kill(pid_, number);
 }
 
-bool Process::reap(int options) {
+void Process::reap(int options) {
   int status = 0;
   const pid_t reaped = waitpid(pid_, &status, options);
-  if (reaped == 0 || (reaped < 0 && errno == EINTR)) return false;
+  if (reaped == 0 || (reaped < 0 && errno == EINTR)) return;
   // If the child's status is lost, it must not look like a success.
   constexpr int kStatusLost = 255;
   exit_code_ = reaped < 0 ? kStatusLost : WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  return true;
 }
 
 std::optional<int> Process::poll() {

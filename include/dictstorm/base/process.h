@@ -38,7 +38,7 @@ class Process : NotCopied {
   void release() { released_ = true; }
 
  private:
-  bool reap(int options);
+  void reap(int options);
 
   pid_t pid_;
   std::optional<int> exit_code_;
