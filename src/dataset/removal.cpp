@@ -135,7 +135,11 @@ class Removal {
     for (const auto& entry : by_schema) {
       leader_.run([&](Connection& connection, bool) {
         leader_.use_settings(settings_for_dropping(server_, manifest_.shape));
-        for (const std::uint64_t index : drop_tables(connection, entry.first, entry.second)) still.insert(index);
+        // Since it was kept, another table may have taken its name.
+        std::vector<std::uint64_t> own = existing_tables(
+            connection, manifest_.shape, {entry.first, 0, manifest_.shape.tables}, manifest_.progress.dropping_since);
+        std::erase_if(own, [&](std::uint64_t table) { return !std::ranges::binary_search(entry.second, table); });
+        for (const std::uint64_t index : drop_tables(connection, entry.first, own)) still.insert(index);
       });
     }
     with_.tables_left -= kept.size() - still.size();

@@ -34,6 +34,16 @@ TEST(Ownership, ATableMadeAfterDropBeganSurvivesIt) {
   EXPECT_THAT(server().column("SHOW TABLES FROM late_1"), ElementsAre("t2"));
 }
 
+TEST(Ownership, ATableThatTookTheNameOfAKeptOneSurvivesTheNextDrop) {
+  ASSERT_THAT(server().run("create --dataset kept --schemas 1 --tables 2"), Succeeds());
+  server().execute("CREATE TRIGGER kept_1.g BEFORE INSERT ON kept_1.t1 FOR EACH ROW DO 1");
+  EXPECT_THAT(server().run("drop --dataset kept --yes"), Exits(3, "trigger kept_1.g"));
+  server().execute("DROP TABLE kept_1.t1; DO SLEEP(1.1); CREATE TABLE kept_1.t1 (i INT)");
+  EXPECT_THAT(server().run("drop --dataset kept --yes"), Exits(3, "table kept_1.t1"));
+  server().execute("DROP TABLE kept_1.t1");
+  EXPECT_THAT(server().run("drop --dataset kept --yes"), Succeeds());
+}
+
 TEST(Repair, CreateMakesWhatIsMissingAndLeavesTheRest) {
   const fs::path file = scratch_file(
       "mended.sql",
