@@ -16,35 +16,6 @@
 namespace dictstorm {
 namespace {
 
-/// Passes on a file's content piece by piece, unpacked if it is compressed with gzip or zstd.
-void read_unpacked(const FileDescriptor& file, const std::function<void(std::string_view)>& take) {
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> gzip(gzdopen(dup(file.get()), "rb"), gzclose);
-  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd(nullptr, ZSTD_freeDCtx);
-  std::string piece(kMiB / 16, '\0');
-  std::string unpacked(kMiB / 16, '\0');
-  std::size_t zstd_awaits = 0;
-  int code = Z_OK;
-  for (std::size_t size = 1; size > 0 && code == Z_OK && ZSTD_isError(zstd_awaits) == 0;) {
-    size = gzfread(piece.data(), 1, piece.size(), gzip.get());
-    gzerror(gzip.get(), &code);  // the next read would clear it
-    const bool is_first = size > 0 && gztell(gzip.get()) == static_cast<z_off_t>(size);
-    if (is_first && has_match(piece, R"(\A(BZh\d1AY|\xfd7zXZ|PK\x03\x04))"))
-      throw usage_error("it is compressed with bzip2, xz or zip; unpack it, or use gzip or zstd");
-    if (is_first && piece.starts_with("\x28\xb5\x2f\xfd")) zstd.reset(ZSTD_createDCtx());
-    if (!zstd) take({piece.data(), size});
-    for (ZSTD_inBuffer in{piece.data(), size, 0}; zstd && in.pos < in.size;) {
-      ZSTD_outBuffer out{unpacked.data(), unpacked.size(), 0};
-      zstd_awaits = ZSTD_decompressStream(zstd.get(), &out, &in);
-      if (ZSTD_isError(zstd_awaits) != 0) break;
-      take({unpacked.data(), out.pos});
-    }
-  }
-  if (code == Z_ERRNO) throw usage_error("{}", last_system_error());
-  if (code != Z_OK || zstd_awaits > 0)
-    throw usage_error("it is compressed with {}, and is damaged or cut short near byte {}", zstd ? "zstd" : "gzip",
-                      gzoffset(gzip.get()));
-}
-
 std::mutex inputs_mutex;
 std::set<fs::path> inputs;  ///< The files that this process has read.
 
@@ -63,6 +34,34 @@ std::optional<fs::path> input_at(const fs::path& path) {
   return std::nullopt;
 }
 
+void read_unpacked(const FileDescriptor& file, const std::function<bool(std::string_view)>& take) {
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> gzip(gzdopen(dup(file.get()), "rb"), gzclose);
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd(nullptr, ZSTD_freeDCtx);
+  std::string piece(kMiB / 16, '\0');
+  std::string unpacked(kMiB / 16, '\0');
+  std::size_t zstd_awaits = 0;
+  int code = Z_OK;
+  for (std::size_t size = 1; size > 0 && code == Z_OK && ZSTD_isError(zstd_awaits) == 0;) {
+    size = gzfread(piece.data(), 1, piece.size(), gzip.get());
+    gzerror(gzip.get(), &code);  // the next read would clear it
+    const bool is_first = size > 0 && gztell(gzip.get()) == static_cast<z_off_t>(size);
+    if (is_first && has_match(piece, R"(\A(BZh\d1AY|\xfd7zXZ|PK\x03\x04))"))
+      throw usage_error("it is compressed with bzip2, xz or zip; unpack it, or use gzip or zstd");
+    if (is_first && piece.starts_with("\x28\xb5\x2f\xfd")) zstd.reset(ZSTD_createDCtx());
+    if (!zstd && !take({piece.data(), size})) return;
+    for (ZSTD_inBuffer in{piece.data(), size, 0}; zstd && in.pos < in.size;) {
+      ZSTD_outBuffer out{unpacked.data(), unpacked.size(), 0};
+      zstd_awaits = ZSTD_decompressStream(zstd.get(), &out, &in);
+      if (ZSTD_isError(zstd_awaits) != 0) break;
+      if (!take({unpacked.data(), out.pos})) return;
+    }
+  }
+  if (code == Z_ERRNO) throw usage_error("{}", last_system_error());
+  if (code != Z_OK || zstd_awaits > 0)
+    throw usage_error("it is compressed with {}, and is damaged or cut short near byte {}", zstd ? "zstd" : "gzip",
+                      gzoffset(gzip.get()));
+}
+
 std::string read_input(const fs::path& path, std::size_t limit) {
   std::string bytes;
   FileDescriptor spool;
@@ -76,9 +75,10 @@ std::string read_input(const fs::path& path, std::size_t limit) {
       if (std::max(size, known_size) > limit) throw usage_error("it is larger than the limit of {} MiB", limit / kMiB);
       bytes += piece;
       // The size of a pipe or an archive is known only at its end. Until then, most of it waits in a nameless file.
-      if (bytes.size() < known_size + 16 * kMiB) return;
+      if (bytes.size() < known_size + 16 * kMiB) return true;
       if (!spool) spool = FileDescriptor(open(fs::temp_directory_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
       if (!write_all(spool.get(), std::exchange(bytes, {}))) throw environment_error("TMPDIR has no room for it");
+      return true;
     });
   });
   note_input(path);

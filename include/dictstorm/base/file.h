@@ -22,6 +22,10 @@ using FileDescriptor = boost::scope::unique_fd;
 /// a size past `limit`, is a usage error.
 std::string read_input(const fs::path& path, std::size_t limit);
 
+/// Passes on a file's content piece by piece, for as long as `take` returns true. It unpacks gzip and zstd. Failure is
+/// a usage error.
+void read_unpacked(const FileDescriptor& file, const std::function<bool(std::string_view)>& take);
+
 /// Notes a file that this process reads by other means.
 void note_input(const fs::path& path);
 
