@@ -7,11 +7,6 @@
 namespace dictstorm {
 namespace {
 
-bool is_word_character(char c) {
-  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' ||
-         static_cast<unsigned char>(c) >= 0x80;
-}
-
 bool has_body(const Tokens& statement) {
   if (token_at(statement, 0).is("ALTER")) return token_at(statement, created_kind_at(statement)).is("EVENT");
   return token_at(statement, 0).is("CREATE") &&

@@ -3,7 +3,7 @@
 #include <set>
 #include <vector>
 
-#include "dictstorm/base/error.h"
+#include "dictstorm/base/text.h"
 #include "dictstorm/mysql/dialect.h"
 
 namespace dictstorm {
@@ -51,6 +51,11 @@ std::size_t closing_at(const Tokens& tokens, std::size_t open);
 std::size_t find_outer(const Tokens& tokens, std::size_t index, std::initializer_list<std::string_view> words);
 /// The tokens from `from` up to `to`.
 Tokens slice(const Tokens& tokens, std::size_t from, std::size_t to);
+/// A name without the quotes that it may be written in.
+inline std::string bare_name(std::string_view name) {
+  const bool is_quoted = name.size() > 1 && (name.front() == '`' || name.front() == '"');
+  return Token{is_quoted ? Token::Kind::quoted_name : Token::Kind::word, std::string(name)}.value();
+}
 /// The name that starts at `index`, without any schema before it.
 std::string bare_name_at(const Tokens& tokens, std::size_t index);
 
@@ -67,6 +72,11 @@ void refuse_invisible_characters(const Tokens& statement);
 /// Makes a statement UTF-8, and returns whether it took any token for Windows-1252. A string that is marked as bytes,
 /// as in _binary'...', keeps them: it is written in hexadecimal.
 bool make_utf8(Tokens& statement, Quoting quoting = {});
+
+inline bool is_word_character(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' ||
+         static_cast<unsigned char>(c) >= 0x80;
+}
 
 /// The length of the quoted text that `sql` starts with, quotes included. `npos` if it is never closed.
 std::size_t quoted_length(std::string_view sql, bool backslash_escapes);
@@ -121,6 +131,16 @@ class ScriptReader {
 inline Tokens first_statement(std::string_view sql, Dialect dialect = {}, Quoting quoting = {}) {
   return ScriptReader(sql, dialect).next(quoting).value_or(Tokens{});
 }
+
+/// Appends a statement to `shape` without its comments, and with `?` for each literal or list of literals. It calls
+/// `qualify` with each name that stands before a dot, as written, and with the text after that dot. What it returns
+/// takes the name's place.
+void append_shape(std::string_view sql, bool backslash_escapes,
+                  const std::function<std::string_view(std::string_view name, std::string_view after)>& qualify,
+                  std::string& shape);
+
+/// Whether a shape ends in a keyword that a table's name follows.
+bool ends_before_a_table(std::string_view shape);
 
 /// A name as SQL has it. The qualifier can be a schema, a table or an alias, or is empty.
 struct QualifiedName {
