@@ -12,7 +12,7 @@ ensure_environment "$deps/fuzz" clangxx=19 compiler-rt=19 fmt=12.1.0 libiconv=1.
 fuzz() {
   local folder=$root/build/fuzz/$1
   mkdir -p "$folder/corpus"
-  cp "$root"/test/samples/{,faults/}*."$2" "$root/bench/request.sql" "$folder/corpus/"
+  find "$root/test/samples" "$root/bench" -name "*.$2" -exec cp {} "$folder/corpus/" ';'
   # The sources also hold code that talks to a server. No target calls it, so it is left unlinked.
   "$deps/fuzz/bin/clang++" -no-pie -Wl,--unresolved-symbols=ignore-all -std=c++20 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
     -D_GLIBCXX_ASSERTIONS -I"$root/include" -I"$root/src" -idirafter "$deps/env/include" -idirafter "$deps/env/include/mysql" -isystem "$deps/fuzz/include" -L"$deps/fuzz/lib" \
@@ -26,4 +26,5 @@ seconds=${1:-60}
 fuzz status txt "$root/src/probe/status_parser.cpp" &
 fuzz template sql "$root"/src/schema/*.cpp &
 fuzz script sql "$root"/src/load/{table_set,script,user_statement}.cpp "$root/src/schema/sql_script.cpp" &
+fuzz log log "$root/src/load/log_parser.cpp" "$root"/src/schema/{sql_script,statement_shape}.cpp &
 for job in $(jobs -p); do wait "$job"; done

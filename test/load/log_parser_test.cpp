@@ -1,0 +1,131 @@
+#include "dictstorm/load/log_parser.h"
+#include <rapidcheck/gtest.h>
+#include "support/support.h"
+
+namespace dictstorm {
+namespace {
+
+/// `connection schema seconds: sql` for each statement, and last what was left out.
+Words statements_in(std::string_view log, std::size_t piece_size = 1000) {
+  Words found;
+  std::map<std::uint64_t, std::string> schemas;
+  LogParser parser([&](const LogEntry& entry) {
+    if (entry.schema) schemas[entry.connection] = *entry.schema;
+    constexpr std::chrono::seconds kTenOClock(1'772'618'400);
+    if (entry.kind == LogEntry::Kind::statement)
+      found.push_back(fmt::format("{} {} {:.4f}: {}", entry.connection, schemas[entry.connection],
+                                  to_seconds(entry.written.value_or(kTenOClock) - kTenOClock - entry.took.value_or(0s)),
+                                  entry.sql));
+    return true;
+  });
+  for (std::size_t at = 0; at < log.size(); at += piece_size) parser.feed(log.substr(at, piece_size));
+  if (const std::string left_out = parser.end_file(); !left_out.empty()) found.push_back(left_out);
+  return found;
+}
+
+constexpr std::string_view kBanner =
+    "/usr/sbin/mysqld, Version: 8.4.2 (MySQL). started with:\nTcp port: 0  Unix socket: /tmp/s\nTime                 "
+    "Id Command    Argument\n";
+
+std::string general_entry(std::string_view sql) {
+  return fmt::format("2026-03-04T10:00:01.000000Z\t    7 Query\t{}\n", sql);
+}
+
+enum class LogFormat : std::uint8_t { general, mariadb_general, slow, percona_slow, mariadb_slow };
+
+/// A statement of the schema `shop`, which began at 10:00:01.
+std::string entry_as(LogFormat format, unsigned connection, std::string_view sql) {
+  switch (format) {
+    case LogFormat::general:
+      return fmt::format(
+          "2026-03-04T12:00:01.000000+02:00\t{0:5} Init DB\tshop\n2026-03-04T10:00:01.000000Z{0:5} Query\t{1}\n",
+          connection, sql);
+    case LogFormat::mariadb_general:
+      return fmt::format("260304 10:00:01\t{0:6} Init DB\tshop\n\t\t{0:6} Execute\t{1}\n", connection, sql);
+    case LogFormat::slow:
+      return fmt::format(
+          "# Time: 2026-03-04T10:00:03.500000Z\n# User@Host: a[a] @ h []  Id: {:5}\n# Query_time: 2.500000  Lock_time: "
+          "0.0\nuse shop;\nSET insert_id=4,timestamp=1772618401;\n{};\n",
+          connection, sql);
+    case LogFormat::percona_slow:
+      return fmt::format(
+          "# Time: 2026-03-04T10:00:01.000000Z\n# User@Host: a[a] @ h []  Id: {:5}\n# Schema: shop  Last_errno: 0  "
+          "Killed: 0\n# Query_time: 0.000000  Lock_time: 0.0\n# Bytes_sent: 5\nuse shop;\nSET "
+          "timestamp=1772618401.000000;\n{};\n",
+          connection, sql);
+    default:
+      return fmt::format(
+          "# Time: 260304 10:00:02\n# User@Host: a[a] @ h []\n# Thread_id: {}  Schema: shop  QC_hit: No\n# Query_time: "
+          "1.000000  Lock_time: 0.0\n#\nuse `shop`;\nSET timestamp=1772618401;\n{};\n",
+          connection, sql);
+  }
+}
+
+}  // namespace
+
+RC_GTEST_PROP(LogParser, StatementsArriveAsTheyWereSentInAnyFormatAndAnyPieces, ()) {
+  const auto format = static_cast<LogFormat>(*rc::gen::inRange(0, 5));
+  const auto hard_text = rc::gen::oneOf(
+      rc::gen::arbitrary<std::string>(), rc::gen::just(";\n" + entry_as(format, 9, "DROP TABLE t")),
+      rc::gen::just("\n" + std::string(kBanner)),
+      rc::gen::element<std::string>("\r\n", "'", "\\", "\xff\xd8", "/*", "-- ", "\"", std::string(3000, 'x')));
+  std::string log(kBanner);
+  Words sent;
+  for (int count = *rc::gen::inRange(1, 12); count > 0; --count) {
+    const std::string text = *hard_text + *hard_text;
+    const std::string sql = *rc::gen::element<std::string>(
+        "SELECT " + quote_string(text),
+        "INSERT INTO t\n\t\t1 AS x\tVALUES ('" + replace_all(replace_all(text, "\\", "\\\\"), "'", "\\'") + "')",
+        "SELECT /* it's " + replace_all(text, "*", "") + " */ 1",
+        "SELECT 1\n# Time: it's late\nFROM t -- don't\nLIMIT 1", "SELECT " + quote_identifier(text) + " FROM t");
+    const auto connection = *rc::gen::inRange(1U, 2'000'000U);
+    log += entry_as(format, connection, sql) + std::string(*rc::gen::inRange(0, 5) == 0 ? kBanner : "");
+    sent.push_back(fmt::format("{} shop 1.0000: {}", connection, sql));
+  }
+  RC_ASSERT(statements_in(log, *rc::gen::inRange<std::size_t>(1, 2000)) == sent);
+}
+
+TEST(LogParser, ReadsTheSamplesAlsoAsWindowsSavesThem) {
+  const std::string general = own_sample("faults/general.log");
+  EXPECT_THAT(statements_in(general),
+              ElementsAre("81 storm_1 1.1010: SET NAMES utf8mb4",
+                          "81 storm_1 1.1040: SELECT seats\n  FROM ticket\n  WHERE id = 1", "82 storm_2 1.6000: BEGIN",
+                          "82 storm_2 1.6010: UPDATE ticket SET seats = seats + 2 WHERE id = 1",
+                          "82 storm_2 1.6020: COMMIT", "81 storm_1 2.1010: SELECT token FROM device WHERE id = 1"));
+  const std::string slow = own_sample("faults/slow.log");
+  EXPECT_THAT(statements_in(slow), ElementsAre("81 storm_1 1.1040: SELECT seats\n  FROM ticket\n  WHERE id = 1",
+                                               "82 storm_2 1.6010: UPDATE ticket SET seats = seats + 2 WHERE id = 1",
+                                               "81 storm_1 2.1010: SELECT token FROM device WHERE id = 1"));
+  for (const std::string& log : {general, slow})
+    EXPECT_EQ(statements_in("\xEF\xBB\xBF" + replace_all(log, "\n", "\r\n")), statements_in(log));
+}
+
+TEST(LogParser, AQuoteThatIsNeverClosedHidesNoOtherStatement) {
+  const Words sent{"SELECT 'O'Brien'",  "SELECT 'a', 'it\\'s'", "SELECT /* open",
+                   "SELECT /* b */ 'c", "SELECT 'd'",           "SELECT `e",
+                   "SELECT 1"};
+  EXPECT_EQ(statements_in(joined(transformed(sent, general_entry), "")),
+            transformed(sent, [](const auto& sql) { return "7  1.0000: " + sql; }));
+}
+
+TEST(LogParser, WhatIsCutOffAtEitherEndIsLeftOutAndNamed) {
+  const std::string entry = general_entry("DELETE FROM t WHERE id = 12");
+  EXPECT_THAT(statements_in(entry + entry.substr(0, entry.size() - 2)),
+              ElementsAre(HasSubstr("id = 12"), HasSubstr("entry at line 2")));
+  EXPECT_THAT(statements_in("it's = 1\n" + entry), ElementsAre(HasSubstr("id = 12"), HasSubstr("from line 2")));
+  const std::string slow = entry_as(LogFormat::slow, 1, "DELETE FROM t WHERE id = 12");
+  for (std::size_t length = 30; length < slow.size() - 1; ++length) {
+    const Words found = statements_in(slow + slow.substr(0, length));
+    EXPECT_THAT(found, ElementsAre(HasSubstr("id = 12"), HasSubstr("entry at line 7"))) << length;
+  }
+}
+
+TEST(LogParser, AnotherKindOfFileIsRefused) {
+  for (const std::string& text :
+       {own_sample("faults/tenant.sql"), own_sample("faults/log-hung.txt"), std::string(2 * kMiB, 'x'),
+        std::string("2026-03-04T10:00:01.000000Z 0 [System] [MY-010116] [Server] starting\n")})
+    EXPECT_THAT(error_of([&] { statements_in(text); }), HasSubstr("neither a general log nor a slow log"))
+        << text.substr(0, 80);
+}
+
+}  // namespace dictstorm
