@@ -76,7 +76,8 @@ Option InspectedServer::from_option(std::string help) {
 }
 
 Options InspectedServer::options() {
-  return {from_option(), number_option("grow", "With --from, multiply the tenants and the traffic", 0, 1e6, grow_)};
+  return {from_option(),
+          number_option("grow", "With --from, or run's --log, multiply the tenants and the traffic", 0, 1e6, grow_)};
 }
 
 std::optional<Scenario> InspectedServer::scenario() const {

@@ -9,6 +9,7 @@
 #include "dictstorm/probe/inventory.h"
 #include "dictstorm/probe/profiler.h"
 #include "dictstorm/report/describe.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/findings.h"
 
 namespace dictstorm {
@@ -34,6 +35,9 @@ Options job_options(JobsSpec& jobs) {
            [&jobs](std::string_view text) { jobs.at = parse_duration(text); }}};
 }
 
+/// Stands for the --time of a log that is to be replayed to its end.
+constexpr Duration kWholeLog = 24h * 3650;
+
 /// `--sql` and `--script` each need their share of a mix, and a share needs them.
 void check_share(const Mix& mix, Kind kind, bool is_given) {
   const std::string_view name = type_of(kind).name;
@@ -48,8 +52,9 @@ void check_share(const Mix& mix, Kind kind, bool is_given) {
 void RunSpec::check() const {
   if (!existing.empty() && (schemas > 0 || dataset != RunSpec{}.dataset))
     throw usage_error("--existing chooses the tables; leave out {}", schemas > 0 ? "--schemas" : "--dataset");
-  if (workload.allow_writes && workload.sql.empty() && workload.scripts.empty() && jobs.sweeps.empty())
-    throw usage_error("--allow-writes is for your own SQL alone, and there is no --sql, --script or --sweep");
+  if (workload.allow_writes && workload.sql.empty() && workload.scripts.empty() && jobs.sweeps.empty() &&
+      log.files.empty())
+    throw usage_error("--allow-writes is for your own SQL alone, and there is no --sql, --script, --sweep or --log");
   if (!existing.empty()) require_no_made_up_changes(workload.mix);
   if (jobs.at && !jobs.any()) throw usage_error("--jobs-at needs a job: --sweep or --exec");
   if (jobs.at >= replay.time)
@@ -67,8 +72,10 @@ Options run_options(RunSpec& spec) {
       count_option("schemas", "Use only the dataset's first N schemas", spec.schemas, 1, 1'000'000'000),
       pattern_option("Replay on the tables of the schemas that match this, such as 'shop\\_%', and not on a dataset",
                      spec.existing),
-      switch_option("allow-writes", "Let your own --sql, --script and --sweep change what dictstorm did not make",
-                    workload.allow_writes),
+      switch_option(
+          "allow-writes",
+          "Let your own --sql, --script and --sweep change what dictstorm did not make, and send the writes of --log",
+          workload.allow_writes),
       yes_option(spec.yes),
       duration_option("time", "How long to measure", replay.time, 10ms),
       duration_option("warmup", "How long to run first without measuring", replay.warmup, 0s),
@@ -126,9 +133,17 @@ Settings settings_of(const RunSpec& spec, const WorkloadSpec& workload) {
   if (pattern.distribution == Distribution::pareto) settings["pareto-h"] = fmt::to_string(pattern.pareto_h);
   if (pattern.distribution == Distribution::zipfian) settings["zipf-exponent"] = fmt::to_string(pattern.zipf_exponent);
 
+  if (!spec.log.files.empty()) {
+    settings = {
+        {"log",
+         joined(transformed(spec.log.files, [](const fs::path& file) { return file.filename().string(); }), ", ")},
+        {"speed", fmt::to_string(spec.log.speed)},
+        {"grow", fmt::to_string(spec.log.grow)},
+        {"time", spec.replay.time == kWholeLog ? "the whole log" : settings["time"]}};
+  }
   if (!workload.sql.empty()) settings["sql"] = joined(workload.sql, "; ");
   for (const ScriptSource& script : workload.scripts) settings["script " + script.name()] = script.identity();
-  if (spec.replay.connecting == Connecting::per_request) settings["connect"] = "per-request";
+  if (spec.replay.connecting == Connecting::per_request && spec.log.files.empty()) settings["connect"] = "per-request";
   if (spec.replay.prepared) settings["prepared"] = "on";
   if (spec.jobs.any()) settings["jobs-at"] = format_duration(spec.jobs.start_in(spec.replay.time));
   if (!spec.jobs.sweeps.empty()) {
@@ -225,7 +240,8 @@ void warn_about_unused_options(const WorkloadSpec& workload) {
 Result header_of(const Context& context, const RunSpec& spec, const ServerInfo& server, const WorkloadSpec& chosen,
                  const Subject& subject) {
   Result header = result_header("run", context, server);
-  if (!spec.seed && !header.command_line.empty()) header.command_line += fmt::format(" --seed {}", chosen.pattern.seed);
+  if (!spec.seed && spec.log.files.empty() && !header.command_line.empty())
+    header.command_line += fmt::format(" --seed {}", chosen.pattern.seed);
   header.dataset = subject.tables;
   header.dataset->unwritten = subject.workload.unwritten();
   header.estimates.costs = spec.costs;
@@ -237,7 +253,7 @@ Result header_of(const Context& context, const RunSpec& spec, const ServerInfo& 
 /// Sends the load, with the jobs beside it and the probes running.
 Result measure_load(const Context& context, const RunSpec& spec, const ServerInfo& server, const Workload& workload,
                     Replay& replay, Result header) {
-  if (!context.quiet) {
+  if (!context.quiet && spec.log.files.empty()) {
     log_info("running over {} for {}{}{}", count_of(workload.tables().size(), "table"),
              format_duration(spec.replay.time),
              spec.replay.warmup > 0s ? ", after a warm-up of " + format_seconds(header.settings.warmup_s) : "",
@@ -245,6 +261,7 @@ Result measure_load(const Context& context, const RunSpec& spec, const ServerInf
   }
   Jobs jobs(spec.jobs, context.target, workload, context.stop);
   CollectorSpec collecting{.load = load_of(workload, spec.replay.connecting), .planned = spec.replay.time};
+  if (spec.replay.time == kWholeLog) collecting.planned.reset();
   for (std::size_t part = 0; part < workload.mix().size(); ++part) collecting.kinds.push_back(workload.name_of(part));
   if (spec.jobs.any()) {
     collecting.on_start = [&](TimePoint origin) { jobs.start(origin, spec.jobs.start_in(spec.replay.time)); };
@@ -263,9 +280,26 @@ Result measure_load(const Context& context, const RunSpec& spec, const ServerInf
   return result;
 }
 
+/// Sets the options that follow from the log.
+void fit_to_log(const LogTotals& log, RunSpec& spec, bool quiet) {
+  const double seconds = std::max(log.seconds / spec.log.speed, 0.001);
+  if (to_seconds(spec.replay.warmup) >= seconds)
+    throw usage_error("--warmup: the whole replay takes only {}", format_seconds(seconds));
+  spec.replay.rate = std::ceil(as_real(log.statements) * spec.log.grow / seconds);
+  spec.replay.connecting = Connecting::per_request;
+  spec.replay.loops = 1;
+  const Duration measured = std::min(spec.replay.time, from_seconds(seconds) - spec.replay.warmup);
+  if (spec.jobs.at >= measured)
+    throw usage_error("--jobs-at: the log has ended by then, after {}", format_duration(measured));
+  spec.jobs.at = spec.jobs.start_in(measured);
+  if (!quiet)
+    log_info("replaying {} of {} for {}", count_of(log.statements, "statement"),
+             count_of(log.connections, "connection"), format_duration(measured + spec.replay.warmup));
+}
+
 }  // namespace
 
-Measured run_workload(const Context& context, const RunSpec& spec) {
+Measured run_workload(const Context& context, RunSpec spec) {
   Team& team = context.team;
   std::optional session(context.connect());
   const ServerInfo server = session->server;
@@ -278,10 +312,18 @@ Measured run_workload(const Context& context, const RunSpec& spec) {
     if (!spec.yes) require_confirmation(fmt::format("Send {}?", sweep), context.stop);
   };
   if (team.leads()) check_users_sql(session->connection, subject.workload, spec.jobs.sweeps, confirm);
+  std::optional<QueryLog> log;
+  if (!spec.log.files.empty()) {
+    log.emplace(spec.log, spec.replay.warmup + spec.replay.time, session->connection, subject.workload, context.stop);
+    fit_to_log(log->totals(), spec, context.quiet);
+  }
   session.reset();
   refuse_live_server(context, spec.sampling.replica_targets(context.target), 0);
 
   ReplaySpec replay_spec = spec.replay;
+  std::optional<LogScheduler> log_scheduler;
+  if (log)
+    replay_spec.log = &log_scheduler.emplace(*log, cache_settings_in(server.variables).definitions, context.stop);
   replay_spec.loops = team.from_leader(count_loops(spec.replay, subject.workload, team.size()));
   Replay replay(context.target, subject.workload, replay_spec, context.stop, team.share());
   const fs::path profile_folder = profile_folder_for(spec.profile_folder, context.journal);
@@ -309,10 +351,32 @@ struct RunCommand {
   RunSpec spec;
   MeasuringFlags flags{.loads_the_server = true};
 
-  Options options() { return run_options(spec) + from.options() + flags.options(); }
+  Options options() {
+    Option log = repeating_option("log", "FILE", "Replay this general log or slow log, or several that were rotated",
+                                  [this](std::string_view file) { note_input(spec.log.files.emplace_back(file)); });
+    log.takes_list = true;
+    return run_options(spec) + log +
+           number_option("speed", "With --log, divide its times by this (default 1)", 1e-3, 1e9, spec.log.speed) +
+           from.options() + flags.options();
+  }
+
+  void choose_the_log(const Invocation& invocation) {
+    for (const std::string& name : invocation.given) {
+      if (is_one_of(name, {"connections", "rate", "distribution", "pareto-h", "zipf-exponent", "skew", "seed", "mix",
+                           "sql", "script", "connect", "prepared", "write-triggers", "loops", "from"}))
+        throw usage_error("--log decides what is sent, when, and on which connection; leave out --{}", name);
+    }
+    if (invocation.team.size() > 1) throw usage_error("--log needs a run on one host, and not over MPI");
+    if (!spec.existing.empty() && from.grow() != 1)
+      throw usage_error("--grow needs a dataset with the tenants to come; with --existing, --speed adds traffic");
+    if (!includes(invocation.given, "time")) spec.replay.time = kWholeLog;
+    spec.log.grow = from.grow();
+    spec.workload.mix = {{Kind::log}};
+  }
 
   ExitCode run(const Invocation& invocation) {
-    from.fill(spec, invocation);
+    if (spec.log.files.empty() && includes(invocation.given, "speed")) throw usage_error("--speed: it needs --log");
+    spec.log.files.empty() ? from.fill(spec, invocation) : choose_the_log(invocation);
     spec.check();
     if (spec.replay.connections < invocation.team.size())
       throw usage_error("--connections is less than the number of ranks");

@@ -40,7 +40,7 @@ class EventLoop {
         touched_(touched),
         stop_(stop),
         slots_(plan.schedule.connections),
-        connectors_("connect", slots_.size(), plan.connects_per_request ? slots_.size() : 4) {
+        connectors_("connect", SIZE_MAX, plan.connects_per_request ? slots_.size() : 4) {
     if (!epoll_ || !wake_ || !timer_) throw environment_error("cannot start an event loop: {}", last_system_error());
     for (const Script& script : plan.workload.scripts()) totals_.statements.emplace_back(script.statements.size());
     // These two are edge-triggered, so neither needs a read.
@@ -65,9 +65,10 @@ class EventLoop {
     std::array<epoll_event, 256> events{};
     now_ = Clock::now();
     while (!stop_.stop_requested()) {
-      dispatch();
-      if (now_ >= plan_.schedule.end && tracker_.in_flight() == 0) break;
-      if (now_ < plan_.schedule.end) set_timer(idle_.empty() ? plan_.schedule.end : scheduler_.next_due());
+      plan_.log != nullptr ? dispatch_log(*plan_.log) : dispatch();
+      if ((now_ >= plan_.schedule.end && tracker_.in_flight() == 0) || (plan_.log != nullptr && plan_.log->is_done()))
+        break;
+      if (now_ < plan_.schedule.end) set_timer(next_due());
       const int ready = epoll_wait(epoll_.get(), events.data(), static_cast<int>(events.size()), -1);
       now_ = Clock::now();
       for (int index = 0; index < ready; ++index) handle(events[index].data.ptr);
@@ -76,7 +77,8 @@ class EventLoop {
       if (slot.operation) tracker_.abandoned(*slot.operation, now_);
     }
     const double seconds = to_seconds(std::min(now_, plan_.schedule.end) - plan_.schedule.start);
-    totals_.backlog = tracker_.close(scheduler_, now_);
+    totals_.backlog =
+        plan_.log != nullptr ? tracker_.close(plan_.log->unsent(), now_) : tracker_.close(scheduler_, now_);
     totals_.unfinished = tracker_.in_flight();
     totals_.busy_share = (thread_cpu_seconds() - cpu_at_start) / std::max(seconds, 1e-3);
     if (const auto turns = core_turns(); turns && turns_at_start)
@@ -89,6 +91,11 @@ class EventLoop {
     epoll_event event{.events = events, .data = {.ptr = owner}};
     if (epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd, &event) != 0)
       throw environment_error("cannot watch a connection: {}", last_system_error());
+  }
+
+  TimePoint next_due() const {
+    if (plan_.log != nullptr) return plan_.schedule.start + plan_.log->next_due(now_ - plan_.schedule.start);
+    return idle_.empty() ? plan_.schedule.end : scheduler_.next_due();
   }
 
   void set_timer(TimePoint when) {
@@ -117,7 +124,7 @@ class EventLoop {
   }
 
   std::optional<Outcome> begin(Slot& slot, const Scheduled& scheduled) {
-    plan_.workload.build(scheduled.part, scheduled.number, operation_);
+    if (plan_.log == nullptr) plan_.workload.build(scheduled.part, scheduled.number, operation_);
     slot.table = operation_.table;
     slot.claim = operation_.claim;
     slot.looks_up_keys = operation_.looks_up_keys;
@@ -151,6 +158,33 @@ class EventLoop {
     }
   }
 
+  /// Sends whatever is due, each statement on the connection of its lane. The first one there opens it.
+  void dispatch_log(LogScheduler& log) {
+    while (const LoggedStatement* statement =
+               now_ < plan_.schedule.end ? log.take(now_ - plan_.schedule.start) : nullptr) {
+      while (slots_.size() <= statement->lane) slots_.emplace_back().opening = std::make_unique<Opening>();
+      Slot& slot = slots_[statement->lane];
+      if (statement->sql.empty()) {
+        disconnect(slot);
+        log.finish(statement->lane, std::nullopt, false);
+        continue;
+      }
+      operation_.clear();
+      operation_.append(statement->sql);
+      operation_.tenant = statement->tenant;
+      operation_.is_logged = true;
+      slot.operation = tracker_.sent({.number = statement->lane, .due = plan_.schedule.start + statement->due}, now_);
+      const auto failure = begin(slot, slot.operation->scheduled);
+      now_ = Clock::now();
+      if (failure) complete(slot, *slot.operation, *failure);
+    }
+  }
+
+  void disconnect(Slot& slot) {
+    forget_socket(slot);
+    slot.session.reset();
+  }
+
   void handle(void* owner) {
     if (owner == &timer_) return;
     if (owner == &wake_) {
@@ -160,7 +194,11 @@ class EventLoop {
     Slot& slot = *static_cast<Slot*>(owner);
     if (!slot.operation) {
       // An idle connection is readable only when the server has hung up.
-      if (std::erase(idle_, &slot) > 0) reconnect(slot);
+      if (plan_.log != nullptr) {
+        disconnect(slot);
+      } else if (std::erase(idle_, &slot) > 0) {
+        reconnect(slot);
+      }
     } else if (const auto outcome = resume(slot, slot.operation->scheduled)) {
       now_ = Clock::now();
       complete(slot, *slot.operation, *outcome);
@@ -175,12 +213,13 @@ class EventLoop {
     const Share& part = plan_.workload.mix()[operation.scheduled.part];
     const bool ran_a_script = part.kind == Kind::script && slot.session && slot.session->reached_a_statement();
     slot.operation.reset();
-    scheduler_.give_back(operation.scheduled);
+    if (plan_.log == nullptr) scheduler_.give_back(operation.scheduled);
     if (outcome.error != 0) {
       std::string message = slot.session ? slot.session->last_error() : slot.opening->message;
       if (ran_a_script)
         message =
             plan_.workload.scripts()[part.script].place_of(session_of(slot).statement_times().size()) + ": " + message;
+      if (plan_.log != nullptr) message = plan_.log->describe_error(operation.scheduled.number, outcome.error, message);
       tracker_.failed(operation, now_, answered, outcome.error, message);
     } else {
       tracker_.succeeded(operation, now_, outcome.rows_changed);
@@ -191,10 +230,19 @@ class EventLoop {
     if (slot.session && tracker_.is_measured(now_)) {
       if (ran_a_script)
         count_statements(totals_.statements[part.script], slot.session->statement_times(), outcome.error != 0);
-      if (plan_.connects_per_request) totals_.connects.record(slot.opening->took);
+      if (slot.opening && slot.opening->took > 0s) totals_.connects.record(slot.opening->took);
       totals_.prepares += prepares;
     }
-    release(slot, !answered || (slot.session && slot.session->is_lost()));
+    if (slot.opening) slot.opening->took = 0s;
+    const bool lost = !answered || (slot.session && slot.session->is_lost());
+    if (plan_.log == nullptr) {
+      release(slot, lost);
+      return;
+    }
+    plan_.log->finish(operation.scheduled.number,
+                      tracker_.is_measured(now_) ? std::optional(now_ - operation.scheduled.due) : std::nullopt,
+                      outcome.error != 0);
+    if (lost) disconnect(slot);
   }
 
   /// With `next_failed`, the statement after those that have `times` gave an error.
@@ -283,7 +331,7 @@ class EventLoop {
   FileDescriptor timer_{timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)};
   TimePoint timer_at_;
   TimePoint now_;
-  std::vector<Slot> slots_;
+  std::deque<Slot> slots_;
   std::deque<Slot*> idle_;  ///< First in, first out, so that every connection is used.
   Operation operation_;
   LoopTotals totals_;

@@ -82,7 +82,7 @@ void one_of(Pick& pick, Operation& out) {
   kBuilders[pick.random.below(kBuilders.size())](pick, out);
 }
 
-/// A new type goes at the end: the places of the others are their `Kind`.
+/// The place of a type is its `Kind`. The log is last, because it is never a part of a mix.
 constexpr OperationType kTypes[] = {
     {.name = "read", .build = select_row, .is_short = true},
     {.name = "write", .build = build_write, .is_short = true, .writes_rows = true},
@@ -96,13 +96,16 @@ constexpr OperationType kTypes[] = {
     {.name = "churn", .build = churn, .makes_tables = true},
     {.name = "sql", .build = user_sql},
     {.name = "script", .build = request},
+    {.name = "log"},
 };
 
 }  // namespace
 
 const OperationType& type_of(Kind kind) { return kTypes[static_cast<std::size_t>(kind)]; }
 
-std::vector<std::string_view> kind_names() { return transformed(kTypes, &OperationType::name); }
+std::vector<std::string_view> kind_names() {
+  return transformed(std::span(kTypes).first(std::size(kTypes) - 1), &OperationType::name);
+}
 
 Mix parse_mix(std::string_view text) {
   Mix mix;

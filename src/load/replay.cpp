@@ -128,7 +128,7 @@ void Replay::write_totals(std::vector<LoopTotals> loops, Result& result) const {
   totals.connect_ms = all.connects.summary();
   totals.connect_histogram = for_merging(all.connects);
   // Which tables a script's own names open is known only to the server.
-  if (workload_.scripts().empty()) totals.distinct_tables = touched_.count();
+  if (workload_.scripts().empty() && spec_.log == nullptr) totals.distinct_tables = touched_.count();
   totals.distinct_tables_estimated = touched_.is_estimate();
 
   Client& client = result.client;
@@ -159,7 +159,8 @@ Result Replay::run(Collector& collector, TimePoint start) {
                         .prepare = [this](Connection& connection, const auto&) { prepare(connection); },
                         .on_failed_reconnect = [this](const Error& error) { note_failed_reconnect(error); },
                         .most_prepared = most_prepared_,
-                        .connects_per_request = spec_.connecting == Connecting::per_request};
+                        .connects_per_request = spec_.connecting == Connecting::per_request,
+                        .log = spec_.log};
 
   collector.start(origin);
   std::vector<LoopTotals> totals(loops);
@@ -179,6 +180,7 @@ Result Replay::run(Collector& collector, TimePoint start) {
   result.complete = !stop_.stop_requested();
   write_totals(std::move(totals), result);
   result.load.reconnect_errors = reconnect_errors_;
+  if (spec_.log != nullptr) result.load.log = spec_.log->totals();
   result.settings.batch_scheduling = ran_as_batch_work.load();
   result.settings.shown["loops"] = std::to_string(loops);
   return result;

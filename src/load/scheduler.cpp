@@ -119,6 +119,14 @@ std::uint64_t OperationTracker::close(const Scheduler& scheduler, TimePoint now)
   return unsent;
 }
 
+std::uint64_t OperationTracker::close(const std::vector<Duration>& unsent, TimePoint now) {
+  const Duration end = std::min(now, schedule_.end) - schedule_.start;
+  for (const Duration due : unsent) {
+    if (due < end && is_measured(now)) recorder_.record_unanswered(0, end - due, 1);
+  }
+  return std::ranges::count_if(unsent, [&](Duration due) { return due < end; });
+}
+
 void OperationTracker::connection_lost(TimePoint now) {
   if (++lost_connections_ < schedule_.connections) return;
   // With every connection lost nothing can be sent, which is a stall although nothing is in flight.

@@ -58,7 +58,10 @@ class Session {
   std::optional<Outcome> begin(Operation& operation) {
     failure_.reset();
     const std::string_view first = operation.statement(0);
-    if (operation.looks_up_keys || (operation.statements() == 1 && !operation.tenant && !prepared_.is_on())) {
+    const bool changes_schema = operation.tenant != tenant_ && (operation.tenant || operation.is_logged);
+    const bool is_one_question =
+        operation.is_logged ? !changes_schema : operation.statements() == 1 && !operation.tenant && !prepared_.is_on();
+    if (operation.looks_up_keys || is_one_question) {
       if (operation.looks_up_keys) sent_at_ = {};
       return sent(Awaiting::only_reply,
                   operation.looks_up_keys ? connection_.send_for_row(first) : connection_.send(first));
@@ -68,8 +71,10 @@ class Session {
     total_ = {};
     sent_at_ = {};
     times_.clear();
-    if (!operation_.tenant || operation_.tenant == tenant_) return start_statement();
-    return sent(Awaiting::schema, connection_.send_use(tables_.schema_name(*operation_.tenant)));
+    if (!changes_schema) return start_statement();
+    // A connection cannot go back to having no default schema, so it gets one in which nothing can be changed.
+    return sent(Awaiting::schema, connection_.send_use(operation_.tenant ? tables_.schema_name(*operation_.tenant)
+                                                                         : "information_schema"));
   }
 
   /// Call it when the socket is readable. Has an outcome once the last statement is answered, or once one has failed
@@ -151,8 +156,8 @@ class Session {
   std::optional<Outcome> fail(unsigned error) {
     if (!failure_) failure_.emplace(error, connection_.last_error());
     is_lost_ = classify(error) == ErrorClass::connection;
-    const bool is_in_a_request =
-        operation_.tenant && (awaiting_ == Awaiting::statement || awaiting_ == Awaiting::preparation);
+    const bool is_in_a_request = operation_.tenant && !operation_.is_logged &&
+                                 (awaiting_ == Awaiting::statement || awaiting_ == Awaiting::preparation);
     if (is_lost_ || !is_in_a_request) return Outcome{failure_->first};
     return sent(Awaiting::rollback, connection_.send("ROLLBACK"));
   }

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "dictstorm/load/jobs.h"
+#include "dictstorm/load/query_log.h"
 
 #include "dictstorm/mysql/schema_walk.h"
 
@@ -25,6 +26,9 @@ std::string display_name(const QualifiedName& name) {
       replace_all(replace_all(replace_all(text, kAnyTenant, "{schema}"), kAnyTable, "{table}"), kAnyValue, "..."));
 }
 
+/// What a statement may change.
+enum class Writable : std::uint8_t { nothing, dataset, all_in_the_tenants };
+
 /// Checks the user's SQL before a load sends it. It follows the views, routines and triggers that a statement names,
 /// and only reads their definitions.
 class StatementGuard {
@@ -42,8 +46,28 @@ class StatementGuard {
   /// Why a statement is not known to leave everything outside the dataset as it is. Empty if it is. Over existing
   /// tables there is no dataset, so it must only read.
   std::string why_refused(const UserStatement& statement) {
+    return why_refused(tokens_of(statement.for_any_table(), connection_.dialect(), quoting_),
+                       workload_.shape().total_tables() > 0 ? Writable::dataset : Writable::nothing);
+  }
+
+  std::string why_refused(const Tokens& tokens, Writable writable) {
     followed_.clear();
-    return why_refused(tokens_of(statement.for_any_table(), connection_.dialect(), quoting_), std::string(kAnyTenant));
+    followed_bodies_.clear();
+    writable_ = writable;
+    return why_refused(tokens, std::string(kAnyTenant));
+  }
+
+  const std::string& followed_bodies() const { return followed_bodies_; }
+
+  /// For many statements: from here on, only the names that some view, routine or table with a trigger has are looked
+  /// up.
+  void list_names_with_definitions() {
+    auto& names = names_with_definitions_.emplace();
+    for (const char* source :
+         {"table_name FROM information_schema.views", "routine_name FROM information_schema.routines",
+          "event_object_table FROM information_schema.triggers"})
+      connection_.for_each_row(fmt::format("SELECT DISTINCT {}", source),
+                               [&](const Row& row) { names.insert(to_lower(row[0])); });
   }
 
   /// A tenant that the statement names, although it is meant for each in turn. Empty if there is none.
@@ -54,7 +78,7 @@ class StatementGuard {
     for (std::size_t index = 0; index < tokens.size(); ++index) {
       std::string schema = lookup(schemas_, to_lower(tokens[index].value())).value_or("");
       if (schema.empty() || !is_a_tenant(schema)) continue;
-      if (is_in_the_dataset(schema)) return schema;
+      if (workload_.shape().total_tables() > 0) return schema;
       // Among existing schemas, one whose table no other has is shared, and is no tenant.
       const std::string table = token_at(tokens, index + 1).is(".") ? token_at(tokens, index + 2).value() : "";
       for (std::uint64_t other = 0; !table.empty() && other < tables.size(); ++other) {
@@ -87,6 +111,7 @@ class StatementGuard {
       if (schema.empty() || is_a_system_schema(schema) || name == kAnyValue ||
           (name == kAnyTable && view != "triggers"))
         continue;
+      if (names_with_definitions_ && name != kAnyTable && !names_with_definitions_->contains(to_lower(name))) continue;
       const std::string pattern = replace_all(replace_all(escape_like(name), kAnyValue, "%"), kAnyTable, "%");
       conditions[schema].push_back(pattern == escape_like(name)
                                        ? fmt::format("{} = {}", name_column, quote_string(name))
@@ -112,7 +137,8 @@ class StatementGuard {
   std::string why_refused(const Tokens& tokens, const std::string& home) {
     const Reach reach = reach_of(tokens);
     if (!reach.unknown.empty())
-      return fmt::format("{:.60} is not known to be a read", display_name({"", reach.unknown}));
+      return fmt::format("{:.60} is not known to {}", display_name({"", reach.unknown}),
+                         writable_ == Writable::all_in_the_tenants ? "stay within tables" : "be a read");
     if (token_at(tokens, 0).is("USE") && !is_a_tenant(token_at(tokens, 1).value()))
       return "USE would lead other statements to another schema";
     if (std::string reason = reach.write.empty() ? "" : why_write_refused(reach, home); !reason.empty()) return reason;
@@ -140,15 +166,17 @@ class StatementGuard {
   }
 
   std::string why_write_refused(const Reach& reach, const std::string& home) {
-    if (workload_.shape().total_tables() == 0) return reach.write + " writes to tables that dictstorm did not make";
+    if (writable_ == Writable::nothing) return reach.write + " writes to tables that dictstorm did not make";
     for (const QualifiedName& name : reach.written) {
       const std::string& schema = name.qualifier.empty() ? home : name.qualifier;
       const bool is_a_schema = schemas_.contains(to_lower(schema)) || contains(schema, kAnyValue) ||
                                contains(schema, kAnyTenant) || contains(schema, kAnyTable);
-      if (is_a_schema && !is_in_the_dataset(schema))
-        return fmt::format("{} can change {}, which is outside the dataset", reach.write,
-                           display_name(name.qualifier.empty() ? QualifiedName{"", schema} : name));
+      if (is_a_schema && !is_a_tenant(schema))
+        return fmt::format("{} can change {}, which is outside {}", reach.write,
+                           display_name(name.qualifier.empty() ? QualifiedName{"", schema} : name),
+                           workload_.shape().total_tables() > 0 ? "the dataset" : "--existing");
     }
+    if (writable_ == Writable::all_in_the_tenants) return "";
     const Blueprint& blueprint = workload_.shape().blueprint;
     const auto is_ours = [&](const std::string& name) {
       const auto is_named = [&](const auto& object) { return equals_ignoring_case(object.name, name); };
@@ -198,15 +226,13 @@ class StatementGuard {
       if (error.exit_code() == ExitCode::interrupted) throw;
     }
     if (body.empty()) return "dictstorm cannot read the definition of " + what;
+    if (object.type != "VIEW") followed_bodies_ += join_tokens(body);
     const std::string reason = why_refused(body, home);
     return reason.empty() ? "" : fmt::format("in {}, {}", what, reason);
   }
 
   bool is_a_tenant(const std::string& schema) const {
     return schema == kAnyTenant || std::ranges::binary_search(tenants_, schema);
-  }
-  bool is_in_the_dataset(const std::string& schema) const {
-    return workload_.shape().total_tables() > 0 && is_a_tenant(schema);
   }
 
   Connection& connection_;
@@ -215,6 +241,9 @@ class StatementGuard {
   std::map<std::string, std::string> schemas_;  ///< The server's, by their names in lower case.
   std::vector<std::string> tenants_;            ///< Sorted.
   std::set<std::string> followed_;              ///< The definitions that have been looked at.
+  std::string followed_bodies_;
+  Writable writable_ = Writable::nothing;
+  std::optional<std::set<std::string>> names_with_definitions_;
 };
 
 /// `a statement to each of 9,000 tables, beginning with: ...`
@@ -252,6 +281,20 @@ void check_users_sql(Connection& connection, const Workload& workload, std::span
     if (workload.allows_writes() && !guard.why_refused(statement).empty())
       confirm(describe_sweep(statement, workload.tables()));
   }
+}
+
+LogGuard guard_of_log(Connection& connection, const Workload& workload) {
+  const auto guard = std::make_shared<StatementGuard>(connection, workload);
+  guard->list_names_with_definitions();
+  return [guard, &workload](const Tokens& tokens, std::string& bodies) -> std::string {
+    if (tokens.front().is("SET") && has_word(tokens, "sql_log_bin")) return "sql_log_bin decides what replicas get";
+    std::string reason = guard->why_refused(tokens, Writable::all_in_the_tenants);
+    bodies = guard->followed_bodies();
+    if (!reason.empty() || workload.allows_writes()) return reason;
+    // A read-only session refuses FOR UPDATE too.
+    const bool writes = !guard->why_refused(tokens, Writable::nothing).empty() || has_word(tokens, "UPDATE");
+    return writes ? "it writes or locks rows, and there is no --allow-writes" : "";
+  };
 }
 
 }  // namespace dictstorm

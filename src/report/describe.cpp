@@ -249,8 +249,8 @@ Document describe(const Result& result) {
       .command_line = with_other_outputs(result.command_line)};
   if (is_about_size || work.has_load() || work.watched || !result.stalls.empty() || !result.complete)
     document.answer = {verdict(result), tone_of(result), is_about_size ? "" : "Verdict"};
-  for (const Sections& more :
-       {tuning_sections(result), inventory_sections(result), statement_sections(result), job_sections(result)})
+  for (const Sections& more : {tuning_sections(result), inventory_sections(result), statement_sections(result),
+                               log_sections(result), job_sections(result)})
     append_all(document.sections, more);
   if (result.tuning) document.folded.clear();  // so that it prints on two pages
   if (!result.intervals.empty() || !result.observed.samples.empty() || !result.stalls.empty())

@@ -41,6 +41,9 @@ Sentences job_sentences(const Result& result);
 /// The jobs, the load before, during and after them, and where a sweep failed.
 Sections job_sections(const Result& result);
 
+/// What was skipped, the errors by code, and the shapes of statement that matter most.
+Sections log_sections(const Result& result);
+
 /// Whether a real run passed with the size that is the answer.
 bool passed_a_run(const Capacity& capacity);
 

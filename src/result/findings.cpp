@@ -137,7 +137,8 @@ std::optional<Error> failure_of(const Result& result) {
 
 void add_findings(Result& result) {
   result.stall_period_s = find_period(result.stalls);
-  if (work_of(result).replayed) result.load.slowdowns = find_slowdowns(result.intervals);
+  // A log has quiet times of its own.
+  if (work_of(result).replayed && !result.load.log) result.load.slowdowns = find_slowdowns(result.intervals);
   // Any table of the dataset can be picked in the end, so a cache that holds only those seen so far just delays the
   // stalls.
   if (result.dataset && !work_of(result).removes_tables && metric_value(result, "eviction_stalls") > 0.0)

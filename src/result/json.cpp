@@ -72,10 +72,11 @@ FIELDS(Result,
        visit_settings(it.settings, field), KEYS(server, dataset), KEY_AS("standing", inspection.server_status),
        KEY_IN(inspection, over_cache), KEY_IN(inspection, inventory), KEY_IN(inspection, traffic),
        KEYS(capacity, tuning), KEY_IN(estimates, costs), KEY_IN(estimates, outlook), KEY_IN(estimates, growth),
-       KEY_IN(estimates, headroom), KEYS(client, totals), KEY_IN(load, kinds), KEY_IN(load, jobs), KEY_IN(load, errors),
-       KEY_IN(load, reconnect_errors), KEYS(measures, stalls_known, stalls, stalls_omitted, stall_period_s),
-       KEY_IN(load, slowdowns), KEY_IN(estimates, cure), KEYS(warnings, gates), KEY_IN(observed, probes),
-       KEY_IN(observed, samples), KEY_IN(observed, readings), KEY(intervals));
+       KEY_IN(estimates, headroom), KEYS(client, totals), KEY_IN(load, kinds), KEY_IN(load, jobs), KEY_IN(load, log),
+       KEY_IN(load, errors), KEY_IN(load, reconnect_errors),
+       KEYS(measures, stalls_known, stalls, stalls_omitted, stall_period_s), KEY_IN(load, slowdowns),
+       KEY_IN(estimates, cure), KEYS(warnings, gates), KEY_IN(observed, probes), KEY_IN(observed, samples),
+       KEY_IN(observed, readings), KEY(intervals));
 FIELDS(JournalEntry, KEYS(samples, readings, stalls));
 
 namespace {

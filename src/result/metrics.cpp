@@ -205,7 +205,11 @@ constexpr Metric kMetrics[] = {
     {"eviction_share", "share of time in eviction", Unit::share,
      [](const Result& r) { return divided(evictions<Total::sum>(r), r.totals.seconds); }},
     {"distinct_tables", "tables touched", Unit::count, [](const Result& r) { return known(r.totals.distinct_tables); }},
-    {"slowdowns", "", Unit::count, [](const Result& r) { return of_load(r, "/slowdowns", r.load.slowdowns.size()); }},
+    {"slowdowns", "", Unit::count,
+     [](const Result& r) {
+       return r.load.log ? Figure::unknown("a log has quiet times of its own")
+                         : of_load(r, "/slowdowns", r.load.slowdowns.size());
+     }},
     {"p50", "", Unit::seconds, [](const Result& r) { return latency(r, "p50", &Latency::p50, 0.5); }},
     {"p99", "", Unit::seconds, [](const Result& r) { return latency(r, "p99", &Latency::p99, 0.99); }},
     {"p999", "p99.9", Unit::seconds, [](const Result& r) { return latency(r, "p999", &Latency::p999, 0.999); }},

@@ -19,6 +19,7 @@ class Warnings {
     check_cache_use();
     check_load();
     check_memory();
+    if (result_.load.log) check_log(*result_.load.log);
     return warnings_;
   }
 
@@ -159,6 +160,20 @@ class Warnings {
       unwritten[reason].push_back(table);
     for (const auto& [reason, tables] : unwritten)
       warn("unwritten-tables", "The writes left out {}: {}.", fmt::join(tables, ", "), reason);
+  }
+
+  void check_log(const LogTotals& log) {
+    for (const std::string& gap : log.gaps) warn("partial-log", "{}", gap);
+    std::uint64_t skipped = 0;
+    for (const auto& reason : log.skipped) skipped += reason.second;
+    if (skipped > 0)
+      warn("skipped-statements", "{} of the log's {} were not sent, most of them because {}.", format_count(skipped),
+           count_of(skipped + log.statements, "statement"), largest_in(log.skipped)->first);
+    const double planned_s =
+        log.seconds / number_in(result_.settings.shown, "speed").value_or(1) - result_.settings.warmup_s.value_or(0);
+    if (result_.totals.seconds > 1.05 * planned_s + 1)
+      warn("behind-the-log", "The replay took {}, and was due to take {}. Latency includes the queue.",
+           format_seconds(result_.totals.seconds), format_seconds(planned_s));
   }
 
   void check_replica() {

@@ -52,7 +52,9 @@ TEST(Inspect, CountsOnlyLookAlikeSchemasAsTenantsAndForecastsOnlyFromALoad) {
   EXPECT_EQ(result.inspection.over_cache, true);
 
   // The sizes of a forecast reach past the limit. With one that any host has passed, they end at the planned size.
-  EXPECT_THAT(server.run("plan --dense --schemas 3 --tables 200 --rate 500 --fail-if stall_max>0.001ms --out planned.json"), Exits(1, "expected_stall"));
+  EXPECT_THAT(
+      server.run("plan --dense --schemas 3 --tables 200 --rate 500 --fail-if stall_max>0.001ms --out planned.json"),
+      Exits(1, "expected_stall"));
   const Outlook planned = load_result(scratch("planned.json")).estimates.growth.value().cured.back();
   ASSERT_EQ(planned.schemas, 3U);
   EXPECT_EQ(planned.cache, result.estimates.cure.value().table_definition_cache);

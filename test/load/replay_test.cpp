@@ -233,4 +233,20 @@ TEST_F(ReplayTest, ErrorsAreNeverThroughput) {
   EXPECT_THAT(result.load.errors, ElementsAre(testing::FieldsAre(1054, result.totals.errors, HasSubstr("nothing"))));
 }
 
+TEST_F(ReplayTest, ALogOfShortConnectionsAgreesWithTheServersCounter) {
+  std::string log;
+  for (int id = 1; id <= 300; ++id) {
+    const char* time = id == 1 ? "260304 10:00:01" : "\t";
+    log += fmt::format("{}\t{:6} Connect\ta@h on shop_{} using Socket\n", time, id, id % 4);
+    for (const char* entry : {"Query\tSELECT c FROM t1 WHERE id = 1", "Query\tDO 1", "Quit\t"})
+      log += fmt::format("\t\t{:6} {}\n", id, entry);
+  }
+  const std::uint64_t before = server().status("Com_do");
+  const Result result = replay({.workload = {.mix = {{Kind::log}}}, .log = {{scratch_file("short.log", log)}}});
+  EXPECT_EQ(server().status("Com_do") - before, 300U);
+  EXPECT_EQ(result.totals.operations, 600U);
+  EXPECT_EQ(result.totals.connects, 300U);
+  EXPECT_GT(result.totals.seconds, 0.9) << "the statements of a second are spread over it";
+}
+
 }  // namespace dictstorm

@@ -41,6 +41,7 @@ class InspectedServer {
   /// Grown, if there is one.
   std::optional<Scenario> scenario() const;
   const std::optional<Result>& result() const { return result_; }
+  double grow() const { return grow_.value_or(1); }
 
   void fill(ShapeSpec& spec) const;
   /// Throws a usage error if there is neither recorded traffic nor --rate.

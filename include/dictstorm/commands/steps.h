@@ -39,6 +39,7 @@ struct RunSpec {
   std::uint64_t schemas = 0;  ///< Of the dataset; 0 for all.
   std::optional<Costs> costs;
   JobsSpec jobs;
+  LogSpec log;
   bool yes = false;        ///< Do not ask before a sweep writes to what dictstorm did not make.
   fs::path script_folder;  ///< Where a script's path starts; empty for the current folder.
 
@@ -51,7 +52,7 @@ Options run_options(RunSpec& spec);
 /// Those of `run_options` that have these names.
 Options run_options_named(RunSpec& spec, std::initializer_list<std::string_view> names);
 
-Measured run_workload(const Context& context, const RunSpec& spec);
+Measured run_workload(const Context& context, RunSpec spec);
 
 struct StatusSpec {
   std::string dataset;  ///< Empty for all.

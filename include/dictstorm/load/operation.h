@@ -25,7 +25,7 @@ class Operation {
     table.reset();
     tenant.reset();
     claim.reset();
-    looks_up_keys = is_only_a_lookup = locks_tables = false;
+    looks_up_keys = is_only_a_lookup = locks_tables = is_logged = false;
   }
 
   void append(std::string_view text) { sql.append(text); }
@@ -72,7 +72,9 @@ class Operation {
   bool is_only_a_lookup = false;        ///< After that answer, the operation is to be built again and sent.
   std::optional<std::uint64_t> tenant;  ///< Set for a request: the schema that is to be the connection's default.
   bool locks_tables = false;            ///< ROLLBACK alone would not clean up after it.
-  std::optional<RowClaim> claim;        ///< What became of it goes to `InsertedRows::settle`.
+  bool is_logged =
+      false;  ///< From a log: without a tenant it needs no default schema, and an error ends no transaction.
+  std::optional<RowClaim> claim;  ///< What became of it goes to `InsertedRows::settle`.
 
  private:
   static constexpr std::string_view kSeparator = "; ";
@@ -94,7 +96,8 @@ enum class Kind : std::uint8_t {
   all_tables,
   churn,
   sql,
-  script
+  script,
+  log
 };
 
 struct Share {

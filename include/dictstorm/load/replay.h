@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dictstorm/base/threads.h"
+#include "dictstorm/load/query_log.h"
 #include "dictstorm/load/scheduler.h"
 #include "dictstorm/load/table_set.h"
 #include "dictstorm/measure/collector.h"
@@ -16,6 +17,7 @@ struct LoopPlan {
   std::function<void(const Error&)> on_failed_reconnect;  ///< Called on helper threads.
   std::size_t most_prepared = 0;  ///< Statements, on each connection. With 0, everything is sent as text.
   bool connects_per_request = false;
+  LogScheduler* log = nullptr;  ///< Takes the place of the schedule's rate, with a connection for each of its lanes.
 };
 
 /// What one loop has counted by its end, beside what its recorder got.
@@ -49,6 +51,7 @@ struct ReplaySpec {
   Connecting connecting = Connecting::pool;
   bool prepared = false;
   Scheduling scheduling = Scheduling::automatic;
+  LogScheduler* log = nullptr;
 };
 
 /// How a collector is to read the gaps in this workload.

@@ -97,6 +97,8 @@ class OperationTracker {
 
   /// Counts what the scheduler never got to send, and returns how many that is.
   std::uint64_t close(const Scheduler& scheduler, TimePoint now);
+  /// Likewise for a log, with the time from the start at which each is due.
+  std::uint64_t close(const std::vector<Duration>& unsent, TimePoint now);
 
   void connection_lost(TimePoint now);
   void connection_replaced(TimePoint now);

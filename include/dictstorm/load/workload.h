@@ -33,9 +33,12 @@ class Workload {
   const TableSet& tables() const { return *tables_; }
 
   /// Whether the server is to refuse writes on this workload's connections.
-  bool is_read_only() const { return shape_.total_tables() == 0 && !spec_.allow_writes; }
+  bool is_read_only() const {
+    return (shape_.total_tables() == 0 || includes(mix(), Kind::log, &Share::kind)) && !spec_.allow_writes;
+  }
 
   bool allows_writes() const { return spec_.allow_writes; }
+  const Dialect& dialect() const { return spec_.dialect; }
 
   /// Of the dataset. It has no tables if they are listed.
   const Shape& shape() const { return shape_; }
