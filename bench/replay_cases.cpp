@@ -1,4 +1,5 @@
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <algorithm>
 #include <map>
 #include <thread>
@@ -6,6 +7,7 @@
 #include "dictstorm/base/log.h"
 #include "dictstorm/base/threads.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/load/query_log.h"
 #include "dictstorm/load/scheduler.h"
 #include "dictstorm/result/histogram.h"
 #include "rig.h"
@@ -134,6 +136,13 @@ void paced_latency_case(Rig& rig, const Sandbox& server) {
   }
 }
 
+double children_cpu_seconds() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return as_real(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         as_real(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
 double rate_of(const Result& result) { return result.totals.per_second.value_or(0); }
 
 }  // namespace
@@ -204,6 +213,63 @@ void request_cases(Rig& rig) {
         fmt::format("us: dictstorm {}, sysbench {}", format_number(kSelectsARequest * median(our_cost.cpu_us)),
                     format_number(kSelectsARequest * median(their_cost.cpu_us))));
   }
+}
+
+void log_cases(Rig& rig) {
+  const CachedServer server(rig);
+  measure(rig, server, "create --dataset app --schemas 30 --tables 3 --rows 1");
+  const std::string script =
+      fmt::format("run --dataset app --allow-live --time 5 --script {}/request.sql", BENCH_FOLDER);
+  const fs::path log = server.folder() / "general.log";
+  Connection connection(server.target(), rig.stop);
+  connection.execute(fmt::format("SET GLOBAL general_log_file = {}, general_log = ON", quote_string(log.string())));
+  measure(rig, server, script);
+  connection.execute("SET GLOBAL general_log = OFF");
+  // All of the process counts, and so both readings of the log.
+  const auto cpu_us = [&](const std::string& command, double statements_an_operation) {
+    const double before = children_cpu_seconds();
+    const double operations = as_real(measure(rig, server, command).totals.operations);
+    return (children_cpu_seconds() - before) * 1e6 / operations / statements_an_operation;
+  };
+  const Workload tenants = Workload::over_listed(list_tables(connection, "app\\_%"), {});
+  Series of_log;
+  Series of_script;
+  Series read_a_second;
+  for (int round = 0; round < rig.rounds; ++round) {
+    of_log.push_back(cpu_us("run --dataset app --allow-live --speed 1000 --log " + log.string(), 1));
+    of_script.push_back(cpu_us(script, 5));
+    const TimePoint start = Clock::now();
+    QueryLog read({{log}}, 1h, connection, tenants, rig.stop);
+    read.for_each_statement([](const LoggedStatement&) { return true; });
+    read_a_second.push_back(as_real(read.totals().statements) / seconds_since(start));
+  }
+  rig.scores.add("Statements of a log read in a second, both readings together", Goal::at_least, 200'000, read_a_second,
+                 "", format_bytes(as_real(fs::file_size(log))) + " of general log");
+  rig.scores.add("CPU a statement of a log, against a script's", Goal::at_most, 1.5, ratios(of_log, of_script), "x",
+                 fmt::format("us: log {}, script {}", format_number(median(of_log)), format_number(median(of_script))));
+}
+
+void log_memory_case(Rig& rig) {
+  const CachedServer server(rig);
+  std::string part;
+  for (std::uint64_t index = 0; part.size() < 100'000'000; ++index)
+    part += fmt::format(
+        "2026-03-04T10:00:01.000000Z\t{:5} Query\tSELECT c FROM storm_1.t{} WHERE id = {} OR pad = '{:0>100}'\n",
+        index % 64 + 1, index % kTables + 1, index, "");
+  const fs::path file = server.folder() / "part.log";
+  write_file(file, part);
+  // A hundred files make 10 GB. All is due at once, so the reader stays as far ahead as it may.
+  Words command = dictstorm_command(server, "run --log");
+  command.insert(std::ranges::find(command, "--log") + 1, 100, file);
+  const fs::path output = server.folder() / "client.log";
+  Process client({.arguments = command, .output = output});
+  while (!contains(try_read(output).value_or(""), "[  30s]")) {
+    if (client.poll()) throw environment_error("the replay ended early:\n{}", try_read(output).value_or(""));
+    sleep_or_throw(1s, rig.stop);
+  }
+  rig.scores.add("Memory with a log of 10 GB", Goal::at_most, 200,
+                 {process_usage(client.pid()).value_or(ProcessUsage{}).peak_resident_bytes / 1e6}, " MB",
+                 "the peak of the first reading and 30 s of replay");
 }
 
 void latency_cases(Rig& rig) {
