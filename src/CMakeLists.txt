@@ -24,6 +24,7 @@ set_source_files_properties("${version_source}" PROPERTIES SKIP_UNITY_BUILD_INCL
 
 add_module(mysql USES base)
 target_link_libraries(dictstorm_mysql PUBLIC mysqlclient)
+target_link_options(dictstorm_mysql INTERFACE LINKER:--wrap=SSL_CTX_set_default_verify_paths)
 target_precompile_headers(dictstorm_mysql PRIVATE <algorithm> <chrono> <condition_variable> <filesystem> <functional>
                           <map> <mutex> <optional> <set> <thread> <vector> <fmt/format.h> <fmt/ranges.h>)
 add_module(schema USES mysql)

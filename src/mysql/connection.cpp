@@ -20,6 +20,11 @@ std::size_t vio_ssl_read(Vio* vio, unsigned char* bytes, std::size_t size);
 std::size_t vio_ssl_write(Vio* vio, const unsigned char* bytes, std::size_t size);
 int vio_set_blocking_flag(Vio* vio, bool blocking);
 
+// For each connection that is given no CA, and so verifies nothing, the library reads all of the system's certificates.
+// That takes most of a handshake's time, so the linker sends that call here.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the linker sets this name
+extern "C" int __wrap_SSL_CTX_set_default_verify_paths(void* /*context*/) { return 1; }
+
 namespace dictstorm {
 namespace {
 

@@ -77,6 +77,7 @@ TEST(Connecting, CachingSha2NeedsTlsOrTheKeyAndTlsIsVerified) {
   };
   EXPECT_THAT(with_file(""), Succeeds());
   EXPECT_THAT(with_file("ssl-mode=DISABLED"), Exits(3, "Access denied"));
+  EXPECT_THAT(with_file("ssl-mode=VERIFY_CA"), Not(Succeeds())) << "without a CA, nothing is trusted";
   EXPECT_THAT(with_file("ssl-mode=VERIFY_IDENTITY\nssl-ca=" + (data / "ca.pem").string()), Exits(3, "2026"));
 }
 
