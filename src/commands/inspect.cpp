@@ -24,6 +24,7 @@ void add_traffic(const Context& context, TrafficCounter& counter, Result& result
 struct InspectCommand {
   std::string existing;  ///< A pattern for LIKE; empty for every schema.
   Duration time = 60s;
+  bool exact = false;
   SamplingSpec sampling;
   std::optional<double> grow;
   std::optional<double> rate;  ///< Of today's tenants, in place of the one that is seen.
@@ -36,6 +37,8 @@ struct InspectCommand {
         duration_option("time", "How long to watch; eviction comes every 47 s", time, 10ms),
         number_option("grow", "Estimate the stall with this many times the tenants and the traffic", 0, 1e6, grow),
         number_option("rate", "For that estimate, today's table opens a second (default: as seen)", 0, 1e9, rate),
+        switch_option("exact", "Count every schema's tables, where a large server's would be estimated from a sample",
+                      exact),
         costs_option(costs)};
     return own + sampling_options(sampling) + flags.options();
   }
@@ -98,11 +101,15 @@ struct InspectCommand {
     std::optional<Inventory> inventory;
     measured.failure = failure_in([&] {
       traffic.emplace(session->connection, pattern);
-      inventory = take_inventory(session->connection, pattern, context.stop);
+      // A check passes only on what is known, so with one, every table is counted.
+      constexpr std::uint64_t kEnoughTables = 60'000;
+      inventory = take_inventory(session->connection, pattern, context.stop,
+                                 exact || !flags.outputs.gates.empty() ? UINT64_MAX : kEnoughTables);
       inventory->width = read_width(session->connection, *inventory, pattern);
       session.reset();
       if (inventory->tables)
-        log_info("counted {} in {}", count_of(*inventory->tables, "table"), format_seconds(inventory->seconds));
+        log_info("{} {} in {}", inventory->unread_schemas > 0 ? "estimated" : "counted",
+                 count_of(*inventory->tables, "table"), format_seconds(inventory->seconds));
       sleep_or_throw(start + time - Clock::now(), context.stop);
     });
     Result& result = measured.result = measurement.collector().finish(Clock::now());

@@ -12,8 +12,8 @@ namespace {
 /// By name.
 using SchemaTables = std::map<std::string, TableTraits>;
 
-void add_tables(CacheCounts& counts, const SchemaTables& tables) {
-  for (const auto& [name, traits] : tables) counts.add(traits);
+void add_tables(CacheCounts& counts, const SchemaTables& tables, std::uint64_t copies = 1) {
+  for (const auto& [name, traits] : tables) counts.add(traits, copies);
 }
 
 constexpr std::size_t kMostTablesKept = 500'000;
@@ -63,11 +63,12 @@ std::string difference(const SchemaTables& usual, const SchemaTables& odd) {
 /// Sorts schemas into groups that have the same tables, in memory that does not grow with their number.
 class LookAlikes {
  public:
-  void add(const std::string& schema, SchemaTables tables) {
+  void add(const std::string& schema, SchemaTables tables, std::uint64_t copies) {
     const std::uint64_t key = fingerprint_of(tables);
     if (tables.empty() || (!variants_.contains(key) && tables_kept_ > kMostTablesKept)) return;
     Variant& variant = variants_[key];
-    if (variant.schemas++ == 0) {
+    variant.schemas += copies;
+    if (variant.tables.empty()) {
       tables_kept_ += tables.size();
       variant.tables = std::move(tables);
     }
@@ -206,6 +207,69 @@ std::map<std::string, SchemaTables> read_tables(Connection& connection, const Sc
   return schemas;
 }
 
+/// Adds up the tables of schemas, and rests between its queries.
+class Census {
+ public:
+  Census(Connection& connection, SpecialTables& special, const std::stop_token& stop)
+      : connection_(connection), special_(special), stop_(stop) {}
+
+  void count(const std::vector<std::string>& schemas, std::uint64_t enough_tables) {
+    const std::size_t read = add(schemas, 1, schemas.size(), enough_tables);
+    const SchemaBatch rest = std::span(schemas).subspan(read);
+    if (rest.empty()) return;
+    std::uint64_t in_groups = 0;
+    for (const SchemaGroup& group : look_alikes.groups()) in_groups += (group.schemas + group.odd_count) * group.tables;
+    // Even steps through the names give each family of schemas its share.
+    const std::size_t step = 10 * in_groups >= 9 * counts.tables ? (rest.size() + read - 1) / read : 1;
+    std::vector<std::string> sample;
+    for (std::size_t index = 0; index < rest.size(); index += step) sample.push_back(rest[index]);
+    add(sample, step, rest.size(), UINT64_MAX);
+    unread = rest.size() - sample.size();
+  }
+
+  CacheCounts counts;
+  LookAlikes look_alikes;
+  std::uint64_t unread = 0;  ///< Schemas.
+
+ private:
+  /// Each schema stands for `step` of `total`. Returns how many were read before there were `enough_tables`.
+  std::size_t add(SchemaBatch schemas, std::size_t step, std::size_t total, std::uint64_t enough_tables) {
+    std::size_t read = 0;
+    walk_schemas(connection_, schemas, "counted", [&](const SchemaBatch& batch) {
+      const TimePoint asked = Clock::now();
+      const std::size_t before = tables_read_;
+      if (counts.tables >= enough_tables) return std::size_t{0};
+      for (auto& [schema, tables] : read_tables(connection_, batch, special_)) {
+        const std::size_t copies = schema == schemas.back() ? total - (schemas.size() - 1) * step : step;
+        tables_read_ += tables.size();
+        add_tables(counts, tables, copies);
+        look_alikes.add(schema, std::move(tables), copies);
+      }
+      read += batch.size();
+      rest(Clock::now() - asked);
+      return tables_read_ - before;
+    });
+    return read;
+  }
+
+  void rest(Duration worked) const {
+    // At this pace the queries take a tenth of a core. A very large server would take hours, so later it only rests
+    // twice as long as it works.
+    constexpr double kTablesASecond = 4000;
+    constexpr Duration kLongestAtThatPace = 45s;
+    const TimePoint on_pace =
+        start_ + std::min(from_seconds(as_real(tables_read_) / kTablesASecond), kLongestAtThatPace);
+    // The limit is for a query that a stall held up.
+    sleep_or_throw(std::max(std::min<Duration>(2 * worked, 250ms), on_pace - Clock::now()), stop_);
+  }
+
+  Connection& connection_;
+  SpecialTables& special_;
+  std::stop_token stop_;
+  TimePoint start_ = Clock::now();
+  std::size_t tables_read_ = 0;
+};
+
 /// information_schema silently leaves out the tables on which the account has no privilege.
 bool sees_every_table(const Grants& grants) {
   return std::ranges::any_of(std::array{"REFERENCES", "SELECT", "INSERT", "UPDATE"},
@@ -221,11 +285,8 @@ void require_harmless_counting(const Dialect& dialect) {
       "counted. The watch command is safe on this server.");
 }
 
-Inventory take_inventory(Connection& connection, const std::string& pattern, const std::stop_token& stop) {
-  // At this pace the queries take a tenth of a core. A very large server would take hours, so later it only rests twice
-  // as long as it works.
-  constexpr double kTablesASecond = 4000;
-  constexpr Duration kLongestAtThatPace = 45s;
+Inventory take_inventory(Connection& connection, const std::string& pattern, const std::stop_token& stop,
+                         std::uint64_t enough_tables) {
   const TimePoint start = Clock::now();
   const Grants grants = read_grants(connection, false);
   std::vector<std::string_view> missing;
@@ -244,29 +305,18 @@ Inventory take_inventory(Connection& connection, const std::string& pattern, con
     missing.emplace_back("PROCESS");
   }
 
+  Census census(connection, special, stop);
+  census.count(wanted, enough_tables);
+  const CacheCounts& matching = census.counts;
   // Every schema shares the one cache, so those outside the pattern are counted too.
-  CacheCounts matching;
-  CacheCounts all;
-  LookAlikes look_alikes;
-  const std::vector<std::string> every_schema = pattern == "%" ? wanted : user_schemas(connection, "%");
-  walk_schemas(connection, every_schema, "counted", [&](const SchemaBatch& batch) {
-    const TimePoint asked = Clock::now();
-    const std::uint64_t before = all.tables;
-    for (auto& [schema, tables] : read_tables(connection, batch, special)) {
-      add_tables(all, tables);
-      if (!std::ranges::binary_search(wanted, schema)) continue;
-      add_tables(matching, tables);
-      look_alikes.add(schema, std::move(tables));
-    }
-    // The limit is for a query that a stall held up.
-    const Duration least_rest = std::min<Duration>(2 * (Clock::now() - asked), 250ms);
-    const TimePoint on_pace = start + std::min(from_seconds(as_real(all.tables) / kTablesASecond), kLongestAtThatPace);
-    sleep_or_throw(std::max(least_rest, on_pace - Clock::now()), stop);
-    return all.tables - before;
-  });
+  std::vector<std::string> other_schemas;
+  if (pattern != "%")
+    std::ranges::set_difference(user_schemas(connection, "%"), wanted, std::back_inserter(other_schemas));
+  Census others(connection, special, stop);
+  others.count(other_schemas, enough_tables / 4);
 
   const auto known = [&](std::uint64_t count) {
-    return missing.empty() || all.tables > 0 ? std::optional(count) : std::nullopt;
+    return missing.empty() || matching.tables + others.counts.tables > 0 ? std::optional(count) : std::nullopt;
   };
   return {.schemas = known(wanted.size()),
           .tables = known(matching.tables),
@@ -274,11 +324,12 @@ Inventory take_inventory(Connection& connection, const std::string& pattern, con
           .never_evicted = known(matching.never_evicted),
           .partitions = known(matching.partitions),
           .hidden_fulltext_tables = known(matching.hidden_tables),
-          .evictable_on_server = known(all.evictable_entries()),
+          .evictable_on_server = known(matching.evictable_entries() + others.counts.evictable_entries()),
           .complete = missing.empty(),
           .missing_grant = missing.empty() ? "" : fmt::format("GRANT {} ON *.*", fmt::join(missing, ", ")),
           .seconds = seconds_since(start),
-          .groups = look_alikes.groups()};
+          .groups = census.look_alikes.groups(),
+          .unread_schemas = census.unread + others.unread};
 }
 
 std::uint64_t count_evictable_entries(Connection& connection, const std::function<bool(const std::string&)>& counts) {

@@ -176,7 +176,7 @@ Tiles size_tiles(const Result& result) {
   Tiles all;
   if (const auto& inventory = result.inspection.inventory)
     all = {{(inventory->complete || !inventory->tables ? "" : "at least ") + format_number(inventory->tables),
-            "tables, counted"},
+            inventory->unread_schemas > 0 ? "tables, an estimate" : "tables, counted"},
            tile(result, "cache_fill", "of the cache is needed"),
            tile(result, "stall_max", "longest stall seen")};
   if (const auto& room = result.estimates.headroom; room && room->schemas)

@@ -9,7 +9,9 @@ namespace dictstorm {
 namespace {
 
 std::string counted(const Inventory& inventory, std::optional<std::uint64_t> count) {
-  return count ? (inventory.complete ? "" : "at least ") + format_count(*count) : std::string(kUnknown);
+  if (!count) return std::string(kUnknown);
+  return fmt::format("{}{}{}", inventory.complete ? "" : "at least ",
+                     inventory.unread_schemas > 0 ? "an estimated " : "", format_count(*count));
 }
 
 std::string cache_sentence(const Result& result, const Inventory& inventory) {
@@ -63,6 +65,11 @@ Section counts_section(const Result& result, const Inventory& inventory) {
                         {"  hidden full-text tables", counted(inventory, inventory.hidden_fulltext_tables)},
                         {"  never evicted", counted(inventory, inventory.never_evicted)},
                         {"counted in", format_seconds(inventory.seconds)}};
+  if (inventory.unread_schemas > 0)
+    add_sentence(
+        section.paragraphs,
+        "The schemas look alike, so {} of them were not read, and a sample stands for them. --exact reads every one.",
+        format_count(inventory.unread_schemas));
   return section;
 }
 

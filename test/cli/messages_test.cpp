@@ -1,5 +1,7 @@
 #include <csignal>
 
+#include "dictstorm/probe/inventory.h"
+#include "dictstorm/report/describe.h"
 #include "support/test_server.h"
 
 namespace dictstorm {
@@ -64,6 +66,27 @@ TEST(Inspect, CountsOnlyLookAlikeSchemasAsTenantsAndForecastsOnlyFromALoad) {
               Exits(2, "no measured costs"));
   server.execute(fmt::format("SET GLOBAL table_definition_cache = {}", planned.cache));
   EXPECT_THAT(server.run("inspect --time 0.2 --fail-if cache_fill>80%"), Exits(0, "is safe"));
+}
+
+TEST(Inspect, ASampleStandsForLookAlikeSchemasAndForNoOthers) {
+  std::string sql;
+  for (int index = 10; index < 53; ++index) {
+    sql += fmt::format("CREATE DATABASE alike_{0}; CREATE TABLE alike_{0}.a (i INT); CREATE TABLE alike_{0}.b (i INT);",
+                       index);
+    if (index < 30) sql += fmt::format("CREATE DATABASE unlike_{0}; CREATE TABLE unlike_{0}.t{0} (i INT);", index);
+  }
+  const TestServer own;
+  own.execute(sql);
+  Connection connection = own.connect();
+  const Inventory alike = take_inventory(connection, "alike%", {}, 10);
+  EXPECT_EQ(alike.unread_schemas, 33U);
+  EXPECT_EQ(alike.tables, 86U);
+  EXPECT_EQ(alike.groups.at(0).schemas, 43U);
+  EXPECT_EQ(alike.evictable_on_server,
+            own.number("SELECT COUNT(*) FROM information_schema.tables WHERE table_schema LIKE '%like%'"));
+  EXPECT_THAT(to_text(describe(Result{.command = "inspect", .inspection = {alike}})),
+              AllOf(HasSubstr("an estimated 86"), HasSubstr("--exact")));
+  EXPECT_EQ(take_inventory(connection, "%like%", {}).unread_schemas, 0U);
 }
 
 TEST(Inspect, RefusesAServerOnWhichCountingOpensEveryTable) {

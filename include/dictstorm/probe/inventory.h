@@ -10,7 +10,10 @@ void require_harmless_counting(const Dialect& dialect);
 
 /// Counts what the schemas that match a pattern for LIKE hold. It opens no user table, sends only short queries that
 /// hold no latch for long, and rests between them so that the server's own load hardly notices.
-Inventory take_inventory(Connection& connection, const std::string& pattern, const std::stop_token& stop);
+/// If the first `enough_tables` are in look-alike schemas, it reads about as many of the rest, and estimates the
+/// others.
+Inventory take_inventory(Connection& connection, const std::string& pattern, const std::stop_token& stop,
+                         std::uint64_t enough_tables = UINT64_MAX);
 
 /// The evictable cache entries of the schemas that `counts` accepts, as fast as the server gives them.
 std::uint64_t count_evictable_entries(Connection& connection,
