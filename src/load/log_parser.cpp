@@ -21,7 +21,8 @@ bool take_time(std::string_view& text, LogEntry& entry) {
   const bool is_short = starts_like(text, "000000 _0:00:00");
   if (!is_short && !starts_like(text, "0000-00-00T00:00:00.000000")) return false;
   const auto take = [&](std::size_t digits, std::size_t separator) {
-    const int number = leading_number<int>(trim(text.substr(0, digits))).value_or(0);
+    int number = 0;
+    for (const char c : text.substr(0, digits)) number = 10 * number + (is_digit(c) ? c - '0' : 0);
     text.remove_prefix(std::min(digits + separator, text.size()));
     return number;
   };
