@@ -145,7 +145,7 @@ void dense_case(Rig& rig) {
         rig, Profile::bulk, [&](const Sandbox& server) { return mysql_clients(rig, server, shape); }, tables));
   }
   rig.scores.add("Dense tables a second on a bulk sandbox", Goal::at_least, 1400, ours, "", "");
-  rig.scores.add("The same, against four mysql clients", Goal::at_least, 1, ratios(ours, theirs), "x",
+  rig.scores.add("The same, against four mysql clients", Goal::at_least, 1.3, ratios(ours, theirs), "x",
                  both(ours, theirs));
 }
 

@@ -18,6 +18,7 @@ struct Case {
 
 constexpr Case kCases[] = {{"replay", replay_cases},
                            {"requests", request_cases},
+                           {"tls", tls_case},
                            {"log", log_cases},
                            {"latency", latency_cases},
                            {"ddl", create_cases},

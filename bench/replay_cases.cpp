@@ -1,5 +1,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 #include <algorithm>
 #include <map>
 #include <thread>
@@ -150,7 +151,7 @@ double rate_of(const Result& result) { return result.totals.per_second.value_or(
 void replay_cases(Rig& rig) {
   const CachedServer server(rig);
   raise_open_file_limit();
-  for (const auto& [connections, target] : {std::pair{1U, 1.0}, {8U, 0.6}, {64U, 0.6}, {512U, 0.33}, {2000U, 0.33}}) {
+  for (const auto& [connections, target] : {std::pair{1U, 0.9}, {8U, 0.55}, {64U, 0.44}, {512U, 0.26}, {2000U, 0.19}}) {
     std::map<std::string, Cost> costs;
     for (int round = 0; round < rig.rounds; ++round) {
       for (const auto& [name, command] : clients(server, connections)) {
@@ -218,26 +219,37 @@ void request_cases(Rig& rig) {
 void log_cases(Rig& rig) {
   const CachedServer server(rig);
   measure(rig, server, "create --dataset app --schemas 30 --tables 3 --rows 1");
-  const std::string script =
-      fmt::format("run --dataset app --allow-live --time 5 --script {}/request.sql", BENCH_FOLDER);
   const fs::path log = server.folder() / "general.log";
   Connection connection(server.target(), rig.stop);
-  connection.execute(fmt::format("SET GLOBAL general_log_file = {}, general_log = ON", quote_string(log.string())));
-  measure(rig, server, script);
-  connection.execute("SET GLOBAL general_log = OFF");
   // All of the process counts, and so both readings of the log.
-  const auto cpu_us = [&](const std::string& command, double statements_an_operation) {
+  const auto cpu_us = [&](const std::string& flags, double statements_an_operation) {
     const double before = children_cpu_seconds();
-    const double operations = as_real(measure(rig, server, command).totals.operations);
+    const double operations =
+        as_real(measure(rig, server, "run --dataset app --allow-live " + flags).totals.operations);
     return (children_cpu_seconds() - before) * 1e6 / operations / statements_an_operation;
   };
+  for (const auto& [when, script_flags, log_flags] :
+       {std::tuple{"at 10,000 a second", "--rate 2000", "--speed 1"},
+        {"at full speed as batch work", "--scheduling batch", "--scheduling batch --speed 1000"}}) {
+    const std::string script = fmt::format("--time 4 --script {}/request.sql {}", BENCH_FOLDER, script_flags);
+    fs::remove(log);
+    connection.execute(fmt::format("SET GLOBAL general_log_file = {}, general_log = ON", quote_string(log.string())));
+    cpu_us(script, 5);
+    connection.execute("SET GLOBAL general_log = OFF");
+    Series of_log;
+    Series of_script;
+    for (int round = 0; round < rig.rounds; ++round) {
+      of_log.push_back(cpu_us(fmt::format("--log {} {}", log.string(), log_flags), 1));
+      of_script.push_back(cpu_us(script, 5));
+    }
+    rig.scores.add(
+        fmt::format("CPU a statement of a log against a script's, {}", when), Goal::at_most, 1.5,
+        ratios(of_log, of_script), "x",
+        fmt::format("us: log {}, script {}", format_number(median(of_log)), format_number(median(of_script))));
+  }
   const Workload tenants = Workload::over_listed(list_tables(connection, "app\\_%"), {});
-  Series of_log;
-  Series of_script;
   Series read_a_second;
   for (int round = 0; round < rig.rounds; ++round) {
-    of_log.push_back(cpu_us("run --dataset app --allow-live --speed 1000 --log " + log.string(), 1));
-    of_script.push_back(cpu_us(script, 5));
     const TimePoint start = Clock::now();
     QueryLog read({{log}}, 1h, connection, tenants, rig.stop);
     read.for_each_statement([](const LoggedStatement&) { return true; });
@@ -245,8 +257,47 @@ void log_cases(Rig& rig) {
   }
   rig.scores.add("Statements of a log read in a second, both readings together", Goal::at_least, 200'000, read_a_second,
                  "", format_bytes(as_real(fs::file_size(log))) + " of general log");
-  rig.scores.add("CPU a statement of a log, against a script's", Goal::at_most, 1.5, ratios(of_log, of_script), "x",
-                 fmt::format("us: log {}, script {}", format_number(median(of_log)), format_number(median(of_script))));
+}
+
+void tls_case(Rig& rig) {
+  // Below the range from which the kernel takes the clients' own ports.
+  const std::string port = std::to_string(20'000 + getpid() % 10'000);
+  TemporarySandbox server;
+  server.start({.settings = {{"port", port}}}, rig.stop);
+  measure(rig, server, "create --dataset app --schemas 30 --tables 3 --rows 1");
+  // sysbench takes its certificates from the folder that it runs in, under fixed names.
+  const fs::path data = server.folder() / "data";
+  fs::copy_file(data / "ca.pem", data / "cacert.pem");
+  Words ours = dictstorm_command(server,
+                                 "run --dataset app --allow-live --connect per-request --time 3 --protocol tcp -h "
+                                 "127.0.0.1 --ssl-mode required -P " +
+                                     port);
+  ours.insert(ours.end(), {"--script", fs::path(BENCH_FOLDER) / "request.sql"});
+  const Words theirs{peer("sysbench"),         fs::path(BENCH_FOLDER) / "request.lua",
+                     "--mysql-host=127.0.0.1", "--mysql-port=" + port,
+                     "--mysql-user=root",      "--mysql-db=app_1",
+                     "--mysql-ssl=on",         "--time=3",
+                     "--db-ps-mode=disable",   "--threads=8",
+                     "--per-request",          "run"};
+  Connection witness(server.target(), rig.stop);
+  const auto cpu_us = [&](const Words& client) {
+    const double handshakes = status_of(witness, "Ssl_finished_accepts");
+    const double before = children_cpu_seconds();
+    const Finished finished = run_program({.arguments = client, .folder = data}, rig.stop);
+    if (finished.exit_code != 0)
+      throw environment_error("{} failed:\n{}{}", client.front(), finished.output, finished.errors);
+    return (children_cpu_seconds() - before) * 1e6 / (status_of(witness, "Ssl_finished_accepts") - handshakes);
+  };
+  Series our_cost;
+  Series their_cost;
+  for (int round = 0; round < rig.rounds; ++round) {
+    our_cost.push_back(cpu_us(ours));
+    their_cost.push_back(cpu_us(theirs));
+  }
+  rig.scores.add(
+      "CPU a request against sysbench, each on a new TLS connection", Goal::at_most, 0.7, ratios(our_cost, their_cost),
+      "x",
+      fmt::format("us: dictstorm {}, sysbench {}", format_number(median(our_cost)), format_number(median(their_cost))));
 }
 
 void log_memory_case(Rig& rig) {

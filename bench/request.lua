@@ -1,6 +1,7 @@
 -- request.sql, for sysbench. It names the schema in each statement, which saves it the change of default schema.
 sysbench.cmdline.options = {
   schemas = {"Schemas in the dataset", 30},
+  per_request = {"Open a connection for each request", false},
 }
 
 local connection
@@ -17,6 +18,10 @@ function thread_init()
 end
 
 function event()
+  if sysbench.opt.per_request then
+    connection:disconnect()
+    connection = sysbench.sql.driver():connect()
+  end
   connection:query("BEGIN")
   for _, statement in ipairs(tenants[sysbench.rand.uniform(1, #tenants)]) do
     connection:query(statement)

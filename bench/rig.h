@@ -53,6 +53,7 @@ void replay_cases(Rig& rig);
 void request_cases(Rig& rig);
 void log_cases(Rig& rig);
 void log_memory_case(Rig& rig);
+void tls_case(Rig& rig);
 void latency_cases(Rig& rig);
 void memory_case(Rig& rig);
 void create_cases(Rig& rig);
