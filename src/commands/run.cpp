@@ -293,8 +293,10 @@ void fit_to_log(const LogTotals& log, RunSpec& spec, bool quiet) {
     throw usage_error("--jobs-at: the log has ended by then, after {}", format_duration(measured));
   spec.jobs.at = spec.jobs.start_in(measured);
   if (!quiet)
-    log_info("replaying {} of {} for {}", count_of(log.statements, "statement"),
-             count_of(log.connections, "connection"), format_duration(measured + spec.replay.warmup));
+    log_info("replaying {} of {}{} for {}", count_of(log.statements, "statement"),
+             count_of(log.connections, "connection"),
+             spec.log.grow == 1 ? "" : fmt::format(", {} times over,", spec.log.grow),
+             format_duration(measured + spec.replay.warmup));
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ struct Slot {
   std::optional<RowClaim> claim;
   bool looks_up_keys = false;
   bool is_only_a_lookup = false;
+  bool was_closed = false;  ///< By the server, between two statements of a log.
   std::unique_ptr<Opening> opening;
   std::optional<Session> session;
 };
@@ -174,7 +175,10 @@ class EventLoop {
       operation_.tenant = statement->tenant;
       operation_.is_logged = true;
       slot.operation = tracker_.sent({.number = statement->lane, .due = plan_.schedule.start + statement->due}, now_);
-      const auto failure = begin(slot, slot.operation->scheduled);
+      // An application would find its connection gone, and could not go on with its transaction on another.
+      const bool is_cut_off = std::exchange(slot.was_closed, false) || (!slot.session && statement->in_transaction);
+      if (is_cut_off) slot.opening->message = "Lost connection to MySQL server";
+      const auto failure = is_cut_off ? Outcome{CR_SERVER_LOST} : begin(slot, slot.operation->scheduled);
       now_ = Clock::now();
       if (failure) complete(slot, *slot.operation, *failure);
     }
@@ -183,6 +187,7 @@ class EventLoop {
   void disconnect(Slot& slot) {
     forget_socket(slot);
     slot.session.reset();
+    slot.was_closed = false;
   }
 
   void handle(void* owner) {
@@ -196,6 +201,7 @@ class EventLoop {
       // An idle connection is readable only when the server has hung up.
       if (plan_.log != nullptr) {
         disconnect(slot);
+        slot.was_closed = true;
       } else if (std::erase(idle_, &slot) > 0) {
         reconnect(slot);
       }

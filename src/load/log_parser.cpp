@@ -78,11 +78,14 @@ std::size_t length_without_entries(std::string_view text, bool has_more) {
   if (!is_a_comment && !contains("'\"`", text.substr(0, 1))) return 1;
   const std::size_t last = is_a_comment ? text.find("*/", 2) : quoted_length(text, text.front() != '`');
   if (last >= text.size()) return has_more ? text.npos : 1;
+  if (is_a_comment) return contains(text.substr(2, last - 2), "/*") ? 1 : last;
+  if (!contains(text.substr(0, last), "\n")) return last;
   // A quote that an application never closed would end at one that opens text in a later entry.
-  const bool is_whole = is_a_comment
-                            ? !contains(text.substr(2, last - 2), "/*")
-                            : contains(" \t\r\n,);", text.substr(last, 1)) || !contains(text.substr(0, last), "\n");
-  return is_whole ? last : 1;
+  const std::string_view after = first_line(text.substr(last));
+  if (has_more && last + after.size() == text.size()) return text.npos;
+  const bool opens = !contains(" \t\r,);", after.substr(0, 1)) ||
+                     (contains("(,= ", text.substr(last - 2, 1)) && std::ranges::count(after, text.front()) % 2 == 1);
+  return opens ? 1 : last;
 }
 
 }  // namespace

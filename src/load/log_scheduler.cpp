@@ -78,6 +78,8 @@ void LogScheduler::finish(std::size_t lane, std::optional<Duration> latency, boo
 }
 
 std::string LogScheduler::describe_error(std::size_t lane, unsigned code, const std::string& message) const {
+  // In what is not SQL, a literal cannot be told from the rest.
+  if (code == ER_PARSE_ERROR) return "a syntax error";
   // The errors that have a class, and these, hold only names.
   const bool holds_no_value =
       classify(code) != ErrorClass::other || code == ER_NO_DB_ERROR || code == ER_NET_PACKET_TOO_LARGE;
@@ -109,7 +111,7 @@ LogTotals LogScheduler::totals() {
   LogTotals totals = log_.totals();
   if (failure_) totals.gaps.push_back(fmt::format("The replay ended early: {}.", failure_->what()));
   for (std::size_t shape = 0; shape < shapes_.size(); ++shape) shapes_[shape].sql = log_.shapes()[shape].sql;
-  std::erase_if(shapes_, [](const ShapeTotals& shape) { return shape.operations + shape.errors == 0; });
+  std::erase_if(shapes_, [](const ShapeTotals& shape) { return shape.operations == 0; });
   std::ranges::stable_sort(shapes_, std::greater(), &ShapeTotals::cold_opens);
   std::ranges::stable_sort(std::span(shapes_).subspan(std::min(kShapesKept, shapes_.size())), std::greater(),
                            &ShapeTotals::total_s);

@@ -41,10 +41,17 @@ class QueryLog::Reading {
     return wants_more_;
   }
 
+  struct Session {
+    std::optional<bool> backslash_escapes;
+    bool autocommit = true;
+    bool has_begun = false;
+    bool in_xa = false;
+  };
+
   struct LoggedConnection {
     std::optional<std::size_t> tenant;  ///< Among the log's tenants.
     std::optional<std::size_t> lane;
-    std::optional<bool> backslash_escapes;
+    Session session;
     std::optional<std::size_t> last_shape;
     bool knows_schema = false;
     std::uint64_t last_entry = 0;
@@ -105,10 +112,9 @@ class QueryLog::Reading {
     Tokens tokens;
     if (failure_in([&] { tokens = one_statement(shape_, log_.workload_.dialect()); }))
       return {.refusal = "it is not one statement of SQL"};
-    std::string bodies;
-    shape.refusal = log_.guard_(tokens, bodies);
-    append_shape(bodies, true, [](std::string_view name, std::string_view) { return name; }, shape.inner);
-    shape.sets_sql_mode = tokens.front().is("SET") && has_word(tokens, "sql_mode");
+    shape.refusal = log_.guard_(tokens, shape.bodies);
+    if (tokens.front().is("CALL")) shape.bodies.clear();
+    shape.is_about_the_session = tokens.front().is_any({"SET", "BEGIN", "START", "COMMIT", "ROLLBACK", "XA"});
     for (std::size_t index = 0; index < tokens.size(); ++index) {
       const bool is_qualified = token_at(tokens, index - 1).is(".");
       const std::string& before = token_at(tokens, index - (is_qualified ? 3 : 1)).text;
@@ -139,7 +145,7 @@ class QueryLog::Reading {
     shape_.clear();
     named_tenants_.clear();
     append_shape(
-        entry.sql, connection.backslash_escapes.value_or(log_.backslash_escapes_),
+        entry.sql, connection.session.backslash_escapes.value_or(log_.backslash_escapes_),
         [this](std::string_view name, std::string_view after) { return qualify(name, after); }, shape_);
     if (equals_ignoring_case(shape_.substr(0, 4), "USE ") || equals_ignoring_case(shape_.substr(0, 4), "USE`")) {
       use(connection, bare_name(trim(std::string_view(shape_).substr(3, shape_.find(';') - 3))));
@@ -147,17 +153,17 @@ class QueryLog::Reading {
     }
     const TableSet& tables = log_.workload_.tables();
     if (!connection.knows_schema && tables.schemas() == 1) use(connection, tables.schema_name(0));
-    // MySQL's general log also has the statements of triggers and functions, which the replay runs by itself.
-    const std::string_view inner =
-        connection.last_shape && !entry.took ? std::string_view(log_.shapes_[*connection.last_shape].inner) : "";
-    if (!inner.empty() && (contains(inner, shape_ + ";") || contains(shape_, "NAME_CONST("))) return;
+    if (comes_from_a_body(connection, entry))
+      return skip("a trigger or a function ran it, and does so again in the replay");
     const std::size_t number = connection.last_shape.emplace(find_shape());
     const Shape& shape = log_.shapes_[number];
-    if (!shape.refusal.empty() || (shape.needs_schema && !connection.tenant)) {
-      if (!send_) count_skipped(shape, connection);
-      return;
-    }
-    if (shape.sets_sql_mode) connection.backslash_escapes = !contains(to_upper(entry.sql), "NO_BACKSLASH_ESCAPES");
+    const Session before = connection.session;
+    if (shape.is_about_the_session) follow_session(connection.session, entry.sql);
+    if (!shape.refusal.empty()) return skip(shape.refusal);
+    if (before.in_xa) return skip("it is part of an XA transaction, which is not replayed");
+    if (shape.needs_schema && !connection.tenant)
+      return skip(connection.knows_schema ? "its default schema is not one of this run's"
+                                          : "the log does not say which schema its connection was using");
     if (!send_) {
       ++log_.totals_.statements;
       log_.totals_.seconds = to_seconds(time);
@@ -167,17 +173,39 @@ class QueryLog::Reading {
     if (!connection.lane) connection.lane = take_lane();
     const Duration due = from_seconds(std::max(to_seconds(time - entry.took.value_or(0s)), 0.0) / log_.spec_.speed);
     for (std::size_t copy = 0; copy < copies(); ++copy)
-      send_copy({.lane = *connection.lane * copies() + copy, .due = due, .shape = number}, copy, connection.tenant,
-                entry.sql);
+      send_copy({.lane = *connection.lane * copies() + copy,
+                 .due = due,
+                 .shape = number,
+                 .in_transaction = before.has_begun || !before.autocommit},
+                copy, connection.tenant, entry.sql);
   }
 
-  void count_skipped(const Shape& shape, const LoggedConnection& connection) {
+  /// MySQL's general log also has the statements of triggers and functions, after the one that ran them.
+  bool comes_from_a_body(const LoggedConnection& connection, const LogEntry& entry) const {
+    if (!connection.last_shape || entry.took || entry.whole_seconds) return false;
+    const std::string& bodies = log_.shapes_[*connection.last_shape].bodies;
+    std::string sql;
+    if (bodies.empty() || failure_in([&] { sql = join_tokens(one_statement(entry.sql, log_.workload_.dialect())); }))
+      return false;
+    // The server writes a variable's value in this way.
+    return contains(sql, "NAME_CONST(") || contains(bodies, sql + ";");
+  }
+
+  void follow_session(Session& session, std::string_view sql) const {
+    const std::string shape = to_upper(shape_);
+    if (shape.starts_with("XA "))
+      session.in_xa = !contains(shape, "COMMIT") && !contains(shape, "ROLLBACK") && !contains(shape, "RECOVER");
+    if (shape.starts_with("BEGIN") || shape.starts_with("START") ||
+        is_one_of(shape, {"COMMIT", "ROLLBACK", "COMMIT;", "ROLLBACK;"}))
+      session.has_begun = shape.starts_with("BEGIN") || shape.starts_with("START");
+    if (contains(shape, "SQL_MODE")) session.backslash_escapes = !contains(to_upper(sql), "NO_BACKSLASH_ESCAPES");
+    if (contains(shape, "AUTOCOMMIT")) session.autocommit = !has_match(sql, R"((?i)autocommit\W*(0|off|false))");
+  }
+
+  void skip(const std::string& reason) {
     constexpr std::size_t kMostReasons = 30;
     auto& skipped = log_.totals_.skipped;
-    const std::string reason = !shape.refusal.empty()    ? shape.refusal
-                               : connection.knows_schema ? "its default schema is not one of this run's"
-                                                         : "the log does not say which schema its connection was using";
-    ++skipped[skipped.size() < kMostReasons || skipped.contains(reason) ? reason : "other reasons"];
+    if (!send_) ++skipped[skipped.size() < kMostReasons || skipped.contains(reason) ? reason : "other reasons"];
   }
 
   /// Sends nothing if one of its tenants has fewer copies.
@@ -208,7 +236,7 @@ class QueryLog::Reading {
   }
 
   void close(LoggedConnection& connection) {
-    connection.backslash_escapes.reset();
+    connection.session = {};
     const auto lane = std::exchange(connection.lane, std::nullopt);
     if (!lane || !send_) return;
     for (std::size_t copy = 0; copy < copies(); ++copy) send_({.lane = *lane * copies() + copy});
@@ -301,7 +329,7 @@ QueryLog::QueryLog(LogSpec spec, Duration most, Connection& connection, const Wo
   if (totals_.statements == 0)
     throw usage_error(
         "--log: there is no statement to send{}",
-        totals_.skipped.empty() ? "" : "; most are skipped because " + largest_in(totals_.skipped)->first);
+        totals_.skipped.empty() ? "" : "; the most common reason is that " + largest_in(totals_.skipped)->first);
   entries_ = reading.entries;
 
   for (const auto& entry : reading.open) last_entries_.insert(entry.second.last_entry);

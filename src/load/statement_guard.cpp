@@ -226,7 +226,7 @@ class StatementGuard {
       if (error.exit_code() == ExitCode::interrupted) throw;
     }
     if (body.empty()) return "dictstorm cannot read the definition of " + what;
-    if (object.type != "VIEW") followed_bodies_ += join_tokens(body);
+    if (is_one_of(object.type, {"TRIGGER", "FUNCTION"})) followed_bodies_ += join_tokens(body);
     const std::string reason = why_refused(body, home);
     return reason.empty() ? "" : fmt::format("in {}, {}", what, reason);
   }
@@ -287,7 +287,8 @@ LogGuard guard_of_log(Connection& connection, const Workload& workload) {
   const auto guard = std::make_shared<StatementGuard>(connection, workload);
   guard->list_names_with_definitions();
   return [guard, &workload](const Tokens& tokens, std::string& bodies) -> std::string {
-    if (tokens.front().is("SET") && has_word(tokens, "sql_log_bin")) return "sql_log_bin decides what replicas get";
+    if (tokens.front().is("SET") && contains(to_lower(join_tokens(tokens)), "sql_log_bin"))
+      return "sql_log_bin decides what replicas get";
     std::string reason = guard->why_refused(tokens, Writable::all_in_the_tenants);
     bodies = guard->followed_bodies();
     if (!reason.empty() || workload.allows_writes()) return reason;

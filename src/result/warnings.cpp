@@ -167,8 +167,8 @@ class Warnings {
     std::uint64_t skipped = 0;
     for (const auto& reason : log.skipped) skipped += reason.second;
     if (skipped > 0)
-      warn("skipped-statements", "{} of the log's {} were not sent, most of them because {}.", format_count(skipped),
-           count_of(skipped + log.statements, "statement"), largest_in(log.skipped)->first);
+      warn("skipped-statements", "{} of the log's {} were not sent. The most common reason is that {}.",
+           format_count(skipped), count_of(skipped + log.statements, "statement"), largest_in(log.skipped)->first);
     const double planned_s =
         log.seconds / number_in(result_.settings.shown, "speed").value_or(1) - result_.settings.warmup_s.value_or(0);
     if (result_.totals.seconds > 1.05 * planned_s + 1)

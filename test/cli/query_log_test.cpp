@@ -102,18 +102,22 @@ TEST_F(QueryLogTest, NothingThatAdministersTheServerIsSentAndNoLiteralIsShown) {
                     "SELECT 1 INTO OUTFILE '/tmp/secret'",
                     "SELECT 1; SHUTDOWN",
                     "PREPARE s FROM 'SHUTDOWN'",
+                    "SET @@SESSION.`sql_log_bin` = 0",
+                    "XA START 'x'",
+                    "UPDATE ticket SET seats = 5",
+                    "XA ROLLBACK 'x'",
                     "SELECT 'O'secret'"};
-  for (const std::string& sql :
-       never + Words{"INSERT INTO ticket VALUES (424242, 1), (424242, 2)",
-                     "SELECT \"secret\" FROM nowhere /* secret */", "SELECT * FROM ticket WHERE id = 424242 'secret'",
-                     "SELECT TRIM('a' FROM \"secret\")"})
+  for (const std::string& sql : never + Words{"INSERT INTO ticket VALUES (424242, 1), (424242, 2)",
+                                              "SELECT \"secret\" FROM nowhere /* secret */",
+                                              "SELECT * FROM ticket WHERE id = 424242 AND 'it's secret o'clock'",
+                                              "SELECT TRIM('a' FROM \"secret\")"})
     entries.push_back("0 1 Query\t" + sql);
   Finished run;
   const auto logged = server().general_log([&] {
     run = server().run("run --dataset logged --allow-writes --out never.json --html never.html",
                        {"--log", log_file("never.log", entries)});
   });
-  ASSERT_THAT(run, Exits(0, "17 of the log's 21 statements were not sent"));
+  ASSERT_THAT(run, Exits(0, "21 of the log's 25 statements were not sent"));
   for (const std::string& sql : never) EXPECT_FALSE(includes(logged, sql, &TestServer::Logged::text)) << sql;
   EXPECT_THAT(transformed(load_result(scratch("never.json")).load.errors, &ErrorCount::code),
               ElementsAre(1062, 1146, 1064));
@@ -128,13 +132,27 @@ TEST_F(QueryLogTest, TheStatementsOfTriggersAndFunctionsRunOnlyOnce) {
   for (const char* sql :
        {"USE logged_1", "CREATE TRIGGER g AFTER UPDATE ON device FOR EACH ROW UPDATE ticket SET seats = seats + NEW.id",
         "CREATE FUNCTION f(n INT) RETURNS INT DETERMINISTIC BEGIN UPDATE ticket SET seats = seats + n; UPDATE ticket "
-        "SET seats = seats + 1; RETURN 1; END"})
+        "SET seats = seats + 1; RETURN 1; END",
+        "CREATE PROCEDURE p() BEGIN START TRANSACTION; COMMIT; END"})
     client.execute(sql);
-  server().general_log([&] { server().execute("USE logged_1; UPDATE device SET token = 'a'; SELECT f(2)"); });
-  EXPECT_EQ(seats(), "400000");
+  server().general_log([&] {
+    server().execute(
+        "USE logged_1; UPDATE device SET token = 'a'; SELECT f(2); UPDATE ticket SET seats = seats + 10; CALL p(); "
+        "START TRANSACTION; DELETE FROM ticket; ROLLBACK");
+  });
+  EXPECT_EQ(seats(), "1400000");
   EXPECT_THAT(replay(server().sandbox().folder() / "general.log", "--allow-writes").load.errors, IsEmpty());
-  EXPECT_EQ(seats(), "800000");
-  server().execute("DROP TRIGGER logged_1.g; DROP FUNCTION logged_1.f");
+  EXPECT_EQ(seats(), "2800000");
+  server().execute("DROP TRIGGER logged_1.g; DROP FUNCTION logged_1.f; DROP PROCEDURE logged_1.p");
+}
+
+TEST_F(QueryLogTest, TheRestOfATransactionFailsWithItsConnection) {
+  const std::string log =
+      log_file("killed.log", {"0 1 Init DB\tlogged_1", "0 1 Query\tSET wait_timeout = 1", "0 1 Query\tBEGIN",
+                              "4 1 Query\tUPDATE ticket SET seats = 5", "4 1 Query\tUPDATE ticket SET seats = 6",
+                              "4 1 Query\tROLLBACK", "4 1 Query\tUPDATE ticket SET seats = seats + 1"});
+  EXPECT_EQ(replay(log, "--allow-writes").totals.errors, 3U);
+  EXPECT_EQ(seats(), "100000");
 }
 
 TEST_F(QueryLogTest, LatencyCountsFromTheTimeThatAStatementWasDue) {

@@ -101,8 +101,11 @@ TEST(LogParser, ReadsTheSamplesAlsoAsWindowsSavesThem) {
 }
 
 TEST(LogParser, AQuoteThatIsNeverClosedHidesNoOtherStatement) {
-  const Words sent{"SELECT 'O'Brien'",  "SELECT 'a', 'it\\'s'", "SELECT /* open",
-                   "SELECT /* b */ 'c", "SELECT 'd'",           "SELECT `e",
+  const Words sent{"SELECT 'O'Brien'", "SELECT CONCAT(a,' ',b)",
+                   "SELECT 'd:\\'",    "SELECT ','",
+                   "SELECT 'O'Neil'",  "SELECT 'a', 'it\\'s'",
+                   "SELECT /* open",   "SELECT /* b */ 'c",
+                   "SELECT 'd'",       "SELECT `e",
                    "SELECT 1"};
   EXPECT_EQ(statements_in(joined(transformed(sent, general_entry), "")),
             transformed(sent, [](const auto& sql) { return "7  1.0000: " + sql; }));

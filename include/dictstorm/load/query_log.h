@@ -24,9 +24,10 @@ struct LoggedStatement {
   std::size_t shape = 0;
   std::optional<std::uint64_t> tenant;        ///< The default schema, as an index into the workload's schemas.
   std::optional<std::uint64_t> named_tenant;  ///< The first that it names itself.
+  bool in_transaction = false;                ///< On a new connection, it would be committed by itself.
 };
 
-/// Says why a shape from a log is not to be sent, or nothing. It sets `bodies` to the SQL of the triggers and routines
+/// Says why a shape from a log is not to be sent, or nothing. It sets `bodies` to the SQL of the triggers and functions
 /// that the shape can run.
 using LogGuard = std::function<std::string(const Tokens& shape, std::string& bodies)>;
 LogGuard guard_of_log(Connection& connection, const Workload& workload);
@@ -38,10 +39,10 @@ class QueryLog {
     std::string sql;                    ///< Its start, for a report.
     std::vector<std::uint64_t> tables;  ///< The fingerprints of their names.
     std::string refusal;
-    std::string inner;  ///< The shape of the triggers and routines that it can run.
+    std::string bodies;
 
     bool needs_schema = false;
-    bool sets_sql_mode = false;
+    bool is_about_the_session = false;  ///< A SET, or the start or the end of a transaction.
   };
   /// Returns whether to go on.
   using Send = std::function<bool(LoggedStatement)>;
