@@ -55,19 +55,19 @@ drop_for_a_while() {
   ((status == 0 || status == interrupted))
 }
 
-for cache in 2000 524288; do
-  for distribution in uniform pareto; do
-    step "outlook-$distribution-$cache" "$program" plan "${shape[@]}" --rate "$rate" --distribution "$distribution" --cache "$cache"
-  done
-done
 [[ ! -d box ]] || stop
 socket=$(start)
-
 trap stop EXIT
 step create create
+for cache in 2000 524288; do
+  for distribution in uniform pareto; do
+    step "outlook-$distribution-$cache" on_server plan "${shape[@]}" --rate "$rate" --distribution "$distribution" --cache "$cache"
+  done
+done
 step verify on_server status --verify
 step create-again on_server create "${shape[@]}"
 step inspect on_server inspect --time 10s
+step inspect-exact on_server inspect --time 10s --exact
 step uniform-2000 load uniform 2000
 step pareto-2000 load pareto 2000
 step fill fill
