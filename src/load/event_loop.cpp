@@ -26,6 +26,7 @@ struct Slot {
   bool looks_up_keys = false;
   bool is_only_a_lookup = false;
   bool was_closed = false;  ///< By the server, between two statements of a log.
+  bool is_cut_off = false;  ///< The log's last statement here failed for want of a connection.
   std::unique_ptr<Opening> opening;
   std::optional<Session> session;
 };
@@ -176,9 +177,9 @@ class EventLoop {
       operation_.is_logged = true;
       slot.operation = tracker_.sent({.number = statement->lane, .due = plan_.schedule.start + statement->due}, now_);
       // An application would find its connection gone, and could not go on with its transaction on another.
-      const bool is_cut_off = std::exchange(slot.was_closed, false) || (!slot.session && statement->in_transaction);
-      if (is_cut_off) slot.opening->message = "Lost connection to MySQL server";
-      const auto failure = is_cut_off ? Outcome{CR_SERVER_LOST} : begin(slot, slot.operation->scheduled);
+      slot.is_cut_off = slot.was_closed || (slot.is_cut_off && statement->in_transaction);
+      if (slot.is_cut_off) slot.opening->message = "Lost connection to MySQL server";
+      const auto failure = slot.is_cut_off ? Outcome{CR_SERVER_LOST} : begin(slot, slot.operation->scheduled);
       now_ = Clock::now();
       if (failure) complete(slot, *slot.operation, *failure);
     }
@@ -187,7 +188,7 @@ class EventLoop {
   void disconnect(Slot& slot) {
     forget_socket(slot);
     slot.session.reset();
-    slot.was_closed = false;
+    slot.was_closed = slot.is_cut_off = false;
   }
 
   void handle(void* owner) {
@@ -249,6 +250,7 @@ class EventLoop {
                       tracker_.is_measured(now_) ? std::optional(now_ - operation.scheduled.due) : std::nullopt,
                       outcome.error != 0);
     if (lost) disconnect(slot);
+    slot.is_cut_off = !slot.session;
   }
 
   /// With `next_failed`, the statement after those that have `times` gave an error.

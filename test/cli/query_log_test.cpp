@@ -152,6 +152,9 @@ TEST_F(QueryLogTest, TheRestOfATransactionFailsWithItsConnection) {
                               "4 1 Query\tUPDATE ticket SET seats = 5", "4 1 Query\tUPDATE ticket SET seats = 6",
                               "4 1 Query\tROLLBACK", "4 1 Query\tUPDATE ticket SET seats = seats + 1"});
   EXPECT_EQ(replay(log, "--allow-writes").totals.errors, 3U);
+  EXPECT_EQ(
+      replay(log_file("skipped.log", {"0 1 Query\tSTART TRANSACTION READ WRITE", "0 1 Query\tDO 1"})).totals.errors,
+      0U);
   EXPECT_EQ(seats(), "100000");
 }
 
