@@ -40,6 +40,7 @@ counted() {
 }
 
 # record CONNECTIONS
+# shellcheck disable=SC2329 # counted calls it
 record() {
   rm -f "$folder"/*.log
   sql "SET GLOBAL general_log_file = '$folder/general.log', slow_query_log_file = '$folder/slow.log', general_log = 1, slow_query_log = 1"

@@ -217,8 +217,9 @@ class QueryLog::Reading {
       const std::uint64_t place = log_.places_[named][copy];
       if (!statement.named_tenant) statement.named_tenant = place;
       if (!is_a_dataset_) continue;
-      statement.sql.append(sql.data(), name.data()).append(log_.workload_.tables().schema_identifier(place));
-      sql.remove_prefix(name.data() + name.size() - sql.data());
+      const auto at = static_cast<std::size_t>(name.data() - sql.data());
+      statement.sql.append(sql.substr(0, at)).append(log_.workload_.tables().schema_identifier(place));
+      sql.remove_prefix(at + name.size());
     }
     statement.sql.append(sql);
     wants_more_ = send_(std::move(statement)) && wants_more_;
