@@ -1,5 +1,6 @@
 #include "dictstorm/load/log_parser.h"
 #include <fcntl.h>
+#include <algorithm>
 #include "dictstorm/schema/sql_script.h"
 
 namespace dictstorm {
