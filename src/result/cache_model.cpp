@@ -147,8 +147,11 @@ class ExpectedCache {
     return before - entries();
   }
 
-  /// Opens tables that are not cached, as a backup does, up to so many entries.
-  void sweep(double most_entries) {
+  /// Opens the tables that are not cached, as a backup does. If that takes several periods, it ends at the level where
+  /// each pass frees what one period adds.
+  void sweep(double entries_a_period, double share_looked_at) {
+    const double level = std::max(limit_ + entries_a_period, entries_a_period / share_looked_at);
+    const double most_entries = std::max(level - entries(), entries_a_period);
     const ByClass absent = all_.entries - cached_;
     add_group(absent * std::min(most_entries / std::max(absent.sum(), 1e-12), 1.0));
   }
@@ -212,8 +215,7 @@ void settle(const Scenario& scenario, double never_evicted, Outlook& outlook) {
   if (outlook.stall_s > 0) outlook.lost_share = std::min(outlook.stall_s / outlook.period_s, 1.0);
   if (outlook.stall_s > 0) outlook.stall_s = squares / outlook.stall_s;
 
-  // A sweep that takes several periods ends with twice as many cached as it opens in one.
-  cache.sweep(never_idle ? HUGE_VAL : most_a_second * spacing_s * (only_when_idle ? 1 : 2));
+  cache.sweep(never_idle ? HUGE_VAL : most_a_second * spacing_s, only_when_idle ? 1 : 0.5);
   if (never_idle) outlook.cached = cache.entries();
   const bool is_busy = !only_when_idle && traffic.rate >= 1;
   outlook.after_sweep_s = std::max(pass_s(is_busy ? 0.5 : 1), outlook.stall_s);

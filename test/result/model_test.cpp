@@ -147,6 +147,19 @@ TEST(Model, ASweepStallsAServerThatDoesNotStallOtherwise) {
   EXPECT_NEAR(outlook.after_sweep_s.value(), idle_pass_s(quiet.costs, 30'000, 15'000), 0.02);
 }
 
+TEST(Model, ASlowSweepFillsALargeCacheAndThenEachPassFreesWhatOnePeriodOpened) {
+  for (const double rate : {1.0, 500.0}) {
+    Scenario large = plain(2000, 1000, rate);
+    large.costs.open_s = 1e-3;
+    large.cache = {.definitions = 500'000, .handles = 16};
+    EXPECT_NEAR(outlook_of(large).after_sweep_s.value(), idle_pass_s(large.costs, 547'500, 47'500), 1);
+  }
+  Scenario idle = plain(2000, 1000, 0);
+  idle.costs.open_s = 1e-3;
+  idle.cache.definitions = 500'000;
+  EXPECT_NEAR(outlook_of(idle).after_sweep_s.value(), idle_pass_s(idle.costs, 547'500, 47'500), 1);
+}
+
 TEST(Model, MariaDbEvictsNothingUnderSteadyWritesAndAllAtOnceWhenTheyPause) {
   Scenario mariadb = plain(100, 1000, 1500);
   mariadb.dialect.mariadb = true;
