@@ -71,6 +71,7 @@ class Tuner {
     tuning.best = choose_best(tuning.candidates).name;
     if (includes(tuning.candidates, Change::pinning, &Candidate::change)) tuning.pinning_sql = pinning_sql("TENANTS");
     const Result& baseline = baseline_.at(1);
+    const Scenario& chosen = proposals_.at(&tuning.chosen() - tuning.candidates.data()).scenario;
     Result result{.command = "tune",
                   .complete = true,
                   .started_at = baseline.started_at,
@@ -79,7 +80,7 @@ class Tuner {
                   .dataset = baseline.dataset,
                   .client = {baseline.client.version},
                   .totals = {.seconds = seconds_since(start_)},
-                  .estimates = {.costs = today().costs, .cure = cure_for(today())},
+                  .estimates = {.costs = today().costs, .cure = cure_for(chosen)},
                   .tuning = tuning};
     result.dataset.value().schemas = today().schemas;
     result.dataset.value().tables = std::llround(as_real(today().schemas) * today().tenant.tables);

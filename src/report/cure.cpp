@@ -31,7 +31,7 @@ Text setting_sentences(const Result& result, const Cure& cure, std::uint64_t cac
              memory_of(cure),
              dialect.has_set_persist() ? fmt::format("use SET PERSIST table_definition_cache={}", cache)
                                        : fmt::format("put table_definition_cache={} under [mysqld] too", cache),
-             how_to_undo(result, cure));
+             how_to_undo(result, cure, as_real(cache)));
 }
 
 Text past_the_maximum(const Cure& cure, std::uint64_t largest) {
@@ -43,9 +43,9 @@ Text past_the_maximum(const Cure& cure, std::uint64_t largest) {
 
 }  // namespace
 
-std::string how_to_undo(const Result& result, const Cure& cure) {
+std::string how_to_undo(const Result& result, const Cure& cure, double cache) {
   const Costs costs = costs_of(result);
-  const double cached = as_real(cure.working_set);
+  const double cached = std::min(as_real(cure.working_set), cache);
   return fmt::format(
       "To undo it, lower it in steps of at most {}, a minute apart, so that each stalls the server for under a second "
       "or so. In one step it would stall for an estimated {}.",

@@ -55,10 +55,10 @@ Section change_section(const Result& result, const Candidate& chosen) {
   steps.push_back("To check it, run this with your connection options at a busy hour: " +
                   Text(Text::Kind::command, "dictstorm inspect --time 10m --fail-if " +
                                                 shell_quote(joined(result.tuning.value().conditions, ","))));
-  const bool grows = cache && number_in(chosen.settings, "table_definition_cache") >
-                                  number_in(result.server.variables, "table_definition_cache");
+  const double size = number_in(chosen.settings, "table_definition_cache").value_or(0);
+  const bool grows = cache && size > number_in(result.server.variables, "table_definition_cache");
   if (!chosen.settings.empty())
-    steps.push_back(grows ? how_to_undo(result, result.estimates.cure.value())
+    steps.push_back(grows ? how_to_undo(result, result.estimates.cure.value(), size)
                           : fmt::format("To undo it, remove those lines and restart, which takes about {}.",
                                         format_seconds(chosen.restart_s)));
   return section;

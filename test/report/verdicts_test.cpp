@@ -98,6 +98,12 @@ TEST(Verdicts, AServerOverItsCacheIsToldSoAndKeepsItsReleasedStanding) {
                   {HasSubstr("is over"), HasSubstr("stops every client for an estimated"), HasSubstr("in steps of")}));
 }
 
+TEST(Verdicts, LoweringACacheFreesNoMoreTablesThanItHolds) {
+  const Result run = steady_run();
+  EXPECT_EQ(how_to_undo(run, {10'000'000}, 500'000), how_to_undo(run, {500'000}, 524'288));
+  EXPECT_THAT(how_to_undo(run, {10'000'000}, 500'000), HasSubstr("an estimated 2m"));
+}
+
 TEST(Verdicts, TheCureIsBetterDespiteItsMemoryAndAMissedRateIsWorse) {
   Result before = steady_run();
   before.stalls = {{30, 0.15, Cause::dictionary_eviction}, {77, 0.18, Cause::dictionary_eviction}};
