@@ -2,6 +2,7 @@
 
 #include "dictstorm/base/threads.h"
 #include "dictstorm/base/units.h"
+#include "dictstorm/result/cache_model.h"
 #include "dictstorm/schema/ddl.h"
 #include "dictstorm/schema/shape.h"
 #include "rig.h"
@@ -137,7 +138,9 @@ void dense_case(Rig& rig) {
       fmt::format("create --dense --schemas {} --tables {} --connections 4", shape.schemas, shape.tables);
   Series ours;
   Series theirs;
+  Series planned;
   for (int round = 0; round < rig.rounds; ++round) {
+    planned.push_back(tables * calibrated_creation_rate() / forecast(shape, ServerInfo{}.page_size()).effort);
     ours.push_back(rate_on_new_server(
         rig, Profile::bulk,
         [&](const Sandbox& server) { return time_program(rig, dictstorm_command(server, command)); }, tables));
@@ -147,6 +150,9 @@ void dense_case(Rig& rig) {
   rig.scores.add("Dense tables a second on a bulk sandbox", Goal::at_least, 1400, ours, "", "");
   rig.scores.add("The same, against four mysql clients", Goal::at_least, 1.3, ratios(ours, theirs), "x",
                  both(ours, theirs));
+  Series errors = ratios(ours, planned);
+  for (double& error : errors) error = 100 * std::abs(error - 1);
+  rig.scores.add("Error in plan's time to create them", Goal::at_most, 25, errors, "%", both(planned, ours));
 }
 
 void scale_case(Rig& rig) {

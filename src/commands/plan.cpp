@@ -83,7 +83,15 @@ Sentences advice(const Shape& shape, const ServerInfo& server) {
   return lines;
 }
 
-Section estimates(const Shape& shape, const ServerInfo& server) {
+std::string time_to_create(double effort, bool on_this_host) {
+  constexpr double kDiskWaitsOfAStockServer = 2.5e-3;  // seconds for each of sysbench's tables, on an SSD
+  const double bulk_s = effort / (on_this_host ? calibrated_creation_rate() : kBulkCreationRate);
+  return fmt::format("{} on a bulk sandbox, {} on a stock server with an SSD ({})", format_seconds(bulk_s),
+                     format_seconds(bulk_s + effort * kDiskWaitsOfAStockServer),
+                     on_this_host ? "calibrated on this host" : "typical of two fast cores");
+}
+
+Section estimates(const Shape& shape, const ServerInfo& server, bool on_this_host) {
   const Forecast whole = forecast_on(shape, server);
   Section section{.title = "Estimates"};
   section.table.rows = {
@@ -92,10 +100,7 @@ Section estimates(const Shape& shape, const ServerInfo& server) {
       {"files", fmt::format("{}, and {} of schemas", format_count(whole.files), count_of(shape.schemas, "folder"))},
       {"open files", fmt::format("{} to keep all open; innodb_open_files is {}", format_count(whole.files),
                                  format_number(server.number("innodb_open_files")))},
-      {"time", fmt::format("{} on a stock server, {} on a bulk sandbox (at {} and {} default tables a second, as on "
-                           "two fast cores; slow ones take up to three times as long)",
-                           format_seconds(whole.effort / kStockCreationRate),
-                           format_seconds(whole.effort / kBulkCreationRate), kStockCreationRate, kBulkCreationRate)}};
+      {"time", time_to_create(whole.effort, on_this_host)}};
   if (const auto room = DiskGuard(server, std::nullopt).room()) {
     section.add_row({"free now", fmt::format("{} beyond the reserve: {}", format_bytes(std::max(*room, 0.0)),
                                              whole.bytes <= *room ? "it fits" : "it does NOT fit")});
@@ -118,7 +123,8 @@ Document plan_document(const Result& result, const Shape& shape, const std::opti
   }
   add_sentence(document.answer.sentences, "The tables need an estimated {} of disk.",
                format_bytes(forecast_on(shape, server).bytes));
-  append_all(document.sections, Sections{estimates(shape, server), {"Advice", {}, advice(shape, server)}, slow});
+  append_all(document.sections,
+             Sections{estimates(shape, server, !known || server.process), {"Advice", {}, advice(shape, server)}, slow});
   return document;
 }
 

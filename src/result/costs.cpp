@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "dictstorm/base/process.h"
+#include "dictstorm/base/threads.h"
 #include "dictstorm/base/units.h"
 #include "dictstorm/result/cache_model.h"
 #include "dictstorm/result/statistics.h"
@@ -50,6 +51,24 @@ Costs calibrated_costs(const Width& width, const Dialect& dialect) {
   costs.open_s *= own_scan_s / kOwnScan * kMostCoresThatOpen /
                   std::clamp<double>(std::thread::hardware_concurrency(), 1, kMostCoresThatOpen);
   return costs;
+}
+
+double calibrated_creation_rate() {
+  constexpr double kRowsForATable = 7700;  // fitted to a bulk sandbox on the EPYC machine
+  constexpr std::uint32_t kRowsAnIndex = 1000;
+  constexpr std::size_t kCreatingThreads = 4;
+  std::atomic<std::uint32_t> rows = 0;
+  const TimePoint start = Clock::now();
+  // Like a CREATE TABLE, this mostly allocates, copies and compares short texts.
+  run_parallel("calibrate", kCreatingThreads, {}, [&](std::size_t, const std::stop_token&) {
+    while (Clock::now() < start + 1s) {
+      Texts index;
+      const std::uint32_t first = rows.fetch_add(kRowsAnIndex);
+      for (std::uint32_t row = first; row < first + kRowsAnIndex; ++row)
+        index[fmt::format("{} is the key of a row", row * 2'654'435'761U)].assign(row % 200, 'x');
+    }
+  });
+  return rows / kRowsForATable / seconds_since(start);
 }
 
 Costs scaled(Costs costs, double factor, CostSource source) {

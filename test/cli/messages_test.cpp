@@ -11,6 +11,10 @@ TEST(Plan, ConnectsOnlyToAServerThatIsNamed) {
   EXPECT_THAT(server().run("plan --schemas 1 --tables 1"), Exits(0, server().value("SELECT @@version")));
 }
 
+TEST(Plan, CalibratesItsTimeOnThisHost) {
+  EXPECT_THAT(server().run("plan --schemas 1 --tables 1"), Exits(0, "calibrated on this host"));
+}
+
 TEST(ASuggestedCommand, ReachesTheSameServerAndHasNoPassword) {
   server().execute(
       "CREATE USER adviser@localhost IDENTIFIED BY 'hunter2'; GRANT SELECT ON nothing.* TO adviser@localhost");

@@ -70,6 +70,8 @@ Costs calibrated_costs(const Width& width, const Dialect& dialect);
 inline Costs costs_without_a_pass(const Width& width, const ServerInfo& server) {
   return (server.process ? calibrated_costs : typical_costs)(width, server.dialect());
 }
+/// sysbench's tables that a bulk sandbox would make in a second on this host. It takes a second.
+double calibrated_creation_rate();
 /// With the times of a pass multiplied by what was measured.
 Costs scaled(Costs costs, double factor, CostSource source);
 
