@@ -326,30 +326,32 @@ void log_memory_case(Rig& rig) {
 void latency_cases(Rig& rig) {
   const CachedServer server(rig);
   paced_latency_case(rig, server);
-  Series sampled;
-  Series unsampled;
+  Series halves;
   Series rate_error;
-  Series probe_share;
   for (int round = 0; round < rig.rounds; ++round) {
-    const Result full_speed = measure(rig, server, "run --warmup 0.5 --time 2");
-    sampled.push_back(rate_of(full_speed));
-    unsampled.push_back(rate_of(measure(rig, server, "run --warmup 0.5 --time 2 --sample-interval 0")));
-    double waited = 0;
-    for (const auto& [name, probe] : full_speed.observed.probes)
-      waited += probe.seconds / static_cast<double>(probe.calls);
-    probe_share.push_back(waited);
-    const double half = std::round(unsampled.back() / 2);
+    const double half = halves.emplace_back(std::round(rate_of(measure(rig, server, "run --warmup 0.5 --time 1")) / 2));
     rate_error.push_back(
         100 * std::abs(rate_of(measure(rig, server, fmt::format("run --time 2 --rate {}", half))) / half - 1));
   }
-  const auto percent_over = [](Series values) {
-    for (double& value : values) value = 100 * (value - 1);
-    return values;
-  };
   rig.scores.add("Error in the rate achieved, at half of capacity", Goal::at_most, 1, rate_error, "%",
-                 fmt::format("about {} a second", format_number(median(unsampled) / 2)));
-  rig.scores.add("Cost of default sampling to throughput", Goal::at_most, 2, percent_over(ratios(unsampled, sampled)),
-                 "%", fmt::format("all probes together wait {} a second", format_seconds(median(probe_share))));
+                 fmt::format("about {} a second", format_number(median(halves))));
+}
+
+void sampling_case(Rig& rig) {
+  // The cost of one sample a second is lost in the machine's noise, so this takes many more and divides.
+  constexpr double kSamplesASecond = 20;
+  const CachedServer server(rig);
+  const auto rate_with = [&](double interval_s) {
+    return rate_of(measure(rig, server, fmt::format("run --warmup 0.5 --time 2 --sample-interval {}", interval_s)));
+  };
+  Series percent;
+  for (int round = 0; round < rig.rounds; ++round) {
+    const double unsampled = rate_with(0);
+    percent.push_back(100 * (1 - rate_with(1 / kSamplesASecond) / unsampled) / kSamplesASecond);
+  }
+  rig.scores.add("Cost of default sampling to throughput", Goal::at_most, 2, percent, "%",
+                 fmt::format("sampling {} times as often costs {}%", kSamplesASecond,
+                             format_number(kSamplesASecond * median(percent))));
 }
 
 void memory_case(Rig& rig) {

@@ -55,6 +55,7 @@ void log_cases(Rig& rig);
 void log_memory_case(Rig& rig);
 void tls_case(Rig& rig);
 void latency_cases(Rig& rig);
+void sampling_case(Rig& rig);
 void memory_case(Rig& rig);
 void create_cases(Rig& rig);
 void drop_case(Rig& rig);
