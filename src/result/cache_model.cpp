@@ -114,6 +114,8 @@ class ExpectedCache {
   }
 
   double entries() const { return cached_.sum(); }
+  double absent_entries() const { return all_.entries.sum() - entries(); }
+  double room() const { return std::max(limit_ - entries(), 0.0); }
 
   /// Takes in so many seconds of the traffic, or fewer if those would add more than `most_entries`. Returns how many.
   double serve(double seconds, double most_entries) {
@@ -147,11 +149,8 @@ class ExpectedCache {
     return before - entries();
   }
 
-  /// Opens the tables that are not cached, as a backup does. If that takes several periods, it ends at the level where
-  /// each pass frees what one period adds.
-  void sweep(double entries_a_period, double share_looked_at) {
-    const double level = std::max(limit_ + entries_a_period, entries_a_period / share_looked_at);
-    const double most_entries = std::max(level - entries(), entries_a_period);
+  /// Opens tables that are not cached, as a backup does, up to so many entries.
+  void sweep(double most_entries) {
     const ByClass absent = all_.entries - cached_;
     add_group(absent * std::min(most_entries / std::max(absent.sum(), 1e-12), 1.0));
   }
@@ -191,6 +190,10 @@ void settle(const Scenario& scenario, double never_evicted, Outlook& outlook) {
     const double cached = cache.entries();
     return idle_pass_s(scenario.costs, cached + never_evicted, cache.evict(share_looked_at));
   };
+  // After a pass that outlasts the period, the next begins a second later.
+  const auto period_with = [&](double stall_s) {
+    return only_when_idle ? stall_s + spacing_s : std::max(spacing_s, stall_s + 1);
+  };
   // Steady writes leave MariaDB no idle second, so its cache keeps every table until they pause.
   const bool never_idle =
       only_when_idle && traffic.recorded && traffic.rate * traffic.recorded->write_share.value_or(0) > 5;
@@ -198,8 +201,7 @@ void settle(const Scenario& scenario, double never_evicted, Outlook& outlook) {
   double waiting_s = 0;  // of traffic that the server has not caught up with
   double squares = 0;
   for (int pass = 0; pass < kPasses && traffic.rate > 0 && !never_idle; ++pass) {
-    // After a pass that outlasts the period, the next begins a second later.
-    const double period_s = only_when_idle ? stall_s + spacing_s : std::max(spacing_s, stall_s + 1);
+    const double period_s = period_with(stall_s);
     waiting_s = traffic.closed_loop ? period_s - stall_s : waiting_s + period_s;
     waiting_s -= cache.serve(waiting_s, most_a_second * (period_s - stall_s));
     const double cached = cache.entries();
@@ -215,10 +217,20 @@ void settle(const Scenario& scenario, double never_evicted, Outlook& outlook) {
   if (outlook.stall_s > 0) outlook.lost_share = std::min(outlook.stall_s / outlook.period_s, 1.0);
   if (outlook.stall_s > 0) outlook.stall_s = squares / outlook.stall_s;
 
-  cache.sweep(never_idle ? HUGE_VAL : most_a_second * spacing_s, only_when_idle ? 1 : 0.5);
-  if (never_idle) outlook.cached = cache.entries();
+  // A sweep first fills the cache. It then goes on between the passes, until it has opened every table.
+  constexpr int kPassesOfASweep = 10;
   const bool is_busy = !only_when_idle && traffic.rate >= 1;
-  outlook.after_sweep_s = std::max(pass_s(is_busy ? 0.5 : 1), outlook.stall_s);
+  double unswept = cache.absent_entries();
+  double opened = never_idle ? unswept : cache.room() + most_a_second * spacing_s;
+  outlook.after_sweep_s = outlook.stall_s;
+  for (int pass = 0; pass == 0 || (pass < kPassesOfASweep && unswept > 0); ++pass) {
+    cache.sweep(std::min(opened, unswept));
+    unswept -= opened;
+    if (never_idle) outlook.cached = cache.entries();
+    stall_s = pass_s(is_busy ? 0.5 : 1);
+    outlook.after_sweep_s = std::max(outlook.after_sweep_s.value_or(0), stall_s);
+    opened = most_a_second * (period_with(stall_s) - stall_s);
+  }
 }
 
 }  // namespace

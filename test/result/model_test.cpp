@@ -160,6 +160,14 @@ TEST(Model, ASlowSweepFillsALargeCacheAndThenEachPassFreesWhatOnePeriodOpened) {
   EXPECT_NEAR(outlook_of(idle).after_sweep_s.value(), idle_pass_s(idle.costs, 547'500, 47'500), 1);
 }
 
+TEST(Model, ASweepOpensNothingWhileItsOwnStallsLast) {
+  Scenario huge = plain(5000, 1000, 1);
+  huge.costs.open_s = 47.5 / 400'000;
+  huge.cache = {.definitions = 400, .handles = 16};
+  // The first pass outlasts the period, so no later one finds more tables.
+  EXPECT_NEAR(outlook_of(huge).after_sweep_s.value(), idle_pass_s(huge.costs, 400'400, 200'200), 1);
+}
+
 TEST(Model, MariaDbEvictsNothingUnderSteadyWritesAndAllAtOnceWhenTheyPause) {
   Scenario mariadb = plain(100, 1000, 1500);
   mariadb.dialect.mariadb = true;
