@@ -40,6 +40,22 @@ load() {
   on_server run --distribution "$1" --rate "$rate" --time 200s --instrument --out "$1-$2.json"
 }
 
+# sweep RUN_OPTION...
+sweep() {
+  on_server run "$@" --instrument --sweep 'SELECT 1 FROM {table} LIMIT 1' --sweep-connections 4 --jobs-at 0
+}
+
+# tune's advice is to split the tenants over servers. This server acts as one of them, and gets a sweep beside its load.
+follow_advice() {
+  local servers cache
+  servers=$(sed -nE 's/^ *The best change is ([0-9]+) servers.*/\1/p' tune.txt)
+  cache=$(sed -nE 's/^table_definition_cache *= *//p' cure.cnf)
+  stop
+  start
+  set_cache "$cache"
+  sweep --schemas $((schemas / ${servers:-1})) --rate $((rate / ${servers:-1})) --time 400s --out advice.json
+}
+
 # A run at the rate would spend six minutes on filling the largest cache.
 fill() {
   set_cache 524288
@@ -61,19 +77,22 @@ trap stop EXIT
 step create create
 for cache in 2000 524288; do
   for distribution in uniform pareto; do
-    step "outlook-$distribution-$cache" on_server plan "${shape[@]}" --rate "$rate" --distribution "$distribution" --cache "$cache"
+    step "outlook-$distribution-$cache" on_server plan "${shape[@]}" --rate "$rate" --distribution "$distribution" \
+      --cache "$cache" --out "outlook-$distribution-$cache.json"
   done
 done
-step verify on_server status --verify
-step create-again on_server create "${shape[@]}"
-step inspect on_server inspect --time 10s
-step inspect-exact on_server inspect --time 10s --exact
+step tune "$program" tune "${shape[@]}" --rate "$rate" --time 100s --config-out cure.cnf --out tune.json
 step uniform-2000 load uniform 2000
 step pareto-2000 load pareto 2000
+step sweep-2000 sweep --rate "$rate" --time 150s --out sweep-2000.json
+step advice follow_advice
 step fill fill
 step uniform-524288 load uniform 524288
 step pareto-524288 load pareto 524288
 step stop stop
 step start start
+step inspect on_server inspect --time 10s
+step verify on_server status --verify
+step create-again on_server create "${shape[@]}"
 step drop drop_for_a_while
 echo "Remove the tables with: $program sandbox remove $folder/box" >&2
