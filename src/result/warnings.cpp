@@ -99,7 +99,9 @@ class Warnings {
     const DatasetSummary dataset = result_.dataset.value_or(DatasetSummary{});
     const double entries_a_table =
         dataset.cache_entries ? as_real(*dataset.cache_entries) / as_real(dataset.tables) : 1;
-    if (cache && touched > 0U && as_real(touched.value_or(0)) * entries_a_table <= *cache &&
+    // The tables that a job opens are not counted.
+    if (cache && touched > 0U && result_.load.jobs.empty() &&
+        as_real(touched.value_or(0)) * entries_a_table <= *cache &&
         !includes(result_.stalls, Cause::dictionary_eviction, &Stall::cause)) {
       warn("fits-cache",
            "The run opened only {}, and table_definition_cache is {}. Nothing had to be evicted, so there could be no "

@@ -61,6 +61,13 @@ TEST(Gates, ABoundPassesOnlyWhereEveryValueAboveItWould) {
     EXPECT_FALSE(gate(settled, result).failed) << settled;
 }
 
+TEST(Warnings, AJobCanOverflowACacheThatHoldsTheTablesOfTheLoad) {
+  Result result = healthy_run(100);
+  result.totals.distinct_tables = 2000;
+  result.load.jobs.emplace_back();
+  EXPECT_THAT(warning_ids(result), testing::Not(testing::Contains("fits-cache")));
+}
+
 TEST(Warnings, EachIsGivenForItsOwnReasonAlone) {
   EXPECT_THAT(warning_ids(healthy_run(100)), IsEmpty());
   const std::map<std::string, void (*)(Result&)> reasons{
